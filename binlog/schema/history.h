@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "binlog/schema/shape.h"
+#include "binlog/wire/position.h"
+
+namespace binlog {
+
+// Shapes that hold at every position that covers `from`, until a later step changes them.
+struct SchemaStep {
+  Position from;
+  std::vector<ShapeChange> changes;
+};
+
+// The shapes of tables over a stretch of the log, so that a restart or a replay finds the names that rows had.
+// One thread.
+class SchemaHistory {
+ public:
+  // Throws Malformed.
+  static SchemaHistory decode(std::string_view bytes);
+  // Compressed, with each distinct shape once. Equal histories give equal bytes.
+  std::string encode() const;
+
+  // Steps come in the order of the log.
+  void append(SchemaStep step);
+  // Forgets the steps that `position` does not cover: reading on from there brings them again.
+  // Forgets everything if it lies before what `trim` has kept.
+  void rewind(const Position& position);
+  // Bounds its size by merging the oldest steps, but only those that `resume` covers.
+  void trim(const Position& resume);
+
+  // The known tables after the last step.
+  std::vector<ShapeChange> latest() const;
+
+ private:
+};
+
+}  // namespace binlog

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "binlog/client/session.h"
+#include "binlog/schema/shape.h"
+
+namespace binlog {
+
+// What the server's catalogue says now. Each call takes a few queries, however many tables it is about.
+
+// The base tables that the account can see, in order.
+std::vector<TableName> list_tables(Session& session);
+
+// Leaves out tables that do not exist.
+std::vector<ShapeChange> read_shapes(Session& session, std::span<const TableName> tables);
+
+// Whole definitions, under which a selected row has the values that it has in the log. Leaves out missing tables.
+std::vector<TablePtr> read_tables(Session& session, std::span<const TableName> tables);
+
+}  // namespace binlog

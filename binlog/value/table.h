@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "binlog/client/charset.h"
+#include "binlog/wire/table_name.h"
+
+namespace binlog {
+
+// How a column is stored. With the binary character set, the three string types are BINARY, VARBINARY and BLOB.
+enum class ColumnType : uint8_t {
+  integer,
+  float32,
+  float64,
+  decimal,
+  bit,
+  year,
+  date,
+  time,
+  datetime,
+  timestamp,
+  fixed_string,
+  var_string,
+  blob,
+  enumeration,
+  set,
+  json,
+  geometry,
+  vector,
+};
+
+struct Column {
+  std::string name;
+  ColumnType type = ColumnType::integer;
+  bool nullable = true;
+  bool is_unsigned = false;
+  bool is_point = false;  // a geometry column declared POINT
+  // integer, enumeration, set: the bytes of a value. bit: its bits. fixed_string, var_string: the most bytes.
+  // blob, json, geometry, vector: the bytes of the length before a value. decimal: the precision.
+  uint32_t size = 0;
+  uint8_t scale = 0;  // digits after the point, of a decimal or of seconds
+  Charset charset;
+  std::vector<std::string> labels;  // of an ENUM or SET, in UTF-8
+};
+
+// A table as it was when a row was written. Immutable once shared, so any thread may read it.
+struct TableDef {
+  TableName name;
+  std::vector<Column> columns;
+  // The primary key, or the unique key that the server uses in its place; empty if there is neither.
+  std::vector<size_t> key;
+
+  // Ignores letter case, as the server does.
+  std::optional<size_t> find(std::string_view column) const;
+};
+
+using TablePtr = std::shared_ptr<const TableDef>;
+
+}  // namespace binlog

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace binlog {
+
+using Uuid = std::array<uint8_t, 16>;
+
+// Writes 36 characters.
+void write_uuid(const Uuid& uuid, char* out);
+std::string uuid_text(const Uuid& uuid);
+std::optional<Uuid> parse_uuid(std::string_view text);
+
+// What numbers a series of transactions: a server and, from MySQL 8.3, a tag.
+struct GtidSource {
+  Uuid uuid{};
+  std::string tag;
+
+  auto operator<=>(const GtidSource&) const = default;
+};
+
+struct Gtid {
+  GtidSource source;
+  int64_t number = 0;
+
+  void append_to(std::string& out) const;
+  std::string text() const;
+};
+
+// An exact set of GTIDs: gaps stay gaps.
+class GtidSet {
+ public:
+  // Reads the server's notation, in either letter case and with any spacing.
+  static std::optional<GtidSet> parse(std::string_view text);
+  // Reads the body of a PREVIOUS_GTIDS event. Throws Malformed.
+  static GtidSet decode(std::string_view bytes);
+
+  std::string text() const;
+  // As a dump request wants it.
+  std::string encode() const;
+
+  void add(const Gtid& gtid) { add(gtid.source, {gtid.number, gtid.number + 1}); }
+  void add(const GtidSet& other);
+  GtidSet minus(const GtidSet& other) const;
+  GtidSet without(const Uuid& uuid) const;
+
+  bool empty() const { return sources_.empty(); }
+  bool contains(const Gtid& gtid) const;
+  bool contains(const GtidSet& other) const { return other.minus(*this).empty(); }
+  bool mentions(const Uuid& uuid) const;
+  bool shares_a_server_with(const GtidSet& other) const;
+
+  bool operator==(const GtidSet&) const = default;
+
+ private:
+  struct Interval {
+    int64_t first = 0;
+    int64_t end = 0;  // one past the last
+    bool operator==(const Interval&) const = default;
+  };
+
+  void add(const GtidSource& source, Interval added);
+
+  // Each list is non-empty and ascends, and its intervals do not touch.
+  std::map<GtidSource, std::vector<Interval>> sources_;
+};
+
+}  // namespace binlog

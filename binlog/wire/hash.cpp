@@ -1,0 +1,12 @@
+#include "binlog/wire/hash.h"
+
+#include <xxhash.h>
+
+namespace binlog {
+
+Hash hash_bytes(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return {hash.low64, hash.high64};
+}
+
+}  // namespace binlog

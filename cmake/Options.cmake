@@ -1,0 +1,23 @@
+# Compiler and linker settings for every target of the project.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 reports overlaps that do not exist in std::string concatenation (GCC bug 105329).
+  add_compile_options(-Wno-restrict)
+endif()
+add_compile_options("-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
+
+# With relaxation, Debian 12's ld corrupts conda-forge's librdkafka.a, which then crashes on getting a producer id.
+add_link_options(-Wl,--no-relax)
+
+if(AFTERCOMMIT_SANITIZE)
+  add_compile_options(-fsanitize=${AFTERCOMMIT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${AFTERCOMMIT_SANITIZE})
+endif()
+
+# A static library of every source below the calling folder, but for a main.cpp. Includes are relative to the root.
+function(aftercommit_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}")
+endfunction()

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "binlog/client/endpoint.h"
+#include "binlog/stream/point.h"
+#include "connector/config/error.h"
+#include "connector/config/rule_config.h"
+#include "sinks/sink.h"
+
+namespace connector {
+
+struct SourceConfig {
+  binlog::Endpoint endpoint;
+  binlog::Point start;
+  std::vector<binlog::Endpoint> readers;
+  bool gate = true;
+  // How long the gate may hold a batch before it lets go; for ever if empty.
+  std::optional<std::chrono::milliseconds> gate_timeout;
+};
+
+// A whole, checked configuration, with every ${...} filled in.
+struct Config {
+  std::string name;
+  std::filesystem::path state_dir;  // empty if not set
+  SourceConfig source;
+  sinks::Options sink;
+  std::string topic_prefix;
+  std::vector<RuleConfig> rules;
+};
+
+// These throw ConfigError. None of them connects to anything.
+
+Config load_config(const std::filesystem::path& file);
+
+// What `tail` runs: the changes of `tables`, or of every table, to standard output and with no gate.
+// A URL without a password takes MYSQL_PWD, as the mysql client does.
+Config tail_config(std::string_view url, const std::vector<std::string>& tables, std::string_view format);
+
+// A POS. `origin` says where it was written, such as "--from".
+binlog::Point parse_point(std::string_view text, std::string_view origin);
+
+}  // namespace connector

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+
+#include "binlog/stream/transaction.h"
+#include "connector/config/config.h"
+#include "sinks/batch.h"
+
+namespace connector {
+
+// How far a large transaction has got: for each table, how many of its changes are done.
+// Counting by table keeps it true on another server, and after rules for other tables are added.
+using RowCounts = std::map<binlog::TableName, uint64_t>;
+
+// What rules have made and the pipeline has not yet taken.
+struct Output {
+  sinks::Batch messages;
+};
+
+// The rules of one config: they turn transactions into messages. One thread; no I/O but its spill files.
+class RuleSet {
+ public:
+  struct Context {
+    std::string server_uuid;
+    bool fold_case = false;  // the server's lower_case_table_names != 0
+    std::filesystem::path spill_directory;
+  };
+
+  // Called between two rows when `Output` has grown to kPartBytes. It must empty it.
+  using PartHandler = std::function<void(const RowCounts& done)>;
+  static constexpr size_t kPartBytes = size_t{256} << 10;
+
+  // Borrows `config`.
+  RuleSet(const Config& config, Context context);
+
+  // Whether any rule needs the rows of a table.
+  bool captures(const binlog::TableName& table) const;
+
+  // Holds the rules against the captured tables as they are now. Throws ConfigError, with the line, for a missing
+  // column, and warns of a pattern that matches no table.
+  void validate(std::span<const binlog::TablePtr> tables) const;
+
+  // Appends the transaction's messages, but for the changes that `done` counts. `before` is the position just before
+  // it. Throws binlog::Fault, naming the rule, table and key, for a row that cannot be sent.
+  void render(const binlog::Transaction& transaction, const binlog::Position& before, const RowCounts& done,
+              Output& output, const PartHandler& on_part);
+
+  // The sink will never take the message with this id. From now on, making it is that fault.
+  void refuse(const std::string& id, const binlog::Fault& fault);
+
+ private:
+};
+
+}  // namespace connector

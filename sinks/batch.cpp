@@ -1,0 +1,80 @@
+#include "sinks/batch.h"
+
+#include <cstring>
+
+namespace sinks {
+namespace {
+
+// A message is stored as: the key's and the body's Content, the number of headers, then each string behind its length.
+using Length = uint32_t;
+
+char* put(char* out, Length number) {
+  std::memcpy(out, &number, sizeof number);
+  return out + sizeof number;
+}
+
+char* put(char* out, std::string_view text) {
+  out = put(out, static_cast<Length>(text.size()));
+  return out + text.copy(out, text.size());
+}
+
+Length take_length(const char*& in) {
+  Length number = 0;
+  std::memcpy(&number, in, sizeof number);
+  in += sizeof number;
+  return number;
+}
+
+std::string_view take_text(const char*& in) {
+  const Length size = take_length(in);
+  in += size;
+  return {in - size, size};
+}
+
+}  // namespace
+
+void Batch::add(const Message& message) {
+  const auto texts = {message.id, message.topic, message.exchange, message.key.bytes, message.body.bytes};
+  size_t size = 2 + sizeof(Length);
+  for (const auto text : texts) size += sizeof(Length) + text.size();
+  for (const auto& header : message.headers) size += 2 * sizeof(Length) + header.name.size() + header.value.size();
+
+  starts_.push_back(buffer_.size());
+  buffer_.resize(buffer_.size() + size);
+  char* out = buffer_.data() + starts_.back();
+  *out++ = static_cast<char>(message.key.content);
+  *out++ = static_cast<char>(message.body.content);
+  out = put(out, static_cast<Length>(message.headers.size()));
+  for (const auto text : texts) out = put(out, text);
+  for (const auto& header : message.headers) out = put(put(out, header.name), header.value);
+}
+
+void Batch::append(const Batch& other) {
+  for (const size_t start : other.starts_) starts_.push_back(buffer_.size() + start);
+  buffer_ += other.buffer_;
+}
+
+void Batch::truncate(size_t count) {
+  if (count >= starts_.size()) return;
+  buffer_.resize(starts_[count]);
+  starts_.resize(count);
+}
+
+Message Batch::at(size_t index, std::vector<Header>& headers) const {
+  const char* in = buffer_.data() + starts_[index];
+  Message message;
+  message.key.content = static_cast<Content>(*in++);
+  message.body.content = static_cast<Content>(*in++);
+  headers.resize(take_length(in));
+  for (auto* text : {&message.id, &message.topic, &message.exchange, &message.key.bytes, &message.body.bytes}) {
+    *text = take_text(in);
+  }
+  for (auto& header : headers) {
+    header.name = take_text(in);
+    header.value = take_text(in);
+  }
+  message.headers = headers;
+  return message;
+}
+
+}  // namespace sinks
