@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 
+#include "binlog/error.h"
 #include "binlog/stream/transaction.h"
 #include "connector/config/config.h"
 #include "sinks/batch.h"
