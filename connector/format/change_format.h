@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "binlog/value/row.h"
+#include "binlog/wire/position.h"
+
+namespace connector {
+
+// Both have Debezium's key and envelope; they differ in how they write values.
+enum class ChangeFormat : uint8_t { json, debezium };
+
+enum class ChangeOp : char { create = 'c', update = 'u', remove = 'd', read = 'r', truncate = 't' };
+
+// The parts of an envelope's `source` that all changes of one transaction share, written once. Keep it for the next
+// transaction, as it keeps its buffers.
+class ChangeSource {
+ public:
+  // For scanned rows, give the time of the scan and whatever else is known; the rest may stay empty.
+  void set(const binlog::Commit& commit);
+
+ private:
+  friend class ChangePlan;
+
+  std::string time_ms_;
+  std::string time_us_;  // up to the table's name
+  std::string place_;    // from the table's name to the event's offset
+  std::string thread_;   // from the row's number to the op
+};
+
+// Writes the keys and envelopes of one table's changes, with no allocation per row. One thread.
+// Rows must have the columns of the table that it was made for; reading them can throw binlog::Malformed.
+class ChangePlan {
+ public:
+  // Keeps none of its arguments. `excluded` columns stay in the key. A truncate needs only the table's name.
+  ChangePlan(std::string_view connector_name, ChangeFormat format, const binlog::TableDef& table,
+             std::span<const size_t> excluded = {});
+
+  bool has_key() const { return !key_.empty(); }
+  // {"id":1}
+  void append_key(std::string& out, const binlog::Row& row);
+
+  // A side that has no row is null. `log_offset` and `row_in_event` are those of binlog::Change.
+  void append_envelope(std::string& out, ChangeOp op, const binlog::Row& before, const binlog::Row& after,
+                       const ChangeSource& source, uint64_t log_offset, uint32_t row_in_event);
+
+ private:
+  struct Field {
+    size_t column = 0;
+    std::string prefix;  // ,"name":
+  };
+
+  void append_row(std::string& out, std::span<const Field> fields, const binlog::Row& row);
+
+  ChangeFormat format_;
+  std::vector<Field> key_;
+  std::vector<Field> fields_;
+  std::string connector_;  // from `source` to its first time
+  std::string database_;
+  std::string table_;
+  std::string scratch_;
+};
+
+}  // namespace connector
