@@ -28,6 +28,8 @@ struct Effect {
   std::vector<TableName> changed_unlogged;
   // A client that logs statements wrote rows of these.
   std::vector<TableName> written;
+  // It was logged in place of the rows that it wrote, so it may have written more than `written`.
+  bool is_dml = false;
 };
 
 // The shapes of tables at one point of the log, kept up by following its DDL. Does no I/O. One thread.

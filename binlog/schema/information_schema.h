@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "binlog/client/session.h"
@@ -18,5 +19,8 @@ std::vector<ShapeChange> read_shapes(Session& session, std::span<const TableName
 
 // Whole definitions, under which a selected row has the values that it has in the log. Leaves out missing tables.
 std::vector<TablePtr> read_tables(Session& session, std::span<const TableName> tables);
+
+// Describes each foreign key whose CASCADE or SET NULL changes rows of these tables without the log showing it.
+std::vector<std::string> cascading_keys(Session& session, std::span<const TableName> tables);
 
 }  // namespace binlog

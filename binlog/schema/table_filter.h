@@ -8,6 +8,9 @@
 
 namespace binlog {
 
+// Whether the server or its own tools keep this database.
+bool is_system_schema(std::string_view database);
+
 // `database.table`, where * stands for any run of characters within either part.
 // A * never matches a system schema, or a shadow table of gh-ost or pt-online-schema-change.
 struct TablePattern {

@@ -1,0 +1,60 @@
+#include "binlog/schema/table_filter.h"
+
+#include <algorithm>
+#include <array>
+
+#include "binlog/schema/letter_case.h"
+
+namespace binlog {
+namespace {
+
+bool is_wild(std::string_view pattern) { return pattern.find('*') != std::string_view::npos; }
+
+// gh-ost's copy, change log, checkpoint and old table, and pt-online-schema-change's copy and old table.
+bool is_shadow(std::string_view table) {
+  constexpr std::array<std::string_view, 6> kSuffixes{"_gho", "_ghc", "_ghk", "_del", "_new", "_old"};
+  return table.starts_with('_') && std::ranges::any_of(kSuffixes, [&](std::string_view suffix) {
+           return table.size() > suffix.size() + 1 && table.ends_with(suffix);
+         });
+}
+
+bool fits(std::string_view pattern, std::string_view text) {
+  size_t star = pattern.find('*');
+  if (star == std::string_view::npos) return pattern == text;
+  if (!text.starts_with(pattern.substr(0, star))) return false;
+  text.remove_prefix(star);
+  for (;;) {
+    pattern.remove_prefix(star + 1);
+    star = pattern.find('*');
+    if (star == std::string_view::npos) return text.ends_with(pattern);
+    const size_t found = text.find(pattern.substr(0, star));
+    if (found == std::string_view::npos) return false;
+    text.remove_prefix(found + star);
+  }
+}
+
+bool fits(std::string_view pattern, std::string_view text, bool fold_case) {
+  return fold_case ? fits(lower_case(pattern), lower_case(text)) : fits(pattern, text);
+}
+
+}  // namespace
+
+bool is_system_schema(std::string_view database) {
+  return database == "mysql" || database == "sys" || database == "information_schema" ||
+         database == "performance_schema" || database.starts_with("mysql_innodb_cluster_metadata");
+}
+
+bool TablePattern::matches(const TableName& name, bool fold_case) const {
+  if (is_wild(database) && is_system_schema(name.database)) return false;
+  if (is_wild(table) && is_shadow(name.table)) return false;
+  return fits(database, name.database, fold_case) && fits(table, name.table, fold_case);
+}
+
+bool TablePattern::has_wildcard() const { return is_wild(database) || is_wild(table); }
+
+bool TableFilter::matches(const TableName& name, bool fold_case) const {
+  const auto names_it = [&](const TablePattern& pattern) { return pattern.matches(name, fold_case); };
+  return std::ranges::any_of(include, names_it) && std::ranges::none_of(exclude, names_it);
+}
+
+}  // namespace binlog
