@@ -1,2 +1,2 @@
 aftercommit_library(sinks)
-target_link_libraries(sinks PUBLIC fmt::fmt PRIVATE rdkafka spdlog::spdlog OpenSSL::Crypto)
+target_link_libraries(sinks PUBLIC fmt::fmt PRIVATE rdkafka spdlog::spdlog OpenSSL::Crypto PkgConfig::xxhash)

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "sinks/file/file.h"
+#include "sinks/sink.h"
+#include "sinks/wait.h"
+
+namespace sinks {
+
+// A name's checkpoint and lease in a directory of their own. Heads alternate between two files, and so do attachments.
+// A write therefore costs one sync, and a torn one leaves the checkpoint before it whole.
+class CheckpointDirectory {
+ public:
+  // The committed part of an output file.
+  struct Extent {
+    uint64_t length = 0;
+    uint64_t tail_checksum = 0;
+  };
+
+  struct State {
+    std::optional<Checkpoint> checkpoint;  // empty: only the extent from before the first commit is known
+    Extent extent;
+  };
+
+  CheckpointDirectory(std::filesystem::path path, std::string name) : path_(std::move(path)), name_(std::move(name)) {}
+
+  const std::filesystem::path& path() const { return path_; }
+  // Whether anything was ever stored.
+  bool is_used() const;
+
+  // Waits for the lease, which lasts as long as this object, and reads what is stored.
+  std::optional<State> acquire(Wait& wait);
+  std::optional<State> peek() const;
+  // Durable on return. Needs the lease.
+  void store(const State& state);
+  void verify_lease() const;
+
+ private:
+  struct Version {
+    State state;
+    uint64_t sequence = 0;
+    uint64_t attachments = 0;  // how many were ever written
+    uint64_t attachment_checksum = 0;
+  };
+
+  std::filesystem::path head_path(uint64_t sequence) const;
+  std::filesystem::path attachment_path(uint64_t attachments) const;
+  std::optional<Version> read_newest() const;
+  std::optional<Version> load() const;
+
+  std::filesystem::path path_;
+  std::string name_;
+  std::optional<File> lock_;
+  Version last_;
+};
+
+}  // namespace sinks

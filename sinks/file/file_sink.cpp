@@ -1,0 +1,122 @@
+#include "sinks/file/file_sink.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sinks/file/lines.h"
+#include "sinks/record.h"
+
+namespace sinks {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The checksum of the last bytes tells the file from another that was put in its place.
+CheckpointDirectory::Extent extent_of(const File& file, uint64_t length) {
+  const uint64_t tail = std::min<uint64_t>(length, 1024);
+  return {length, checksum(file.read(length - tail, tail))};
+}
+
+bool holds_messages(const File& file) {
+  constexpr size_t kStep = size_t{1} << 20;
+  if (file.read(0, kLineStart.size()) == kLineStart) return true;
+  const std::string needle = fmt::format("\n{}", kLineStart);
+  for (uint64_t offset = 0; offset < file.size(); offset += kStep) {
+    if (file.read(offset, kStep + needle.size()).find(needle) != std::string::npos) return true;
+  }
+  return false;
+}
+
+void require_regular(const fs::path& path) {
+  if (!is_present(path) || fs::is_regular_file(path)) return;
+  throw Fault(fmt::format("{} is not a regular file", path.string()), "name a file, or use stdout: and redirect it");
+}
+
+}  // namespace
+
+FileSink::FileSink(const Options& options)
+    : path_(options.address), directory_(options.address + ".checkpoint", options.name) {}
+
+std::optional<Checkpoint> FileSink::acquire(const std::stop_token& stop, const WaitObserver& standing_by) {
+  require_regular(path_);
+  Wait wait(stop, standing_by);
+  const auto state = directory_.acquire(wait);
+  auto checkpoint = verified(state);
+  open();
+  recorded_ = state.has_value();
+  committed_ = state ? state->extent.length : file_->size();
+  if (file_->size() > committed_) file_->truncate(committed_);
+  return checkpoint;
+}
+
+std::optional<Checkpoint> FileSink::peek(const std::stop_token& /*stop*/) {
+  require_regular(path_);
+  return verified(directory_.peek());
+}
+
+void FileSink::commit(const Batch& batch, const Checkpoint& checkpoint, const std::stop_token& /*stop*/,
+                      const WaitObserver& /*waiting*/) {
+  verify_lease();
+  if (!file_->is_at_its_path() || file_->size() != committed_) {
+    throw Outage(fmt::format("{} has changed since the last commit", path_.string()));
+  }
+  // Without this, a crash in the first commit would look like a lost checkpoint.
+  if (!recorded_ && !batch.empty()) directory_.store({std::nullopt, extent_of(*file_, committed_)});
+  append(batch);
+  const uint64_t length = file_->size();
+  directory_.store({checkpoint, extent_of(*file_, length)});
+  committed_ = length;
+  recorded_ = true;
+}
+
+void FileSink::send(const Batch& batch, const std::stop_token& /*stop*/, const WaitObserver& /*waiting*/) {
+  if (directory_.is_used()) {
+    throw Fault(fmt::format("{} belongs to the checkpoint in {}, which would cut off lines that it did not commit",
+                            path_.string(), directory_.path().string()),
+                "send to another file");
+  }
+  require_regular(path_);
+  if (!file_) open();
+  append(batch);
+}
+
+void FileSink::verify_lease() { directory_.verify_lease(); }
+
+std::optional<Checkpoint> FileSink::verified(const std::optional<State>& state) const {
+  std::optional<File> file;
+  if (is_present(path_)) file.emplace(path_, O_RDONLY);
+  const std::string store = directory_.path().string();
+  if (!state) {
+    if (!file || !holds_messages(*file) || directory_.is_used()) return std::nullopt;
+    throw Fault(fmt::format("{} holds messages, but its checkpoint {} is lost", path_.string(), store),
+                "put the checkpoint back; or move the file away, and set `start` to where publishing should go on");
+  }
+  const auto [length, tail_checksum] = state->extent;
+  const uint64_t size = file ? file->size() : 0;
+  const auto fix =
+      fmt::format("put the file back; or move it and {} away, and set `start` to where publishing should go on", store);
+  if (size < length) {
+    throw Fault(fmt::format("{} is shorter than its checkpoint records: {} bytes of {}", path_.string(), size, length),
+                fix);
+  }
+  if (file && extent_of(*file, length).tail_checksum != tail_checksum) {
+    throw Fault(fmt::format("{} is not the file that its checkpoint records", path_.string()), fix);
+  }
+  return state->checkpoint;
+}
+
+void FileSink::open() {
+  file_.emplace(path_, O_RDWR | O_CREAT | O_APPEND);
+  sync_entry(path_);
+}
+
+void FileSink::append(const Batch& batch) {
+  if (batch.empty()) return;
+  if (const uint64_t size = file_->size(); size > 0 && file_->read(size - 1, 1) != "\n") file_->write("\n");
+  write_lines(batch, [&](std::string_view lines) { file_->write(lines); });
+  file_->sync();
+}
+
+}  // namespace sinks

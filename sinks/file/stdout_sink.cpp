@@ -1,0 +1,87 @@
+#include "sinks/file/stdout_sink.h"
+
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+#include <csignal>
+
+#include "sinks/file/lines.h"
+
+namespace sinks {
+namespace {
+
+// Whether a reader can hold a write up.
+bool can_block(int descriptor) {
+  struct stat status{};
+  return fstat(descriptor, &status) == 0 &&
+         (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || isatty(descriptor) != 0);
+}
+
+bool becomes_writable(int descriptor, int timeout_ms) {
+  pollfd request{descriptor, POLLOUT, 0};
+  return poll(&request, 1, timeout_ms) > 0;
+}
+
+std::optional<Checkpoint> checkpoint_of(const std::optional<CheckpointDirectory::State>& state) {
+  return state ? state->checkpoint : std::nullopt;
+}
+
+}  // namespace
+
+StdoutSink::StdoutSink(const Options& options, int descriptor) : descriptor_(descriptor) {
+  std::signal(SIGPIPE, SIG_IGN);
+  if (!options.state_dir.empty()) directory_.emplace(options.state_dir / (options.name + ".checkpoint"), options.name);
+}
+
+std::optional<Checkpoint> StdoutSink::acquire(const std::stop_token& stop, const WaitObserver& standing_by) {
+  Wait wait(stop, standing_by);
+  return directory_ ? checkpoint_of(directory_->acquire(wait)) : remembered_;
+}
+
+std::optional<Checkpoint> StdoutSink::peek(const std::stop_token& /*stop*/) {
+  return directory_ ? checkpoint_of(directory_->peek()) : remembered_;
+}
+
+void StdoutSink::commit(const Batch& batch, const Checkpoint& checkpoint, const std::stop_token& stop,
+                        const WaitObserver& waiting) {
+  verify_lease();
+  send(batch, stop, waiting);
+  if (directory_) {
+    directory_->store({checkpoint, {}});
+  } else {
+    remembered_ = checkpoint;
+  }
+}
+
+void StdoutSink::send(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) {
+  Wait wait(stop, waiting);
+  write_lines(batch, [&](std::string_view lines) { write(lines, wait); });
+}
+
+void StdoutSink::verify_lease() {
+  if (directory_) directory_->verify_lease();
+}
+
+// O_NONBLOCK would reach every process that shares the descriptor. A writable pipe takes PIPE_BUF bytes without it.
+void StdoutSink::write(std::string_view bytes, Wait& wait) const {
+  const bool careful = can_block(descriptor_);
+  while (!bytes.empty()) {
+    if (careful && !becomes_writable(descriptor_, 0)) {
+      wait.tick("the reader of standard output");
+      if (!becomes_writable(descriptor_, Wait::kSliceMs)) continue;
+    }
+    const size_t count = careful ? std::min<size_t>(bytes.size(), PIPE_BUF) : bytes.size();
+    const ssize_t written = ::write(descriptor_, bytes.data(), count);
+    if (written >= 0) {
+      bytes.remove_prefix(written);
+    } else if (errno != EINTR && errno != EAGAIN) {
+      fail_with_errno("write to", "standard output");
+    }
+  }
+}
+
+}  // namespace sinks

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "sinks/file/checkpoint_directory.h"
+#include "sinks/sink.h"
+#include "sinks/wait.h"
+
+namespace sinks {
+
+// Prints lines, at least once. The checkpoint is in STATE_DIR/NAME.checkpoint or, without a state_dir, in memory.
+// It makes the process ignore SIGPIPE.
+class StdoutSink final : public Sink {
+ public:
+  // Borrows the descriptor.
+  StdoutSink(const Options& options, int descriptor);
+
+  std::optional<Checkpoint> acquire(const std::stop_token& stop, const WaitObserver& standing_by) override;
+  std::optional<Checkpoint> peek(const std::stop_token& stop) override;
+  void commit(const Batch& batch, const Checkpoint& checkpoint, const std::stop_token& stop,
+              const WaitObserver& waiting) override;
+  void send(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override;
+  void verify_lease() override;
+
+ private:
+  void write(std::string_view bytes, Wait& wait) const;
+
+  int descriptor_;
+  std::optional<CheckpointDirectory> directory_;
+  std::optional<Checkpoint> remembered_;
+};
+
+}  // namespace sinks

@@ -1,0 +1,25 @@
+#include "sinks/wait.h"
+
+#include <thread>
+
+namespace sinks {
+
+using namespace std::chrono_literals;
+
+void Wait::tick(const std::string& reason) {
+  const auto now = Clock::now();
+  if (stop_.stop_requested()) {
+    if (!stopped_) stopped_ = now;
+    if (now - *stopped_ >= 300ms) throw Outage("stopped while waiting for " + reason);
+  } else if (observer_ && now - reported_ >= 1s) {
+    reported_ = now;
+    observer_(reason);
+  }
+}
+
+void Wait::pause(const std::string& reason) {
+  tick(reason);
+  std::this_thread::sleep_for(std::chrono::milliseconds(kSliceMs));
+}
+
+}  // namespace sinks
