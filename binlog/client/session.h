@@ -72,6 +72,8 @@ class Session {
   unsigned version() const;
 
  private:
+  friend class Dump;
+
   std::unique_ptr<Connection> connection_;
 };
 
@@ -80,5 +82,7 @@ std::string quote_name(std::string_view name);
 std::string quote_name(const TableName& name);
 std::string quote_text(std::string_view utf8);
 std::string quote_bytes(std::string_view bytes);
+// For a GRANT that a message suggests.
+std::string quote_account(std::string_view user);
 
 }  // namespace binlog

@@ -33,15 +33,15 @@ std::optional<int64_t> parse_number(std::string_view text) {
   return valid && number > 0 && number < std::numeric_limits<int64_t>::max() ? std::optional(number) : std::nullopt;
 }
 
-bool is_tag(std::string_view text) {
+void append_u64(std::string& out, uint64_t number) { out.append(reinterpret_cast<const char*>(&number), 8); }
+
+}  // namespace
+
+bool is_gtid_tag(std::string_view text) {
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   return !text.empty() && text.size() <= kLongestTag && !is_digit(text[0]) &&
          std::ranges::all_of(text, [&](char c) { return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z'); });
 }
-
-void append_u64(std::string& out, uint64_t number) { out.append(reinterpret_cast<const char*>(&number), 8); }
-
-}  // namespace
 
 void write_uuid(const Uuid& uuid, char* out) {
   constexpr std::string_view kDigits = "0123456789abcdef";
@@ -97,7 +97,7 @@ std::optional<GtidSet> GtidSet::parse(std::string_view text) {
     GtidSource source{*uuid, ""};
     do {
       std::string_view part = cut(entry, ':');
-      if (is_tag(part)) {
+      if (is_gtid_tag(part)) {
         source.tag = part;
         part = cut(entry, ':');
       }
@@ -120,7 +120,7 @@ GtidSet GtidSet::decode(std::string_view bytes) {
     GtidSource source;
     std::ranges::copy(in.take(source.uuid.size()), source.uuid.begin());
     if (tagged) source.tag = in.take(in.u8() / 2);
-    if (!source.tag.empty() && !is_tag(source.tag)) throw Malformed("a GTID set has an invalid tag");
+    if (!source.tag.empty() && !is_gtid_tag(source.tag)) throw Malformed("a GTID set has an invalid tag");
     for (uint64_t intervals = in.u64(); intervals > 0; --intervals) {
       const auto first = static_cast<int64_t>(in.u64());
       const auto end = static_cast<int64_t>(in.u64());

@@ -26,6 +26,8 @@ struct GtidSource {
   auto operator<=>(const GtidSource&) const = default;
 };
 
+bool is_gtid_tag(std::string_view text);
+
 struct Gtid {
   GtidSource source;
   int64_t number = 0;

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+
+#include "binlog/client/endpoint.h"
+
+struct MYSQL;
+
+namespace binlog {
+
+// Owns one libmysqlclient handle, for Session and Dump. A stop request, from any thread, breaks a blocked call.
+class Connection {
+ public:
+  Connection(Endpoint endpoint, const std::stop_token& stop, std::chrono::seconds patience);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection();
+
+  MYSQL* handle() const { return handle_.get(); }
+  const Endpoint& endpoint() const { return endpoint_; }
+
+  // Throws the handle's last error, as an Outage or an SqlError.
+  [[noreturn]] void fail() const;
+
+ private:
+  Endpoint endpoint_;
+  std::unique_ptr<MYSQL, void (*)(MYSQL*)> handle_;
+  int socket_ = -1;  // our own copy, since the library closes its descriptor on an error
+  std::optional<std::stop_callback<std::function<void()>>> on_stop_;
+};
+
+}  // namespace binlog

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string_view>
+
+#include "binlog/client/session.h"
+#include "binlog/wire/position.h"
+
+struct MYSQL_RPL;
+
+namespace binlog {
+
+// A connection on which the server sends its log. One thread.
+class Dump {
+ public:
+  static constexpr std::chrono::seconds kHeartbeat{2};
+  // The patience to give its Session.
+  static constexpr std::chrono::seconds kPatience = 3 * kHeartbeat;
+
+  enum class End { follow, stop };  // what to do at the log's end
+
+  // A file position beyond 4 GiB cannot be asked for, so then the dump starts at the top of its file.
+  Dump(Session session, const Position& from, End end);
+  ~Dump();
+
+  // One whole event, valid until the next call; empty at the end, with End::stop.
+  // Throws Outage, or a Fault if the server cannot send what was asked for.
+  std::string_view fetch();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  Session session_;
+  Position from_;
+  End end_;
+  std::unique_ptr<MYSQL_RPL> request_;
+};
+
+}  // namespace binlog

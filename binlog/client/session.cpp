@@ -1,0 +1,115 @@
+#include "binlog/client/session.h"
+
+#include <fmt/format.h>
+#include <mysql.h>
+#include <mysqld_error.h>
+
+#include <algorithm>
+
+#include "binlog/client/connection.h"
+
+namespace binlog {
+namespace {
+
+using ResultHandle = std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)>;
+
+// Null for a statement without rows.
+ResultHandle run(const Connection& connection, std::string_view sql) {
+  MYSQL* handle = connection.handle();
+  if (mysql_real_query(handle, sql.data(), sql.size()) != 0) connection.fail();
+  ResultHandle result(mysql_use_result(handle), mysql_free_result);
+  if (!result && mysql_field_count(handle) != 0) connection.fail();
+  return result;
+}
+
+void read_rows(const Connection& connection, MYSQL_RES* result, const Session::RowHandler& handler) {
+  std::vector<std::string_view> cells(mysql_num_fields(result));
+  while (MYSQL_ROW row = mysql_fetch_row(result)) {
+    const unsigned long* lengths = mysql_fetch_lengths(result);
+    for (size_t i = 0; i < cells.size(); ++i) cells[i] = {row[i], lengths[i]};
+    handler(cells);
+  }
+  if (mysql_errno(connection.handle()) != 0) connection.fail();
+}
+
+std::string enclose(std::string_view text, char quote) {
+  std::string out(1, quote);
+  for (const char c : text) out.append(c == quote || (c == '\\' && quote == '\'') ? 2 : 1, c);
+  return out + quote;
+}
+
+}  // namespace
+
+bool SqlError::denied() const {
+  return code_ == ER_SPECIFIC_ACCESS_DENIED_ERROR || code_ == ER_DBACCESS_DENIED_ERROR ||
+         code_ == ER_TABLEACCESS_DENIED_ERROR || code_ == ER_COLUMNACCESS_DENIED_ERROR;
+}
+
+bool SqlError::contended() const {
+  return code_ == ER_LOCK_WAIT_TIMEOUT || code_ == ER_LOCK_DEADLOCK || code_ == ER_TABLE_DEF_CHANGED;
+}
+
+bool SqlError::missing() const {
+  return code_ == ER_NO_SUCH_TABLE || code_ == ER_BAD_DB_ERROR || code_ == ER_BAD_FIELD_ERROR;
+}
+
+std::string Result::at(size_t row, std::string_view column) const {
+  const auto found = std::ranges::find(columns, column);
+  return found == columns.end() ? "" : rows.at(row).at(found - columns.begin());
+}
+
+Session::Session(const Endpoint& endpoint, const std::stop_token& stop, std::chrono::seconds patience)
+    : connection_(std::make_unique<Connection>(endpoint, stop, patience)) {
+  // Whatever the server's defaults are; and an idle session must last as long as the stream does.
+  execute(
+      "SET NAMES utf8mb4, autocommit = 1, time_zone = '+00:00', sql_mode = '', sql_select_limit = "
+      "18446744073709551615, "
+      "sql_safe_updates = 0, wait_timeout = 2147483");
+}
+
+Session::Session(Session&&) noexcept = default;
+Session& Session::operator=(Session&&) noexcept = default;
+Session::~Session() = default;
+
+Result Session::query(std::string_view sql) {
+  Result out;
+  const ResultHandle result = run(*connection_, sql);
+  if (!result) return out;
+  while (const MYSQL_FIELD* field = mysql_fetch_field(result.get())) out.columns.emplace_back(field->name);
+  read_rows(*connection_, result.get(), [&](auto cells) { out.rows.emplace_back(cells.begin(), cells.end()); });
+  return out;
+}
+
+std::string Session::value(std::string_view sql) {
+  const Result result = query(sql);
+  return result.rows.empty() ? "" : result.rows[0][0];
+}
+
+void Session::each_row(std::string_view sql, const RowHandler& handler) {
+  if (const ResultHandle result = run(*connection_, sql)) read_rows(*connection_, result.get(), handler);
+}
+
+uint64_t Session::execute(std::string_view sql) {
+  run(*connection_, sql);
+  return mysql_affected_rows(connection_->handle());
+}
+
+const Endpoint& Session::endpoint() const { return connection_->endpoint(); }
+
+unsigned Session::version() const { return mysql_get_server_version(connection_->handle()); }
+
+std::string quote_name(std::string_view name) { return enclose(name, '`'); }
+
+std::string quote_name(const TableName& name) { return quote_name(name.database) + '.' + quote_name(name.table); }
+
+std::string quote_text(std::string_view utf8) { return enclose(utf8, '\''); }
+
+std::string quote_bytes(std::string_view bytes) {
+  std::string hex(bytes.size() * 2 + 1, '\0');
+  hex.resize(mysql_hex_string(hex.data(), bytes.data(), bytes.size()));
+  return "X'" + hex + '\'';
+}
+
+std::string quote_account(std::string_view user) { return quote_text(user) + "@'%'"; }
+
+}  // namespace binlog

@@ -1,0 +1,183 @@
+#include "binlog/wire/log_parser.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "binlog/wire/bytes.h"
+
+namespace binlog {
+namespace {
+
+constexpr size_t kTypeOffset = 4;
+
+bool remove_prefix(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+}  // namespace
+
+const LogEntry* LogParser::next() {
+  if (in_payload_) {
+    const std::string_view inner = payload_.next();
+    in_payload_ = !inner.empty();
+    if (!in_payload_) return nullptr;
+    entry_.event = parse_event(inner, false);
+  } else if (!pushed_.empty()) {
+    read_outer(std::exchange(pushed_, {}));
+  } else {
+    return nullptr;
+  }
+  entry_.ending = Ending::none;
+  classify();
+  if (entry_.ending != Ending::none) {
+    state_ = State::between;
+    commit_.end_offset = here_.offset;
+  }
+  return &entry_;
+}
+
+void LogParser::read_outer(std::string_view bytes) {
+  if (bytes.size() > kTypeOffset && static_cast<EventType>(bytes[kTypeOffset]) == EventType::format_description) {
+    checksummed_ = announces_checksums(bytes);
+  }
+  const Event& event = entry_.event = parse_event(bytes, checksummed_);
+  if (event.type == EventType::rotate) {
+    here_ = parse_rotate(event.body);
+  } else if (event.type == EventType::heartbeat_v2) {
+    here_ = parse_long_heartbeat(event.body);
+  } else if (event.end != 0 || state_ != State::between) {
+    // The header's position wraps at 4 GiB.
+    here_.offset += static_cast<uint32_t>(event.end - here_.offset);
+  }
+  entry_.offset = here_.offset - event.size;
+}
+
+void LogParser::classify() {
+  const Event& event = entry_.event;
+  switch (event.type) {
+    case EventType::gtid:
+    case EventType::gtid_tagged:
+    case EventType::anonymous_gtid:
+      if (state_ != State::between) throw Malformed("a transaction starts inside another");
+      parse_gtid_event(event, commit_);
+      if (commit_.start.file != here_.file) commit_.start.file = here_.file;
+      commit_.start.offset = entry_.offset;
+      commit_.thread_id = 0;
+      xid_.clear();
+      state_ = State::started;
+      entry_.role = Role::start;
+      return;
+    case EventType::format_description:
+      server_version_ = parse_server_version(event.body);
+      [[fallthrough]];
+    case EventType::rotate:
+    case EventType::stop:
+    case EventType::previous_gtids:
+      if (state_ != State::between) throw Malformed("a file ends inside a transaction");
+      [[fallthrough]];
+    case EventType::heartbeat:
+    case EventType::heartbeat_v2:
+      entry_.role = state_ == State::between ? Role::between : Role::other;
+      return;
+    default:
+      if (state_ != State::between) return classify_inside();
+      if (!event.ignorable()) {
+        throw Malformed(fmt::format("an event of type {} stands outside any transaction, before {}",
+                                    static_cast<int>(event.type), here_.text()));
+      }
+      entry_.role = Role::between;
+  }
+}
+
+void LogParser::classify_inside() {
+  const Event& event = entry_.event;
+  entry_.role = Role::other;
+  switch (event.type) {
+    case EventType::query:
+    case EventType::execute_load_query:
+      return classify_query();
+    case EventType::table_map:
+      entry_.role = Role::table_map;
+      return;
+    case EventType::write_rows:
+    case EventType::update_rows:
+    case EventType::delete_rows:
+    case EventType::partial_update_rows:
+    case EventType::write_rows_v1:
+    case EventType::update_rows_v1:
+    case EventType::delete_rows_v1:
+      entry_.role = Role::rows;
+      return;
+    case EventType::xid:
+      entry_.ending = Ending::commit;
+      return;
+    case EventType::xa_prepare:
+      entry_.ending = ByteReader(event.body).u8() != 0 ? Ending::commit : Ending::xa_prepare;  // ONE PHASE commits
+      return;
+    case EventType::incident:
+      entry_.role = Role::incident;
+      entry_.ending = Ending::commit;
+      return;
+    case EventType::transaction_payload:
+      if (in_payload_) throw Malformed("a compressed transaction holds another");
+      payload_.open(event.body);
+      in_payload_ = true;
+      return;
+    // These only go with a statement, which is judged by its own event, or hold no changes.
+    case EventType::intvar:
+    case EventType::rand:
+    case EventType::user_var:
+    case EventType::begin_load_query:
+    case EventType::append_block:
+    case EventType::delete_file:
+    case EventType::rows_query:
+    case EventType::ignorable:
+    case EventType::transaction_context:
+    case EventType::view_change:
+      return;
+    default:
+      if (event.ignorable()) return;
+      throw Fault(
+          fmt::format("the log has an event of unknown type {} before {}", static_cast<int>(event.type), here_.text()),
+          "use a version of aftercommit that knows this server's version");
+  }
+}
+
+void LogParser::classify_query() {
+  entry_.query = parse_query(entry_.event);
+  std::string_view& sql = entry_.query.sql;
+  // The server writes these statements itself, always spelt the same.
+  if (state_ == State::started) {
+    commit_.thread_id = entry_.query.thread_id;
+    if (sql == "BEGIN") {
+      state_ = State::begun;
+    } else if (remove_prefix(sql, "XA START ")) {
+      state_ = State::begun;
+      xid_ = sql;
+    } else if (remove_prefix(sql, "XA COMMIT ")) {
+      entry_.ending = Ending::xa_commit;
+      xid_ = sql;
+    } else if (remove_prefix(sql, "XA ROLLBACK ")) {
+      entry_.ending = Ending::xa_rollback;
+      xid_ = sql;
+    } else {
+      entry_.role = Role::statement;
+      entry_.ending = Ending::commit;
+    }
+  } else if (sql == "COMMIT") {
+    entry_.ending = Ending::commit;
+  } else if (sql == "ROLLBACK" || sql.starts_with("XA ROLLBACK ")) {
+    entry_.ending = Ending::rollback;
+  } else if (remove_prefix(sql, "SAVEPOINT ")) {
+    entry_.role = Role::savepoint;
+  } else if (remove_prefix(sql, "ROLLBACK TO ")) {
+    entry_.role = Role::rollback_to_savepoint;
+  } else if (!sql.starts_with("XA END ")) {
+    entry_.role = Role::statement;
+  }
+}
+
+}  // namespace binlog
