@@ -6,3 +6,25 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE connector GTest::gmock_main rapidcheck nlohmann_json::nlohmann_json)
 gtest_discover_tests(unit_tests PROPERTIES LABELS unit DISCOVERY_MODE PRE_TEST)
+
+# Tests on real servers spend their time waiting, so optimising them would only slow the build.
+add_compile_options(-O0)
+add_subdirectory(support)
+
+file(GLOB server_sources CONFIGURE_DEPENDS server/*.cpp)
+add_executable(server_tests ${server_sources})
+target_link_libraries(server_tests PRIVATE test_support GTest::gmock_main rdkafka nlohmann_json::nlohmann_json)
+add_dependencies(server_tests shared_servers)
+if(TARGET aftercommit)
+  add_dependencies(server_tests aftercommit)
+endif()
+
+set(servers "${CMAKE_CURRENT_BINARY_DIR}/servers")
+add_test(NAME start_shared_servers COMMAND shared_servers "${servers}")
+add_test(NAME stop_shared_servers COMMAND "${CMAKE_COMMAND}" -E rm -rf "${servers}")
+set_tests_properties(start_shared_servers PROPERTIES FIXTURES_SETUP servers)
+set_tests_properties(stop_shared_servers PROPERTIES FIXTURES_CLEANUP servers)
+
+# Suites named Slow* are left to `scripts/test slow`.
+gtest_discover_tests(server_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "-Slow*" NO_PRETTY_VALUES
+  PROPERTIES LABELS server FIXTURES_REQUIRED servers TIMEOUT 300 ENVIRONMENT "AFTERCOMMIT_TEST_SERVERS=${servers}")

@@ -1,0 +1,115 @@
+# shellcheck shell=bash
+# Installs what is missing. Debian's packages go into the system, and everything else into $cache.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+cache=${AFTERCOMMIT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/aftercommit}
+mysql_version=${AFTERCOMMIT_MYSQL:-8.4}
+kafka_version=4.3.1
+
+say() { printf '%s\n' "$*" >&2; }
+
+# die CAUSE FIX
+die() {
+  say "error: $1"
+  say "  fix: $2"
+  exit 1
+}
+
+have() { command -v "$1" >/dev/null; }
+
+# need_packages PACKAGE...
+need_packages() {
+  local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  if ! have apt-get; then
+    say "Not a Debian system, so these are taken to be installed: $*"
+    return
+  fi
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    have sudo || die "packages are missing" "as root: apt-get install ${missing[*]}"
+    apt=(sudo "${apt[@]}")
+  fi
+  say "Installing ${missing[*]}"
+  "${apt[@]}" update >&2
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# need_command COMMAND PACKAGE
+need_command() { have "$1" || need_packages "$2"; }
+
+# cached DIR COMMAND...: has `COMMAND... DIR` fill DIR, unless an earlier call got to the end. Callers may race.
+cached() {
+  local dir=$1
+  [[ -e $dir.done ]] && [[ -d $dir ]] && return
+  mkdir -p "$cache"
+  (
+    flock 9
+    [[ -e $dir.done ]] && [[ -d $dir ]] && exit
+    rm -rf "$dir" "$dir.done"
+    "${@:2}" "$dir" >&2
+    touch "$dir.done"
+  ) 9>"$dir.lock"
+}
+
+# conda_create SPEC... DIR
+conda_create() {
+  local tool specs=("${@:1:$#-1}")
+  for tool in micromamba mamba conda; do
+    have "$tool" || continue
+    say "Installing ${specs[*]} from conda-forge"
+    "$tool" create --yes --quiet --prefix "${!#}" --override-channels --channel conda-forge "${specs[@]}"
+    return
+  done
+  die "${specs[*]} must come from conda-forge, and none of micromamba, mamba and conda is on PATH" \
+    "install micromamba: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
+}
+
+# maven_jars POM VERSION DIR: the runtime jars that POM depends on.
+maven_jars() {
+  need_command mvn maven
+  say "Installing $(basename "$1" .pom.xml) $2 from Maven Central"
+  mvn --batch-mode --quiet --file "$1" -Dwanted="$2" -DincludeScope=runtime -DoutputDirectory="$3" \
+    org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies
+}
+
+# Debian 12 has only MariaDB's client, and a librdkafka that cannot log in to Kafka 4.
+system_has_clients() {
+  pkg-config --atleast-version=24 mysqlclient && pkg-config --atleast-version=2.14 rdkafka &&
+    [[ -e $(pkg-config --variable=libdir mysqlclient)/libmysqlclient.a ]]
+}
+
+need_build_tools() {
+  need_packages g++ cmake ninja-build pkg-config libssl-dev zlib1g-dev libzstd-dev liblz4-dev libsasl2-dev \
+    libcurl4-openssl-dev libdeflate-dev libxxhash-dev libcctz-dev libfmt-dev libspdlog-dev libcli11-dev \
+    libtomlplusplus-dev nlohmann-json3-dev
+  system_has_clients || cached "$cache/libraries" conda_create mysql-devel=8.4 librdkafka=2.14
+}
+
+need_test_tools() {
+  need_build_tools
+  need_packages libgtest-dev libgmock-dev librapidcheck-dev openssl
+}
+
+# Sets $mysqld and $mysql to the server and the client.
+need_mysql() {
+  if have mysqld && have mysql && [[ $(mysqld --version) == *"Ver $mysql_version."* ]] &&
+    # Ubuntu's AppArmor profile keeps its mysqld out of any other data directory.
+    [[ ! -e /etc/apparmor.d/usr.sbin.mysqld ]]; then
+    mysqld=$(command -v mysqld) mysql=$(command -v mysql)
+    return
+  fi
+  local prefix=$cache/mysql-$mysql_version
+  cached "$prefix" conda_create "mysql-server=$mysql_version" "mysql-client=$mysql_version"
+  # shellcheck disable=SC2034 # for the caller
+  mysqld=$prefix/bin/mysqld mysql=$prefix/bin/mysql
+}
+
+# Sets $kafka_jars to their folder.
+need_kafka() {
+  kafka_jars=$cache/kafka-$kafka_version
+  need_command java openjdk-17-jre-headless
+  cached "$kafka_jars" maven_jars "$root/scripts/lib/kafka.pom.xml" "$kafka_version"
+}

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "tests/support/message.h"
+#include "tests/support/process.h"
+
+namespace support {
+
+// The command line that runs the built program.
+Strings aftercommit(const Strings& arguments);
+
+// The parts of a config file.
+struct Config {
+  std::string source;       // a URL
+  std::string rules;        // TOML
+  std::string source_keys;  // more lines of [source]
+  std::string sink;         // a URL; if empty, a file that Connector::messages() reads
+  std::string sink_keys;    // more lines of [sink]
+  std::string name = unique_name("test");
+};
+
+// The built program with a config file and a state directory. It may be started and ended many times, and the
+// config may be changed in between.
+class Connector {
+ public:
+  explicit Connector(Config initial) : config(std::move(initial)) {}
+
+  // Begins `run`, and returns at once.
+  Process& launch(const Strings& flags = {}, const ProcessOptions& options = {});
+  // Begins `run`, and waits until it says that it is streaming.
+  void start(const Strings& flags = {});
+  // `run` to its end: for --to, and for what must stop it.
+  Outcome run(const Strings& flags = {}) { return launch(flags).wait(); }
+  // Publishes all that is in the log, and throws unless it then exits with 0.
+  void catch_up();
+  // Any other command to its end: command("offset", {"show"}).
+  Outcome command(const std::string& verb, const Strings& arguments = {});
+  // The stored `published` position.
+  std::string offset();
+
+  // The latest `run`.
+  Process& process() { return process_.value(); }
+  std::string log() { return process().log(); }
+  void wait_for_log(std::string_view text, size_t times = 1) { process().wait_for_log(text, times); }
+  void kill() { process().kill(); }
+  // SIGTERM. Throws unless it exits with 0 within the 5 s that the program promises.
+  void stop();
+
+  // The default sink's file, and what it holds.
+  std::string file() const { return dir_ / "messages.jsonl"; }
+  Messages messages() const { return parse_lines(read_file(file())); }
+  // Waits until the file has at least `count` messages.
+  Messages wait_for(size_t count);
+
+  // Writes the config file, and returns its path.
+  std::string write_config() const;
+
+  Config config;
+
+ private:
+  TempDir dir_;
+  std::optional<Process> process_;
+};
+
+}  // namespace support

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "tests/support/message.h"
+#include "tests/support/process.h"
+
+namespace support {
+
+using Settings = std::map<std::string, std::string>;
+
+struct KafkaOptions {
+  // Broker settings, as KEY=VALUE.
+  Strings properties;
+  // "SASL_PLAINTEXT", "SASL_SSL" or "SSL" adds a second listener, at secure_url(). SASL is SCRAM-SHA-256.
+  std::string security;
+  // PEM files for a listener with TLS.
+  std::string cert;
+  std::string key;
+};
+
+enum class Isolation { read_committed, read_uncommitted };
+
+// A real one-node Kafka, ready when the constructor returns.
+class Kafka {
+ public:
+  explicit Kafka(const KafkaOptions& options = {});
+  // A broker that another process runs.
+  explicit Kafka(uint16_t port) : port_(port) {}
+
+  uint16_t port() const { return port_; }
+  std::string label() const { return "127.0.0.1:" + std::to_string(port_); }
+  std::string url() const { return "kafka://" + label(); }
+  std::string secure_url() const { return "kafka://127.0.0.1:" + std::to_string(secure_port_); }
+
+  void create_topic(const std::string& topic, int partitions = 1, const Settings& config = {}) const;
+  void configure_topic(const std::string& topic, const std::string& key, const std::string& value) const;
+  void delete_topic(const std::string& topic) const;
+  // 0 if there is no such topic.
+  int partitions(const std::string& topic) const;
+  void add_scram_user(const std::string& user, const std::string& password) const;
+
+  // All that a consumer can read now, partition by partition. Nothing if there is no such topic.
+  Messages read(const std::string& topic, Isolation isolation = Isolation::read_committed) const;
+  // Waits until read() has at least `count` messages.
+  Messages wait_for(const std::string& topic, size_t count) const;
+
+  void kill() { process_.value().kill(); }
+  // A clean shutdown.
+  void stop() { process_.value().stop(); }
+  // Starts it again on the same ports and data.
+  void start();
+  // SIGSTOP and SIGCONT.
+  void freeze() { process_.value().signal(SIGSTOP); }
+  void thaw() { process_.value().signal(SIGCONT); }
+
+ private:
+  TempDir dir_;
+  uint16_t port_;
+  uint16_t secure_port_ = 0;
+  Strings command_;
+  std::optional<Process> process_;
+};
+
+}  // namespace support

@@ -1,0 +1,57 @@
+#include "tests/support/port.h"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <random>
+
+namespace support {
+namespace {
+
+// A socket bound to `address`, or -1.
+template <typename Address>
+int bound(int family, const Address& address) {
+  const int descriptor = socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (bind(descriptor, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) return descriptor;
+  close(descriptor);
+  return -1;
+}
+
+// Tests that run side by side agree through an abstract socket's name, which the kernel frees with its process.
+bool claim(uint16_t port) {
+  sockaddr_un name{.sun_family = AF_UNIX};
+  fmt::format_to(name.sun_path + 1, "aftercommit-test-port-{}", port);
+  return bound(AF_UNIX, name) >= 0;
+}
+
+bool close_if_open(int descriptor) { return descriptor >= 0 && close(descriptor) == 0; }
+
+}  // namespace
+
+uint16_t free_port() {
+  std::random_device random;
+  // Below the ports that the kernel gives to outgoing connections.
+  std::uniform_int_distribution<uint16_t> ports(20000, 32000);
+  for (;;) {
+    const uint16_t port = ports(random);
+    if (claim(port) && close_if_open(bound(AF_INET, loopback(port)))) return port;
+  }
+}
+
+sockaddr_in loopback(uint16_t port) {
+  return {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+}
+
+int connect_to(uint16_t port) {
+  const int descriptor = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  const sockaddr_in address = loopback(port);
+  if (connect(descriptor, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) return descriptor;
+  close(descriptor);
+  return -1;
+}
+
+bool listening(uint16_t port) { return close_if_open(connect_to(port)); }
+
+}  // namespace support

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <list>
+#include <mutex>
+#include <thread>
+
+namespace support {
+
+// A TCP relay between two loopback ports, which breaks connections on request. Any thread may call it.
+class Proxy {
+ public:
+  explicit Proxy(uint16_t target);
+  Proxy(const Proxy&) = delete;
+  Proxy& operator=(const Proxy&) = delete;
+  ~Proxy();
+
+  uint16_t port() const { return port_; }
+  // How many clients have connected so far.
+  size_t accepted() const { return accepted_; }
+
+  // Closes every open connection.
+  void cut();
+  // Closes one connection, once: the one on which the server's next `bytes` bytes run out.
+  void cut_after(int64_t bytes) { budget_ = bytes; }
+  bool cut_is_pending() const { return budget_ >= 0; }
+  // Forwards nothing on open and new connections, and keeps their sockets open.
+  void stall() { stalled_ = true; }
+  void resume() { stalled_ = false; }
+  // Sends new connections to another port.
+  void retarget(uint16_t target) { target_ = target; }
+
+ private:
+  struct Link;
+
+  void accept_clients();
+  void relay(Link& link, int from, int to);
+
+  const uint16_t port_;
+  const int listener_;
+  std::atomic<uint16_t> target_;
+  std::atomic<size_t> accepted_ = 0;
+  std::atomic<int64_t> budget_ = -1;
+  std::atomic<bool> stalled_ = false;
+  std::mutex mutex_;
+  std::list<Link> links_;
+  std::thread acceptor_;
+};
+
+}  // namespace support
