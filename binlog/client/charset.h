@@ -20,13 +20,10 @@ class Charset {
   bool is_binary() const { return info_ == nullptr; }
 
   // Returns `text` itself if it is UTF-8 already, and otherwise a view of `scratch`, which is overwritten.
-  std::string_view to_utf8(std::string_view text, std::string& scratch) const {
-    return unchanged_ ? text : convert(text, scratch);
-  }
+  // The result is always valid: what has no Unicode character becomes `?`. Binary text is read as UTF-8.
+  std::string_view to_utf8(std::string_view text, std::string& scratch) const;
 
  private:
-  std::string_view convert(std::string_view text, std::string& scratch) const;
-
   const CHARSET_INFO* info_ = nullptr;
   bool unchanged_ = true;
 };

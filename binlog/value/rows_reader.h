@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "binlog/value/row.h"
+#include "binlog/wire/bytes.h"
 #include "binlog/wire/event.h"
 
 namespace binlog {
@@ -15,7 +16,8 @@ uint64_t rows_table_id(std::string_view body);
 // Throws a Fault that names binlog_row_image if the event leaves columns out, and Malformed if it does not fit `table`.
 void require_full_image(const TableDef& table, EventType type, std::string_view body);
 
-// Splits rows events into rows. It keeps its buffers between events, so a row costs no allocation. One thread.
+// Splits rows events into rows, and applies partial JSON updates. It keeps its buffers between events, so any other
+// row costs no allocation. One thread.
 class RowsReader {
  public:
   // Borrows `table` and `body` until the next open.
@@ -30,6 +32,16 @@ class RowsReader {
   void seek(size_t offset);
 
  private:
+  Row read_image(std::vector<std::string_view>& cells);
+  Row read_partial_image();
+
+  const TableDef* table_ = nullptr;
+  EventType type_{};
+  std::string_view body_;
+  ByteReader rest_{std::string_view()};
+  std::vector<std::string_view> before_;
+  std::vector<std::string_view> after_;
+  std::vector<std::string> patched_;  // by column: JSON documents rebuilt from a partial update
 };
 
 }  // namespace binlog

@@ -39,7 +39,8 @@ struct Column {
   ColumnType type = ColumnType::integer;
   bool nullable = true;
   bool is_unsigned = false;
-  bool is_point = false;  // a geometry column declared POINT
+  bool is_point = false;   // a geometry column declared POINT
+  bool is_legacy = false;  // a time, datetime or timestamp stored as before MySQL 5.6.4
   // integer, enumeration, set: the bytes of a value. bit: its bits. fixed_string, var_string: the most bytes.
   // blob, json, geometry, vector: the bytes of the length before a value. decimal: the precision.
   uint32_t size = 0;

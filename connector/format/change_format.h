@@ -62,7 +62,8 @@ class ChangePlan {
   std::string connector_;  // from `source` to its first time
   std::string database_;
   std::string table_;
-  std::string scratch_;
+  std::string value_scratch_;
+  std::string format_scratch_;
 };
 
 }  // namespace connector

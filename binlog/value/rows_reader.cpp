@@ -1,0 +1,146 @@
+#include "binlog/value/rows_reader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "binlog/value/bitmap.h"
+#include "binlog/value/decimal.h"
+#include "binlog/value/json_diff.h"
+#include "binlog/value/temporal.h"
+
+namespace binlog {
+namespace {
+
+constexpr size_t kTableIdSize = 6;
+constexpr uint64_t kPartialJsonOption = 1;
+
+bool has_before(EventType type) { return type != EventType::write_rows && type != EventType::write_rows_v1; }
+bool has_after(EventType type) { return type != EventType::delete_rows && type != EventType::delete_rows_v1; }
+
+// The images of a rows event, once its header is seen to promise every column.
+ByteReader full_images(const TableDef& table, EventType type, std::string_view body) {
+  ByteReader in(body);
+  in.skip(kTableIdSize + 2);
+  if (type >= EventType::write_rows) {
+    const uint16_t extra = in.u16();  // counts itself
+    in.skip(uint64_t{extra} - 2);
+  }
+  const size_t count = table.columns.size();
+  if (count == 0 || in.packed() != count) {
+    throw Malformed(fmt::format("rows of {} do not have the columns of their table map", table.name.text()));
+  }
+  for (int images = has_before(type) && has_after(type) ? 2 : 1; images > 0; --images) {
+    const Bitmap present(in, count);
+    for (size_t column = 0; column < count; ++column) {
+      if (present.low_first(column)) continue;
+      throw Fault(fmt::format("a change to {} was logged without all of its columns, because binlog_row_image was "
+                              "not FULL in the session that made it",
+                              table.name.text()),
+                  "SET PERSIST binlog_row_image = 'FULL', and see that no session sets another value; this change "
+                  "cannot be recovered from the log");
+    }
+  }
+  return in;
+}
+
+uint64_t take_cell_size(ByteReader& in, const Column& column) {
+  switch (column.type) {
+    case ColumnType::integer:
+    case ColumnType::enumeration:
+    case ColumnType::set:
+      return column.size;
+    case ColumnType::float32:
+      return 4;
+    case ColumnType::float64:
+      return 8;
+    case ColumnType::decimal:
+      return decimal_size(column.size, column.scale);
+    case ColumnType::bit:
+      return (column.size + 7) / 8;
+    case ColumnType::year:
+      return 1;
+    case ColumnType::date:
+      return 3;
+    case ColumnType::time:
+      return 3 + fraction_size(column);
+    case ColumnType::datetime:
+      return column.is_legacy ? 8 : 5 + fraction_size(column);
+    case ColumnType::timestamp:
+      return 4 + fraction_size(column);
+    case ColumnType::fixed_string:
+    case ColumnType::var_string:
+      return column.size < 256 ? in.u8() : in.u16();
+    case ColumnType::blob:
+    case ColumnType::json:
+    case ColumnType::geometry:
+    case ColumnType::vector:
+      return in.little_endian(column.size);
+  }
+  __builtin_unreachable();
+}
+
+}  // namespace
+
+uint64_t rows_table_id(std::string_view body) { return ByteReader(body).little_endian(kTableIdSize); }
+
+void require_full_image(const TableDef& table, EventType type, std::string_view body) {
+  full_images(table, type, body);
+}
+
+void RowsReader::open(const TableDef& table, EventType type, std::string_view body) {
+  rest_ = full_images(table, type, body);
+  table_ = &table;
+  type_ = type;
+  body_ = body;
+  before_.resize(table.columns.size());
+  after_.resize(table.columns.size());
+}
+
+bool RowsReader::next(Row& before, Row& after) {
+  if (rest_.empty()) return false;
+  before = has_before(type_) ? read_image(before_) : Row();
+  if (type_ == EventType::partial_update_rows) {
+    after = read_partial_image();
+  } else {
+    after = has_after(type_) ? read_image(after_) : Row();
+  }
+  return true;
+}
+
+size_t RowsReader::offset() const { return body_.size() - rest_.size(); }
+
+void RowsReader::seek(size_t offset) {
+  rest_ = ByteReader(body_);
+  rest_.skip(offset);
+}
+
+Row RowsReader::read_image(std::vector<std::string_view>& cells) {
+  ByteReader in = rest_;
+  const Bitmap nulls(in, cells.size());
+  for (size_t column = 0; column < cells.size(); ++column) {
+    cells[column] = nulls.low_first(column) ? std::string_view() : in.take(take_cell_size(in, table_->columns[column]));
+  }
+  rest_ = in;
+  return {*table_, cells, Row::Origin::log};
+}
+
+// It starts with one bit for each JSON column, set if the cell holds diffs in place of a document.
+Row RowsReader::read_partial_image() {
+  const uint64_t options = rest_.packed();
+  if (options == 0) return read_image(after_);
+  if (options != kPartialJsonOption) throw Malformed("a partial update has unknown options");
+  const std::vector<Column>& columns = table_->columns;
+  const Bitmap partial(rest_, std::ranges::count(columns, ColumnType::json, &Column::type));
+  const Row row = read_image(after_);
+  patched_.resize(columns.size());
+  for (size_t column = 0, document = 0; column < columns.size(); ++column) {
+    if (columns[column].type != ColumnType::json || !partial.low_first(document++) || row.is_null(column)) continue;
+    if (before_[column].data() == nullptr) throw Malformed("a partial JSON update follows NULL");
+    apply_json_diffs(before_[column], after_[column], patched_[column]);
+    after_[column] = patched_[column];
+  }
+  return row;
+}
+
+}  // namespace binlog

@@ -1,0 +1,129 @@
+#include "connector/format/change_format.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "connector/format/pieces.h"
+#include "connector/format/value_debezium.h"
+#include "connector/format/value_json.h"
+#include "sinks/json.h"
+
+namespace connector {
+namespace {
+
+std::string json_string(std::string_view text) {
+  std::string json;
+  sinks::append_json_string(json, text);
+  return json;
+}
+
+char* write(char* at, std::string_view text) { return std::ranges::copy(text, at).out; }
+
+// The envelope's end: the op, and the time now in three units, whose digits are found once.
+void append_ending(std::string& out, ChangeOp op) {
+  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+  std::array<char, binlog::kDigitsRoom> digits;
+  const std::string_view ns(digits.data(), std::to_chars(digits.begin(), digits.end(), now.count()).ptr);
+  std::array<char, 4 * binlog::kDigitsRoom> text;
+  char* at = text.data();
+  *at++ = static_cast<char>(op);
+  at = write(write(at, R"(","ts_ms":)"), ns.substr(0, ns.size() - 6));
+  at = write(write(at, R"(,"ts_us":)"), ns.substr(0, ns.size() - 3));
+  at = write(write(at, R"(,"ts_ns":)"), ns);
+  *at++ = '}';
+  out.append(text.data(), at - text.data());
+}
+
+}  // namespace
+
+void ChangeSource::set(const binlog::Commit& commit) {
+  time_ms_.clear();
+  append_integer(time_ms_, commit.time_us / 1000);
+
+  time_us_.clear();
+  append_integer(time_us_, commit.time_us);
+  const size_t digits = time_us_.size();
+  time_us_ += R"(,"ts_ns":)";
+  time_us_.append(time_us_, 0, digits);
+  if (commit.time_us != 0) time_us_ += "000";
+
+  place_.clear();
+  append_integer(place_, commit.server_id);
+  if (commit.gtid) {
+    place_ += R"(,"gtid":")";
+    commit.gtid->append_to(place_);
+    place_ += R"(","file":)";
+  } else {
+    place_ += R"(,"gtid":null,"file":)";
+  }
+  sinks::append_json_string(place_, commit.start.file);
+  place_ += R"(,"pos":)";
+
+  thread_ = R"(,"thread":)";
+  if (commit.thread_id == 0) {
+    thread_ += "null";
+  } else {
+    append_integer(thread_, commit.thread_id);
+  }
+  thread_ += R"(,"query":null},"transaction":null,"op":")";
+}
+
+ChangePlan::ChangePlan(std::string_view connector_name, ChangeFormat format, const binlog::TableDef& table,
+                       std::span<const size_t> excluded)
+    : format_(format),
+      connector_(R"(,"source":{"version":")" AFTERCOMMIT_VERSION R"(","connector":"mysql","name":)" +
+                 json_string(connector_name) + R"(,"ts_ms":)"),
+      database_(R"(","db":)" + json_string(table.name.database) + R"(,"sequence":null,"ts_us":)"),
+      table_(R"(,"table":)" + json_string(table.name.table) + R"(,"server_id":)") {
+  const auto add = [&](std::vector<Field>& fields, size_t column) {
+    fields.push_back({column, (fields.empty() ? "" : ",") + json_string(table.columns[column].name) + ':'});
+  };
+  for (const size_t column : table.key) add(key_, column);
+  for (size_t column = 0; column < table.columns.size(); ++column) {
+    if (std::ranges::find(excluded, column) == excluded.end()) add(fields_, column);
+  }
+}
+
+void ChangePlan::append_key(std::string& out, const binlog::Row& row) { append_row(out, key_, row); }
+
+void ChangePlan::append_envelope(std::string& out, ChangeOp op, const binlog::Row& before, const binlog::Row& after,
+                                 const ChangeSource& source, uint64_t log_offset, uint32_t row_in_event) {
+  out += R"({"before":)";
+  append_row(out, fields_, before);
+  out += R"(,"after":)";
+  append_row(out, fields_, after);
+  out += connector_;
+  out += source.time_ms_;
+  // Debezium's word for a scan that runs beside the stream.
+  out += op == ChangeOp::read ? R"(,"snapshot":"incremental)" : R"(,"snapshot":"false)";
+  out += database_;
+  out += source.time_us_;
+  out += table_;
+  out += source.place_;
+  append_written(out, [&](char* at) {
+    at = write(std::to_chars(at, at + 20, log_offset).ptr, R"(,"row":)");
+    return std::to_chars(at, at + 10, row_in_event).ptr;
+  });
+  out += source.thread_;
+  append_ending(out, op);
+}
+
+void ChangePlan::append_row(std::string& out, std::span<const Field> fields, const binlog::Row& row) {
+  if (!row) {
+    out += "null";
+    return;
+  }
+  out += '{';
+  for (const Field& field : fields) {
+    out += field.prefix;
+    const binlog::Value value = row.value(field.column, value_scratch_);
+    if (format_ == ChangeFormat::json) {
+      append_json(out, value);
+    } else {
+      append_debezium(out, row.table().columns[field.column], value, format_scratch_);
+    }
+  }
+  out += '}';
+}
+
+}  // namespace connector
