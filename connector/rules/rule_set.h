@@ -5,11 +5,17 @@
 #include <functional>
 #include <map>
 #include <span>
+#include <stop_token>
 #include <string>
+#include <unordered_map>
+#include <vector>
 
 #include "binlog/error.h"
 #include "binlog/stream/transaction.h"
 #include "connector/config/config.h"
+#include "connector/rules/message_writer.h"
+#include "connector/rules/net_changes.h"
+#include "connector/rules/rule.h"
 #include "sinks/batch.h"
 
 namespace connector {
@@ -30,6 +36,8 @@ class RuleSet {
     std::string server_uuid;
     bool fold_case = false;  // the server's lower_case_table_names != 0
     std::filesystem::path spill_directory;
+    std::stop_token stop;  // cuts a large transaction short, with binlog::Outage
+    bool replay = false;   // events get the header `replay`
   };
 
   // Called between two rows when `Output` has grown to kPartBytes. It must empty it.
@@ -51,10 +59,42 @@ class RuleSet {
   void render(const binlog::Transaction& transaction, const binlog::Position& before, const RowCounts& done,
               Output& output, const PartHandler& on_part);
 
+  // Appends what `config.rules[rule_index]` makes of a row that a scan read. `at` has the time of the scan.
+  void render_scanned(size_t rule_index, const binlog::TablePtr& table, const binlog::Row& row,
+                      const binlog::Commit& at, Output& output);
+
   // The sink will never take the message with this id. From now on, making it is that fault.
   void refuse(const std::string& id, const binlog::Fault& fault);
 
  private:
+  struct Plan {
+    binlog::TablePtr table;  // keeps its address from being used again
+    std::vector<Rule> rules;
+  };
+
+  // One table of the transaction that is being rendered.
+  struct Progress {
+    Plan* plan = nullptr;
+    uint64_t seen = 0;
+    uint64_t done = 0;
+  };
+
+  Plan& plan_for(const binlog::TablePtr& table, const binlog::Commit& commit);
+  void forget_unused_plans();
+  void start(const binlog::Transaction& transaction, const RowCounts& done);
+  void render_change(const binlog::Change& change, const binlog::Commit& commit);
+  void render_truncate(const binlog::TableName& table, const binlog::Commit& commit);
+  RowCounts counts(RowCounts done) const;
+
+  const Config& config_;
+  Context context_;
+  std::unordered_map<const binlog::TableDef*, Plan> plans_;
+  size_t plans_kept_ = 0;
+  MessageWriter writer_;
+  binlog::ChangeCursor cursor_;
+  NetChanges net_changes_;
+  std::vector<Progress> progress_;
+  std::vector<bool> needs_net_;
 };
 
 }  // namespace connector

@@ -1,0 +1,111 @@
+#include "connector/config/addresses.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "connector/config/error.h"
+#include "connector/config/unsupported.h"
+#include "connector/config/url.h"
+#include "connector/config/words.h"
+
+namespace connector {
+namespace {
+
+constexpr std::string_view kMysqlExample = "mysql://user:password@host:3306";
+constexpr std::string_view kKafkaExample = "kafka://broker-1:9092,broker-2:9092";
+constexpr uint16_t kKafkaPort = 9092;
+
+void apply_parameters(const Url& url, std::string_view subject, binlog::Endpoint& endpoint) {
+  using binlog::SslMode;
+  std::optional<SslMode> mode;
+  for (const auto& [typed, value] : url.parameters) {
+    std::string name = lower_case(typed);
+    std::ranges::replace(name, '_', '-');
+    const std::string about = fmt::format("{}: {}", subject, name);
+    if (name == "ssl-mode") {
+      mode = static_cast<SslMode>(
+          choose(value, {"DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"}, about));
+    } else if (name == "ssl-ca") {
+      endpoint.ssl_ca = value;
+    } else if (name == "ssl-cert") {
+      endpoint.ssl_cert = value;
+    } else if (name == "ssl-key") {
+      endpoint.ssl_key = value;
+    } else if (name == "server-public-key-path") {
+      endpoint.server_public_key_path = value;
+    } else if (name == "get-server-public-key") {
+      endpoint.get_server_public_key =
+          value.empty() || choose(value, {"false", "true", "0", "1", "off", "on"}, about) % 2 == 1;
+    } else {
+      const std::vector<std::string> known = {
+          "ssl-mode", "ssl-ca", "ssl-cert", "ssl-key", "get-server-public-key", "server-public-key-path"};
+      throw ConfigError(fmt::format("{} has an unknown parameter", subject), suggest(name, known));
+    }
+  }
+  endpoint.ssl_mode = mode.value_or(endpoint.ssl_ca.empty() ? SslMode::preferred : SslMode::verify_ca);
+  if (endpoint.ssl_mode >= SslMode::verify_ca && endpoint.ssl_ca.empty()) {
+    throw ConfigError(fmt::format("{} asks to verify the server, but names no certificate authority", subject),
+                      "add &ssl-ca=/path/to/ca.pem");
+  }
+}
+
+std::string parse_brokers(std::string_view list, std::string_view subject) {
+  if (list.find_first_of("@?") != std::string_view::npos) {
+    throw ConfigError(fmt::format("{} may only list brokers", subject),
+                      "put the login and other settings in `options`, such as sasl.username and sasl.password");
+  }
+  std::vector<std::string> brokers;
+  for (const std::string_view piece : split(list, ',')) {
+    const bool has_scheme = piece.find("://") != std::string_view::npos;
+    const Url url = Url::parse(fmt::format("{}{}", has_scheme ? "" : "kafka://", trim(piece)), subject, kKafkaExample);
+    if (url.scheme != "kafka" || !url.path.empty()) {
+      throw ConfigError(fmt::format("{} may only list brokers", subject), fmt::format("write it as {}", kKafkaExample));
+    }
+    const bool ipv6 = url.host.find(':') != std::string::npos;
+    brokers.push_back(fmt::format("{}:{}", ipv6 ? '[' + url.host + ']' : url.host, url.port.value_or(kKafkaPort)));
+  }
+  return fmt::to_string(fmt::join(brokers, ","));
+}
+
+}  // namespace
+
+MysqlAddress parse_mysql_url(std::string_view url, std::string_view password, std::string_view subject) {
+  const Url parts = Url::parse(url, subject, kMysqlExample);
+  if (parts.scheme != "mysql" || parts.user.empty()) {
+    throw ConfigError(
+        fmt::format("{} {}", subject, parts.scheme == "mysql" ? "names no user" : "is not a mysql:// URL"),
+        fmt::format("write it as {}", kMysqlExample));
+  }
+  binlog::Endpoint endpoint;
+  endpoint.host = parts.host;
+  endpoint.port = parts.port.value_or(endpoint.port);
+  endpoint.user = parts.user;
+  endpoint.password = parts.password.value_or(std::string(password));
+  apply_parameters(parts, subject, endpoint);
+  return {endpoint, parts.path};
+}
+
+void parse_sink_url(std::string_view url, std::string_view subject, sinks::Options& sink) {
+  url = trim(url);
+  const std::string scheme = lower_case(split(url, ':').front());
+  std::string_view rest = url.substr(std::min(scheme.size() + 1, url.size()));
+  if (rest.starts_with("//")) rest.remove_prefix(2);
+  refuse_if_unsupported("sink.url", scheme, subject);
+  if (scheme == "kafka") {
+    sink.kind = sinks::Options::Kind::kafka;
+    sink.address = parse_brokers(rest, subject);
+  } else if (scheme == "file" && !rest.empty()) {
+    sink.kind = sinks::Options::Kind::file;
+    sink.address = rest;
+  } else if (scheme == "stdout" && rest.empty()) {
+    sink.kind = sinks::Options::Kind::standard_output;
+    sink.address.clear();
+  } else {
+    throw ConfigError(fmt::format("{} is not a sink", subject),
+                      fmt::format("write {}, file:PATH or stdout:", kKafkaExample));
+  }
+}
+
+}  // namespace connector

@@ -1,0 +1,112 @@
+#include "connector/config/config.h"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "connector/config/addresses.h"
+#include "connector/config/names.h"
+#include "connector/config/rule_parser.h"
+#include "connector/config/setting.h"
+#include "connector/config/times.h"
+#include "connector/config/words.h"
+
+namespace connector {
+namespace {
+
+// Leaves room for what topics and files add to it.
+constexpr size_t kLongestName = 200;
+
+std::string parse_name(const Setting& setting) {
+  std::string name = setting.text();
+  require_topic_characters(name, setting);
+  if (name.empty() || name.size() > kLongestName || name.starts_with('.')) {
+    setting.fail("cannot name a topic and a file",
+                 fmt::format("use 1 to {} characters, not a dot first", kLongestName));
+  }
+  return name;
+}
+
+SourceConfig parse_source(const Setting& table) {
+  table.allow_only({"url", "password", "start", "readers", "gate", "gate_timeout"});
+  const Setting* secret = table.find("password");
+  const std::string password = secret != nullptr ? secret->text() : "";
+  const auto endpoint = [&](const Setting& url) {
+    return parse_mysql_url(url.url(), password, url.subject()).endpoint;
+  };
+
+  SourceConfig source{endpoint(table.require("url", R"("mysql://user@host:3306")"))};
+  if (const Setting* start = table.find("start")) source.start = parse_point(start->scalar(), start->subject());
+  if (const Setting* readers = table.find("readers")) {
+    for (const Setting& reader : readers->items()) source.readers.push_back(endpoint(reader));
+  }
+  if (const Setting* gate = table.find("gate")) source.gate = gate->flag();
+  if (const Setting* timeout = table.find("gate_timeout")) {
+    source.gate_timeout = parse_duration(timeout->scalar());
+    if (!source.gate_timeout) timeout->fail("is not a duration", R"(write a number and a unit: "500ms", "5s" or "2m")");
+  }
+  return source;
+}
+
+void parse_sink(const Setting& table, Config& config) {
+  table.allow_only({"url", "delivery", "options", "topic_prefix"});
+  const Setting& url = table.require("url", R"("kafka://broker:9092")");
+  parse_sink_url(url.url(), url.subject(), config.sink);
+  if (const Setting* delivery = table.find("delivery")) {
+    config.sink.exactly_once = choose(delivery->text(), {"exactly-once", "at-least-once"}, delivery->subject()) == 0;
+  }
+  if (const Setting* options = table.find("options")) {
+    for (const Setting& option : options->flattened()) {
+      const std::string value = option.scalar();
+      if (const auto why = sinks::refuse_client_option(option.key, value)) {
+        option.fail(fmt::format("is refused: {}", *why), "correct or remove it");
+      }
+      config.sink.client[option.key] = value;
+    }
+  }
+  if (const Setting* prefix = table.find("topic_prefix")) {
+    config.topic_prefix = prefix->text();
+    require_topic_characters(config.topic_prefix, *prefix);
+  }
+}
+
+// In the order of their lines within each kind, and of the kinds' first lines.
+void parse_rules(const Setting& top, Config& config) {
+  for (const Setting& entry : top.entries()) {
+    for (const Setting& rule : entry.items()) {
+      if (entry.key == "event") config.rules.push_back(parse_event(rule, config.sink.kind));
+      if (entry.key == "changes") config.rules.push_back(parse_changes(rule));
+    }
+  }
+  if (config.rules.empty()) top.fail("has no rule", "add an [[event]] or a [[changes]]");
+}
+
+}  // namespace
+
+Config load_config(const std::filesystem::path& file) {
+  const Setting top = Setting::load(file);
+  top.allow_only({"name", "state_dir", "source", "sink", "event", "changes"});
+  Config config{parse_name(top.require("name", R"("orders" as the first line)"))};
+  if (const Setting* directory = top.find("state_dir")) config.state_dir = directory->text();
+  config.source = parse_source(top.require("source", R"({ url = "mysql://user@host:3306" })"));
+  config.sink.name = config.name;
+  config.sink.state_dir = config.state_dir;
+  parse_sink(top.require("sink", R"({ url = "kafka://broker:9092" })"), config);
+  parse_rules(top, config);
+  return config;
+}
+
+Config tail_config(std::string_view url, const std::vector<std::string>& tables, std::string_view format) {
+  const char* password = std::getenv("MYSQL_PWD");
+  const MysqlAddress address = parse_mysql_url(url, password != nullptr ? password : "", "the URL argument");
+  RuleConfig rule = changes_rule(format, "--format");
+  rule.origin = "--table";
+  for (const std::string& table : tables) rule.tables.include.push_back(parse_table(table, rule.origin));
+  if (tables.empty()) rule.tables.include.push_back({address.database.empty() ? "*" : address.database, "*"});
+
+  Config config{.name = "aftercommit", .source = {.endpoint = address.endpoint, .gate = false}, .rules = {rule}};
+  config.sink.name = config.name;
+  return config;
+}
+
+}  // namespace connector

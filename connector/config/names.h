@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "binlog/schema/table_filter.h"
+#include "connector/config/rule_config.h"
+#include "connector/config/setting.h"
+
+namespace connector {
+
+// How a config names tables, columns and topics. These throw ConfigError.
+
+// The parts of a.b.c. Backticks around a part let it hold dots.
+std::vector<std::string> split_name(std::string_view text);
+binlog::TablePattern parse_table(std::string_view text, std::string_view subject);
+
+// `text` is part of `setting`.
+ColumnName parse_column(std::string_view text, const Setting& setting);
+// {{ and }} are literal braces.
+Template parse_template(const Setting& setting);
+
+// Whether Kafka allows the character in a topic's name.
+bool is_topic_character(char c);
+void require_topic_characters(std::string_view text, const Setting& setting);
+
+}  // namespace connector

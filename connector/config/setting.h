@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace connector {
+
+// One value of a TOML file, which knows its line. Whatever does not find what it asks for throws ConfigError.
+struct Setting {
+  enum class Kind { text, number, boolean, time, list, table };
+
+  Kind kind = Kind::table;
+  std::string key;                // a list's items have the list's
+  std::string path;               // the keys from the top, with dots between
+  std::string origin;             // FILE:LINE
+  std::string written;            // a scalar, before ${...} is filled in
+  std::vector<Setting> children;  // in the order they were written
+
+  static Setting load(const std::filesystem::path& file);
+
+  // How an error about it starts.
+  std::string subject() const;
+  [[noreturn]] void fail(std::string_view problem, std::string fix) const;
+
+  // Any scalar, with ${...} filled in.
+  std::string scalar() const;
+  // These insist on their kind. `flag` also takes a string, so that a variable can set it.
+  std::string text() const;
+  std::string url() const;
+  bool flag() const;
+  const std::vector<Setting>& entries() const;
+
+  // A list's items; anything else is a list of one.
+  std::span<const Setting> items() const;
+
+  // Of a table. `example` is a value for the error to show.
+  void allow_only(const std::vector<std::string>& keys) const;
+  const Setting* find(std::string_view name) const;
+  const Setting& require(std::string_view name, std::string_view example) const;
+  // The scalars below it, by their dotted names: `a.b = 1` and `"a.b" = 1` come out the same.
+  std::vector<Setting> flattened() const;
+};
+
+}  // namespace connector

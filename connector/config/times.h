@@ -1,0 +1,21 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string_view>
+
+#include "binlog/stream/point.h"
+#include "binlog/value/value.h"
+
+namespace connector {
+
+// A span of up to 100 years: `500ms`, `1.5h`, `1h30m`, `10 minutes`.
+std::optional<std::chrono::milliseconds> parse_duration(std::string_view text);
+
+// A date and a time with its zone: `2025-03-04T05:06:07Z`, `2025-03-04 13:06+08:00`, `2025-03-04 05:06:07.5 UTC`.
+std::optional<binlog::Instant> parse_instant(std::string_view text);
+
+// As a column with `digits` after the seconds' point would hold it.
+binlog::DateTime utc_date_time(binlog::Instant instant, uint8_t digits);
+
+}  // namespace connector

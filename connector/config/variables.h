@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace connector {
+
+// These throw ConfigError, starting with `subject`.
+
+// Fills in ${NAME} from the environment and ${file:PATH} from a file, less its last line end. $${ is a literal ${.
+// What is filled in is not searched again.
+std::string expand(std::string_view text, std::string_view subject);
+
+// The same for a URL: what lands in its user, its password or a parameter's value is percent-encoded.
+std::string expand_url(std::string_view text, std::string_view subject);
+
+// Reads a config or a secret, of up to 4 MiB.
+std::string read_small_file(const std::filesystem::path& file, std::string_view subject);
+
+}  // namespace connector

@@ -1,0 +1,94 @@
+#include "connector/rules/change_layout.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "connector/config/names.h"
+#include "connector/rules/columns.h"
+
+namespace connector {
+namespace {
+
+// Debezium puts _ for each character that Kafka does not allow. MySQL's names have none that Java counts as two.
+std::string debezium_topic(std::string_view name, const binlog::TableName& table) {
+  std::string topic;
+  for (const char c : fmt::format("{}.{}", name, table.text())) {
+    if ((c & 0xC0) != 0x80) topic += is_topic_character(c) ? c : '_';
+  }
+  return topic;
+}
+
+}  // namespace
+
+ChangeLayout::ChangeLayout(const Config& config, const RuleConfig& rule, const binlog::TableDef& table,
+                           std::span<const size_t> excluded)
+    : plan_(config.name, rule.body == RuleConfig::Body::debezium_change ? ChangeFormat::debezium : ChangeFormat::json,
+            table, excluded),
+      topic_(config.topic_prefix + debezium_topic(config.name, table.name)),
+      rule_hash_(hash_names({table.name.database, table.name.table, "", config.name})),
+      excluded_(excluded.begin(), excluded.end()) {
+  if (const auto found = std::ranges::find_first_of(excluded, table.key); found != excluded.end()) {
+    throw ConfigError(fmt::format("{}: {}.{} cannot be excluded: it is part of the key, which every message carries",
+                                  rule.origin, table.name.text(), table.columns[*found].name),
+                      "exclude the whole table, or send it with an [[event]] that has another `key`");
+  }
+}
+
+void ChangeLayout::write(const binlog::Change& change, uint64_t ordinal, MessageWriter& writer) {
+  const auto id = [&](IdPart part) { return MessageId(rule_hash_, writer.transaction_hash(), ordinal, part); };
+  const sinks::Payload first_key = key(change.before ? change.before : change.after, writer.buffers().key);
+  if (!change.after) {
+    send(id(IdPart::message), first_key, envelope(ChangeOp::remove, change, writer), {}, writer);
+    if (plan_.has_key()) send(id(IdPart::tombstone), first_key, {}, {}, writer);
+  } else if (!change.before || !plan_.has_key() || !changes_key(change.before, change.after)) {
+    const ChangeOp op = change.before ? ChangeOp::update : ChangeOp::create;
+    send(id(IdPart::message), first_key, envelope(op, change, writer), {}, writer);
+  } else {
+    const sinks::Payload second_key = key(change.after, writer.buffers().other_key);
+    const sinks::Header new_key[] = {{"__debezium.newkey", second_key.bytes}};
+    const sinks::Header old_key[] = {{"__debezium.oldkey", first_key.bytes}};
+    send(id(IdPart::message), first_key, envelope(ChangeOp::remove, change, writer), new_key, writer);
+    send(id(IdPart::tombstone), first_key, {}, new_key, writer);
+    send(id(IdPart::new_key), second_key, envelope(ChangeOp::create, change, writer), old_key, writer);
+  }
+}
+
+void ChangeLayout::write_scanned(const binlog::Row& row, MessageWriter& writer) {
+  // Excluded columns stay out of the id too, or they could be found by trying values.
+  std::string& content = writer.buffers().id;
+  content.clear();
+  for (size_t column = 0; column < row.table().columns.size(); ++column) {
+    if (std::ranges::count(excluded_, column) == 0) append_cell(content, row, column);
+  }
+  send({rule_hash_, binlog::hash_bytes(content), 0, IdPart::scan}, key(row, writer.buffers().key),
+       envelope(ChangeOp::read, {.after = row}, writer), {}, writer);
+}
+
+void ChangeLayout::write_truncate(uint64_t log_offset, MessageWriter& writer) {
+  send({rule_hash_, writer.transaction_hash(), 0, IdPart::truncate}, {},
+       envelope(ChangeOp::truncate, {.log_offset = log_offset}, writer), {}, writer);
+}
+
+sinks::Payload ChangeLayout::key(const binlog::Row& row, std::string& buffer) {
+  if (!plan_.has_key()) return {};
+  buffer.clear();
+  plan_.append_key(buffer, row);
+  return {sinks::Content::json, buffer};
+}
+
+sinks::Payload ChangeLayout::envelope(ChangeOp op, const binlog::Change& change, MessageWriter& writer) {
+  std::string& body = writer.buffers().body;
+  body.clear();
+  plan_.append_envelope(body, op, op == ChangeOp::create ? binlog::Row() : change.before,
+                        op == ChangeOp::remove ? binlog::Row() : change.after, writer.change_source(),
+                        change.log_offset, change.row_in_event);
+  return {sinks::Content::json, body};
+}
+
+void ChangeLayout::send(const MessageId& id, sinks::Payload key, sinks::Payload body,
+                        std::span<const sinks::Header> headers, MessageWriter& writer) const {
+  writer.add({.id = id.text(), .topic = topic_, .key = key, .body = body, .headers = headers});
+}
+
+}  // namespace connector

@@ -1,0 +1,53 @@
+#include "connector/rules/columns.h"
+
+#include <fmt/format.h>
+
+#include "connector/config/error.h"
+#include "connector/config/words.h"
+#include "connector/format/value_json.h"
+
+namespace connector {
+
+size_t find_column(const binlog::TableDef& table, const ColumnName& column) {
+  if (const auto index = table.find(column.name)) return *index;
+  std::vector<std::string> names;
+  names.reserve(table.columns.size());
+  for (const binlog::Column& each : table.columns) names.push_back(each.name);
+  throw ConfigError(fmt::format("{}: {} has no column `{}`", column.origin, table.name.text(), column.name),
+                    suggest(column.name, names));
+}
+
+std::vector<size_t> excluded_columns(const RuleConfig& rule, const binlog::TableDef& table, bool fold_case) {
+  std::vector<size_t> columns;
+  for (const auto& [pattern, column] : rule.excluded) {
+    if (!pattern.matches(table.name, fold_case)) continue;
+    const bool may_be_missing = rule.body != RuleConfig::Body::fields && pattern.has_wildcard();
+    if (!may_be_missing || table.find(column.name)) columns.push_back(find_column(table, column));
+  }
+  return columns;
+}
+
+bool changes_key(const binlog::Row& before, const binlog::Row& after) {
+  bool changed = false;
+  for_identity(before.table(), [&](size_t column) { changed = changed || !same_cell(before, after, column); });
+  return changed;
+}
+
+void append_cell(std::string& out, const binlog::Row& row, size_t column) {
+  if (!row.is_null(column)) out += fmt::format_int(row.cell(column).size()).c_str();
+  out += ':';
+  out += row.cell(column);
+}
+
+std::string describe_row(const binlog::Row& row) {
+  const binlog::TableDef& table = row.table();
+  std::string text = table.key.empty() ? "a row" : "the row";
+  std::string scratch;
+  for (const size_t column : table.key) {
+    text += fmt::format(" {}=", table.columns[column].name);
+    append_json(text, row.value(column, scratch));
+  }
+  return fmt::format("{} of {}", text, table.name.text());
+}
+
+}  // namespace connector

@@ -1,0 +1,86 @@
+#include "connector/rules/compile.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "connector/config/words.h"
+#include "connector/rules/change_layout.h"
+#include "connector/rules/columns.h"
+#include "connector/rules/event_layout.h"
+
+namespace connector {
+namespace {
+
+using Tables = std::span<const binlog::TablePtr>;
+
+void warn_of_idle_patterns(const RuleConfig& rule, Tables tables, bool fold_case) {
+  for (const binlog::TablePattern& pattern : rule.tables.include) {
+    if (std::ranges::any_of(tables, [&](const auto& table) { return pattern.matches(table->name, fold_case); }))
+      continue;
+    spdlog::warn("{}: {} matches no table yet; if it should, check its spelling{} and that the user may SELECT it",
+                 rule.origin, pattern.text(), fold_case ? "" : ", its letter case");
+  }
+}
+
+// A misspelt exclusion would send the column that it was meant to hide.
+void validate_exclusion(const ExcludedColumn& excluded, Tables tables, bool fold_case) {
+  const binlog::TableDef* matched = nullptr;
+  std::vector<std::string> having_column;
+  for (const binlog::TablePtr& table : tables) {
+    const bool has_column = table->find(excluded.column.name).has_value();
+    if (excluded.table.matches(table->name, fold_case)) {
+      if (has_column) return;
+      matched = table.get();
+    } else if (has_column) {
+      having_column.push_back(table->name.text());
+    }
+  }
+  if (matched != nullptr) find_column(*matched, excluded.column);
+  const std::string problem = fmt::format("{}: `exclude` names a column of {}, which matches no captured table",
+                                          excluded.column.origin, excluded.table.text());
+  if (const std::string near = nearest(excluded.table.text(), having_column); !near.empty()) {
+    throw ConfigError(problem, fmt::format("did you mean `{}.{}`?", near, excluded.column.name));
+  }
+  spdlog::warn("{}", problem);
+}
+
+}  // namespace
+
+std::vector<Rule> compile_rules(const Config& config, const binlog::TableDef& table, bool fold_case,
+                                std::vector<ConfigError>& doubts) {
+  std::vector<Rule> rules;
+  const RuleConfig* changes = nullptr;
+  for (const RuleConfig& rule : config.rules) {
+    if (!rule.tables.matches(table.name, fold_case)) continue;
+    const std::vector<size_t> excluded = excluded_columns(rule, table, fold_case);
+    std::unique_ptr<Layout> layout;
+    if (rule.body == RuleConfig::Body::fields) {
+      layout = std::make_unique<EventLayout>(config, rule, table, excluded);
+    } else if (const RuleConfig* earlier = std::exchange(changes, &rule)) {
+      throw ConfigError(fmt::format("{}: the [[changes]] at {} already sends {}, to the same topic", rule.origin,
+                                    earlier->origin, table.name.text()),
+                        "add the table to the `exclude` of one of them");
+    } else {
+      layout = std::make_unique<ChangeLayout>(config, rule, table, excluded);
+    }
+    rules.push_back({&rule, Filter(rule, table, doubts), std::move(layout)});
+  }
+  return rules;
+}
+
+void validate_rules(const Config& config, Tables tables, bool fold_case) {
+  for (const binlog::TablePtr& table : tables) {
+    std::vector<ConfigError> doubts;
+    compile_rules(config, *table, fold_case, doubts);
+    if (!doubts.empty()) throw ConfigError(doubts.front());
+  }
+  for (const RuleConfig& rule : config.rules) {
+    warn_of_idle_patterns(rule, tables, fold_case);
+    if (rule.body == RuleConfig::Body::fields) continue;
+    for (const ExcludedColumn& excluded : rule.excluded) validate_exclusion(excluded, tables, fold_case);
+  }
+}
+
+}  // namespace connector

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "connector/config/config.h"
+#include "connector/rules/rule.h"
+
+namespace connector {
+
+// The rules that match a table, in the config's order; they borrow `config`. Throws ConfigError if they do not fit it.
+// What only keeps a rule from firing goes in `doubts`.
+std::vector<Rule> compile_rules(const Config& config, const binlog::TableDef& table, bool fold_case,
+                                std::vector<ConfigError>& doubts);
+
+// See RuleSet::validate.
+void validate_rules(const Config& config, std::span<const binlog::TablePtr> tables, bool fold_case);
+
+}  // namespace connector

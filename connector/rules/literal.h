@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "binlog/value/table.h"
+
+namespace connector {
+
+// What append_text writes for the column when it equals `literal`: 19.90 for 19.9, 1 for true, `paid` for an ENUM's
+// `PAID`. Empty if no value of the column does.
+std::optional<std::string> text_in_column(const binlog::Column& column, std::string_view literal);
+
+// The fix for a literal that the column cannot hold.
+std::string suggest_literal(const binlog::Column& column, std::string_view literal);
+
+}  // namespace connector

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+#include <string_view>
+
+#include "binlog/wire/hash.h"
+#include "binlog/wire/position.h"
+
+namespace connector {
+
+// Consumers drop repeats by id, so what these compute must never change.
+
+// Tells apart the messages that one change makes.
+enum class IdPart : uint8_t { message, tombstone, new_key, truncate, scan };
+
+// A UUID of version 8.
+class MessageId {
+ public:
+  // `rule` stands for a rule on one table, and `occasion` for a transaction or a scanned row.
+  MessageId(const binlog::Hash& rule, const binlog::Hash& occasion, uint64_t ordinal, IdPart part);
+
+  std::string_view text() const { return {text_.data(), text_.size()}; }
+
+ private:
+  std::array<char, 36> text_{};
+};
+
+binlog::Hash hash_names(std::initializer_list<std::string_view> names);
+
+// The same on every server if it has a GTID. The time tells it from one that had its GTID or place before a reset.
+binlog::Hash hash_transaction(const binlog::Commit& commit, std::string_view server_uuid);
+
+}  // namespace connector

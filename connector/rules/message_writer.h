@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "binlog/error.h"
+#include "binlog/wire/hash.h"
+#include "binlog/wire/position.h"
+#include "connector/format/change_format.h"
+#include "sinks/batch.h"
+
+namespace connector {
+
+// What all rules write their messages with: the facts of the current transaction, each worked out when it is first
+// asked for, and buffers that are kept from row to row. One thread.
+class MessageWriter {
+ public:
+  struct Buffers {
+    std::string id;
+    std::string topic;
+    std::string key;
+    std::string other_key;
+    std::string body;
+    std::string scratch;
+    std::vector<std::string> header_values;
+    std::vector<sinks::Header> headers;
+  };
+
+  MessageWriter(std::string server_uuid, bool replay) : server_uuid_(std::move(server_uuid)), replay_(replay) {}
+
+  // Borrows all three until the next call. `before` is the position just before the transaction; a scan has none.
+  void begin(const binlog::Commit& commit, const binlog::Position* before, sinks::Batch& batch);
+
+  const binlog::Hash& transaction_hash();
+  const ChangeSource& change_source();
+  // `position`, `committed_at` and `replay`, as far as they apply.
+  std::span<const sinks::Header> event_headers();
+  Buffers& buffers() { return buffers_; }
+
+  // Copies the message to the batch, or throws the fault that its id was refused with.
+  void add(const sinks::Message& message);
+  void refuse(const std::string& id, const binlog::Fault& fault) { refused_.insert_or_assign(id, fault); }
+
+ private:
+  std::string server_uuid_;
+  bool replay_;
+  std::map<std::string, binlog::Fault, std::less<>> refused_;
+  Buffers buffers_;
+
+  const binlog::Commit* commit_ = nullptr;
+  const binlog::Position* before_ = nullptr;
+  sinks::Batch* batch_ = nullptr;
+  std::optional<binlog::Hash> hash_;
+  ChangeSource source_;
+  bool source_is_set_ = false;
+  std::string position_;
+  std::string committed_at_;
+  std::vector<sinks::Header> event_headers_;
+};
+
+}  // namespace connector

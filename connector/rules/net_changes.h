@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "binlog/stream/spool.h"
+#include "binlog/stream/transaction.h"
+#include "connector/rules/spill_map.h"
+
+namespace connector {
+
+// Finds what a transaction did to each row in the end, in bounded memory. One thread.
+//
+// A first pass links the changes of each row into a chain, following it from key to key; a delete and a later insert of
+// its key are one chain too. The caller's own pass then meets each chain at its first change. A table without a key is
+// keyed by the whole row, so several chains can stand at one key.
+class NetChanges {
+ public:
+  explicit NetChanges(const std::filesystem::path& spill_directory) : keys_(spill_directory), links_(spill_directory) {}
+
+  // `wanted` has a flag for each table of `log`. Borrows `log`. Throws binlog::Outage if it is stopped.
+  void open(const binlog::RowLog& log, const std::vector<bool>& wanted, const std::stop_token& stop);
+
+  // Call it with each change of the wanted tables, in order. Empty unless the change is the first of its row, and the
+  // row ends up different. It then has the last `after` of that row. The rows last as long as `change`, and until the
+  // next call.
+  std::optional<binlog::Change> next(const binlog::Change& change);
+
+ private:
+  // Chains go by the number of their first change, from 1.
+  using Chain = uint32_t;
+
+  // One for each change of a tracked table.
+  struct Link {
+    enum class Role : uint32_t { only, first, later };
+
+    Role role = Role::only;
+    Chain below = 0;  // the next chain in the same state at the same key
+    binlog::ChangeAddress last;
+  };
+
+  // The top chains at one key.
+  struct Stacks {
+    Chain live = 0;
+    Chain deleted = 0;
+  };
+
+  bool has_several_changes(const binlog::RowLog& log);
+  void add(const binlog::Change& change);
+  binlog::Hash key_of(size_t table, const binlog::Row& row);
+  Stacks load(const binlog::Hash& key);
+  void store(const binlog::Hash& key, Stacks stacks);
+  Link next_link();
+  bool same_values(const binlog::Row& a, const binlog::Row& b);
+
+  std::vector<bool> tracked_;
+  binlog::ChangeCursor cursor_;
+  SpillMap keys_;
+  binlog::Spool links_;
+  uint64_t links_read_ = 0;
+  std::string_view unread_;
+  std::string buffer_;
+  std::string scratch_;
+  std::string other_scratch_;
+};
+
+}  // namespace connector

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "binlog/stream/transaction.h"
+#include "connector/config/config.h"
+#include "connector/rules/filter.h"
+#include "connector/rules/message_writer.h"
+
+namespace connector {
+
+// The messages that a rule makes of a change. Calls throw binlog::Fault for a row that cannot be sent.
+class Layout {
+ public:
+  virtual ~Layout() = default;
+
+  // `ordinal` counts the changes to this table in the transaction.
+  virtual void write(const binlog::Change& change, uint64_t ordinal, MessageWriter& writer) = 0;
+  virtual void write_scanned(const binlog::Row& row, MessageWriter& writer) = 0;
+};
+
+// One rule of any kind, compiled for one definition of one table.
+struct Rule {
+  const RuleConfig* config;
+  Filter filter;
+  std::unique_ptr<Layout> layout;
+};
+
+}  // namespace connector
