@@ -4,11 +4,12 @@
 
 #include "sinks/file/file_sink.h"
 #include "sinks/file/stdout_sink.h"
+#include "sinks/kafka/kafka_sink.h"
 
 namespace sinks {
 
 std::unique_ptr<Sink> make_sink(const Options& options) {
-  if (options.kind == Options::Kind::kafka) throw Fault("this build has no Kafka sink", "use file: or stdout:");
+  if (options.kind == Options::Kind::kafka) return std::make_unique<kafka::KafkaSink>(options);
   if (options.kind == Options::Kind::file) return std::make_unique<FileSink>(options);
   return std::make_unique<StdoutSink>(options, STDOUT_FILENO);
 }

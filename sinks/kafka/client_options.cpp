@@ -1,10 +1,8 @@
-#include <rdkafka.h>
-
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <string_view>
 
+#include "sinks/kafka/handles.h"
 #include "sinks/sink.h"
 
 namespace sinks {
@@ -50,7 +48,7 @@ constexpr auto kGuarded = std::to_array<Guarded>({
     {"group.protocol.type", kLease},
     {"group.remote.assignor", kLease},
     {"partition.assignment.strategy", kLease},
-    {"allow.auto.create.topics", "the checkpoint's topic must be created as a compacted one"},
+    {"allow.auto.create.topics", "missing topics are created anyway, and the checkpoint's must be compacted", {"false"}},
     {"isolation.level", kCheckpoint},
     {"auto.offset.reset", kCheckpoint},
     {"enable.auto.commit", kCheckpoint},
@@ -71,8 +69,7 @@ std::optional<std::string> refuse_client_option(const std::string& key, const st
     return std::string(guarded->reason);
   }
 
-  const std::unique_ptr<rd_kafka_conf_t, decltype(&rd_kafka_conf_destroy)> conf(rd_kafka_conf_new(),
-                                                                                rd_kafka_conf_destroy);
+  const kafka::Conf conf(rd_kafka_conf_new());
   std::array<char, 512> error{};
   if (rd_kafka_conf_set(conf.get(), key.c_str(), value.c_str(), error.data(), error.size()) == RD_KAFKA_CONF_OK) {
     return std::nullopt;

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sinks/kafka/client.h"
+
+namespace sinks::kafka {
+
+// Questions to the cluster. Each is asked until it is answered, a Fault is certain, or the Wait ends.
+// Borrows both for the length of one call into the sink.
+class Admin {
+ public:
+  using Names = std::vector<std::string>;
+
+  Admin(Client& client, Wait& wait) : client_(client), wait_(wait) {}
+
+  Names missing_topics(const Names& topics);
+  bool has_topic(const std::string& topic) { return missing_topics({topic}).empty(); }
+  // Returns once they exist. -1 partitions is the broker's default; so is the replication.
+  void create_topics(const Names& topics, int partitions, const Settings& settings);
+  // By name. Empty for one that does not exist; left out for one that this user may not see.
+  std::map<std::string, Settings> settings_of(rd_kafka_ResourceType_t type, const Names& names);
+  // Of partition 0, counting open transactions.
+  int64_t offset(const std::string& topic, rd_kafka_OffsetSpec_t which);
+  // The ids of the brokers that are up.
+  Names brokers();
+  // The members' ids; nothing if the broker does not know the group.
+  std::optional<Names> group_members(const std::string& group);
+
+ private:
+  using Request = std::function<void(rd_kafka_t*, const rd_kafka_AdminOptions_t*, rd_kafka_queue_t*)>;
+
+  // Sends the request until `accept` returns true for its answer.
+  void ask(const std::string& task, const Request& request, const std::function<bool(rd_kafka_event_t*)>& accept);
+  // Throws if the error is a Fault, and otherwise keeps it for the next report.
+  bool is_fine(rd_kafka_resp_err_t code, const std::string& task, const char* detail);
+  bool is_fine(const rd_kafka_error_t* error, const std::string& task);
+
+  Client& client_;
+  Wait& wait_;
+  std::string refusal_;  // why the last answer was not accepted
+};
+
+}  // namespace sinks::kafka

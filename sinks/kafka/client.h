@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <thread>
+
+#include "sinks/kafka/handles.h"
+#include "sinks/sink.h"
+#include "sinks/wait.h"
+
+namespace sinks::kafka {
+
+using Settings = std::map<std::string, std::string>;
+
+// The name of the checkpoint's topic, of the lease's consumer group, and of the transactional id.
+std::string store_name(const Options& options);
+
+// Throws the Fault that `code` stands for, if waiting cannot cure it. `action` reads on from "cannot".
+void fail_if_lasting(rd_kafka_resp_err_t code, std::string_view action, std::string_view detail);
+
+// Owns one librdkafka instance, and a thread that serves its events. For one other thread.
+class Client {
+ public:
+  // Called on the client's thread, for delivery reports and rebalances.
+  using Listener = std::function<void(rd_kafka_t*, rd_kafka_event_t*)>;
+
+  // The user's options override `settings`. It connects in the background.
+  Client(rd_kafka_type_t type, const Options& options, const Settings& settings, Listener listener = {});
+
+  rd_kafka_t* get() const { return handle_.get(); }
+  uint64_t number_setting(const char* key) const;
+  TopicHandle open_topic(const std::string& name) const;
+
+  // Ticks with "Kafka at ADDRESS to `task`" and the last connection error. Throws Fault if login or TLS was refused.
+  void tick(Wait& wait, std::string_view task) const;
+  // Ticks, and sleeps before the next attempt.
+  void pause(Wait& wait, std::string_view task) const;
+  // Call it once a broker has answered.
+  void forget_error();
+
+ private:
+  struct Trouble {
+    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
+    std::string text;
+    Wait::Clock::time_point time;
+  };
+
+  static void destroy(rd_kafka_t* handle);
+  void serve(const std::stop_token& stop);
+  void note(rd_kafka_resp_err_t code, const char* text);
+
+  std::string address_;
+  Listener listener_;
+  mutable std::mutex mutex_;
+  Trouble trouble_;
+  Handle<rd_kafka_t, destroy> handle_;
+  Queue events_;
+  std::jthread thread_;
+};
+
+}  // namespace sinks::kafka

@@ -1,0 +1,185 @@
+#include "sinks/kafka/producer.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace sinks::kafka {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The broker is still writing the last transaction's markers for about this long, and a transaction that begins
+// meanwhile is put off by 20 ms.
+constexpr auto kTransactionGap = 3ms;
+constexpr int kFarewellMs = 300;
+constexpr std::string_view kAcknowledge = "acknowledge messages";
+
+Settings producer_settings(const Options& options, bool transactional) {
+  Settings settings{{"enable.idempotence", "true"},
+                    {"partitioner", "murmur2_random"},
+                    {"compression.type", "lz4"},
+                    // Only fills requests while a large batch is being written: a flush does not linger.
+                    {"linger.ms", "5"},
+                    // librdkafka needs about 500 bytes for each message that it holds.
+                    {"queue.buffering.max.messages", "30000"},
+                    // The topic's own limit decides.
+                    {"message.max.bytes", "1000000000"},
+                    {"topic.metadata.propagation.max.ms", "5000"}};
+  if (transactional) {
+    settings["transactional.id"] = store_name(options);
+  } else {
+    // No message may be given up while later ones go on.
+    settings["message.timeout.ms"] = "0";
+    settings["enable.gapless.guarantee"] = "true";
+  }
+  return settings;
+}
+
+// To librdkafka a null pointer is a null key or value, and an empty one needs any other pointer.
+char* bytes_of(const Payload& payload) {
+  if (payload.content == Content::none) return nullptr;
+  return const_cast<char*>(payload.bytes.empty() ? "" : payload.bytes.data());
+}
+
+using Headers = Handle<rd_kafka_headers_t, rd_kafka_headers_destroy>;
+
+Headers headers_of(const Message& message) {
+  Headers headers(rd_kafka_headers_new(1 + message.headers.size()));
+  const auto add = [&](std::string_view name, std::string_view value) {
+    rd_kafka_header_add(headers.get(), name.data(), std::ssize(name), value.data(), std::ssize(value));
+  };
+  add("id", message.id);
+  for (const auto& header : message.headers) add(header.name, header.value);
+  return headers;
+}
+
+bool was_purged(rd_kafka_resp_err_t code) {
+  return code == RD_KAFKA_RESP_ERR__PURGE_QUEUE || code == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT;
+}
+
+}  // namespace
+
+Producer::Producer(const Options& options, bool transactional)
+    : client_(RD_KAFKA_PRODUCER, options, producer_settings(options, transactional),
+              [this](rd_kafka_t* /*handle*/, rd_kafka_event_t* event) { note_deliveries(event); }),
+      topics_(client_),
+      batch_size_(client_.number_setting("batch.size")) {}
+
+Producer::~Producer() {
+  if (in_transaction_) {
+    // Left open, it would hold up read_committed consumers until the next start, or until it times out.
+    const Error ignored(rd_kafka_abort_transaction(client_.get(), kFarewellMs));
+  }
+  rd_kafka_purge(client_.get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT | RD_KAFKA_PURGE_F_NON_BLOCKING);
+}
+
+void Producer::write(const Batch& batch, Wait& wait) {
+  std::vector<Header> headers;
+  for (size_t i = 0; i < batch.size(); ++i) enqueue(batch.at(i, headers), false, wait);
+}
+
+void Producer::write_state(const Message& message, Wait& wait) { enqueue(message, true, wait); }
+
+void Producer::enqueue(const Message& message, bool is_state, Wait& wait) {
+  const auto& topic = topics_.at(message.topic);
+  // The broker applies the topic's limit to a whole record batch, and librdkafka has one batch size for all topics.
+  if (topic.limit && *topic.limit < batch_size_) {
+    if (narrow_bytes_ + wire_size(message) > *topic.limit) flush(wait);
+    narrow_bytes_ += wire_size(message);
+  }
+  Headers headers = is_state ? nullptr : headers_of(message);
+  const auto fields = std::to_array<rd_kafka_vu_t>({
+      {RD_KAFKA_VTYPE_RKT, {.rkt = topic.handle.get()}},
+      {RD_KAFKA_VTYPE_PARTITION, {.i32 = is_state ? 0 : RD_KAFKA_PARTITION_UA}},
+      {RD_KAFKA_VTYPE_MSGFLAGS, {.i = is_state ? RD_KAFKA_MSG_F_COPY : 0}},
+      {RD_KAFKA_VTYPE_KEY, {.mem = {bytes_of(message.key), message.key.bytes.size()}}},
+      {RD_KAFKA_VTYPE_VALUE, {.mem = {bytes_of(message.body), message.body.bytes.size()}}},
+      {RD_KAFKA_VTYPE_HEADERS, {.headers = headers.get()}},
+  });
+  while (const Error error{rd_kafka_produceva(client_.get(), fields.data(), fields.size())}) {
+    const auto code = rd_kafka_error_code(error.get());
+    verify_deliveries();
+    if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL) {
+      fail(code, fmt::format("write to topic {}", message.topic), rd_kafka_error_string(error.get()));
+    }
+    client_.tick(wait, kAcknowledge);
+    rd_kafka_flush(client_.get(), 1);
+  }
+  std::ignore = headers.release();  // the message owns them now
+}
+
+void Producer::flush(Wait& wait) {
+  while (rd_kafka_flush(client_.get(), Wait::kSliceMs) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    verify_deliveries();
+    client_.tick(wait, kAcknowledge);
+  }
+  verify_deliveries();
+  narrow_bytes_ = 0;
+}
+
+void Producer::linger() { rd_kafka_flush(client_.get(), kFarewellMs); }
+
+void Producer::fence(Wait& wait) { complete(rd_kafka_init_transactions, "start transactions", wait); }
+
+void Producer::begin() {
+  std::this_thread::sleep_until(committed_at_ + kTransactionGap);
+  if (const Error error{rd_kafka_begin_transaction(client_.get())}) {
+    fail(rd_kafka_error_code(error.get()), "begin a transaction", rd_kafka_error_string(error.get()));
+  }
+  in_transaction_ = true;
+}
+
+void Producer::commit(Wait& wait) {
+  flush(wait);
+  complete(rd_kafka_commit_transaction, "commit a transaction", wait);
+  in_transaction_ = false;
+  committed_at_ = Wait::Clock::now();
+}
+
+// A step that times out goes on in the background, and the next call waits for the same outcome.
+void Producer::complete(rd_kafka_error_t* (*step)(rd_kafka_t*, int), std::string_view task, Wait& wait) {
+  while (const Error error{step(client_.get(), Wait::kSliceMs)}) {
+    const auto code = rd_kafka_error_code(error.get());
+    if (rd_kafka_error_is_retriable(error.get()) == 0) fail(code, task, rd_kafka_error_string(error.get()));
+    fail_if_lasting(code, task, rd_kafka_error_string(error.get()));
+    client_.tick(wait, task);
+  }
+}
+
+// The messages of one event share their partition and their outcome.
+void Producer::note_deliveries(rd_kafka_event_t* event) {
+  const rd_kafka_message_t* message = rd_kafka_event_message_next(event);
+  if (message == nullptr) return;
+  if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) return client_.forget_error();
+  const std::lock_guard lock(mutex_);
+  if (failure_.code == RD_KAFKA_RESP_ERR_NO_ERROR || was_purged(failure_.code)) {
+    failure_ = {message->err, rd_kafka_topic_name(message->rkt)};
+  }
+}
+
+void Producer::verify_deliveries() {
+  std::unique_lock lock(mutex_);
+  const Failure failure = failure_;
+  lock.unlock();
+  if (failure.code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+  const std::string task = "write to topic " + failure.topic;
+  const bool too_large = failure.code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
+  // The next producer reads the new limit, and either keeps below it or names the message.
+  if (too_large && topics_.at(failure.topic).limit) {
+    throw Outage(fmt::format("cannot {}: its max.message.bytes has been lowered", task));
+  }
+  fail(failure.code, task, rd_kafka_err2str(failure.code));
+}
+
+void Producer::fail(rd_kafka_resp_err_t code, std::string_view task, std::string_view detail) {
+  fail_if_lasting(code, task, detail);
+  std::array<char, 512> cause{};
+  if (const auto fatal = rd_kafka_fatal_error(client_.get(), cause.data(), cause.size())) {
+    detail = cause.data();
+    fail_if_lasting(fatal, task, detail);
+  }
+  throw Outage(fmt::format("cannot {} on Kafka: {}", task, detail));
+}
+
+}  // namespace sinks::kafka

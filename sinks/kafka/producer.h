@@ -1,0 +1,58 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+
+#include "sinks/batch.h"
+#include "sinks/kafka/client.h"
+#include "sinks/kafka/topics.h"
+
+namespace sinks::kafka {
+
+// Writes messages in order. It borrows their bodies until `flush` or `commit` returns, or until it is destroyed.
+// After any exception but Rejected, it must be destroyed.
+class Producer {
+ public:
+  Producer(const Options& options, bool transactional);
+  ~Producer();
+
+  Client& client() { return client_; }
+  Topics& topics() { return topics_; }
+
+  // The batch must have been admitted by `topics()`.
+  void write(const Batch& batch, Wait& wait);
+  // Writes a copy of the key and the body to partition 0, with no headers.
+  void write_state(const Message& message, Wait& wait);
+  // Returns once all that was written is acknowledged.
+  void flush(Wait& wait);
+  // Gives what was written a moment to be acknowledged, whatever comes of it.
+  void linger();
+
+  // Ends the transactions of every earlier producer of this name, for good.
+  void fence(Wait& wait);
+  void begin();
+  void commit(Wait& wait);
+
+ private:
+  struct Failure {
+    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
+    std::string topic;
+  };
+
+  void enqueue(const Message& message, bool is_state, Wait& wait);
+  void note_deliveries(rd_kafka_event_t* event);
+  void verify_deliveries();
+  [[noreturn]] void fail(rd_kafka_resp_err_t code, std::string_view task, std::string_view detail);
+  void complete(rd_kafka_error_t* (*step)(rd_kafka_t*, int), std::string_view task, Wait& wait);
+
+  std::mutex mutex_;
+  Failure failure_;  // the first delivery that failed
+  Client client_;
+  Topics topics_;
+  size_t batch_size_;
+  size_t narrow_bytes_ = 0;  // written, since the last flush, to topics that take less than `batch_size_`
+  bool in_transaction_ = false;
+  Wait::Clock::time_point committed_at_;
+};
+
+}  // namespace sinks::kafka

@@ -1,0 +1,111 @@
+#include "sinks/kafka/topics.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <set>
+
+#include "sinks/json.h"
+#include "sinks/kafka/admin.h"
+
+namespace sinks::kafka {
+namespace {
+
+constexpr size_t kLongestName = 249;
+
+// Escaped and cut short, for an error message.
+std::string shown(const Payload& payload) {
+  if (payload.content == Content::none) return "null";
+  const std::string_view start = payload.bytes.substr(0, 300);
+  std::string text;
+  (payload.content == Content::binary ? append_base64 : append_json_string)(text, start);
+  return start.size() < payload.bytes.size() ? text + "..." : text;
+}
+
+}  // namespace
+
+bool is_legal_topic(std::string_view name) {
+  constexpr std::string_view kLegal = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
+  return !name.empty() && name.size() <= kLongestName && name != "." && name != ".." &&
+         name.find_first_not_of(kLegal) == std::string_view::npos;
+}
+
+size_t wire_size(const Message& message) {
+  constexpr size_t kFraming = 100;  // the batch's header, the record's own, and the name of the header `id`
+  constexpr size_t kHeaderFraming = 10;
+  size_t size = kFraming + message.id.size() + message.key.bytes.size() + message.body.bytes.size();
+  for (const auto& header : message.headers) size += kHeaderFraming + header.name.size() + header.value.size();
+  return size;
+}
+
+void Topics::admit(const Batch& batch, Wait& wait) {
+  std::vector<Header> headers;
+  // Topics that are new, or whose settings may have changed since they were read.
+  std::set<std::string_view> doubtful;
+  size_t first_doubt = batch.size();
+  for (size_t i = 0; i < batch.size(); ++i) {
+    const Message message = batch.at(i, headers);
+    const auto known = topics_.find(message.topic);
+    if (known != topics_.end() && accepts(known->second, message)) continue;
+    first_doubt = std::min(first_doubt, i);
+    if (!doubtful.contains(message.topic) && !is_legal_topic(message.topic)) break;
+    doubtful.insert(message.topic);
+  }
+  if (!doubtful.empty()) learn({doubtful.begin(), doubtful.end()}, wait);
+  for (size_t i = first_doubt; i < batch.size(); ++i) {
+    const Message message = batch.at(i, headers);
+    const auto known = topics_.find(message.topic);
+    if (known == topics_.end() || !accepts(known->second, message)) reject(i, message);
+  }
+}
+
+void Topics::learn(const std::vector<std::string>& names, Wait& wait) {
+  Admin admin(client_, wait);
+  std::map<std::string, Settings> settings;
+  for (;; client_.pause(wait, "tell all its brokers of a new topic")) {
+    if (const auto missing = admin.missing_topics(names); !missing.empty()) {
+      admin.create_topics(missing, -1, {});
+      for (const auto& name : missing) spdlog::info("created Kafka topic {}", name);
+    }
+    settings = admin.settings_of(RD_KAFKA_RESOURCE_TOPIC, names);
+    if (std::ranges::none_of(settings, [](const auto& entry) { return entry.second.empty(); })) break;
+  }
+  for (const auto& name : names) {
+    Topic topic{client_.open_topic(name)};
+    Settings& own = settings[name];
+    if (const auto& limit = own["max.message.bytes"]; !limit.empty()) topic.limit = std::stoull(limit);
+    topic.needs_key = own["cleanup.policy"].find("compact") != std::string::npos;
+    topics_[name] = std::move(topic);
+  }
+}
+
+bool Topics::accepts(const Topic& topic, const Message& message) const {
+  return wire_size(message) <= limit(topic) && (!topic.needs_key || message.key.content != Content::none);
+}
+
+void Topics::reject(size_t index, const Message& message) const {
+  const std::string subject = "the message with key " + shown(message.key);
+  if (!is_legal_topic(message.topic)) {
+    throw Rejected(index,
+                   fmt::format("{} is for {}, which is not a legal Kafka topic name", subject,
+                               shown({Content::text, message.topic})),
+                   fmt::format("make the rule's topic 1 to {} ASCII letters, digits, '.', '_' or '-'", kLongestName));
+  }
+  const Topic& topic = at(message.topic);
+  const size_t size = wire_size(message);
+  if (size <= limit(topic)) {
+    throw Rejected(index, fmt::format("a message has no key, which the compacted topic {} requires", message.topic),
+                   "give the rule a `key`, or set the topic's cleanup.policy to delete");
+  }
+  const bool by_topic = limit(topic) < client_limit_;
+  throw Rejected(index,
+                 fmt::format("{} is too large for topic {}: {} bytes, and {} is {}", subject, message.topic, size,
+                             by_topic ? "its max.message.bytes" : "message.max.bytes in sink.options", limit(topic)),
+                 by_topic ? fmt::format("raise the limit: kafka-configs.sh --bootstrap-server BROKER --alter --topic "
+                                        "{} --add-config max.message.bytes={}",
+                                        message.topic, size)
+                          : fmt::format("raise message.max.bytes in sink.options to {}, or remove it", size));
+}
+
+}  // namespace sinks::kafka

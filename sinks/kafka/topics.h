@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sinks/batch.h"
+#include "sinks/kafka/client.h"
+
+namespace sinks::kafka {
+
+bool is_legal_topic(std::string_view name);
+
+// At most what a message takes up in a record batch of its own, uncompressed.
+size_t wire_size(const Message& message);
+
+// The topics of one producer, and what they accept. Borrows the client.
+class Topics {
+ public:
+  struct Topic {
+    TopicHandle handle;
+    std::optional<size_t> limit;  // max.message.bytes, unless this user may not see it
+    bool needs_key = false;
+  };
+
+  explicit Topics(Client& client) : client_(client), client_limit_(client.number_setting("message.max.bytes")) {}
+
+  // Creates the batch's missing topics. Throws Rejected for the first message that Kafka would refuse.
+  void admit(const Batch& batch, Wait& wait);
+  // It must have been admitted.
+  const Topic& at(std::string_view name) const { return topics_.find(name)->second; }
+  // The largest `wire_size` that both the topic and the client take.
+  size_t limit(const Topic& topic) const { return std::min(client_limit_, topic.limit.value_or(client_limit_)); }
+  // Opens the topics, or reads their settings again.
+  void learn(const std::vector<std::string>& names, Wait& wait);
+
+ private:
+  bool accepts(const Topic& topic, const Message& message) const;
+  [[noreturn]] void reject(size_t index, const Message& message) const;
+
+  Client& client_;
+  size_t client_limit_;
+  std::map<std::string, Topic, std::less<>> topics_;
+};
+
+}  // namespace sinks::kafka
