@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 namespace support {
 namespace {
 
@@ -40,9 +38,13 @@ void Connector::stop() {
 }
 
 Messages Connector::wait_for(size_t count) {
-  process().wait_until(fmt::format("{} messages", count),
-                       [&] { return static_cast<size_t>(std::ranges::count(read_file(file()), '\n')) >= count; });
+  wait_for_lines(count);
   return messages();
+}
+
+void Connector::wait_for_lines(size_t count) {
+  process().wait_until(fmt::format("{} messages", count),
+                       [&] { return occurrences(read_file(file()), "\n") >= count; });
 }
 
 std::string Connector::write_config() const {

@@ -53,6 +53,8 @@ class Connector {
   Messages messages() const { return parse_lines(read_file(file())); }
   // Waits until the file has at least `count` messages.
   Messages wait_for(size_t count);
+  // The same, without the cost of parsing them.
+  void wait_for_lines(size_t count);
 
   // Writes the config file, and returns its path.
   std::string write_config() const;
