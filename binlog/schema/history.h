@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,6 +38,11 @@ class SchemaHistory {
   std::vector<ShapeChange> latest() const;
 
  private:
+  // What the merged steps left. It holds at positions that cover `floor_`, which is the last of them.
+  Shapes base_;
+  std::optional<Position> floor_;
+  std::deque<SchemaStep> steps_;
+  size_t changes_ = 0;  // in `steps_`
 };
 
 }  // namespace binlog

@@ -1,0 +1,221 @@
+#include "binlog/schema/catalog.h"
+
+#include <algorithm>
+
+#include "binlog/schema/dml.h"
+#include "binlog/schema/letter_case.h"
+#include "binlog/schema/lexer.h"
+#include "binlog/schema/table_clauses.h"
+
+namespace binlog {
+namespace {
+
+bool contains_query(Lexer sql) {
+  for (; !sql.done(); sql.take()) {
+    if (sql.peek().is_any({"SELECT", "TABLE"}) || sql.accept_all({"VALUES", "ROW"})) return true;
+  }
+  return false;
+}
+
+// In place of some statements, such as CREATE TABLE ... SELECT, the server logs what SHOW CREATE TABLE prints.
+bool looks_printed(std::string_view sql) {
+  return sql.starts_with("CREATE TABLE ") && sql.find(" (\n  ") != std::string_view::npos;
+}
+
+}  // namespace
+
+// Follows one statement.
+class Catalog::Follower {
+ public:
+  Follower(Catalog& catalog, const Statement& statement)
+      : catalog_(catalog), statement_(statement), sql_(statement, catalog.fold_case_) {}
+
+  Effect run() && {
+    try {
+      follow();
+    } catch (const Unreadable&) {
+      if (subject_) change(*subject_, nullptr);
+    }
+    return std::move(effect_);
+  }
+
+ private:
+  void follow() {
+    if (at_dml(sql_)) {
+      write();
+    } else if (sql_.accept("CREATE")) {
+      create();
+    } else if (sql_.accept("DROP")) {
+      drop();
+    } else if (sql_.accept_all({"ALTER", "TABLE"})) {
+      subject_ = sql_.table_name();
+      TableEdit edit;
+      read_alterations(sql_, edit);
+      alter(edit);
+    } else if (sql_.accept("RENAME") && sql_.accept_any({"TABLE", "TABLES"})) {
+      rename_tables();
+    } else if (sql_.accept("TRUNCATE")) {
+      sql_.accept("TABLE");
+      if (TableName table = sql_.table_name(); !is_temporary(table)) effect_.truncated.push_back(std::move(table));
+    }
+  }
+
+  void write() {
+    effect_.is_dml = true;
+    Targets targets = read_targets(sql_);
+    for (LooseColumn& loose : targets.columns) {
+      const auto owner =
+          std::ranges::find_if(loose.tables, [&](const TableName& table) { return has(table, loose.column); });
+      if (owner != loose.tables.end()) {
+        targets.tables.push_back(*owner);
+        continue;
+      }
+      std::erase_if(loose.tables, [&](const TableName& table) { return is_temporary(table) || catalog_.find(table); });
+      if (!loose.tables.empty()) effect_.written_columns.push_back(std::move(loose));
+    }
+    for (TableName& table : targets.tables) {
+      if (is_temporary(table) || std::ranges::count(effect_.written, table) > 0) continue;
+      effect_.written.push_back(std::move(table));
+    }
+  }
+
+  void create() {
+    if (sql_.accept("TABLE")) return create_table();
+    if (sql_.accept_all({"TEMPORARY", "TABLE"})) {
+      sql_.accept_all({"IF", "NOT", "EXISTS"});
+      catalog_.temporaries_.emplace(statement_.thread_id, sql_.table_name());
+      effect_.is_dml = contains_query(sql_);
+      return;
+    }
+    const bool unique = sql_.accept("UNIQUE");
+    sql_.accept_any({"FULLTEXT", "SPATIAL"});
+    if (!sql_.accept("INDEX")) return;
+    const std::string index = lower_case(sql_.name());
+    if (sql_.accept_any({"USING", "TYPE"})) sql_.take();
+    sql_.expect("ON");
+    subject_ = sql_.table_name();
+    TableEdit edit;
+    read_index_parts(sql_, index, unique, edit);
+    alter(edit);
+  }
+
+  void create_table() {
+    const bool conditional = sql_.accept_all({"IF", "NOT", "EXISTS"});
+    const TableName table = sql_.table_name();
+    if (contains_query(sql_)) {
+      effect_.is_dml = true;
+      effect_.written.push_back(table);
+      return change(table, nullptr);
+    }
+    // It is logged even if it did nothing. If it did make the table, that was not known before either.
+    if (conditional && !statement_.has_xid && !statement_.sql.ends_with(" START TRANSACTION")) return;
+    subject_ = table;
+    if (sql_.accept("LIKE") || sql_.accept_all({"(", "LIKE"})) {
+      const TableName model = sql_.table_name();
+      return change(table, is_temporary(model) ? nullptr : catalog_.find(model));
+    }
+    TableEdit edit;
+    read_table_elements(sql_, looks_printed(statement_.sql), edit);
+    change(table, edited(Shape(), edit));
+  }
+
+  void drop() {
+    if (sql_.accept_any({"DATABASE", "SCHEMA"})) return drop_database();
+    if (sql_.accept("INDEX")) {
+      TableEdit edit;
+      edit.dropped_indexes.push_back(lower_case(sql_.name()));
+      sql_.expect("ON");
+      subject_ = sql_.table_name();
+      return alter(edit);
+    }
+    // The server logs temporary tables in a statement of their own.
+    const bool temporary = sql_.accept("TEMPORARY");
+    if (!sql_.accept_any({"TABLE", "TABLES"})) return;
+    sql_.accept_all({"IF", "EXISTS"});
+    do {
+      if (temporary) {
+        catalog_.temporaries_.erase({statement_.thread_id, sql_.table_name()});
+      } else {
+        change(sql_.table_name(), nullptr);
+      }
+    } while (sql_.accept(","));
+  }
+
+  void drop_database() {
+    sql_.accept_all({"IF", "EXISTS"});
+    const std::string& database = effect_.dropped_databases.emplace_back(sql_.database_name());
+    auto& tables = catalog_.tables_;
+    for (auto table = tables.lower_bound({database, ""}); table != tables.end() && table->first.database == database;) {
+      effect_.shapes.push_back({table->first, nullptr});
+      table = tables.erase(table);
+    }
+  }
+
+  void rename_tables() {
+    do {
+      const TableName from = sql_.table_name();
+      sql_.expect("TO");
+      move(from, sql_.table_name(), catalog_.find(from));
+    } while (sql_.accept(","));
+  }
+
+  void alter(const TableEdit& edit) {
+    const TableName& table = *subject_;
+    if (is_temporary(table)) {
+      if (!edit.new_name) return;
+      catalog_.temporaries_.erase({statement_.thread_id, table});
+      catalog_.temporaries_.emplace(statement_.thread_id, *edit.new_name);
+      return;
+    }
+    if (edit.moves_rows) effect_.changed_unlogged.push_back(table);
+    if (edit.exchanged_with) effect_.changed_unlogged.push_back(*edit.exchanged_with);
+
+    const ShapePtr old = catalog_.find(table);
+    // It may be about a temporary table that was made before the log was followed.
+    const bool doubtful = statement_.thread_specific && !statement_.has_xid;
+    const ShapePtr shape = old && !doubtful ? edited(*old, edit) : nullptr;
+    if (edit.new_name) {
+      move(table, *edit.new_name, shape);
+    } else if (old ? !shape || *shape != *old : edit.reshapes()) {
+      change(table, shape);
+    }
+  }
+
+  void move(const TableName& from, const TableName& to, ShapePtr shape) {
+    change(from, nullptr);
+    change(to, std::move(shape));
+  }
+
+  void change(const TableName& table, ShapePtr shape) {
+    if (shape && std::ranges::any_of(shape->columns, &ShapeColumn::lacks_labels)) shape = nullptr;
+    catalog_.set(effect_.shapes.emplace_back(ShapeChange{table, std::move(shape)}));
+  }
+
+  bool is_temporary(const TableName& table) const {
+    return statement_.thread_specific && catalog_.temporaries_.contains({statement_.thread_id, table});
+  }
+
+  bool has(const TableName& table, std::string_view column) const {
+    const ShapePtr shape = is_temporary(table) ? nullptr : catalog_.find(table);
+    return shape && shape->has_column(column);
+  }
+
+  Catalog& catalog_;
+  const Statement& statement_;
+  Lexer sql_;
+  Effect effect_;
+  std::optional<TableName> subject_;  // becomes unknown if the rest cannot be read
+};
+
+ShapePtr Catalog::find(const TableName& table) const {
+  const auto found = tables_.find(stored_name(table, fold_case_));
+  return found == tables_.end() ? nullptr : found->second;
+}
+
+void Catalog::set(const ShapeChange& change) {
+  apply_change({stored_name(change.table, fold_case_), change.shape}, tables_);
+}
+
+Effect Catalog::apply(const Statement& statement) { return Follower(*this, statement).run(); }
+
+}  // namespace binlog

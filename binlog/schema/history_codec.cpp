@@ -1,0 +1,156 @@
+#include <zstd.h>
+
+#include <nlohmann/json.hpp>
+#include <unordered_map>
+
+#include "binlog/error.h"
+#include "binlog/schema/history.h"
+
+// The stored form is one zstd frame around this JSON, written as CBOR since a label need not be valid UTF-8:
+//   {"version": 1, "shapes": [SHAPE...], "base": CHANGES, "floor": POSITION or null, "steps": [[POSITION, CHANGES]...]}
+//   SHAPE     [[[name, type, length, nullable, virtual, labels]...], [[name, doubt, [[column, prefix]...]]...], names]
+//   CHANGES   [[database, table, index into "shapes" or null]...]
+//   POSITION  [server UUID, text]
+
+namespace binlog {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int kVersion = 1;
+constexpr size_t kMaxBytes = size_t{1} << 30;
+
+// The numbers of these enumerators are stored.
+static_assert(static_cast<int>(ColumnType::fixed_string) == 10 && static_cast<int>(ColumnType::vector) == 17);
+
+[[noreturn]] void damaged() { throw Malformed("the stored table definitions cannot be read"); }
+
+Json write_shape(const Shape& shape) {
+  Json columns = Json::array();
+  for (const ShapeColumn& column : shape.columns) {
+    columns.push_back(
+        Json::array({column.name, column.type, column.length, column.nullable, column.is_virtual, column.labels}));
+  }
+  Json keys = Json::array();
+  for (const UniqueKey& key : shape.keys) {
+    Json parts = Json::array();
+    for (const KeyPart& part : key.parts) parts.push_back(Json::array({part.column, part.prefix}));
+    keys.push_back(Json::array({key.name, key.doubt, std::move(parts)}));
+  }
+  return Json::array({std::move(columns), std::move(keys), shape.index_names});
+}
+
+ShapePtr read_shape(const Json& json) {
+  Shape shape;
+  for (const Json& column : json.at(0)) {
+    shape.columns.push_back({column.at(0), column.at(1), column.at(2), column.at(3), column.at(4), column.at(5)});
+  }
+  for (const Json& stored : json.at(1)) {
+    UniqueKey key{stored.at(0), {}, stored.at(1)};
+    for (const Json& part : stored.at(2)) {
+      key.parts.push_back({part.at(0), part.at(1)});
+      if (key.parts.back().column >= shape.columns.size()) damaged();
+    }
+    shape.keys.push_back(std::move(key));
+  }
+  json.at(2).get_to(shape.index_names);
+  return std::make_shared<const Shape>(std::move(shape));
+}
+
+Json write_position(const Position& position) { return Json::array({position.server_uuid(), position.text()}); }
+
+Position read_position(const Json& json) {
+  auto position = Position::parse(json.at(0), json.at(1).get<std::string>());
+  if (!position) damaged();
+  return std::move(*position);
+}
+
+// Numbers each distinct shape as it is first met.
+class ChangeWriter {
+ public:
+  Json write(const std::vector<ShapeChange>& changes) {
+    Json list = Json::array();
+    for (const auto& [table, shape] : changes) {
+      list.push_back(Json::array({table.database, table.table, shape ? Json(number(*shape)) : Json()}));
+    }
+    return list;
+  }
+  Json take_shapes() { return std::move(shapes_); }
+
+ private:
+  size_t number(const Shape& shape) {
+    const auto [known, is_new] = by_address_.try_emplace(&shape);
+    if (!is_new) return known->second;
+    Json json = write_shape(shape);
+    const auto [same, is_distinct] = by_content_.try_emplace(Json::to_cbor(json), shapes_.size());
+    if (is_distinct) shapes_.push_back(std::move(json));
+    return known->second = same->second;
+  }
+
+  Json shapes_ = Json::array();
+  std::unordered_map<const Shape*, size_t> by_address_;
+  std::map<std::vector<uint8_t>, size_t> by_content_;
+};
+
+std::vector<ShapeChange> read_changes(const Json& list, const std::vector<ShapePtr>& shapes) {
+  std::vector<ShapeChange> changes;
+  for (const Json& change : list) {
+    const Json& number = change.at(2);
+    if (!number.is_null() && number.get<size_t>() >= shapes.size()) damaged();
+    changes.push_back({{change.at(0), change.at(1)}, number.is_null() ? nullptr : shapes[number.get<size_t>()]});
+  }
+  return changes;
+}
+
+std::string compress(const std::vector<uint8_t>& plain) {
+  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+  if (!context) throw std::bad_alloc();
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+  std::string bytes(ZSTD_compressBound(plain.size()), '\0');
+  const size_t size = ZSTD_compress2(context.get(), bytes.data(), bytes.size(), plain.data(), plain.size());
+  if (ZSTD_isError(size) != 0) throw std::bad_alloc();
+  bytes.resize(size);
+  return bytes;
+}
+
+std::vector<uint8_t> decompress(std::string_view bytes) {
+  const auto size = ZSTD_getFrameContentSize(bytes.data(), bytes.size());
+  if (size > kMaxBytes) damaged();
+  std::vector<uint8_t> plain(size);
+  if (ZSTD_decompress(plain.data(), plain.size(), bytes.data(), bytes.size()) != size) damaged();
+  return plain;
+}
+
+}  // namespace
+
+SchemaHistory SchemaHistory::decode(std::string_view bytes) {
+  try {
+    const Json json = Json::from_cbor(decompress(bytes));
+    if (json.at("version") != kVersion) damaged();
+    std::vector<ShapePtr> shapes;
+    for (const Json& shape : json.at("shapes")) shapes.push_back(read_shape(shape));
+    SchemaHistory history;
+    for (const ShapeChange& change : read_changes(json.at("base"), shapes)) apply_change(change, history.base_);
+    if (!json.at("floor").is_null()) history.floor_ = read_position(json.at("floor"));
+    for (const Json& step : json.at("steps"))
+      history.append({read_position(step.at(0)), read_changes(step.at(1), shapes)});
+    return history;
+  } catch (const Json::exception&) {
+    damaged();
+  }
+}
+
+std::string SchemaHistory::encode() const {
+  ChangeWriter writer;
+  Json json;
+  json["version"] = kVersion;
+  json["base"] = writer.write(as_changes(base_));
+  json["floor"] = floor_ ? write_position(*floor_) : Json();
+  Json& steps = json["steps"] = Json::array();
+  for (const SchemaStep& step : steps_)
+    steps.push_back(Json::array({write_position(step.from), writer.write(step.changes)}));
+  json["shapes"] = writer.take_shapes();
+  return compress(Json::to_cbor(json));
+}
+
+}  // namespace binlog

@@ -1,0 +1,269 @@
+#include "binlog/schema/information_schema.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+#include <set>
+
+#include "binlog/schema/grants.h"
+#include "binlog/schema/letter_case.h"
+#include "binlog/schema/stored_labels.h"
+#include "binlog/schema/table_clauses.h"
+#include "binlog/schema/type_names.h"
+
+namespace binlog {
+namespace {
+
+using Row = std::span<const std::string_view>;
+
+// One table as the catalogue has it.
+struct Entry {
+  std::vector<Column> columns;
+  std::vector<std::string> declared_types;
+  TableEdit edit;  // what would make it from nothing
+};
+using Entries = std::map<TableName, Entry>;
+
+uint32_t number(std::string_view text) {
+  uint32_t value = 0;
+  std::from_chars(text.begin(), text.end(), value);
+  return value;
+}
+
+TableName table_of(Row row) { return {std::string(row[0]), std::string(row[1])}; }
+
+// A condition that the catalogue's indexes can serve. It lets through more than `tables`.
+std::string among(std::span<const TableName> tables, std::string_view database_column = "TABLE_SCHEMA") {
+  std::set<std::string> databases;
+  std::set<std::string> names;
+  for (const TableName& table : tables) {
+    databases.insert(quote_text(table.database));
+    names.insert(quote_text(table.table));
+  }
+  return fmt::format("{} IN ({}) AND TABLE_NAME IN ({})", database_column, fmt::join(databases, ","),
+                     fmt::join(names, ","));
+}
+
+// The tables as they were asked for, by the names under which the catalogue lists them.
+std::map<TableName, TableName> by_stored_name(Session& session, std::span<const TableName> tables) {
+  const bool fold_case = session.value("SELECT @@lower_case_table_names") != "0";
+  std::map<TableName, TableName> names;
+  for (const TableName& table : tables) names.emplace(stored_name(table, fold_case), table);
+  return names;
+}
+
+class CatalogueReader {
+ public:
+  CatalogueReader(Session& session, std::span<const TableName> tables)
+      : session_(session), asked_(by_stored_name(session, tables)), condition_(among(tables)) {}
+
+  Entries read() && {
+    // A session can be told to hide generated primary keys, which rows have all the same.
+    session_.execute("/*!80030 SET SESSION show_gipk_in_create_table_and_information_schema = ON */");
+    read_columns();
+    read_indexes();
+    const Grants grants(session_);
+    Entries asked;
+    for (auto& [table, entry] : entries_) {
+      if (complete(table, entry, grants)) asked.emplace(asked_.at(table), std::move(entry));
+    }
+    return asked;
+  }
+
+ private:
+  enum ColumnField { name = 2, type, nullable, extra, characters, bytes, precision, scale, collation };
+
+  void read_columns() {
+    std::map<std::string, uint32_t, std::less<>> collations;
+    session_.each_row("SELECT COLLATION_NAME, ID FROM information_schema.COLLATIONS",
+                      [&](Row row) { collations.emplace(row[0], number(row[1])); });
+    session_.each_row(
+        "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE TABLE_TYPE = 'BASE TABLE' AND " +
+            condition_,
+        [&](Row row) {
+          if (asked_.contains(table_of(row))) entries_[table_of(row)];
+        });
+    // Sorted here, since the server may lack the memory to sort long lists of labels.
+    std::map<std::pair<TableName, uint32_t>, std::vector<std::string>> rows;
+    session_.each_row(
+        "SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE, EXTRA, CHARACTER_MAXIMUM_LENGTH, "
+        "CHARACTER_OCTET_LENGTH, NUMERIC_PRECISION, COALESCE(NUMERIC_SCALE, DATETIME_PRECISION), COLLATION_NAME, "
+        "ORDINAL_POSITION FROM information_schema.COLUMNS WHERE " +
+            condition_,
+        [&](Row row) {
+          if (entries_.contains(table_of(row)))
+            rows[{table_of(row), number(row.back())}].assign(row.begin(), row.end());
+        });
+    for (const auto& [place, row] : rows) {
+      const auto id = collations.find(row[collation]);
+      add_column(place.first, row, id == collations.end() ? Charset() : Charset::of_collation(id->second));
+    }
+  }
+
+  void add_column(const TableName& table, const std::vector<std::string>& row, Charset charset) {
+    Lexer sql({row[type]}, false);
+    Column column{
+        .name = row[name], .nullable = row[nullable] == "YES", .is_point = sql.peek().is("POINT"), .charset = charset};
+    const NamedType named = known_type(sql, table, row);
+    column.type = named.type;
+    column.size = named.size;
+    if (sql.peek().is("(")) sql.skip();
+    column.is_unsigned = sql.peek().is("UNSIGNED");
+    measure(column, row);
+
+    Entry& entry = entries_.at(table);
+    entry.edit.definitions.push_back({{column.name, column.type, shape_length(named, number(row[characters])),
+                                       column.nullable, row[extra].find("VIRTUAL GENERATED") != std::string::npos}});
+    entry.declared_types.push_back(row[type]);
+    entry.columns.push_back(std::move(column));
+  }
+
+  static NamedType known_type(Lexer& sql, const TableName& table, const std::vector<std::string>& row) {
+    try {
+      return read_type_name(sql);
+    } catch (const Unreadable&) {
+      throw Fault(fmt::format("{}.{} has the type {}, which is not supported", table.text(), row[name], row[type]),
+                  "leave the table out of those that are captured");
+    }
+  }
+
+  static void measure(Column& column, const std::vector<std::string>& row) {
+    using enum ColumnType;
+    const auto is = [&](std::initializer_list<ColumnType> types) { return std::ranges::count(types, column.type) > 0; };
+    if (is({fixed_string, var_string})) column.size = number(row[bytes]);
+    if (is({decimal, bit})) column.size = number(row[precision]);
+    if (is({decimal, time, datetime, timestamp})) column.scale = static_cast<uint8_t>(number(row[scale]));
+  }
+
+  void read_indexes() {
+    session_.each_row(
+        "SELECT TABLE_SCHEMA, TABLE_NAME, INDEX_NAME, NON_UNIQUE, COLUMN_NAME, SUB_PART FROM "
+        "information_schema.STATISTICS "
+        "WHERE " +
+            condition_ + " ORDER BY SEQ_IN_INDEX",
+        [&](Row row) {
+          const auto entry = entries_.find(table_of(row));
+          if (entry == entries_.end()) return;
+          TableEdit& edit = entry->second.edit;
+          const std::string index = lower_case(row[2]);
+          if (row[3] != "0") return edit.index_names.push_back(index);
+          auto key = std::ranges::find(edit.added_keys, index, &TableEdit::Key::name);
+          if (key == edit.added_keys.end()) key = edit.added_keys.insert(key, {index});
+          key->parts.push_back({lower_case(row[4]), number(row[5])});
+        });
+  }
+
+  // Adds what takes queries on the table itself. Returns false if it has just gone.
+  bool complete(const TableName& table, Entry& entry, const Grants& grants) {
+    try {
+      // The catalogue leaves out the columns on which the account has no grant.
+      if (!grants.allow("select", table)) session_.query(fmt::format("SELECT * FROM {} LIMIT 0", quote_name(table)));
+      add_labels(table, entry);
+      settle_keys(table, entry.edit);
+      return !entry.columns.empty();
+    } catch (const SqlError& error) {
+      if (error.missing()) return false;
+      if (!error.denied()) throw;
+      throw Fault(fmt::format("the account may not see every column of {}, so their names are not known", table.text()),
+                  grants.remedy("SELECT", quote_name(table)));
+    }
+  }
+
+  void add_labels(const TableName& table, Entry& entry) {
+    for (size_t i = 0; i < entry.columns.size(); ++i) {
+      ShapeColumn& shaped = entry.edit.definitions[i].column;
+      if (!shaped.has_labels()) continue;
+      Column& column = entry.columns[i];
+      column.labels = shaped.labels = stored_labels(session_, table, column.name, entry.declared_types[i]);
+      const auto count = static_cast<uint32_t>(column.labels.size());
+      column.size = column.type == ColumnType::enumeration ? (count < 256 ? 1 : 2) : count > 32 ? 8 : (count + 7) / 8;
+    }
+  }
+
+  void settle_keys(const TableName& table, TableEdit& edit) {
+    std::erase_if(edit.added_keys, [&](const TableEdit::Key& key) {
+      const bool on_expression = std::ranges::count(key.parts, "", &TableEdit::Part::column) > 0;
+      if (on_expression) edit.index_names.push_back(key.name);
+      return on_expression;
+    });
+    if (std::ranges::count_if(edit.added_keys, [](const auto& key) { return key.name != "primary"; }) < 2) return;
+    // Their order decides which stands in for a primary key, and the catalogue does not show it.
+    const std::string text = session_.query("SHOW CREATE TABLE " + quote_name(table)).rows.at(0).at(1);
+    Lexer sql({text}, false);
+    while (!sql.done() && !sql.peek().is("(")) sql.take();
+    TableEdit printed;
+    read_table_elements(sql, true, printed);
+    edit.added_keys = std::move(printed.added_keys);
+  }
+
+  Session& session_;
+  std::map<TableName, TableName> asked_;
+  std::string condition_;
+  Entries entries_;
+};
+
+Entries read_entries(Session& session, std::span<const TableName> tables) {
+  return tables.empty() ? Entries() : CatalogueReader(session, tables).read();
+}
+
+// The queries see no one moment, so DDL between them can leave a key on a column that is not there.
+ShapePtr shape_of(const TableName& table, const Entry& entry) {
+  ShapePtr shape = edited(Shape(), entry.edit);
+  if (!shape) throw Outage(fmt::format("{} was altered while its definition was read", table.text()));
+  return shape;
+}
+
+}  // namespace
+
+std::vector<TableName> list_tables(Session& session) {
+  std::vector<TableName> tables;
+  session.each_row("SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE TABLE_TYPE = 'BASE TABLE'",
+                   [&](Row row) { tables.push_back(table_of(row)); });
+  std::ranges::sort(tables);
+  return tables;
+}
+
+std::vector<ShapeChange> read_shapes(Session& session, std::span<const TableName> tables) {
+  std::vector<ShapeChange> shapes;
+  for (const auto& [table, entry] : read_entries(session, tables)) shapes.push_back({table, shape_of(table, entry)});
+  return shapes;
+}
+
+std::vector<TablePtr> read_tables(Session& session, std::span<const TableName> tables) {
+  std::vector<TablePtr> definitions;
+  for (auto& [table, entry] : read_entries(session, tables)) {
+    definitions.push_back(std::make_shared<const TableDef>(
+        TableDef{table, std::move(entry.columns), shape_of(table, entry)->key_columns()}));
+  }
+  return definitions;
+}
+
+std::vector<std::string> cascading_keys(Session& session, std::span<const TableName> tables) {
+  if (tables.empty()) return {};
+  // From 9.6 the server itself cascades, and logs the rows, unless this hands the work back to InnoDB.
+  if (session.query("SHOW GLOBAL VARIABLES LIKE 'innodb_native_foreign_keys'").rows ==
+      decltype(Result::rows){{"innodb_native_foreign_keys", "OFF"}}) {
+    return {};
+  }
+  const auto asked = by_stored_name(session, tables);
+  std::vector<std::string> keys;
+  session.each_row(
+      "SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, UNIQUE_CONSTRAINT_SCHEMA, REFERENCED_TABLE_NAME, "
+      "DELETE_RULE, UPDATE_RULE FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE " +
+          among(tables, "CONSTRAINT_SCHEMA"),
+      [&](Row row) {
+        std::string actions;
+        for (const auto& [event, rule] : {std::pair("DELETE", row[5]), std::pair("UPDATE", row[6])}) {
+          if (rule == "CASCADE" || rule == "SET NULL") actions += fmt::format(" ON {} {}", event, rule);
+        }
+        if (actions.empty() || !asked.contains(table_of(row))) return;
+        keys.push_back(
+            fmt::format("{} has the foreign key {} to {}.{}{}", table_of(row).text(), row[2], row[3], row[4], actions));
+      });
+  std::ranges::sort(keys);
+  return keys;
+}
+
+}  // namespace binlog

@@ -1,0 +1,246 @@
+#include "binlog/schema/table_clauses.h"
+
+#include <algorithm>
+
+#include "binlog/schema/letter_case.h"
+#include "binlog/schema/type_names.h"
+
+namespace binlog {
+namespace {
+
+std::string lower_name(Lexer& sql) { return lower_case(sql.name()); }
+
+// Partitioning follows the last clause without a comma.
+bool at_clause_end(const Lexer& sql) { return sql.done() || sql.peek().is_any({",", ")", ";", "PARTITION"}); }
+
+void skip_clause(Lexer& sql) {
+  while (!at_clause_end(sql)) sql.skip();
+}
+
+bool has_bare_question_mark(std::string_view raw) {
+  for (size_t i = 0; i < raw.size(); ++i) {
+    if (raw[i] == '?') return true;
+    if (raw[i] == '\\') ++i;
+  }
+  return false;
+}
+
+void read_type(Lexer& sql, bool printed, ShapeColumn& column) {
+  const NamedType type = read_type_name(sql);
+  column.type = type.type;
+  Lexer arguments = sql;
+  column.length = shape_length(type, !column.has_labels() && arguments.accept("(") ? arguments.number() : 1);
+  if (!column.has_labels()) return;
+  auto labels = read_labels(sql, printed);
+  if (std::ranges::count(labels, std::optional<std::string>()) > 0) return;
+  for (auto& label : labels) column.labels.push_back(std::move(*label));
+}
+
+// ON DELETE SET NULL says nothing of the column.
+void skip_reference(Lexer& sql) {
+  sql.table_name();
+  while (!at_clause_end(sql) && !sql.peek().is_any({"FIRST", "AFTER"})) sql.skip();
+}
+
+struct Attributes {
+  bool primary = false;
+  bool unique = false;
+  bool binary = false;
+  bool references = false;
+};
+
+void read_attribute(Lexer& sql, TableEdit::Definition& definition, Attributes& attributes) {
+  ShapeColumn& column = definition.column;
+  if (sql.accept_all({"NOT", "NULL"}) || sql.accept("AUTO_INCREMENT")) {
+    column.nullable = false;
+  } else if (sql.accept("NULL")) {
+    column.nullable = true;
+  } else if (sql.accept_all({"SERIAL", "DEFAULT", "VALUE"})) {
+    column.nullable = false;
+    attributes.unique = true;
+  } else if (sql.accept("UNIQUE")) {
+    sql.accept("KEY");
+    attributes.unique = true;
+  } else if (sql.accept("KEY")) {
+    attributes.primary = true;
+  } else if (sql.accept("AS")) {
+    column.is_virtual = true;
+  } else if (sql.accept("STORED")) {
+    column.is_virtual = false;
+  } else if (sql.accept_any({"CHARSET", "SET", "COLLATE"})) {
+    attributes.binary =
+        (sql.peek().kind == Token::Kind::string ? lower_case(sql.string()) : lower_name(sql)) == "binary";
+  } else if (sql.accept("REFERENCES")) {
+    attributes.references = true;
+    skip_reference(sql);
+  } else if (sql.accept("FIRST")) {
+    definition.first = true;
+  } else if (sql.accept("AFTER")) {
+    definition.after = lower_name(sql);
+  } else {
+    sql.accept_any({"DEFAULT", "CONSTRAINT"});  // what follows these is no attribute
+    sql.skip();
+  }
+}
+
+void read_column(Lexer& sql, std::string replaces, bool printed, TableEdit& edit) {
+  TableEdit::Definition definition{{sql.name()}, std::move(replaces)};
+  Attributes attributes{.unique = sql.peek().is("SERIAL")};
+  definition.column.nullable = !attributes.unique;
+  read_type(sql, printed, definition.column);
+  while (!at_clause_end(sql)) read_attribute(sql, definition, attributes);
+
+  if (!attributes.binary) {
+    for (std::string& label : definition.column.labels) label.erase(label.find_last_not_of(' ') + 1);
+  }
+  const std::string name = lower_case(definition.column.name);
+  if (attributes.primary) edit.added_keys.push_back({"primary", {{name}}});
+  if (attributes.unique) edit.added_keys.push_back({"", {{name}}});
+  if (attributes.references) edit.index_names.push_back(name);
+  edit.definitions.push_back(std::move(definition));
+}
+
+bool at_constraint(const Lexer& sql) { return sql.peek().is_any({"PRIMARY", "UNIQUE", "FOREIGN", "CHECK"}); }
+
+void read_index(Lexer& sql, std::string name, TableEdit& edit) {
+  const Token kind = sql.take();
+  sql.accept_any({"KEY", "INDEX"});
+  if (kind.is("FOREIGN") && !name.empty()) edit.index_names.push_back(name);
+  if (!sql.peek().is_any({"(", "USING"})) name = lower_name(sql);
+  if (sql.accept_any({"USING", "TYPE"})) sql.take();
+  read_index_parts(sql, kind.is("PRIMARY") ? "primary" : name, kind.is_any({"PRIMARY", "UNIQUE"}), edit);
+}
+
+void read_element(Lexer& sql, bool printed, TableEdit& edit) {
+  std::string constraint;
+  if (sql.accept("CONSTRAINT") && !at_constraint(sql)) constraint = lower_name(sql);
+  if (sql.peek().is_any({"PRIMARY", "UNIQUE", "FOREIGN", "KEY", "INDEX", "FULLTEXT", "SPATIAL"})) {
+    read_index(sql, std::move(constraint), edit);
+  } else if (!sql.accept("CHECK")) {
+    read_column(sql, "", printed, edit);
+  }
+  skip_clause(sql);
+}
+
+void read_add(Lexer& sql, TableEdit& edit) {
+  sql.accept("COLUMN");
+  if (sql.peek().is("(")) {
+    read_table_elements(sql, false, edit);
+  } else {
+    read_element(sql, false, edit);
+  }
+}
+
+void read_drop(Lexer& sql, TableEdit& edit) {
+  if (sql.accept("PRIMARY")) {
+    edit.dropped_indexes.emplace_back("primary");
+  } else if (sql.accept_any({"INDEX", "KEY", "CONSTRAINT"})) {
+    edit.dropped_indexes.push_back(lower_name(sql));
+  } else if (!sql.accept_any({"FOREIGN", "CHECK"})) {
+    sql.accept("COLUMN");
+    edit.dropped_columns.push_back(lower_name(sql));
+  }
+}
+
+void read_rename(Lexer& sql, TableEdit& edit) {
+  const bool column = sql.accept("COLUMN");
+  if (!column && !sql.accept_any({"INDEX", "KEY"})) {
+    sql.accept_any({"TO", "AS", "="});
+    edit.new_name = sql.table_name();
+    return;
+  }
+  std::string from = lower_name(sql);
+  sql.expect("TO");
+  if (column) {
+    edit.renamed_columns.emplace_back(std::move(from), sql.name());
+  } else {
+    edit.renamed_indexes.emplace_back(std::move(from), lower_name(sql));
+    edit.index_names.push_back(edit.renamed_indexes.back().second);
+  }
+}
+
+void read_partition_command(Lexer& sql, TableEdit& edit) {
+  edit.moves_rows = sql.peek().is_any({"DROP", "TRUNCATE", "EXCHANGE", "DISCARD", "IMPORT"});
+  if (!sql.accept_all({"EXCHANGE", "PARTITION"})) return;
+  sql.name();
+  sql.expect("WITH");
+  sql.expect("TABLE");
+  edit.exchanged_with = sql.table_name();
+}
+
+void read_alteration(Lexer& sql, TableEdit& edit) {
+  if (sql.accept("ADD")) {
+    read_add(sql, edit);
+  } else if (sql.accept("DROP")) {
+    read_drop(sql, edit);
+  } else if (sql.accept("RENAME")) {
+    read_rename(sql, edit);
+  } else if (sql.accept("CHANGE")) {
+    sql.accept("COLUMN");
+    read_column(sql, lower_name(sql), false, edit);
+  } else if (sql.accept("MODIFY")) {
+    sql.accept("COLUMN");
+    read_column(sql, lower_case(Lexer(sql).name()), false, edit);
+  } else if (sql.accept("CONVERT")) {
+    edit.converts_text = true;
+  } else if (sql.accept_any({"DISCARD", "IMPORT"})) {
+    edit.moves_rows = true;
+  }
+  skip_clause(sql);
+}
+
+}  // namespace
+
+void read_table_elements(Lexer& sql, bool printed, TableEdit& edit) {
+  sql.expect("(");
+  do {
+    read_element(sql, printed, edit);
+  } while (sql.accept(","));
+  sql.expect(")");
+}
+
+void read_alterations(Lexer& sql, TableEdit& edit) {
+  // After ORDER BY or a command on partitions, commas part names and no longer clauses.
+  while (!sql.peek().is("ORDER")) {
+    if (sql.peek_second().is("PARTITION")) return read_partition_command(sql, edit);
+    read_alteration(sql, edit);
+    if (!sql.accept(",")) return;
+  }
+}
+
+void read_index_parts(Lexer& sql, const std::string& name, bool unique, TableEdit& edit) {
+  TableEdit::Key key{name};
+  sql.expect("(");
+  do {
+    if (sql.peek().is("(")) {
+      // An index on an expression never stands in for the primary key.
+      unique = false;
+      key.parts.push_back({"functional_index"});
+    } else {
+      key.parts.push_back({lower_name(sql)});
+      if (Lexer prefix = sql; prefix.accept("(")) key.parts.back().prefix = prefix.number();
+    }
+    skip_clause(sql);
+  } while (sql.accept(","));
+  sql.expect(")");
+  if (unique) {
+    edit.added_keys.push_back(std::move(key));
+  } else {
+    edit.index_names.push_back(name.empty() ? key.parts.front().column : name);
+  }
+}
+
+std::vector<std::optional<std::string>> read_labels(Lexer& sql, bool printed) {
+  std::vector<std::optional<std::string>> labels;
+  sql.expect("(");
+  do {
+    // What hexadecimal bytes spell depends on the column's character set.
+    const bool certain = sql.peek().kind == Token::Kind::string && !(printed && has_bare_question_mark(sql.peek().raw));
+    labels.push_back(certain ? std::optional(sql.string()) : std::nullopt);
+    skip_clause(sql);
+  } while (sql.accept(","));
+  sql.expect(")");
+  return labels;
+}
+
+}  // namespace binlog

@@ -1,0 +1,195 @@
+#include "binlog/schema/table_edit.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "binlog/schema/letter_case.h"
+#include "binlog/schema/lexer.h"
+
+// The order of work is that of prepare_fields_and_keys and sort_keys in MySQL 8.4's sql/sql_table.cc.
+
+namespace binlog {
+namespace {
+
+using Doubt = UniqueKey::Doubt;
+
+// A column of the new table.
+struct Slot {
+  ShapeColumn column;
+  std::string name;    // in lower case
+  std::string source;  // the name by which old keys know it
+  const TableEdit::Definition* definition = nullptr;
+};
+using Slots = std::vector<Slot>;
+
+Slot slot_of(const TableEdit::Definition& definition) {
+  std::string name = lower_case(definition.column.name);
+  return {definition.column, name, definition.replaces.empty() ? name : definition.replaces, &definition};
+}
+
+template <typename Range, typename Value, typename Projection>
+auto must_find(Range& range, const Value& value, Projection projection) {
+  const auto found = std::ranges::find(range, value, projection);
+  if (found == range.end()) throw Unreadable();
+  return found;
+}
+
+// The old columns that stay, in their old places. A clause names a column as it was before the statement.
+Slots kept_columns(const Shape& shape, const TableEdit& edit) {
+  Slots slots;
+  size_t renamed_count = 0;
+  for (const ShapeColumn& column : shape.columns) {
+    const std::string name = lower_case(column.name);
+    if (std::ranges::count(edit.dropped_columns, name) > 0) continue;
+    const auto replaced = std::ranges::find(edit.definitions, name, &TableEdit::Definition::replaces);
+    slots.push_back(replaced == edit.definitions.end() ? Slot{column, name, name} : slot_of(*replaced));
+    for (const auto& [from, to] : edit.renamed_columns) {
+      if (from != name) continue;
+      slots.back().column.name = to;
+      slots.back().name = lower_case(to);
+      ++renamed_count;
+    }
+  }
+  if (slots.size() + edit.dropped_columns.size() != shape.columns.size()) throw Unreadable();
+  if (renamed_count != edit.renamed_columns.size()) throw Unreadable();
+  return slots;
+}
+
+// AFTER names a column as it is after the statement.
+void place(const TableEdit::Definition& definition, Slots& slots) {
+  const bool moves = definition.first || !definition.after.empty();
+  if (!definition.replaces.empty()) {
+    const auto old_place = must_find(slots, &definition, &Slot::definition);
+    if (!moves) return;
+    slots.erase(old_place);
+  }
+  const auto new_place = !moves             ? slots.end()
+                         : definition.first ? slots.begin()
+                                            : must_find(slots, definition.after, &Slot::name) + 1;
+  slots.insert(new_place, slot_of(definition));
+}
+
+// Whether `name` is `base` or, as the server numbers names that are taken, `base_2`.
+bool derives_from(std::string_view name, std::string_view base) {
+  if (!name.starts_with(base)) return false;
+  name.remove_prefix(base.size());
+  return name.empty() || (name.size() > 1 && name[0] == '_' && name.find_first_not_of("0123456789", 1) == name.npos);
+}
+
+// The keys that stay, under their new names.
+std::vector<UniqueKey> kept_keys(const Shape& shape, const TableEdit& edit) {
+  std::vector<UniqueKey> keys;
+  for (UniqueKey key : shape.keys) {
+    const auto names_it = [&](const std::string& name) {
+      return key.doubt == Doubt::none ? name == key.name : derives_from(name, key.name);
+    };
+    const bool dropped = std::ranges::any_of(edit.dropped_indexes, names_it);
+    const auto renamed = std::ranges::find_if(edit.renamed_indexes, names_it, &TableEdit::Renames::value_type::first);
+    if (key.doubt != Doubt::none) {
+      if (dropped || renamed != edit.renamed_indexes.end()) key.doubt = Doubt::existence;
+    } else if (dropped) {
+      continue;
+    } else if (renamed != edit.renamed_indexes.end()) {
+      key.name = renamed->second;
+    }
+    keys.push_back(std::move(key));
+  }
+  return keys;
+}
+
+KeyPart key_part(const Slots& slots, Slots::const_iterator slot, uint32_t prefix) {
+  const ShapeColumn& column = slot->column;
+  const bool is_short_string = column.type == ColumnType::fixed_string || column.type == ColumnType::var_string;
+  const bool partial =
+      column.type == ColumnType::blob ? prefix != column.length : is_short_string && prefix < column.length;
+  return {static_cast<size_t>(slot - slots.begin()), partial ? prefix : 0};
+}
+
+// A key loses a dropped column, unless the same statement adds one of that name.
+void move_parts(UniqueKey& key, const Shape& old, const Slots& slots) {
+  for (const KeyPart& part : std::exchange(key.parts, {})) {
+    const auto slot = std::ranges::find(slots, lower_case(old.columns[part.column].name), &Slot::source);
+    if (slot != slots.end()) key.parts.push_back(key_part(slots, slot, part.prefix));
+  }
+}
+
+void choose_name(UniqueKey& key, const std::string& base, const Shape& shape) {
+  const auto contested = [&](const std::string& name) { return derives_from(name, base) || derives_from(base, name); };
+  const auto doubtful = [&](const UniqueKey& other) { return other.doubt != Doubt::none && contested(other.name); };
+  const bool reserved = base == "primary";
+  if (!reserved && (std::ranges::any_of(shape.index_names, contested) || std::ranges::any_of(shape.keys, doubtful))) {
+    key.name = base;
+    key.doubt = Doubt::name;
+    return;
+  }
+  key.name = base;
+  for (int number = 2; key.is_primary() || std::ranges::count(shape.keys, key.name, &UniqueKey::name) > 0; ++number) {
+    key.name = base + '_' + std::to_string(number);
+  }
+}
+
+void add_key(const TableEdit::Key& added, const Slots& slots, Shape& shape) {
+  UniqueKey key{added.name};
+  for (const TableEdit::Part& part : added.parts) {
+    key.parts.push_back(key_part(slots, must_find(slots, part.column, &Slot::name), part.prefix));
+  }
+  if (key.name.empty()) choose_name(key, added.parts.front().column, shape);
+  shape.keys.push_back(std::move(key));
+}
+
+void settle_keys(Shape& shape) {
+  for (const UniqueKey& key : shape.keys) {
+    if (!key.is_primary()) continue;
+    for (const KeyPart& part : key.parts) shape.columns[part.column].nullable = false;
+  }
+  std::ranges::stable_sort(shape.keys, {}, [&](const UniqueKey& key) {
+    return std::tuple(
+        std::ranges::any_of(key.parts, [&](const KeyPart& part) { return shape.columns[part.column].nullable; }),
+        !key.is_primary(), std::ranges::any_of(key.parts, [](const KeyPart& part) { return part.prefix != 0; }));
+  });
+}
+
+Shape apply_edit(const Shape& old, const TableEdit& edit) {
+  Slots slots = kept_columns(old, edit);
+  for (const TableEdit::Definition& definition : edit.definitions) place(definition, slots);
+
+  Shape shape{{}, kept_keys(old, edit), old.index_names};
+  shape.index_names.insert(edit.index_names.begin(), edit.index_names.end());
+  for (UniqueKey& key : shape.keys) move_parts(key, old, slots);
+  std::erase_if(shape.keys, [](const UniqueKey& key) { return key.parts.empty(); });
+  for (const TableEdit::Key& key : edit.added_keys) add_key(key, slots, shape);
+
+  std::set<std::string> names;
+  for (Slot& slot : slots) {
+    if (!names.insert(slot.name).second) throw Unreadable();
+    shape.columns.push_back(std::move(slot.column));
+  }
+  settle_keys(shape);
+  return shape;
+}
+
+// A conversion keeps the bytes of labels, and so changes those that are not ASCII.
+bool has_foreign_labels(const Shape& shape) {
+  return std::ranges::any_of(shape.columns,
+                             [](const ShapeColumn& column) { return !std::ranges::all_of(column.labels, is_ascii); });
+}
+
+}  // namespace
+
+bool TableEdit::reshapes() const {
+  return !definitions.empty() || !dropped_columns.empty() || !renamed_columns.empty() || !added_keys.empty() ||
+         !dropped_indexes.empty() || !renamed_indexes.empty() || converts_text;
+}
+
+ShapePtr edited(const Shape& shape, const TableEdit& edit) {
+  try {
+    auto result = std::make_shared<const Shape>(apply_edit(shape, edit));
+    const UniqueKey* key = result->row_key();
+    if (key != nullptr && key->doubt == Doubt::existence) return nullptr;
+    return edit.converts_text && has_foreign_labels(*result) ? nullptr : result;
+  } catch (const Unreadable&) {
+    return nullptr;
+  }
+}
+
+}  // namespace binlog

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "binlog/schema/shape.h"
+
+namespace binlog {
+
+// What the clauses of one CREATE TABLE or ALTER TABLE ask for. Names of existing things are in lower case.
+struct TableEdit {
+  struct Definition {
+    ShapeColumn column;
+    std::string replaces;  // empty for a new column
+    bool first = false;
+    std::string after;
+  };
+  struct Part {
+    std::string column;
+    uint32_t prefix = 0;
+  };
+  struct Key {
+    std::string name;  // empty if the server chooses it
+    std::vector<Part> parts;
+  };
+  using Renames = std::vector<std::pair<std::string, std::string>>;
+
+  std::vector<Definition> definitions;
+  std::vector<std::string> dropped_columns;
+  Renames renamed_columns;
+  std::vector<Key> added_keys;
+  std::vector<std::string> dropped_indexes;
+  Renames renamed_indexes;
+  std::vector<std::string> index_names;  // as Shape::index_names
+  bool converts_text = false;
+
+  std::optional<TableName> new_name;
+  bool moves_rows = false;
+  std::optional<TableName> exchanged_with;
+
+  // Whether it could give some table other names, labels or another key.
+  bool reshapes() const;
+};
+
+// Applies all the clauses at once, in the server's order and not the statement's.
+// Null if they do not fit the shape, or leave its key in doubt.
+ShapePtr edited(const Shape& shape, const TableEdit& edit);
+
+}  // namespace binlog
