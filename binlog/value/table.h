@@ -56,7 +56,7 @@ struct TableDef {
   // The primary key, or the unique key that the server uses in its place; empty if there is neither.
   std::vector<size_t> key;
 
-  // Ignores letter case, as the server does.
+  // Ignores the case of ASCII letters.
   std::optional<size_t> find(std::string_view column) const;
 };
 
