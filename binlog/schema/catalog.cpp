@@ -102,14 +102,16 @@ class Catalog::Follower {
   void create_table() {
     const bool conditional = sql_.accept_all({"IF", "NOT", "EXISTS"});
     const TableName table = sql_.table_name();
+    // It is logged even if it did nothing. If it did make the table, that was not known before either.
+    const bool made = statement_.has_xid || statement_.sql.ends_with(" START TRANSACTION") || contains_query(sql_);
+    if (conditional && !made) return;
+    subject_ = table;
+    effect_.successions.push_back({std::nullopt, table});
     if (contains_query(sql_)) {
       effect_.is_dml = true;
       effect_.written.push_back(table);
       return change(table, nullptr);
     }
-    // It is logged even if it did nothing. If it did make the table, that was not known before either.
-    if (conditional && !statement_.has_xid && !statement_.sql.ends_with(" START TRANSACTION")) return;
-    subject_ = table;
     if (sql_.accept("LIKE") || sql_.accept_all({"(", "LIKE"})) {
       const TableName model = sql_.table_name();
       return change(table, is_temporary(model) ? nullptr : catalog_.find(model));
@@ -136,7 +138,8 @@ class Catalog::Follower {
       if (temporary) {
         catalog_.temporaries_.erase({statement_.thread_id, sql_.table_name()});
       } else {
-        change(sql_.table_name(), nullptr);
+        effect_.successions.push_back({sql_.table_name(), std::nullopt});
+        change(*effect_.successions.back().from, nullptr);
       }
     } while (sql_.accept(","));
   }
@@ -182,6 +185,7 @@ class Catalog::Follower {
   }
 
   void move(const TableName& from, const TableName& to, ShapePtr shape) {
+    effect_.successions.push_back({from, to});
     change(from, nullptr);
     change(to, std::move(shape));
   }

@@ -33,14 +33,18 @@ Reference read_reference(Lexer& sql) {
 
 References read_references(Lexer& sql) {
   References references;
+  size_t depth = 0;
   for (bool table_next = true; !at_list_end(sql);) {
+    if (sql.peek().is(")") && depth-- == 0) break;
     if (!table_next) {
       if (sql.accept("FOR")) sql.take();  // an index hint's FOR JOIN or FOR ORDER BY
       table_next = sql.peek().is_any({",", "JOIN", "STRAIGHT_JOIN"});
       sql.skip();
     } else if (at_derived_table(sql)) {
       table_next = false;
-    } else if (!sql.accept("(") && !sql.accept_all({"{", "OJ"})) {
+    } else if (sql.accept("(")) {
+      ++depth;
+    } else if (!sql.accept_all({"{", "OJ"})) {
       references.push_back(read_reference(sql));
       table_next = false;
     }

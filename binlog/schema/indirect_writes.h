@@ -5,23 +5,59 @@
 #include <string>
 
 #include "binlog/client/session.h"
-#include "binlog/schema/catalog.h"
+#include "binlog/schema/logged_objects.h"
+#include "binlog/schema/server_objects.h"
 
 namespace binlog {
 
+// The log around the statement that is being judged.
+struct Surroundings {
+  using Visitor = std::function<void(const Statement&)>;
+
+  // From the oldest log up to that statement.
+  std::function<void(const Visitor&)> read_before;
+  // From that statement, or from where the last call ended if that is later, to the log's end.
+  std::function<void(const Visitor&)> read_ahead;
+};
+
 // Tells whether a statement that was logged in place of its rows could have written a captured table through a
-// trigger, a view or a stored function. One thread.
+// trigger, a view or a stored function, as they were then. What the log has made is known from the log; of the rest,
+// the server's word holds unless the log changes it later. One thread.
 class IndirectWrites {
  public:
-  // `session` is called only when the server must be asked; what it throws passes through `reason`.
-  IndirectWrites(std::function<Session&()> session, bool fold_case, std::function<bool(const TableName&)> captured);
+  struct Captured {
+    std::function<bool(const TableName&)> table;
+    std::function<bool(std::string_view)> in_database;  // whether a table of it could be
+  };
 
+  // `session` is called only when the server must be asked. What it and `log` throw passes through `reason`.
+  IndirectWrites(std::function<Session&()> session, Surroundings log, bool fold_case, Captured captured);
+
+  // Without the log, and so only by the server's word.
+  IndirectWrites(std::function<Session&()> session, bool fold_case, std::function<bool(const TableName&)> captured)
+      : IndirectWrites(std::move(session), {[](const auto&) {}, [](const auto&) {}}, fold_case,
+                       {std::move(captured), [](std::string_view) { return true; }}) {}
+  void forget() { server_.forget(); }
+
+  // Takes every statement of the log, in order.
+  void follow(const Statement& statement);
   // For a statement whose effect `is_dml`: how it could reach a captured table, or nothing if it cannot.
   std::optional<std::string> reason(const Statement& statement, const Effect& effect);
-  // Call after any DDL.
-  void forget();
 
  private:
+  class Walk;
+
+  Program program_of(const Statement& statement, const Effect& effect) const;
+  void read_ahead();
+  void read_before();
+
+  ServerObjects server_;
+  Surroundings log_;
+  bool fold_case_;
+  Captured captured_;
+  LoggedObjects logged_;
+  PendingChanges pending_;
+  bool has_read_before_ = false;
 };
 
 }  // namespace binlog

@@ -130,7 +130,7 @@ std::string Lexer::database_name() { return folded(name()); }
 
 TableName Lexer::table_name() {
   std::string first = folded(name());
-  if (accept(".")) return {std::move(first), folded(name())};
+  if (token_.is(".") && !peek_second().is("*") && accept(".")) return {std::move(first), folded(name())};
   return {folded(database_), std::move(first)};
 }
 

@@ -62,6 +62,8 @@ class Lexer {
   // In the statement's database unless it names another.
   TableName table_name();
 
+  // Makes `database`, which it borrows, that of the tables that name none.
+  void use(std::string_view database) { database_ = database; }
   // A name as the server stores that of a table.
   std::string folded(std::string_view name) const;
 

@@ -19,6 +19,8 @@ struct Statement {
   uint32_t thread_id = 0;
   bool thread_specific = false;  // the event's flag, which every use of a temporary table sets
   bool has_xid = false;          // it committed a change to the data dictionary
+  // Those of all tables that it used, through triggers and views too; empty if the log does not say.
+  std::vector<std::string_view> databases_used;
 };
 
 // An assignment of a multi-table UPDATE whose column is in one of several tables.
@@ -27,10 +29,17 @@ struct LooseColumn {
   std::vector<TableName> tables;
 };
 
+// A table that was made, dropped or renamed.
+struct Succession {
+  std::optional<TableName> from;
+  std::optional<TableName> to;
+};
+
 // What a statement did to tables, as far as its text tells.
 struct Effect {
   // Tables made, dropped or renamed, or whose columns or key may have changed, whether they were known or not.
   std::vector<ShapeChange> shapes;
+  std::vector<Succession> successions;
   std::vector<std::string> dropped_databases;
   std::vector<TableName> truncated;
   // Rows came or went with no row events, as when a partition is dropped or exchanged.
