@@ -13,7 +13,7 @@ add_subdirectory(support)
 
 file(GLOB server_sources CONFIGURE_DEPENDS server/*.cpp)
 add_executable(server_tests ${server_sources})
-target_link_libraries(server_tests PRIVATE test_support GTest::gmock_main rdkafka nlohmann_json::nlohmann_json)
+target_link_libraries(server_tests PRIVATE test_support sinks GTest::gmock_main rdkafka nlohmann_json::nlohmann_json)
 add_dependencies(server_tests shared_servers)
 if(TARGET aftercommit)
   add_dependencies(server_tests aftercommit)

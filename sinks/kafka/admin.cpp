@@ -8,7 +8,9 @@
 namespace sinks::kafka {
 namespace {
 
-constexpr int kRequestTimeoutMs = 10'000;
+// The first is short, because librdkafka sits out the whole time if it asks while a coordinator is being chosen.
+constexpr int kFirstTimeoutMs = 1'000;
+constexpr int kLongestTimeoutMs = 16'000;
 
 // The array that one of librdkafka's accessors returns beside its length.
 template <typename Item, typename Owner>
@@ -59,10 +61,11 @@ bool Admin::is_fine(const rd_kafka_error_t* error, const std::string& task) {
 void Admin::ask(const std::string& task, const Request& request, const std::function<bool(rd_kafka_event_t*)>& accept) {
   const Handle<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy> options(
       rd_kafka_AdminOptions_new(client_.get(), RD_KAFKA_ADMIN_OP_ANY));
-  rd_kafka_AdminOptions_set_request_timeout(options.get(), kRequestTimeoutMs, nullptr, 0);
   const Queue answers(rd_kafka_queue_new(client_.get()));
   refusal_.clear();
-  for (;; client_.pause(wait_, task + refusal_)) {
+  for (int timeout_ms = kFirstTimeoutMs;; client_.pause(wait_, task + refusal_)) {
+    rd_kafka_AdminOptions_set_request_timeout(options.get(), timeout_ms, nullptr, 0);
+    timeout_ms = std::min(2 * timeout_ms, kLongestTimeoutMs);
     request(client_.get(), options.get(), answers.get());
     Event answer;
     while (answer.reset(rd_kafka_queue_poll(answers.get(), Wait::kSliceMs)), !answer) {

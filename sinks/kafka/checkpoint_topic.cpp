@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "sinks/kafka/coordinators.h"
 #include "sinks/record.h"
 
 namespace sinks::kafka {
@@ -22,32 +23,27 @@ std::string chunk_prefix(uint64_t checksum) { return fmt::format("{}{:016x}/", k
 // Chunks are named by where they start, so chunks of any size fit together.
 std::string chunk_key(uint64_t checksum, size_t offset) { return chunk_prefix(checksum) + std::to_string(offset); }
 
-// Reads partition 0 from its start, outside any consumer group.
+Settings reader_settings() {
+  return {{"isolation.level", "read_committed"}, {"enable.partition.eof", "true"},
+          {"enable.auto.commit", "false"},       {"auto.offset.reset", "error"},
+          {"fetch.wait.max.ms", "10"},           {"fetch.error.backoff.ms", "50"},
+          {"fetch.queue.backoff.ms", "1"},       {"queued.max.messages.kbytes", "4096"},
+          {"queued.min.messages", "10000"}};
+}
+
+// Reads partition 0, outside any consumer group.
 class Reader {
  public:
   using Fetched = Handle<rd_kafka_message_t, rd_kafka_message_destroy>;
 
-  Reader(const Options& options, const std::string& topic)
-      : client_(RD_KAFKA_CONSUMER, options,
-                {{"isolation.level", "read_committed"},
-                 {"enable.partition.eof", "true"},
-                 {"enable.auto.commit", "false"},
-                 {"auto.offset.reset", "earliest"},
-                 {"fetch.wait.max.ms", "10"},
-                 {"fetch.error.backoff.ms", "50"},
-                 {"fetch.queue.backoff.ms", "1"},
-                 {"queued.max.messages.kbytes", "4096"},
-                 {"queued.min.messages", "10000"}}),
-        topic_(client_.open_topic(topic)) {
-    rd_kafka_consume_start(topic_.get(), 0, RD_KAFKA_OFFSET_BEGINNING);
+  Reader(TopicHandle topic, int64_t offset) : topic_(std::move(topic)) {
+    rd_kafka_consume_start(topic_.get(), 0, offset);
   }
   ~Reader() { rd_kafka_consume_stop(topic_.get(), 0); }
 
-  Client& client() { return client_; }
   Fetched next() { return Fetched(rd_kafka_consume(topic_.get(), 0, Wait::kSliceMs)); }
 
  private:
-  Client client_;
   TopicHandle topic_;
 };
 
@@ -84,7 +80,7 @@ bool CheckpointTopic::exists(Admin& admin) const {
   }
   if (!admin.has_topic(name_)) {
     // The group is only ever joined once the topic exists, as it may by now if two instances start together.
-    if (!was_stored_ && !admin.group_members(name_)) return false;
+    if (!was_stored_ && !has_group(admin, name_)) return false;
     if (!admin.has_topic(name_)) fail_as_lost("has been deleted");
   }
   const std::string policy = admin.settings_of(RD_KAFKA_RESOURCE_TOPIC, {name_})[name_]["cleanup.policy"];
@@ -123,12 +119,16 @@ std::optional<Checkpoint> CheckpointTopic::load(Wait& wait) {
 std::optional<Checkpoint> CheckpointTopic::peek(Wait& wait) const { return assemble(read(false, wait)); }
 
 CheckpointTopic::Contents CheckpointTopic::read(bool past_open_transactions, Wait& wait) const {
-  Reader reader(options_, name_);
-  Admin admin(reader.client(), wait);
+  Client client(RD_KAFKA_CONSUMER, options_, reader_settings());
+  Admin admin(client, wait);
   const std::string task = "read the checkpoint in topic " + name_;
   const int64_t end = admin.offset(name_, RD_KAFKA_OFFSET_SPEC_LATEST);
-  Contents contents;
-  for (bool done = end == 0; !done; reader.client().tick(wait, task)) {
+  if (end == 0) return {};
+  // Left to itself, librdkafka can take half a second to look for the start.
+  const int64_t start = admin.offset(name_, RD_KAFKA_OFFSET_SPEC_EARLIEST);
+  Contents contents{.has_deletions = start > 0};
+  Reader reader(client.open_topic(name_), start);
+  for (bool done = start == end; !done; client.tick(wait, task)) {
     const auto record = reader.next();
     if (!record) continue;
     if (record->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
@@ -142,7 +142,6 @@ CheckpointTopic::Contents CheckpointTopic::read(bool past_open_transactions, Wai
       throw Outage(fmt::format("cannot {}: {}", task, rd_kafka_message_errstr(record.get())));
     }
   }
-  if (!contents.head && end > 0) contents.has_deletions |= admin.offset(name_, RD_KAFKA_OFFSET_SPEC_EARLIEST) > 0;
   return contents;
 }
 

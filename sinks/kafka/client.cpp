@@ -25,6 +25,7 @@ Conf configure(const Options& options, const Settings& settings) {
                         {"client.id", store_name(options)},
                         {"socket.nagle.disable", "true"},
                         {"socket.keepalive.enable", "true"},
+                        {"reconnect.backoff.ms", "20"},
                         {"reconnect.backoff.max.ms", "1000"},
                         {"retry.backoff.ms", "20"},
                         {"allow.auto.create.topics", "false"},

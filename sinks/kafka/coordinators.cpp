@@ -14,13 +14,20 @@ size_t number(const Settings& settings, const std::string& key) {
   return found == settings.end() ? 0 : std::stoul(found->second);
 }
 
+bool is_missing(Admin& admin, const std::string& topic) {
+  const auto visible = admin.settings_of(RD_KAFKA_RESOURCE_TOPIC, {topic});
+  return visible.contains(topic) && visible.at(topic).empty();
+}
+
 }  // namespace
 
+bool has_group(Admin& admin, const std::string& group) {
+  return !is_missing(admin, kGroupTopic) && admin.group_members(group).has_value();
+}
+
 void verify_coordinators(Admin& admin, bool transactions) {
-  const auto topics = admin.settings_of(RD_KAFKA_RESOURCE_TOPIC, {kGroupTopic, kTransactionTopic});
-  const auto is_missing = [&](const char* topic) { return topics.contains(topic) && topics.at(topic).empty(); };
-  const bool lacks_groups = is_missing(kGroupTopic);
-  const bool lacks_transactions = transactions && is_missing(kTransactionTopic);
+  const bool lacks_groups = is_missing(admin, kGroupTopic);
+  const bool lacks_transactions = transactions && is_missing(admin, kTransactionTopic);
   if (!lacks_groups && !lacks_transactions) return;
 
   const auto brokers = admin.brokers();
