@@ -36,7 +36,7 @@ class RowsReader {
   Row read_partial_image();
 
   const TableDef* table_ = nullptr;
-  EventType type_{};
+  EventType type_ = EventType::write_rows;
   std::string_view body_;
   ByteReader rest_{std::string_view()};
   std::vector<std::string_view> before_;
