@@ -59,9 +59,11 @@ std::optional<binlog::Instant> parse_instant(std::string_view text) {
   std::string time = lower_case(trim(text));
   // Four digits of year keep the count of microseconds in range.
   if (time.find('-') != 4) return std::nullopt;
-  if (time.ends_with("utc") || time.ends_with("gmt")) time.replace(time.size() - 3, 3, "z");
+  for (const std::string_view utc : {"z", "utc", "gmt"}) {
+    if (time.ends_with(utc)) time.replace(time.size() - utc.size(), utc.size(), "+00:00");
+  }
   std::ranges::replace(time, 't', ' ');
-  for (const char* format : {"%Y-%m-%d %H:%M:%E*S %Ez", "%Y-%m-%d %H:%M %Ez", "%Y-%m-%d z"}) {
+  for (const char* format : {"%Y-%m-%d %H:%M:%E*S %Ez", "%Y-%m-%d %H:%M %Ez", "%Y-%m-%d +00:00"}) {
     binlog::Instant instant;
     if (cctz::parse(format, time, cctz::utc_time_zone(), &instant)) return instant;
   }

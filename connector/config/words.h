@@ -5,11 +5,13 @@
 #include <string_view>
 #include <vector>
 
+#include "binlog/schema/letter_case.h"
+
 namespace connector {
 
-// Small tools for what people type. Letter case is that of ASCII.
+// Small tools for what people type.
 
-std::string lower_case(std::string_view text);
+using binlog::lower_case;
 std::string_view trim(std::string_view text);
 // Keeps empty pieces. They borrow from `text`.
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -39,14 +39,12 @@ void RuleSet::render(const binlog::Transaction& transaction, const binlog::Posit
                      Output& output, const PartHandler& on_part) {
   writer_.begin(transaction.commit, &before, output.messages);
   start(transaction, done);
-  const size_t messages_before = output.messages.size();
-  bool in_parts = false;
+  size_t earlier_bytes = output.messages.bytes();
   while (const binlog::Change* change = cursor_.next()) {
     if (context_.stop.stop_requested()) throw binlog::Outage("stopped while reading a transaction");
-    // Before a change and not after it, so that a transaction of one change is never split.
-    if (output.messages.bytes() >= kPartBytes && (in_parts || output.messages.size() > messages_before)) {
+    if (output.messages.bytes() >= earlier_bytes + kPartBytes) {
       on_part(counts(done));
-      in_parts = true;
+      earlier_bytes = 0;
     }
     render_change(*change, transaction.commit);
   }

@@ -40,7 +40,7 @@ class RuleSet {
     bool replay = false;   // events get the header `replay`
   };
 
-  // Called between two rows when `Output` has grown to kPartBytes. It must empty it.
+  // Called between two rows when a transaction has added kPartBytes to `Output`. It must empty it.
   using PartHandler = std::function<void(const RowCounts& done)>;
   static constexpr size_t kPartBytes = size_t{256} << 10;
 

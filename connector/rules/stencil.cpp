@@ -15,6 +15,7 @@ namespace connector {
 namespace {
 
 bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
+bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 
 Field spell_out(const Field& every_column, const binlog::TableDef& table, std::span<const size_t> excluded) {
   Field object;
@@ -102,11 +103,7 @@ std::string camel_case(std::string_view name) {
   for (const std::string_view piece : split(name, '_')) {
     if (piece.empty()) continue;
     std::string word = std::ranges::any_of(piece, is_lower) ? std::string(piece) : lower_case(piece);
-    if (result.empty()) {
-      word.replace(0, 1, lower_case(word.substr(0, 1)));
-    } else if (is_lower(word[0])) {
-      word[0] -= 'a' - 'A';
-    }
+    if (result.empty() ? is_upper(word[0]) : is_lower(word[0])) word[0] ^= 'a' ^ 'A';
     result += word;
   }
   return result.empty() ? std::string(name) : result;
