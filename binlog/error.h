@@ -11,6 +11,9 @@ class Fault : public std::runtime_error {
  public:
   Fault(const std::string& cause, std::string fix) : std::runtime_error(cause), fix_(std::move(fix)) {}
   const std::string& fix() const { return fix_; }
+  Fault in_transaction(const std::string& description) const {
+    return {std::string(what()) + " (transaction " + description + ")", fix_};
+  }
 
  private:
   std::string fix_;

@@ -2,5 +2,10 @@ aftercommit_library(connector)
 target_compile_definitions(connector PRIVATE AFTERCOMMIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(connector
   PUBLIC binlog sinks spdlog::spdlog
-  PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json PkgConfig::curl OpenSSL::Crypto
+  PRIVATE tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json PkgConfig::curl OpenSSL::Crypto
           "${CCTZ_LIBRARY}")
+
+add_executable(aftercommit cli/main.cpp)
+target_compile_definitions(aftercommit PRIVATE AFTERCOMMIT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(aftercommit PRIVATE connector CLI11::CLI11)
+set_target_properties(aftercommit PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -214,11 +214,17 @@ GtidSet GtidSet::without(const Uuid& uuid) const {
   return left;
 }
 
-bool GtidSet::contains(const Gtid& gtid) const {
-  const auto found = sources_.find(gtid.source);
+bool GtidSet::contains(const GtidSet& other) const {
+  return std::ranges::all_of(other.sources_, [&](const auto& entry) {
+    return std::ranges::all_of(entry.second, [&](Interval interval) { return contains(entry.first, interval); });
+  });
+}
+
+bool GtidSet::contains(const GtidSource& source, Interval wanted) const {
+  const auto found = sources_.find(source);
   if (found == sources_.end()) return false;
-  const auto interval = std::ranges::upper_bound(found->second, gtid.number, {}, &Interval::end);
-  return interval != found->second.end() && interval->first <= gtid.number;
+  const auto interval = std::ranges::upper_bound(found->second, wanted.first, {}, &Interval::end);
+  return interval != found->second.end() && interval->first <= wanted.first && wanted.end <= interval->end;
 }
 
 bool GtidSet::mentions(const Uuid& uuid) const {

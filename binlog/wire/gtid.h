@@ -54,8 +54,8 @@ class GtidSet {
   GtidSet without(const Uuid& uuid) const;
 
   bool empty() const { return sources_.empty(); }
-  bool contains(const Gtid& gtid) const;
-  bool contains(const GtidSet& other) const { return other.minus(*this).empty(); }
+  bool contains(const Gtid& gtid) const { return contains(gtid.source, {gtid.number, gtid.number + 1}); }
+  bool contains(const GtidSet& other) const;
   bool mentions(const Uuid& uuid) const;
   bool shares_a_server_with(const GtidSet& other) const;
 
@@ -69,6 +69,7 @@ class GtidSet {
   };
 
   void add(const GtidSource& source, Interval added);
+  bool contains(const GtidSource& source, Interval wanted) const;
 
   // Each list is non-empty and ascends, and its intervals do not touch.
   std::map<GtidSource, std::vector<Interval>> sources_;

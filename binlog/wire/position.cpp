@@ -74,7 +74,7 @@ void Position::advance(const FilePosition& place) {
 void Position::advance(const Position& other) {
   server_uuid_ = other.server_uuid_;
   if (gtids_ && other.gtids_) gtids_->add(*other.gtids_);
-  advance(other.place_);
+  if (!other.gtids_) advance(other.place_);
 }
 
 }  // namespace binlog

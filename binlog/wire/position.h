@@ -34,6 +34,8 @@ struct Commit {
 
   // Tells it from every other transaction of the stream: the GTID, or else the start.
   std::string name() const { return gtid ? gtid->text() : start.text(); }
+  // For messages: both.
+  std::string description() const { return (gtid ? gtid->text() + " at " : "at ") + start.text(); }
 };
 
 // A point between transactions: the exact set of those before it or, without GTIDs, a place on one server.

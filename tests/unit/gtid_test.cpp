@@ -44,6 +44,8 @@ TEST(GtidSet, AgreesWithASetOfNumbers) {
       ASSERT_EQ(both.contains(gtid(n)), models[0].contains(n) || models[1].contains(n));
       ASSERT_EQ(left.contains(gtid(n)), models[0].contains(n) && !models[1].contains(n));
     }
+    ASSERT_TRUE(both.contains(sets[1]));
+    ASSERT_EQ(sets[1].contains(sets[0]), left.empty());
     ASSERT_EQ(GtidSet::parse(both.text()), both);
     ASSERT_EQ(GtidSet::decode(left.encode()), left);
   }

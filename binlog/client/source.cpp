@@ -1,0 +1,18 @@
+#include "binlog/client/source.h"
+
+#include <fmt/format.h>
+
+namespace binlog {
+
+Source::Source(const Endpoint& endpoint, const std::stop_token& stop)
+    : endpoint_(endpoint), stop_(stop), session_(endpoint, stop), settings_(session_), version_(session_.version()) {}
+
+Session Source::connect(const std::stop_token& stop, std::chrono::seconds patience) const {
+  Session session(endpoint_, stop, patience);
+  if (session.value("SELECT @@server_uuid") != settings_.uuid()) {
+    throw Outage(fmt::format("MySQL at {}: the address now leads to another server", endpoint_.label()));
+  }
+  return session;
+}
+
+}  // namespace binlog

@@ -1,0 +1,189 @@
+#include "binlog/gate/gate.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "binlog/gate/committers.h"
+
+namespace binlog {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::chrono::seconds kPatience = 6s;
+constexpr auto kFirstPause = 100us;
+constexpr auto kLongestPause = 5ms;
+
+const Channel* channel_from(const std::vector<Channel>& channels, const std::string& source_uuid) {
+  const auto found = std::ranges::find(channels, source_uuid, &Channel::source_uuid);
+  return found == channels.end() || source_uuid.empty() ? nullptr : &*found;
+}
+
+// All that a replica has logged lies before this, in its primary's files.
+const FilePosition& upper_bound(const Channel& channel) {
+  return channel.applying ? channel.received : channel.applied;
+}
+
+std::optional<std::string> wait_for_channel(Session& session, const Channel& channel, const FilePosition& position,
+                                            Gate::Clock::time_point deadline) {
+  if (wait_until_applied(session, channel, position, deadline - Gate::Clock::now())) return std::nullopt;
+  std::this_thread::sleep_until(deadline);  // a stopped replica answers at once
+  return fmt::format("it has not applied {}{}", position.text(),
+                     channel.applying ? "" : ", and replication is stopped");
+}
+
+}  // namespace
+
+Gate::Gate(const Source& source, std::span<const Endpoint> readers, const WriterLog& writers, std::stop_token stop)
+    : source_(source), writers_(writers), stop_(std::move(stop)) {
+  servers_.push_back({source.endpoint()});
+  for (const Endpoint& reader : readers) servers_.push_back({reader});
+}
+
+std::vector<Fault> Gate::problems(std::vector<std::string>& warnings) {
+  std::vector<Fault> found;
+  for (Server& server : servers_) {
+    const bool is_source = &server == &servers_.front();
+    try {
+      Session& session = connect(server);
+      if (!is_source) {
+        check_reader(server);
+      } else if (!source_.settings().gtids() && replica_channels(session).empty()) {
+        committing_threads(session);
+      }
+    } catch (const Fault& fault) {
+      found.push_back(fault);
+    } catch (const Outage& outage) {
+      if (is_source) throw;
+      server.session.reset();
+      warnings.push_back(fmt::format("messages will wait for a reader that is away: {}", outage.what()));
+    }
+  }
+  return found;
+}
+
+void Gate::open(Claim claim) {
+  claim_ = std::move(claim);
+  cleared_ = claim_.empty() ? servers_.size() : 0;
+  committers_.reset();
+  upstream_.reset();
+}
+
+std::optional<Gate::Hold> Gate::wait(Clock::time_point deadline) {
+  for (; cleared_ < servers_.size(); ++cleared_, committers_.reset()) {
+    Server& server = servers_[cleared_];
+    try {
+      if (Obstacle obstacle = wait_on(server, deadline)) return Hold{server.endpoint.label(), std::move(*obstacle)};
+    } catch (const Outage& outage) {
+      if (cleared_ == 0 || stop_.stop_requested()) throw;
+      server.session.reset();
+      committers_.reset();
+      std::this_thread::sleep_until(deadline);
+      return Hold{server.endpoint.label(), outage.what()};
+    }
+  }
+  if (upstream_) applied_end_ = sampled_end_;
+  return std::nullopt;
+}
+
+Session& Gate::connect(Server& server) {
+  if (server.session) return *server.session;
+  if (&server == &servers_.front()) return server.session.emplace(source_.connect(stop_, kPatience));
+  server.uuid = server.session.emplace(server.endpoint, stop_, kPatience).value("SELECT @@server_uuid");
+  return *server.session;
+}
+
+Gate::Obstacle Gate::wait_on(Server& server, Clock::time_point deadline) {
+  Session& session = connect(server);
+  if (!claim_.gtids.empty() && !wait_until_executed(session, claim_.gtids, deadline - Clock::now())) {
+    return fmt::format("it has not committed {:.200}", claim_.gtids.minus(executed_gtids(session)).text());
+  }
+  if (claim_.end.file.empty()) return std::nullopt;
+  return cleared_ == 0 ? wait_on_source(session, deadline) : wait_on_reader(server, deadline);
+}
+
+Gate::Obstacle Gate::wait_on_source(Session& session, Clock::time_point deadline) {
+  if (claim_.replicated && !applied_end_.covers(claim_.end)) {
+    if (!upstream_) sampled_end_ = log_status(session).end;
+    const std::vector<Channel> channels = replica_channels(session);
+    if (!upstream_) upstream_ = channels;
+    for (Channel& sampled : *upstream_) {
+      // A channel that has stopped since has committed all that it logged.
+      const auto now = std::ranges::find(channels, sampled.name, &Channel::name);
+      if (now == channels.end()) continue;
+      if (!now->applying) sampled = *now;
+      if (Obstacle obstacle = wait_for_channel(session, *now, upper_bound(sampled), deadline)) return obstacle;
+    }
+  }
+  // The unknown writers of a replica are its appliers, which were waited for just now.
+  const bool any = claim_.any_writer && replica_channels(session).empty();
+  return any || !claim_.writers.empty() ? wait_for_committers(session, any, deadline) : std::nullopt;
+}
+
+Gate::Obstacle Gate::wait_on_reader(Server& reader, Clock::time_point deadline) {
+  Session& session = *reader.session;
+  if (reader.uuid == source_.settings().uuid()) return std::nullopt;
+  const std::vector<Channel> channels = replica_channels(session);
+  if (const Channel* channel = channel_from(channels, source_.settings().uuid())) {
+    return wait_for_channel(session, *channel, claim_.end, deadline);
+  }
+  check_reader(reader);
+  if (!upstream_) return std::nullopt;  // it was seen to be applied before, or came from no other server
+  for (const Channel& primary : *upstream_) {
+    Obstacle obstacle;
+    if (const Channel* channel = channel_from(channels, primary.source_uuid)) {
+      obstacle = wait_for_channel(session, *channel, upper_bound(primary), deadline);
+    } else if (reader.uuid == primary.source_uuid) {
+      // A primary hands a transaction to its replicas before it commits it.
+      obstacle = wait_for_committers(session, true, deadline);
+    }
+    if (obstacle) return obstacle;
+  }
+  return std::nullopt;
+}
+
+Gate::Obstacle Gate::wait_for_committers(Session& session, bool any, Clock::time_point deadline) {
+  for (auto pause = kFirstPause;; pause = std::min<std::chrono::microseconds>(2 * pause, kLongestPause)) {
+    const std::set<uint32_t> committing = committing_threads(session);
+    if (!committers_) committers_ = committing;
+    std::erase_if(*committers_, [&](uint32_t thread) {
+      if (!committing.contains(thread)) return true;
+      const auto writer = claim_.writers.find(thread);
+      return !any && (writer == claim_.writers.end() || writers_.moved_on(thread, writer->second));
+    });
+    if (committers_->empty()) return std::nullopt;
+    if (Clock::now() >= deadline) return fmt::format("connection {} is still committing", *committers_->begin());
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+void Gate::check_reader(Server& reader) {
+  Session& session = *reader.session;
+  const std::string source = source_.endpoint().label();
+  if (reader.uuid == source_.settings().uuid()) return;
+  if (source_.settings().gtids()) {
+    if (Settings(session).gtids()) return;
+    throw Fault(fmt::format("gtid_mode is ON on {}, but not on the reader {}", source, reader.endpoint.label()),
+                "list only servers that replicate with the source in source.readers");
+  }
+  const std::vector<Channel> channels = replica_channels(session);
+  if (channel_from(channels, source_.settings().uuid()) != nullptr) return;
+  bool related = false;
+  for (const Channel& primary : replica_channels(connect(servers_.front()))) {
+    if (reader.uuid == primary.source_uuid) committing_threads(session);
+    related |= reader.uuid == primary.source_uuid || channel_from(channels, primary.source_uuid) != nullptr;
+  }
+  if (related) return;
+  if (std::ranges::any_of(channels, [](const Channel& channel) { return channel.source_uuid.empty(); })) {
+    throw Outage(fmt::format("MySQL at {}: it has not yet connected to its primary", reader.endpoint.label()));
+  }
+  throw Fault(
+      fmt::format("with gtid_mode OFF, nothing tells when the reader {} has a transaction of {}: it is not that "
+                  "server's replica, its primary, or a replica of the same primary",
+                  reader.endpoint.label(), source),
+      "set gtid_mode = ON on all of them, or take it out of source.readers");
+}
+
+}  // namespace binlog

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "binlog/client/source.h"
+#include "binlog/gate/claim.h"
+
+namespace binlog {
+
+// Waits until transactions can be read on the source and on the readers. It takes no locks, so the application never
+// waits for it. It has connections of its own, for one thread, and borrows `source` and `writers`.
+class Gate {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  struct Hold {
+    std::string server;  // host:port
+    std::string reason;
+  };
+
+  Gate(const Source& source, std::span<const Endpoint> readers, const WriterLog& writers, std::stop_token stop);
+
+  // Each topology or grant that allows no gate. A reader that is away is a warning, since it only holds messages.
+  std::vector<Fault> problems(std::vector<std::string>& warnings);
+
+  // Starts on a claim, in place of the last.
+  void open(Claim claim);
+  // Nothing once the claim is readable everywhere, or else what holds it at the deadline; then call it again.
+  // Throws Outage if the source is away, and Fault for what `problems` finds.
+  std::optional<Hold> wait(Clock::time_point deadline);
+
+ private:
+  struct Server {
+    Endpoint endpoint;
+    std::optional<Session> session;
+    std::string uuid;
+  };
+  // What keeps a claim from being readable on one server.
+  using Obstacle = std::optional<std::string>;
+
+  Session& connect(Server& server);
+  Obstacle wait_on(Server& server, Clock::time_point deadline);
+  Obstacle wait_on_source(Session& session, Clock::time_point deadline);
+  Obstacle wait_on_reader(Server& reader, Clock::time_point deadline);
+  Obstacle wait_for_committers(Session& session, bool any, Clock::time_point deadline);
+  void check_reader(Server& reader);
+
+  const Source& source_;
+  const WriterLog& writers_;
+  std::stop_token stop_;
+  std::vector<Server> servers_;  // the source first
+
+  Claim claim_;
+  size_t cleared_ = 0;                            // servers on which the claim is readable
+  std::optional<std::set<uint32_t>> committers_;  // the threads that the next server is waiting for
+  // Without GTIDs, a source that is a replica is waited for in its primaries' positions. Once those of a sample are
+  // applied everywhere, so is all that the source had logged by then, which makes catching up free.
+  std::optional<std::vector<Channel>> upstream_;
+  FilePosition sampled_end_;
+  FilePosition applied_end_;
+};
+
+}  // namespace binlog

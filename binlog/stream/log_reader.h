@@ -1,0 +1,37 @@
+#pragma once
+
+#include "binlog/client/dump.h"
+#include "binlog/client/source.h"
+#include "binlog/wire/log_parser.h"
+
+namespace binlog {
+
+// The entries of a server's log, on a connection of their own. One thread. Calls throw Outage or Fault.
+class LogReader {
+ public:
+  LogReader(const Source& source, const Position& from, Dump::End end)
+      : dump_(source.connect(source.stop(), Dump::kPatience), from, end) {}
+  // From `from` to the log's end.
+  LogReader(const Source& source, const FilePosition& from)
+      : LogReader(source, Position(source.settings().uuid(), from), Dump::End::stop) {}
+
+  // The entry lasts until the next call. Null at the end, with End::stop.
+  const LogEntry* next() {
+    for (;;) {
+      if (const LogEntry* entry = parser_.next()) return entry;
+      const std::string_view bytes = dump_.fetch();
+      if (bytes.empty()) return nullptr;
+      parser_.push(bytes);
+    }
+  }
+
+  const LogParser& state() const { return parser_; }
+
+ private:
+  Dump dump_;
+  LogParser parser_;
+};
+
+inline FilePosition top_of(const std::string& file) { return {file, 4}; }
+
+}  // namespace binlog

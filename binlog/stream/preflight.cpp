@@ -1,0 +1,79 @@
+#include "binlog/stream/preflight.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "binlog/schema/information_schema.h"
+
+namespace binlog {
+namespace {
+
+constexpr unsigned kOldestVersion = 80026;  // the first with SOURCE_POS_WAIT and the @source_ variables
+
+void check_database_filters(Source& source, std::span<const TableName> tables, std::vector<Fault>& problems) {
+  const LogStatus status = log_status(source.session());
+  std::set<std::string> databases;
+  for (const TableName& table : tables) databases.insert(table.database);
+  for (const std::string& database : databases) {
+    const bool only_some = !status.only_databases.empty();
+    const auto& listed = only_some ? status.only_databases : status.ignored_databases;
+    if ((std::ranges::find(listed, database) != listed.end()) == only_some) continue;
+    const char* option = only_some ? "binlog-do-db" : "binlog-ignore-db";
+    problems.emplace_back(
+        fmt::format("{} keeps the database {} out of the log of {}", option, database, source.endpoint().label()),
+        fmt::format("remove {} from the server's options, and restart it", option));
+  }
+}
+
+}  // namespace
+
+void require_supported(const Source& source) {
+  const std::string version = source.settings()["version"];
+  const bool mariadb = version.find("MariaDB") != std::string::npos;
+  if (!mariadb && source.version() >= kOldestVersion) return;
+  throw Fault(fmt::format("{} runs {} {}, which is not supported", source.endpoint().label(),
+                          mariadb ? "MariaDB" : "MySQL", version),
+              "read from MySQL 8.0.26 or later");
+}
+
+std::vector<Fault> source_problems(Source& source, std::span<const TableName> tables) {
+  const Settings& settings = source.settings();
+  std::vector<Fault> problems;
+  const auto require = [&](const std::string& name, const char* value, const char* why, const std::string& fix) {
+    if (settings[name] == value) return;
+    problems.emplace_back(
+        fmt::format("{} is {} on {}; {} is needed {}", name, settings[name], source.endpoint().label(), value, why),
+        fix);
+  };
+  require("log_bin", "ON", "to have a log at all", "start the server with --log-bin");
+  require("binlog_format", "ROW", "to see the rows", "SET PERSIST binlog_format = 'ROW';  (applies to new sessions)");
+  require("binlog_row_image", "FULL", "to see every column",
+          "SET PERSIST binlog_row_image = 'FULL';  (applies to new sessions)");
+  try {
+    if (!replica_channels(source.session()).empty()) {
+      require("log_replica_updates", "ON", "for a replica to log what it applies",
+              "start the server with --log-replica-updates=ON, or point source.url at the primary");
+    }
+    if (settings["log_bin"] == "ON") check_database_filters(source, tables, problems);
+  } catch (const SqlError& error) {
+    problems.push_back(error);
+  }
+  return problems;
+}
+
+std::vector<std::string> source_warnings(Source& source, std::span<const TableName> tables) {
+  std::vector<std::string> warnings = cascading_keys(source.session(), tables);
+  const Settings& settings = source.settings();
+  if (settings["replica_preserve_commit_order"] == "OFF" && settings["replica_parallel_workers"] != "0" &&
+      !replica_channels(source.session()).empty()) {
+    warnings.push_back(fmt::format(
+        "replica_preserve_commit_order is OFF on {}, so unrelated transactions may come in another order than on its "
+        "primary",
+        source.endpoint().label()));
+  }
+  return warnings;
+}
+
+}  // namespace binlog

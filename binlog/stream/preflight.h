@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "binlog/client/source.h"
+
+namespace binlog {
+
+// Each setting of the server that keeps its log from telling all that happens to `tables`.
+std::vector<Fault> source_problems(Source& source, std::span<const TableName> tables);
+
+// Throws Fault for a server that is not MySQL 8.0.26 or later.
+void require_supported(const Source& source);
+
+// What a user should know, though the stream can run.
+std::vector<std::string> source_warnings(Source& source, std::span<const TableName> tables);
+
+}  // namespace binlog

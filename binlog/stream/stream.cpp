@@ -1,0 +1,162 @@
+#include "binlog/stream/stream.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "binlog/stream/statements.h"
+#include "binlog/value/table_map.h"
+
+namespace binlog {
+namespace {
+
+// What all prepared XA branches may keep in memory; the rest wait on disk.
+constexpr size_t kPreparedMemory = size_t{16} << 20;
+// One that is smaller than this is not worth a file descriptor.
+constexpr size_t kSmallBranch = size_t{64} << 10;
+
+Fault statement_fault(const std::string& cause) {
+  return {cause + ", so its rows are not in the log",
+          "keep binlog_format = 'ROW' in every session; then pass this transaction with `aftercommit offset CONFIG "
+          "skip`, and send its rows another way"};
+}
+
+}  // namespace
+
+Stream::Stream(Source& source, StreamOptions options)
+    : source_(source),
+      position_(std::move(options.from)),
+      done_(std::move(options.done)),
+      captures_(std::move(options.captures)),
+      spill_directory_(std::move(options.spill_directory)),
+      definitions_(source, captures_, options.known_shapes, options.dumped_shapes, position_),
+      indirect_writes_([&source]() -> Session& { return source.session(); }, source.settings().fold_case(), captures_),
+      prepare_search_(source),
+      log_(source, position_, Dump::End::follow),
+      group_(spill_directory_) {
+  // Every refusal comes before the first file's description.
+  while (log_.next()->event.type != EventType::format_description) continue;
+}
+
+const Transaction* Stream::next() {
+  Transaction& transaction = group_.transaction();
+  for (;;) {
+    const LogEntry& entry = *log_.next();
+    const Commit& commit = log_.state().commit();
+    idle_ = entry.event.type == EventType::heartbeat || entry.event.type == EventType::heartbeat_v2;
+    if (entry.role == Role::between) {
+      position_.advance(here());
+      return nullptr;
+    }
+    if (entry.role == Role::start) {
+      // A dump that could not start beyond 4 GiB brings the file's earlier transactions too.
+      if (position_.gtids() == nullptr && !commit.start.covers(position_.place())) {
+        while (log_.next()->ending == Ending::none) continue;
+        continue;
+      }
+      group_.clear();
+      covered_ = done_.gtids() != nullptr ? done_.covers(commit) : !commit.start.covers(done_.place());
+    }
+    try {
+      gather(group_, entry, log_.state());
+      if (entry.ending == Ending::none) continue;
+      finish(entry.ending);
+    } catch (const Fault& fault) {
+      throw fault.in_transaction(commit.description());
+    }
+    transaction.commit = commit;
+    return &transaction;
+  }
+}
+
+void Stream::gather(Group& group, const LogEntry& entry, const LogParser& log) {
+  // Whether a prepared branch is done depends on its XA COMMIT.
+  const bool wanted = !group.spoilt() && (!covered_ || !log.xid().empty());
+  try {
+    if (entry.role == Role::statement) {
+      const Statement statement = read_statement(entry, log, scratch_);
+      const Effect effect = definitions_.apply(statement);
+      if (!effect.is_dml) indirect_writes_.forget();
+      if (wanted) judge(group, statement, effect);
+    }
+    if (!wanted) return;
+    if (entry.role == Role::table_map) {
+      group.map_table(parse_table_map_head(entry.event.body).table_id,
+                      definitions_.resolve(entry.event.body, position_, here()));
+    }
+    if (entry.role == Role::rows) group.add_rows(entry);
+    if (entry.role == Role::savepoint) group.set_savepoint(entry.query.sql);
+    if (entry.role == Role::rollback_to_savepoint) group.roll_back_to(entry.query.sql);
+    if (entry.role == Role::incident) {
+      throw Fault("the server has logged an incident: changes are missing from its log",
+                  "find them in the server's error log, then go on with `aftercommit offset CONFIG skip`");
+    }
+  } catch (const Fault&) {
+    if (!wanted) throw;
+    group.spoil(std::current_exception());
+  }
+}
+
+void Stream::judge(Group& group, const Statement& statement, const Effect& effect) {
+  for (const TableName& table : effect.written) {
+    if (!captures_(table)) continue;
+    throw statement_fault(fmt::format("a session whose binlog_format is not ROW wrote {}", table.text()));
+  }
+  if (const auto reason = effect.is_dml ? indirect_writes_.reason(statement, effect) : std::nullopt) {
+    throw statement_fault("a session whose binlog_format is not ROW may have written a captured table: " + *reason);
+  }
+  std::ranges::copy_if(effect.truncated, std::back_inserter(group.transaction().truncated), captures_);
+  for (const TableName& table : effect.changed_unlogged) {
+    if (!captures_(table)) continue;
+    spdlog::warn("a partition or tablespace of {} was dropped, emptied or exchanged, which logs no rows", table.text());
+  }
+}
+
+void Stream::finish(Ending ending) {
+  definitions_.end_transaction(log_.state().commit());
+  if (ending == Ending::xa_prepare) return hold_prepared();
+  if (ending == Ending::xa_commit || ending == Ending::xa_rollback) decide_prepared(ending == Ending::xa_commit);
+  // After a ROLLBACK too: it is logged only when a statement changed a table that cannot roll back.
+  if (!covered_) group_.require_sound();
+  if (covered_ || ending == Ending::rollback) group_.clear();
+}
+
+void Stream::hold_prepared() {
+  decide_prepared(false);  // an earlier branch of this id can only have ended unlogged
+  prepared_.push_back({std::make_shared<const Position>(position_), std::exchange(group_, Group(spill_directory_))});
+  branches_[log_.state().xid()] = std::prev(prepared_.end());
+  RowLog& rows = prepared_.back().group.transaction().rows;
+  if (prepared_memory_ + rows.memory() > kPreparedMemory && rows.size() > kSmallBranch) rows.spill();
+  prepared_memory_ += rows.memory();
+}
+
+void Stream::decide_prepared(bool committed) {
+  const auto found = branches_.extract(log_.state().xid());
+  if (!found) {
+    if (committed && !covered_) reread_prepared();
+    return;
+  }
+  Group& group = found.mapped()->group;
+  prepared_memory_ -= group.transaction().rows.memory();
+  if (committed) group_ = std::move(group);
+  prepared_.erase(found.mapped());
+}
+
+void Stream::reread_prepared() {
+  // The branch has kept DDL away from its tables, so their definitions are still those of its rows.
+  const FilePosition start = prepare_search_.find(log_.state().xid(), log_.state().commit().start);
+  LogReader log(source_, start);
+  while (const LogEntry* entry = log.next()) {
+    if (entry->role == Role::between || log.state().commit().start != start) continue;
+    gather(group_, *entry, log.state());
+    if (entry->ending != Ending::none) return;
+  }
+  throw Malformed("an XA PREPARE is cut short");
+}
+
+std::shared_ptr<const Position> Stream::oldest_prepare() const {
+  return prepared_.empty() ? nullptr : prepared_.front().before;
+}
+
+}  // namespace binlog

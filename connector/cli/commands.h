@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "connector/pipeline/shutdown.h"
+
+namespace connector {
+
+// The command line, as it was typed. Each command reads the part that it has flags for.
+struct Arguments {
+  std::string config;
+  std::string url;
+  std::vector<std::string> tables;
+  std::string format = "json";
+  std::string from;
+  std::string to;
+  std::string schema;
+  bool dry_run = false;
+};
+
+// Each returns when it is done or stopped, and throws ConfigError or a fault.
+void tail(const Arguments& arguments, const Shutdown& shutdown);
+void run(const Arguments& arguments, const Shutdown& shutdown);
+void show_offset(const Arguments& arguments, const Shutdown& shutdown);
+
+}  // namespace connector

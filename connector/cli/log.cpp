@@ -1,0 +1,58 @@
+#include "connector/cli/log.h"
+
+#include <fmt/chrono.h>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include "connector/format/printable.h"
+#include "sinks/json.h"
+
+namespace connector {
+namespace {
+
+LogFormat chosen_format = LogFormat::text;
+
+std::string time_text(std::chrono::system_clock::time_point time) {
+  using namespace std::chrono_literals;
+  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(time), time.time_since_epoch() / 1ms % 1000);
+}
+
+// An object that still lacks its closing brace.
+std::string json_entry(std::chrono::system_clock::time_point time, std::string_view level, std::string_view message) {
+  std::string entry = fmt::format(R"({{"time":"{}","level":"{}","message":)", time_text(time), level);
+  sinks::append_json_string(entry, message);
+  return entry;
+}
+
+class Formatter : public spdlog::formatter {
+ public:
+  void format(const spdlog::details::log_msg& entry, spdlog::memory_buf_t& out) override {
+    const std::string level = fmt::to_string(spdlog::level::to_string_view(entry.level));
+    const std::string_view message(entry.payload.data(), entry.payload.size());
+    out.append(chosen_format == LogFormat::json
+                   ? json_entry(entry.time, level, message) + "}\n"
+                   : fmt::format("{} {:7} {}\n", time_text(entry.time), level, printable(message)));
+  }
+  std::unique_ptr<formatter> clone() const override { return std::make_unique<Formatter>(); }
+};
+
+}  // namespace
+
+void start_log(LogFormat format) {
+  chosen_format = format;
+  auto logger = std::make_shared<spdlog::logger>("", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+  logger->set_formatter(std::make_unique<Formatter>());
+  spdlog::set_default_logger(std::move(logger));
+}
+
+void log_failure(std::string_view cause, std::string_view fix) {
+  if (chosen_format == LogFormat::text) {
+    fmt::print(stderr, "error: {}\n  fix: {}\n", printable(cause), printable(fix));
+    return;
+  }
+  std::string entry = json_entry(std::chrono::system_clock::now(), "error", cause) + R"(,"fix":)";
+  sinks::append_json_string(entry, fix);
+  fmt::print(stderr, "{}}}\n", entry);
+}
+
+}  // namespace connector

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+namespace connector {
+
+enum class LogFormat { text, json };
+
+// Sends spdlog's default logger to standard error, one line an entry whatever it holds.
+void start_log(LogFormat format);
+
+// The last words of a command that failed.
+void log_failure(std::string_view cause, std::string_view fix);
+
+}  // namespace connector

@@ -1,0 +1,125 @@
+#include <CLI/CLI.hpp>
+#include <functional>
+
+#include "binlog/error.h"
+#include "connector/cli/commands.h"
+#include "connector/cli/log.h"
+#include "connector/cli/signals.h"
+#include "connector/config/error.h"
+#include "sinks/error.h"
+
+namespace connector {
+namespace {
+
+enum ExitCode : uint8_t { done = 0, fault = 1, wrong_usage = 2 };
+
+using Command = void (*)(const Arguments&, const Shutdown&);
+
+constexpr const char* kPositions =
+    "POS is now, earliest, binlog.000007:1234, gtid:SET, 2025-03-04T05:06:07Z or '10m ago'.\n\n";
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.require_subcommand(1)->fallthrough();
+    app_.set_version_flag("--version", "aftercommit " AFTERCOMMIT_VERSION);
+    app_.add_option("--log-format", log_format_, "How to write the log: text or json")
+        ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case).description(""));
+    app_.footer(
+        "Examples:\n"
+        "  aftercommit tail mysql://cdc@db:3306 --table shop.orders\n"
+        "  aftercommit run orders.toml");
+    add_tail();
+    add_run();
+    add_offset();
+  }
+
+  int execute(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& success) {
+      return app_.exit(success);
+    } catch (const CLI::ParseError& error) {
+      throw ConfigError(error.what(), "see `aftercommit --help`");
+    }
+    start_log(log_format_ == "json" ? LogFormat::json : LogFormat::text);
+    command_(arguments_, shutdown_on_signals());
+    return done;
+  }
+
+ private:
+  CLI::App& add(CLI::App& parent, const char* name, const char* description, Command command) {
+    return *parent.add_subcommand(name, description)->callback([this, command] { command_ = command; });
+  }
+  void add_config(CLI::App& command) {
+    command.add_option("CONFIG", arguments_.config, "The config file")->required()->type_name("");
+  }
+  void add_range(CLI::App& command, const char* to_description) {
+    command.add_option("--to", arguments_.to, to_description)->type_name("POS");
+    command
+        .add_option("--schema", arguments_.schema,
+                    "A `mysqldump --no-data` file of the tables as they were at the start")
+        ->check(CLI::ExistingFile.description(""))
+        ->type_name("FILE");
+  }
+
+  void add_tail() {
+    CLI::App& command = add(app_, "tail", "Print changes; needs no config and keeps no state", tail);
+    command.add_option("URL", arguments_.url, "mysql://user@host:port; the password may be in MYSQL_PWD")
+        ->required()
+        ->type_name("");
+    command.add_option("--table", arguments_.tables, "A table to print, with * for any part; by default all")
+        ->type_name("DB.TABLE")
+        ->allow_extra_args(false);
+    command.add_option("--format", arguments_.format, "json (the default) or debezium")->type_name("F");
+    command.add_option("--from", arguments_.from, "Where to start; by default now")->type_name("POS");
+    add_range(command, "Where to end; by default it goes on");
+    command.footer(std::string(kPositions) +
+                   "Examples:\n"
+                   "  aftercommit tail mysql://cdc@db:3306 --table shop.orders\n"
+                   "  aftercommit tail mysql://cdc@db:3306 --table 'shop.*' --from '10m ago' --to now");
+  }
+
+  void add_run() {
+    CLI::App& command = add(app_, "run", "Publish from the stored offset", run);
+    add_config(command);
+    add_range(command, "Exit once this is published, and scans and marks are done");
+    command.add_flag("--dry-run", arguments_.dry_run, "Print instead; take no lease, store nothing, write nothing");
+    command.footer(std::string(kPositions) +
+                   "Examples:\n"
+                   "  aftercommit run orders.toml\n"
+                   "  aftercommit run orders.toml --dry-run --to now");
+  }
+
+  void add_offset() {
+    CLI::App& command = *app_.add_subcommand("offset", "Show or move the stored offset")->require_subcommand(1);
+    add_config(command);
+    add(command, "show", "Print the position up to which all is published", show_offset);
+    command.footer(std::string(kPositions) + "Examples:\n  aftercommit offset orders.toml show");
+  }
+
+  CLI::App app_{"Publishes committed MySQL rows to Kafka or RabbitMQ, once they can be read.", "aftercommit"};
+  Arguments arguments_;
+  std::string log_format_;
+  Command command_ = nullptr;
+};
+
+}  // namespace
+}  // namespace connector
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if standard error cannot be written
+  using namespace connector;
+  try {
+    return CommandLine().execute(argc, argv);
+  } catch (const ConfigError& error) {
+    log_failure(error.what(), error.fix());
+    return wrong_usage;
+  } catch (const binlog::Fault& error) {
+    log_failure(error.what(), error.fix());
+  } catch (const sinks::Fault& error) {
+    log_failure(error.what(), error.fix());
+  } catch (const std::exception& error) {
+    log_failure(error.what(), "put that right, and run the command again");
+  }
+  return fault;
+}

@@ -1,0 +1,37 @@
+#include "connector/cli/signals.h"
+
+#include <spdlog/spdlog.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+namespace connector {
+
+Shutdown shutdown_on_signals() {
+  using namespace std::chrono_literals;
+  // A closed pipe and a file past its size limit are errors to report, not reasons to die.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+
+  const std::stop_source wind_down;
+  const std::stop_source abort;
+  std::thread([=] {
+    int signal = 0;
+    sigwait(&signals, &signal);
+    wind_down.request_stop();
+    std::this_thread::sleep_for(2s);
+    abort.request_stop();
+    std::this_thread::sleep_for(2s);
+    // Some calls, such as a name lookup, cannot be interrupted. What is stored is right at every moment.
+    std::_Exit(EXIT_SUCCESS);
+  }).detach();
+  return {wind_down.get_token(), abort.get_token()};
+}
+
+}  // namespace connector

@@ -1,0 +1,48 @@
+#include <spdlog/spdlog.h>
+
+#include "connector/cli/commands.h"
+#include "connector/pipeline/pipeline.h"
+#include "connector/pipeline/retry.h"
+
+namespace connector {
+namespace {
+
+Job make_job(const Arguments& arguments, binlog::Point from) {
+  Job job{.from = arguments.from.empty() ? std::move(from) : parse_point(arguments.from, "--from"),
+          .schema_dump = arguments.schema};
+  if (!arguments.to.empty()) job.to = parse_point(arguments.to, "--to");
+  return job;
+}
+
+}  // namespace
+
+void tail(const Arguments& arguments, const Shutdown& shutdown) {
+  const Config config = tail_config(arguments.url, arguments.tables, arguments.format);
+  Status status;
+  const auto sink = sinks::make_sink(config.sink);
+  Store store(*sink, Store::Keeping::in_memory, status, shutdown);
+  Pipeline(config, make_job(arguments, binlog::Now()), store, status, shutdown).run();
+}
+
+void run(const Arguments& arguments, const Shutdown& shutdown) {
+  const Config config = load_config(arguments.config);
+  const Job job = make_job(arguments, config.source.start);
+  Status status;
+  const auto sink = sinks::make_sink(config.sink);
+  if (!arguments.dry_run) {
+    Store store(*sink, Store::Keeping::in_sink, status, shutdown);
+    Pipeline(config, job, store, status, shutdown).run();
+    return;
+  }
+
+  const auto printer = sinks::make_sink({});
+  Store store(*printer, Store::Keeping::in_memory, status, shutdown);
+  const auto start_where_run_would = [&] {
+    if (const auto stored = sink->peek(shutdown.wind_down)) store.begin(Ledger(*stored));
+  };
+  if (outlast_outages(status, shutdown.wind_down, start_where_run_would)) {
+    Pipeline(config, job, store, status, shutdown).run();
+  }
+}
+
+}  // namespace connector

@@ -1,0 +1,37 @@
+#include "connector/pipeline/handoff.h"
+
+#include <utility>
+
+namespace connector {
+
+void Handoff::close(std::exception_ptr failure) {
+  const std::scoped_lock lock(mutex_);
+  if (!std::exchange(closed_, true)) failure_ = std::move(failure);
+  filled_.notify_one();
+}
+
+bool Handoff::take(Parcel& parcel, std::chrono::steady_clock::time_point deadline) {
+  // The buffer is kept, unless an outsize message has swollen it.
+  if (parcel.output.messages.bytes() > 2 * kCapacity) Output discarded = std::move(parcel.output);
+  parcel.output.messages.clear();
+
+  std::unique_lock lock(mutex_);
+  filled_.wait_until(lock, deadline, [&] { return closed_ || !open_.output.messages.empty(); });
+  std::swap(parcel.output, open_.output);
+  parcel.claim = std::exchange(open_.claim, {});
+  parcel.steps = std::exchange(open_.steps, {});
+  parcel.progress = open_.progress;
+  emptied_.notify_all();
+  return !closed_;
+}
+
+void Handoff::rethrow_failure() const {
+  const std::scoped_lock lock(mutex_);
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void Handoff::wait_for_room(std::unique_lock<std::mutex>& lock, const std::stop_token& stop) {
+  if (!emptied_.wait(lock, stop, [&] { return !full(); })) throw binlog::Outage("stopping");
+}
+
+}  // namespace connector

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <stop_token>
+#include <vector>
+
+#include "binlog/gate/claim.h"
+#include "connector/pipeline/checkpoint.h"
+
+namespace connector {
+
+// How far the reader has got, counting all that it has handed off.
+struct Progress {
+  binlog::Position read;
+  std::shared_ptr<const binlog::Position> needed_from;  // an earlier place whose rows are still needed, or null
+  std::map<std::string, RowCounts> partial;
+};
+
+// What goes into one commit of the sink.
+struct Parcel {
+  Output output;
+  binlog::Claim claim;
+  std::vector<binlog::SchemaStep> steps;
+  Progress progress;
+};
+
+// The queue between the threads that make messages and the one that publishes. It is a single open parcel, so a batch
+// is whatever gathered while the last one was in flight.
+class Handoff {
+ public:
+  // The parcel may pass this by what one `put` adds.
+  static constexpr size_t kCapacity = size_t{8} << 20;
+
+  explicit Handoff(Progress start) { open_.progress = std::move(start); }
+
+  // Waits for room, and lets `fill` add to the open parcel under the lock. Throws binlog::Outage on a stop.
+  template <typename Fill>
+  void put(const std::stop_token& stop, const Fill& fill) {
+    std::unique_lock lock(mutex_);
+    if (full()) wait_for_room(lock, stop);
+    fill(open_);
+    const bool has_news = !open_.output.messages.empty();
+    lock.unlock();
+    if (has_news) filled_.notify_one();
+  }
+
+  // Nothing more will come; `failure` says why, if it is not the end of the job. The first call counts.
+  void close(std::exception_ptr failure);
+
+  // Waits until there are messages or the deadline passes, and swaps the open parcel for the emptied `parcel`.
+  // Returns false with the last one.
+  bool take(Parcel& parcel, std::chrono::steady_clock::time_point deadline);
+  // After the last parcel.
+  void rethrow_failure() const;
+
+ private:
+  bool full() const { return open_.output.messages.bytes() >= kCapacity; }
+  void wait_for_room(std::unique_lock<std::mutex>& lock, const std::stop_token& stop);
+
+  mutable std::mutex mutex_;
+  std::condition_variable filled_;
+  std::condition_variable_any emptied_;
+  Parcel open_;
+  bool closed_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace connector

@@ -1,0 +1,42 @@
+#include "connector/pipeline/limit.h"
+
+#include "binlog/stream/locate.h"
+
+namespace connector {
+
+using binlog::FilePosition;
+using binlog::GtidSet;
+using binlog::Instant;
+
+Limit::Limit(binlog::Source& source, const binlog::Point& point, const binlog::Position& start) {
+  const bool gtids = start.gtids() != nullptr;
+  if (const auto* place = std::get_if<FilePosition>(&point)) {
+    end_ = *place;
+  } else if (const auto* time = std::get_if<Instant>(&point)) {
+    end_ = *time;
+  } else if (gtids) {
+    end_ = *locate(source, point).gtids();
+  } else if (std::holds_alternative<GtidSet>(point)) {
+    throw binlog::Fault(
+        "--to is a GTID set, but this stream goes by file positions (gtid_mode was not ON at its start)",
+        "give a file position or a time");
+  } else {
+    end_ = std::holds_alternative<binlog::Now>(point) ? log_status(source.session()).end : FilePosition();
+  }
+}
+
+bool Limit::reached(const binlog::Stream& stream) const {
+  if (const auto* gtids = std::get_if<GtidSet>(&end_)) return stream.position().gtids()->contains(*gtids);
+  if (const auto* place = std::get_if<FilePosition>(&end_)) return stream.here().covers(*place);
+  return stream.idle() && std::chrono::system_clock::now() >= std::get<Instant>(end_);
+}
+
+bool Limit::lies_before(const binlog::Commit& commit) const {
+  if (const auto* place = std::get_if<FilePosition>(&end_)) {
+    return !place->covers({commit.start.file, commit.end_offset});
+  }
+  const auto* time = std::get_if<Instant>(&end_);
+  return time != nullptr && commit.time_us >= time->time_since_epoch().count();
+}
+
+}  // namespace connector

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "binlog/stream/point.h"
+#include "binlog/stream/stream.h"
+
+namespace connector {
+
+// Where a run is to end. It may lie in the future.
+class Limit {
+ public:
+  // `start` tells which kind of position the stream keeps. Throws binlog::Fault if `point` cannot be told in it.
+  Limit(binlog::Source& source, const binlog::Point& point, const binlog::Position& start);
+
+  // Whether the stream has nothing more before it.
+  bool reached(const binlog::Stream& stream) const;
+  // Whether this transaction, and so the rest of the log, lies beyond it.
+  bool lies_before(const binlog::Commit& commit) const;
+
+ private:
+  std::variant<binlog::GtidSet, binlog::FilePosition, binlog::Instant> end_;
+};
+
+}  // namespace connector

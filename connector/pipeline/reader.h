@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+
+#include "binlog/stream/stream.h"
+#include "connector/pipeline/handoff.h"
+#include "connector/pipeline/limit.h"
+
+namespace connector {
+
+// The half of the pipeline that turns the log into messages. It borrows all that it is given, for one thread.
+class Reader {
+ public:
+  Reader(binlog::Source& source, binlog::Stream& stream, RuleSet& rules, binlog::WriterLog& writers, Handoff& handoff,
+         const Checkpoint& start);
+
+  // Returns at the limit. Throws binlog::Fault, or binlog::Outage, as on a stop.
+  void run(const std::optional<Limit>& limit);
+
+ private:
+  void process(const binlog::Transaction& transaction);
+  void hand_off_part(const binlog::Commit& commit, const RowCounts& done);
+  void move_output(const binlog::Commit& commit, Parcel& parcel);
+
+  binlog::Source& source_;
+  binlog::Stream& stream_;
+  RuleSet& rules_;
+  binlog::WriterLog& writers_;
+  Handoff& handoff_;
+  const uint32_t source_id_;
+  const std::map<std::string, RowCounts> partial_at_start_;
+  Output output_;
+};
+
+}  // namespace connector

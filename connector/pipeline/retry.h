@@ -1,0 +1,37 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+
+#include "binlog/error.h"
+#include "connector/pipeline/shutdown.h"
+#include "connector/pipeline/status.h"
+#include "sinks/error.h"
+
+namespace connector {
+
+// Calls `attempt` until it ends in anything but an outage, or there is a stop. Returns false on a stop.
+template <typename Attempt>
+bool outlast_outages(Status& status, const std::stop_token& stop, const Attempt& attempt) {
+  using namespace std::chrono_literals;
+  constexpr std::chrono::milliseconds kFirstDelay = 100ms;
+  constexpr std::chrono::milliseconds kLongestDelay = 2s;
+  for (auto delay = kFirstDelay;; delay = std::min(2 * delay, kLongestDelay)) {
+    const auto began = std::chrono::steady_clock::now();
+    std::string reason;
+    try {
+      attempt();
+      return true;
+    } catch (const binlog::Outage& outage) {
+      reason = outage.what();
+    } catch (const sinks::Outage& outage) {
+      reason = outage.what();
+    }
+    if (stop.stop_requested()) return false;
+    status.waiting(reason);
+    if (std::chrono::steady_clock::now() - began > kLongestDelay) delay = kFirstDelay;
+    if (!pause(stop, delay)) return false;
+  }
+}
+
+}  // namespace connector

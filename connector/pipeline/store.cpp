@@ -1,0 +1,47 @@
+#include "connector/pipeline/store.h"
+
+namespace connector {
+
+void Store::open() {
+  if (keeping_ == Keeping::in_memory) return;
+  if (!in_doubt_) return verify_lease();
+  const auto stored = sink_.acquire(shutdown_.wind_down, [&](const std::string& why) { status_.standing_by(why); });
+  if (stored) {
+    ledger_.emplace(*stored);
+    ever_stored_ = true;
+  } else if (ever_stored_) {
+    throw binlog::Fault("the sink has lost the checkpoint that it held while this process ran",
+                        "choose where to go on with `aftercommit offset CONFIG set POS`");
+  }
+  in_doubt_ = false;
+}
+
+void Store::publish(const sinks::Batch& messages, Checkpoint next, std::vector<binlog::SchemaStep> steps,
+                    bool store_now) {
+  const auto waiting = [&](const std::string& reason) { status_.waiting(reason); };
+  try {
+    if (keeping_ == Keeping::in_memory) {
+      if (!messages.empty()) sink_.send(messages, shutdown_.abort, waiting);
+      ledger_->advance(std::move(next), std::move(steps));
+      return;
+    }
+    ledger_->advance(std::move(next), std::move(steps));
+    if (messages.empty() && !(store_now && ledger_->changed())) return;
+    in_doubt_ = true;  // if this fails, the ledger is read again
+    sink_.commit(messages, ledger_->seal(), shutdown_.abort, waiting);
+    in_doubt_ = false;
+    ever_stored_ = true;
+  } catch (const sinks::Rejected& rejected) {
+    std::vector<sinks::Header> headers;
+    throw Refused(rejected, messages.at(rejected.index(), headers).id);
+  }
+}
+
+void Store::verify_lease() {
+  if (keeping_ == Keeping::in_memory) return;
+  in_doubt_ = true;
+  sink_.verify_lease();
+  in_doubt_ = false;
+}
+
+}  // namespace connector
