@@ -133,7 +133,7 @@ std::map<std::string, Settings> Admin::settings_of(rd_kafka_ResourceType_t type,
   for (const auto& name : names) wanted.add(rd_kafka_ConfigResource_new(type, name.c_str()));
   std::map<std::string, Settings> found;
   ask(
-      "show its settings",
+      "answer",
       [&](auto* handle, auto* options, auto* queue) {
         rd_kafka_DescribeConfigs(handle, wanted.pointers.data(), wanted.pointers.size(), options, queue);
       },

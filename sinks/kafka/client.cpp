@@ -177,8 +177,9 @@ void Client::serve(const std::stop_token& stop) {
 void Client::note(rd_kafka_resp_err_t code, const char* text) {
   // This one only sums up the errors before it, which say more.
   if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) return;
+  // The connection's name before the cause, and the timings after it, would make each report of one outage look new.
   std::string_view cause = text;
-  // The timings that follow would make each report of one outage look new.
+  for (size_t end = 0; (end = cause.find(": ")) < cause.find(' ');) cause.remove_prefix(end + 2);
   cause = cause.substr(0, cause.rfind(" (after "));
   const std::lock_guard lock(mutex_);
   trouble_ = {code, std::string(cause), Wait::Clock::now()};

@@ -1,6 +1,7 @@
 #include "sinks/kafka/lease.h"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -38,6 +39,20 @@ Lease::Lease(const Options& options)
 
 // Leaving spares the next instance the session timeout. If the broker is away, that timeout does the job.
 Lease::~Lease() {
+  try {
+    leave();
+  } catch (const std::exception& error) {
+    spdlog::debug("did not leave consumer group {}: {}", group_, error.what());
+  }
+}
+
+void Lease::leave() {
+  // Once it has asked to leave, librdkafka waits 5 s for a silent broker. So see first that the broker answers.
+  const std::stop_source hurry;
+  hurry.request_stop();
+  Wait wait(hurry.get_token());
+  Admin(client_, wait).group_members(group_);
+
   const Queue queue(rd_kafka_queue_get_consumer(client_.get()));
   if (const Error error{rd_kafka_consumer_close_queue(client_.get(), queue.get())}) return;
   const auto deadline = Wait::Clock::now() + 500ms;

@@ -24,6 +24,7 @@ class Lease {
   bool confirm(Wait& wait);
 
  private:
+  void leave();
   void rebalance(rd_kafka_t* handle, rd_kafka_event_t* event);
 
   std::string group_;
