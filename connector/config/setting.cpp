@@ -91,7 +91,8 @@ toml::table parse_toml(std::string_view content, const std::string& file) {
     const toml::source_position at = error.source().begin;
     throw ConfigError(fmt::format("{}:{}: this is not TOML at column {}: {}", file, at.line, at.column,
                                   without_found_text(std::string(error.description()))),
-                      "save the file as UTF-8, put text in \"double quotes\" ('single' if it has a backslash), and "
+                      "save the file as UTF-8 with plain spaces and quotes, put text in \"double quotes\" ('single' if "
+                      "it has a backslash), and "
                       "keep each { ... } on one line");
   }
 }

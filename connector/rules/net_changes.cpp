@@ -13,6 +13,11 @@ namespace connector {
 namespace {
 
 constexpr size_t kLinksPerRead = 4096;
+constexpr size_t kBytesOfASmallChange = 32;
+
+bool moves(const binlog::Change& change) {
+  return change.before && change.after && changes_key(change.before, change.after);
+}
 
 }  // namespace
 
@@ -24,16 +29,12 @@ void NetChanges::open(const binlog::RowLog& log, const std::vector<bool>& wanted
   for (size_t table = 0; table < tracked_.size(); ++table) {
     if (log.tables()[table].only_inserts) tracked_[table] = false;
   }
-  if (std::ranges::count(tracked_, true) == 0 || !has_several_changes(log)) {
+  if (std::ranges::count(tracked_, true) == 0 || !find_repeats(log, stop)) {
     tracked_.assign(tracked_.size(), false);
     return;
   }
   keys_.clear();
-  cursor_.open(log);
-  while (const binlog::Change* change = cursor_.next()) {
-    if (stop.stop_requested()) throw binlog::Outage("stopped while reading a transaction");
-    if (tracked_[change->table]) add(*change);
-  }
+  for_each_tracked(log, stop, [&](const binlog::Change& change) { add(change); });
   keys_.clear();
 }
 
@@ -51,13 +52,23 @@ std::optional<binlog::Change> NetChanges::next(const binlog::Change& change) {
   return unchanged ? std::nullopt : std::optional(net);
 }
 
-bool NetChanges::has_several_changes(const binlog::RowLog& log) {
+template <typename Visit>
+void NetChanges::for_each_tracked(const binlog::RowLog& log, const std::stop_token& stop, Visit visit) {
   cursor_.open(log);
-  int seen = 0;
   while (const binlog::Change* change = cursor_.next()) {
-    if (tracked_[change->table] && ++seen > 1) return true;
+    if (stop.stop_requested()) throw binlog::Outage("stopped while reading a transaction");
+    if (tracked_[change->table]) visit(*change);
   }
-  return false;
+}
+
+bool NetChanges::find_repeats(const binlog::RowLog& log, const std::stop_token& stop) {
+  repeats_.reset(log.size() / kBytesOfASmallChange);
+  bool found = false;
+  for_each_tracked(log, stop, [&](const binlog::Change& change) {
+    found |= repeats_.note(key_of(change.table, change.before ? change.before : change.after));
+    if (moves(change)) found |= repeats_.note(key_of(change.table, change.after));
+  });
+  return found;
 }
 
 void NetChanges::add(const binlog::Change& change) {
@@ -79,7 +90,7 @@ void NetChanges::add(const binlog::Change& change) {
     top = link.below;
   }
 
-  if (change.before && change.after && changes_key(change.before, change.after)) {
+  if (moves(change)) {
     if (known != 0) store(key, stacks);
     key = key_of(change.table, change.after);
     stacks = load(key);
@@ -104,10 +115,12 @@ binlog::Hash NetChanges::key_of(size_t table, const binlog::Row& row) {
 }
 
 NetChanges::Stacks NetChanges::load(const binlog::Hash& key) {
-  return std::bit_cast<Stacks>(keys_.find(key).value_or(0));
+  return repeats_.may_repeat(key) ? std::bit_cast<Stacks>(keys_.find(key).value_or(0)) : Stacks{};
 }
 
-void NetChanges::store(const binlog::Hash& key, Stacks stacks) { keys_.set(key, std::bit_cast<uint64_t>(stacks)); }
+void NetChanges::store(const binlog::Hash& key, Stacks stacks) {
+  if (repeats_.may_repeat(key)) keys_.set(key, std::bit_cast<uint64_t>(stacks));
+}
 
 NetChanges::Link NetChanges::next_link() {
   if (unread_.empty()) {

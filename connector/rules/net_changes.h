@@ -9,15 +9,17 @@
 
 #include "binlog/stream/spool.h"
 #include "binlog/stream/transaction.h"
+#include "connector/rules/repeat_filter.h"
 #include "connector/rules/spill_map.h"
 
 namespace connector {
 
 // Finds what a transaction did to each row in the end, in bounded memory. One thread.
 //
-// A first pass links the changes of each row into a chain, following it from key to key; a delete and a later insert of
-// its key are one chain too. The caller's own pass then meets each chain at its first change. A table without a key is
-// keyed by the whole row, so several chains can stand at one key.
+// A first pass finds the keys that are touched more than once. If there are any, a second links the changes of each row
+// into a chain, following it from key to key; a delete and a later insert of its key are one chain too. The caller's
+// own pass then meets each chain at its first change. A table without a key is keyed by the whole row, so several
+// chains can stand at one key.
 class NetChanges {
  public:
   explicit NetChanges(const std::filesystem::path& spill_directory) : keys_(spill_directory), links_(spill_directory) {}
@@ -49,7 +51,9 @@ class NetChanges {
     Chain deleted = 0;
   };
 
-  bool has_several_changes(const binlog::RowLog& log);
+  template <typename Visit>
+  void for_each_tracked(const binlog::RowLog& log, const std::stop_token& stop, Visit visit);
+  bool find_repeats(const binlog::RowLog& log, const std::stop_token& stop);
   void add(const binlog::Change& change);
   binlog::Hash key_of(size_t table, const binlog::Row& row);
   Stacks load(const binlog::Hash& key);
@@ -59,7 +63,8 @@ class NetChanges {
 
   std::vector<bool> tracked_;
   binlog::ChangeCursor cursor_;
-  SpillMap keys_;
+  RepeatFilter repeats_;
+  SpillMap keys_;  // only those that may repeat, so that a bulk change of each row once stays in memory
   binlog::Spool links_;
   uint64_t links_read_ = 0;
   std::string_view unread_;
