@@ -33,12 +33,6 @@ class IndirectWrites {
   // `session` is called only when the server must be asked. What it and `log` throw passes through `reason`.
   IndirectWrites(std::function<Session&()> session, Surroundings log, bool fold_case, Captured captured);
 
-  // Without the log, and so only by the server's word.
-  IndirectWrites(std::function<Session&()> session, bool fold_case, std::function<bool(const TableName&)> captured)
-      : IndirectWrites(std::move(session), {[](const auto&) {}, [](const auto&) {}}, fold_case,
-                       {std::move(captured), [](std::string_view) { return true; }}) {}
-  void forget() { server_.forget(); }
-
   // Takes every statement of the log, in order.
   void follow(const Statement& statement);
   // For a statement whose effect `is_dml`: how it could reach a captured table, or nothing if it cannot.

@@ -110,7 +110,7 @@ class CatalogueReader {
     column.type = named.type;
     column.size = named.size;
     if (sql.peek().is("(")) sql.skip();
-    column.is_unsigned = sql.peek().is("UNSIGNED");
+    column.is_unsigned = sql.peek().is("UNSIGNED") || column.type == ColumnType::year;
     measure(column, row);
 
     Entry& entry = entries_.at(table);

@@ -45,9 +45,12 @@ bool is_system_schema(std::string_view database) {
 }
 
 bool TablePattern::matches(const TableName& name, bool fold_case) const {
-  if (is_wild(database) && is_system_schema(name.database)) return false;
   if (is_wild(table) && is_shadow(name.table)) return false;
-  return fits(database, name.database, fold_case) && fits(table, name.table, fold_case);
+  return matches_database(name.database, fold_case) && fits(table, name.table, fold_case);
+}
+
+bool TablePattern::matches_database(std::string_view name, bool fold_case) const {
+  return !(is_wild(database) && is_system_schema(name)) && fits(database, name, fold_case);
 }
 
 bool TablePattern::has_wildcard() const { return is_wild(database) || is_wild(table); }
@@ -55,6 +58,11 @@ bool TablePattern::has_wildcard() const { return is_wild(database) || is_wild(ta
 bool TableFilter::matches(const TableName& name, bool fold_case) const {
   const auto names_it = [&](const TablePattern& pattern) { return pattern.matches(name, fold_case); };
   return std::ranges::any_of(include, names_it) && std::ranges::none_of(exclude, names_it);
+}
+
+bool TableFilter::reaches(std::string_view database, bool fold_case) const {
+  return std::ranges::any_of(
+      include, [&](const TablePattern& pattern) { return pattern.matches_database(database, fold_case); });
 }
 
 }  // namespace binlog

@@ -18,6 +18,7 @@ struct TablePattern {
   std::string table;
 
   bool matches(const TableName& name, bool fold_case) const;
+  bool matches_database(std::string_view name, bool fold_case) const;
   bool has_wildcard() const;
   std::string text() const { return database + '.' + table; }
   bool operator==(const TablePattern&) const = default;
@@ -29,6 +30,8 @@ struct TableFilter {
   std::vector<TablePattern> exclude;
 
   bool matches(const TableName& name, bool fold_case) const;
+  // Whether it could match some table of a database.
+  bool reaches(std::string_view database, bool fold_case) const;
   bool operator==(const TableFilter&) const = default;
 };
 

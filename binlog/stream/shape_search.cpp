@@ -34,12 +34,7 @@ std::vector<ShapeChange> shapes_unchanged_since(Source& source, const Position& 
 
 Catalog shapes_made_before(Source& source, const FilePosition& at) {
   Catalog catalog(source.settings().fold_case());
-  std::string scratch;
-  LogReader log(source, top_of(list_logs(source.session()).front().file));
-  while (const LogEntry* entry = log.next()) {
-    if (entry->role == Role::statement) catalog.apply(read_statement(*entry, log.state(), scratch));
-    if (log.state().here().covers(at)) break;
-  }
+  visit_older_statements(source, at, [&](const Statement& statement) { catalog.apply(statement); });
   return catalog;
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "binlog/stream/statements.h"
+#include "binlog/stream/surroundings.h"
 #include "binlog/value/table_map.h"
 
 namespace binlog {
@@ -31,9 +32,10 @@ Stream::Stream(Source& source, StreamOptions options)
       captures_(std::move(options.captures)),
       spill_directory_(std::move(options.spill_directory)),
       definitions_(source, captures_, options.known_shapes, options.dumped_shapes, position_),
-      indirect_writes_([&source]() -> Session& { return source.session(); }, source.settings().fold_case(), captures_),
       prepare_search_(source),
       log_(source, position_, Dump::End::follow),
+      indirect_writes_([&source]() -> Session& { return source.session(); }, surroundings_of(source, log_, position_),
+                       source.settings().fold_case(), {captures_, std::move(options.captures_in)}),
       group_(spill_directory_) {
   // Every refusal comes before the first file's description.
   while (log_.next()->event.type != EventType::format_description) continue;
@@ -77,7 +79,7 @@ void Stream::gather(Group& group, const LogEntry& entry, const LogParser& log) {
     if (entry.role == Role::statement) {
       const Statement statement = read_statement(entry, log, scratch_);
       const Effect effect = definitions_.apply(statement);
-      if (!effect.is_dml) indirect_writes_.forget();
+      indirect_writes_.follow(statement);
       if (wanted) judge(group, statement, effect);
     }
     if (!wanted) return;

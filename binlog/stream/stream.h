@@ -18,6 +18,8 @@ struct StreamOptions {
   // Transactions that this covers are read only for their DDL and XA prepares: they come without rows or faults.
   Position done;
   Captures captures;
+  // Whether a table of a database could be captured.
+  std::function<bool(std::string_view)> captures_in = [](std::string_view) { return true; };
   std::vector<ShapeChange> known_shapes;   // at `from`
   std::vector<ShapeChange> dumped_shapes;  // from a schema dump
   std::filesystem::path spill_directory;
@@ -68,9 +70,9 @@ class Stream {
   Captures captures_;
   std::filesystem::path spill_directory_;
   Definitions definitions_;
-  IndirectWrites indirect_writes_;
   PrepareSearch prepare_search_;
   LogReader log_;
+  IndirectWrites indirect_writes_;
   Group group_;
   bool covered_ = false;  // by done_
   bool idle_ = false;

@@ -52,6 +52,17 @@ void parse_plain_gtid(ByteReader in, bool anonymous, Commit& commit) {
   commit.time_us = static_cast<int64_t>((immediate & kOriginalFollows) != 0 ? in.little_endian(7) : immediate);
 }
 
+std::vector<std::string_view> read_database_names(ByteReader& in) {
+  constexpr uint8_t kTooMany = 254;
+  const uint8_t count = in.u8();
+  std::vector<std::string_view> names(count == kTooMany ? 0 : count);
+  for (std::string_view& name : names) {
+    name = in.take(in.rest().find('\0'));
+    in.skip(1);
+  }
+  return names;
+}
+
 }  // namespace
 
 void parse_gtid_event(const Event& event, Commit& commit) {
@@ -88,23 +99,62 @@ Query parse_query(const Event& event) {
 }
 
 QuerySettings parse_query_settings(std::string_view settings) {
-  enum Code : uint8_t { flags = 0, sql_mode = 1, auto_increment = 3, charsets = 4, catalog = 6 };
+  enum Code : uint8_t {
+    flags = 0,
+    sql_mode = 1,
+    auto_increment = 3,
+    charsets = 4,
+    time_zone = 5,
+    catalog = 6,
+    time_names = 7,
+    database_collation = 8,
+    updated_tables = 9,
+    invoker = 11,
+    databases = 12,
+    microseconds = 13,
+    timestamp_defaults = 16,
+    xid = 17,
+  };
   QuerySettings found;
   // The server writes these before all others.
   for (ByteReader in(settings); !in.empty();) {
     switch (in.u8()) {
+      case timestamp_defaults:
+        in.skip(1);
+        break;
+      case time_names:
+      case database_collation:
+        in.skip(2);
+        break;
+      case microseconds:
+        in.skip(3);
+        break;
       case flags:
       case auto_increment:
         in.skip(4);
         break;
-      case sql_mode:
-        found.sql_mode = in.u64();
+      case updated_tables:
+        in.skip(8);
         break;
+      case invoker:
+        in.skip(in.u8());
+        [[fallthrough]];
+      case time_zone:
       case catalog:
         in.skip(in.u8());
         break;
+      case sql_mode:
+        found.sql_mode = in.u64();
+        break;
       case charsets:
         found.client_collation = in.u16();
+        in.skip(4);
+        break;
+      case databases:
+        found.databases_used = read_database_names(in);
+        break;
+      case xid:
+        found.has_xid = true;
         return found;
       default:
         return found;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "binlog/wire/event.h"
 #include "binlog/wire/position.h"
@@ -25,6 +26,8 @@ Query parse_query(const Event& event);
 struct QuerySettings {
   uint64_t sql_mode = 0;
   uint16_t client_collation = 0;  // 0 if it is not given
+  bool has_xid = false;
+  std::vector<std::string_view> databases_used;  // empty if they are not given
 };
 QuerySettings parse_query_settings(std::string_view settings);
 

@@ -53,6 +53,7 @@ struct Event {
   uint16_t flags = 0;
   std::string_view body;
 
+  bool thread_specific() const { return (flags & 0x4) != 0; }
   bool ignorable() const { return (flags & 0x80) != 0; }
 };
 

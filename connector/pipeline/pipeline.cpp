@@ -115,6 +115,7 @@ binlog::StreamOptions Pipeline::stream_options(binlog::Source& source, const Rul
   return {.from = std::move(from),
           .done = start.published,
           .captures = [&rules](const binlog::TableName& table) { return rules.captures(table); },
+          .captures_in = [&rules](std::string_view database) { return rules.captures_in(database); },
           .known_shapes = store_.ledger().shapes_at_resume(),
           // The dump describes the first start only.
           .dumped_shapes = read_dump_file(has_streamed_ ? "" : job_.schema_dump, source.settings().fold_case()),

@@ -31,6 +31,11 @@ bool RuleSet::captures(const binlog::TableName& table) const {
                              [&](const RuleConfig& rule) { return rule.tables.matches(table, context_.fold_case); });
 }
 
+bool RuleSet::captures_in(std::string_view database) const {
+  return std::ranges::any_of(config_.rules,
+                             [&](const RuleConfig& rule) { return rule.tables.reaches(database, context_.fold_case); });
+}
+
 void RuleSet::validate(std::span<const binlog::TablePtr> tables) const {
   validate_rules(config_, tables, context_.fold_case);
 }

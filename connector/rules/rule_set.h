@@ -49,6 +49,8 @@ class RuleSet {
 
   // Whether any rule needs the rows of a table.
   bool captures(const binlog::TableName& table) const;
+  // Whether that could be so for some table of a database.
+  bool captures_in(std::string_view database) const;
 
   // Holds the rules against the captured tables as they are now. Throws ConfigError, with the line, for a missing
   // column, and warns of a pattern that matches no table.
