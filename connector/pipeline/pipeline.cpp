@@ -61,7 +61,8 @@ void Pipeline::attempt() {
   binlog::Source source(config_.source.endpoint, reading.get_token());
   require_supported(source);
 
-  RuleSet rules(config_, {source.settings().uuid(), source.settings().fold_case(), spill_directory(config_)});
+  RuleSet rules(config_, {source.settings().uuid(), source.settings().fold_case(), spill_directory(config_),
+                          reading.get_token()});
   for (const auto& [id, fault] : refused_) rules.refuse(id, fault);
   std::vector<binlog::TableName> tables = list_tables(source.session());
   std::erase_if(tables, [&](const binlog::TableName& table) { return !rules.captures(table); });
@@ -79,7 +80,7 @@ void Pipeline::attempt() {
   require_reachable(source, start.published);
   if (job_.to && !limit_) limit_.emplace(source, *job_.to, start.published);
   if (!has_streamed_) {
-    rules.validate(read_tables(source.session(), tables));
+    rules.validate(read_tables(source.session(), tables), store_.ledger().shapes_at_resume());
     std::ranges::move(source_warnings(source, tables), std::back_inserter(warnings));
     for (const std::string& warning : warnings) spdlog::warn("{}", warning);
   }

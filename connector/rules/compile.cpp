@@ -24,12 +24,20 @@ void warn_of_idle_patterns(const RuleConfig& rule, Tables tables, bool fold_case
   }
 }
 
+bool has_lost_a_column(const binlog::TableDef& table, const binlog::Shapes& earlier) {
+  const auto found = earlier.find(table.name);
+  return found != earlier.end() &&
+         std::ranges::any_of(found->second->columns, [&](const auto& column) { return !table.find(column.name); });
+}
+
 // A misspelt exclusion would send the column that it was meant to hide.
-void validate_exclusion(const ExcludedColumn& excluded, Tables tables, bool fold_case) {
+void validate_exclusion(const ExcludedColumn& excluded, Tables tables, const binlog::Shapes& earlier, bool fold_case) {
   const binlog::TableDef* matched = nullptr;
   std::vector<std::string> having_column;
   for (const binlog::TablePtr& table : tables) {
-    const bool has_column = table->find(excluded.column.name).has_value();
+    const auto shape = earlier.find(table->name);
+    const bool has_column = table->find(excluded.column.name) ||
+                            (shape != earlier.end() && shape->second->has_column(excluded.column.name));
     if (excluded.table.matches(table->name, fold_case)) {
       if (has_column) return;
       matched = table.get();
@@ -70,8 +78,12 @@ std::vector<Rule> compile_rules(const Config& config, const binlog::TableDef& ta
   return rules;
 }
 
-void validate_rules(const Config& config, Tables tables, bool fold_case) {
+void validate_rules(const Config& config, Tables tables, std::span<const binlog::ShapeChange> at_resume,
+                    bool fold_case) {
+  binlog::Shapes earlier;
+  for (const binlog::ShapeChange& change : at_resume) binlog::apply_change(change, earlier);
   for (const binlog::TablePtr& table : tables) {
+    if (has_lost_a_column(*table, earlier)) continue;
     std::vector<ConfigError> doubts;
     compile_rules(config, *table, fold_case, doubts);
     if (!doubts.empty()) throw ConfigError(doubts.front());
@@ -79,7 +91,7 @@ void validate_rules(const Config& config, Tables tables, bool fold_case) {
   for (const RuleConfig& rule : config.rules) {
     warn_of_idle_patterns(rule, tables, fold_case);
     if (rule.body == RuleConfig::Body::fields) continue;
-    for (const ExcludedColumn& excluded : rule.excluded) validate_exclusion(excluded, tables, fold_case);
+    for (const ExcludedColumn& excluded : rule.excluded) validate_exclusion(excluded, tables, earlier, fold_case);
   }
 }
 

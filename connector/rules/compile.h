@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "binlog/schema/shape.h"
 #include "connector/config/config.h"
 #include "connector/rules/rule.h"
 
@@ -14,6 +15,7 @@ std::vector<Rule> compile_rules(const Config& config, const binlog::TableDef& ta
                                 std::vector<ConfigError>& doubts);
 
 // See RuleSet::validate.
-void validate_rules(const Config& config, std::span<const binlog::TablePtr> tables, bool fold_case);
+void validate_rules(const Config& config, std::span<const binlog::TablePtr> tables,
+                    std::span<const binlog::ShapeChange> at_resume, bool fold_case);
 
 }  // namespace connector

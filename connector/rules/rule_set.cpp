@@ -36,8 +36,8 @@ bool RuleSet::captures_in(std::string_view database) const {
                              [&](const RuleConfig& rule) { return rule.tables.reaches(database, context_.fold_case); });
 }
 
-void RuleSet::validate(std::span<const binlog::TablePtr> tables) const {
-  validate_rules(config_, tables, context_.fold_case);
+void RuleSet::validate(std::span<const binlog::TablePtr> tables, std::span<const binlog::ShapeChange> at_resume) const {
+  validate_rules(config_, tables, at_resume, context_.fold_case);
 }
 
 void RuleSet::render(const binlog::Transaction& transaction, const binlog::Position& before, const RowCounts& done,
@@ -51,7 +51,7 @@ void RuleSet::render(const binlog::Transaction& transaction, const binlog::Posit
       on_part(counts(done));
       earlier_bytes = 0;
     }
-    render_change(*change, transaction.commit);
+    render_change(*change);
   }
   for (const binlog::TableName& table : transaction.truncated) render_truncate(table, transaction.commit);
 }
@@ -60,7 +60,7 @@ void RuleSet::render_scanned(size_t rule_index, const binlog::TablePtr& table, c
                              const binlog::Commit& at, Output& output) {
   forget_unused_plans();
   writer_.begin(at, nullptr, output.messages);
-  for (Rule& rule : plan_for(table, at).rules) {
+  for (Rule& rule : plan_for(table).rules) {
     try {
       if (rule.config == &config_.rules[rule_index] && rule.filter.passes_scanned(row)) {
         rule.layout->write_scanned(row, writer_);
@@ -73,17 +73,18 @@ void RuleSet::render_scanned(size_t rule_index, const binlog::TablePtr& table, c
 
 void RuleSet::refuse(const std::string& id, const binlog::Fault& fault) { writer_.refuse(id, fault); }
 
-RuleSet::Plan& RuleSet::plan_for(const binlog::TablePtr& table, const binlog::Commit& commit) {
+RuleSet::Plan& RuleSet::plan_for(const binlog::TablePtr& table) {
   if (const auto found = plans_.find(table.get()); found != plans_.end()) return found->second;
   try {
     std::vector<ConfigError> doubts;
     Plan plan{table, compile_rules(config_, *table, context_.fold_case, doubts)};
     // As when a replay reads rows from before an ENUM got a label.
-    for (const ConfigError& doubt : doubts) spdlog::warn("{} at {}", doubt.what(), commit.name());
+    for (const ConfigError& doubt : doubts) spdlog::warn("{} in the rows now being read", doubt.what());
     return plans_.emplace(table.get(), std::move(plan)).first->second;
   } catch (const ConfigError& error) {
-    throw binlog::Fault(fmt::format("{} at {}", error.what(), commit.name()),
-                        fmt::format("make the rule fit the table as it was then, and run again ({})", error.fix()));
+    throw binlog::Fault(
+        error.what(),
+        fmt::format("make the rule fit the table as it is in that transaction, and run again ({})", error.fix()));
   }
 }
 
@@ -99,7 +100,7 @@ void RuleSet::start(const binlog::Transaction& transaction, const RowCounts& don
   progress_.clear();
   needs_net_.clear();
   for (const binlog::RowLog::Table& table : transaction.rows.tables()) {
-    Plan& plan = plan_for(table.definition, transaction.commit);
+    Plan& plan = plan_for(table.definition);
     const auto counted = done.find(table.definition->name);
     progress_.push_back({.plan = &plan, .done = counted == done.end() ? 0 : counted->second});
     needs_net_.push_back(std::ranges::any_of(plan.rules, [](const Rule& rule) { return rule.config->as_committed; }));
@@ -108,7 +109,7 @@ void RuleSet::start(const binlog::Transaction& transaction, const RowCounts& don
   cursor_.open(transaction.rows);
 }
 
-void RuleSet::render_change(const binlog::Change& change, const binlog::Commit& commit) {
+void RuleSet::render_change(const binlog::Change& change) {
   Progress& table = progress_[change.table];
   const auto net = needs_net_[change.table] ? net_changes_.next(change) : std::nullopt;
   const uint64_t ordinal = table.seen++;
@@ -119,8 +120,7 @@ void RuleSet::render_change(const binlog::Change& change, const binlog::Commit& 
     try {
       if (rule.filter.passes(seen.before, seen.after)) rule.layout->write(seen, ordinal, writer_);
     } catch (const binlog::Fault& fault) {
-      const std::string row = describe_row(seen.after ? seen.after : seen.before);
-      throw unsendable(*rule.config, fmt::format("{} at {}", row, commit.name()), fault);
+      throw unsendable(*rule.config, describe_row(seen.after ? seen.after : seen.before), fault);
     }
   }
 }
@@ -133,7 +133,7 @@ void RuleSet::render_truncate(const binlog::TableName& table, const binlog::Comm
   try {
     ChangeLayout(config_, *rule, {table}, {}).write_truncate(commit.start.offset, writer_);
   } catch (const binlog::Fault& fault) {
-    throw unsendable(*rule, fmt::format("the TRUNCATE of {} at {}", table.text(), commit.name()), fault);
+    throw unsendable(*rule, "the TRUNCATE of " + table.text(), fault);
   }
 }
 

@@ -53,8 +53,9 @@ class RuleSet {
   bool captures_in(std::string_view database) const;
 
   // Holds the rules against the captured tables as they are now. Throws ConfigError, with the line, for a missing
-  // column, and warns of a pattern that matches no table.
-  void validate(std::span<const binlog::TablePtr> tables) const;
+  // column, and warns of a pattern that matches no table. `at_resume` has the tables as they were where reading will
+  // start: one that has since lost a column is left to `render`, as its older rows still need the older rule.
+  void validate(std::span<const binlog::TablePtr> tables, std::span<const binlog::ShapeChange> at_resume = {}) const;
 
   // Appends the transaction's messages, but for the changes that `done` counts. `before` is the position just before
   // it. Throws binlog::Fault, naming the rule, table and key, for a row that cannot be sent.
@@ -81,10 +82,10 @@ class RuleSet {
     uint64_t done = 0;
   };
 
-  Plan& plan_for(const binlog::TablePtr& table, const binlog::Commit& commit);
+  Plan& plan_for(const binlog::TablePtr& table);
   void forget_unused_plans();
   void start(const binlog::Transaction& transaction, const RowCounts& done);
-  void render_change(const binlog::Change& change, const binlog::Commit& commit);
+  void render_change(const binlog::Change& change);
   void render_truncate(const binlog::TableName& table, const binlog::Commit& commit);
   RowCounts counts(RowCounts done) const;
 

@@ -204,5 +204,19 @@ TEST_F(Rules, RenamingAnExcludedColumnStopsTheStream) {
   EXPECT_THAT(values(connector.messages()), ElementsAre(R"({"id":1,"total":"0.00"})"));
 }
 
+TEST(RuleBacklog, IsSentByTheOldRuleUpToARename) {
+  for (MySql* server : {&shared_mysql(), &shared_gtid_mysql()}) {
+    Shop shop(*server);
+    Connector connector({.source = server->url(), .rules = shop.order_created() + "key = '{status}'"});
+    connector.catch_up();
+    shop.place(1);
+    shop.sql({"ALTER TABLE orders RENAME COLUMN status TO state", "INSERT INTO orders VALUES (2, 'later', 0)"});
+    EXPECT_EQ(connector.run({"--to", "now"}).exit_code, 1);
+    connector.config.rules = shop.order_created() + "key = '{state}'";
+    connector.catch_up();
+    EXPECT_THAT(keys(connector.messages()), ElementsAre("new", "later"));
+  }
+}
+
 }  // namespace
 }  // namespace support

@@ -115,10 +115,10 @@ TEST_F(Rules, ARowThatCannotBeSentIsNamedByItsKey) {
   transaction.add(orders, kNone, Ints{42, 777, kNull});
   const auto fault = [&] { return error_of<binlog::Fault>([&] { render(); }); };
   use(kEvent + "fields = '*'\nid = '{user_id}'");
-  EXPECT_THAT(fault(), HasSubstr(":6: cannot send the row id=42 of shop.orders at binlog.000001:200: its `id`"));
+  EXPECT_THAT(fault(), HasSubstr(":6: cannot send the row id=42 of shop.orders: its `id`"));
   RuleSet& rules = use(kChanges);
   rules.refuse(ids(render()).at(0), {"too large", "raise the limit"});
-  EXPECT_THAT(fault(), HasSubstr("id=42 of shop.orders at binlog.000001:200: too large | raise the limit"));
+  EXPECT_THAT(fault(), HasSubstr("id=42 of shop.orders: too large | raise the limit"));
 }
 
 TEST_F(Rules, ValidationNamesTheLineAndTheNearestColumn) {
