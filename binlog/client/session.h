@@ -52,9 +52,10 @@ class Session {
   // The views last until the callback returns. NULL is a view whose data() is null.
   using RowHandler = std::function<void(std::span<const std::string_view>)>;
 
+  static constexpr std::chrono::seconds kPatience{60};
+
   // A server that says nothing for `patience` counts as away.
-  Session(const Endpoint& endpoint, const std::stop_token& stop,
-          std::chrono::seconds patience = std::chrono::seconds(60));
+  Session(const Endpoint& endpoint, const std::stop_token& stop, std::chrono::seconds patience = kPatience);
   Session(Session&&) noexcept;
   Session& operator=(Session&&) noexcept;
   ~Session();

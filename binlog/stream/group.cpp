@@ -25,6 +25,7 @@ bool ends_statement(std::string_view rows_body) {
 void Group::clear() {
   transaction_.rows.clear();
   transaction_.truncated.clear();
+  transaction_.ddl.clear();
   transaction_.savepoints.clear();
   statement_tables_.clear();
   savepoint_sizes_.clear();

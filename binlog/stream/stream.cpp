@@ -73,13 +73,13 @@ const Transaction* Stream::next() {
 }
 
 void Stream::gather(Group& group, const LogEntry& entry, const LogParser& log) {
-  // Whether a prepared branch is done depends on its XA COMMIT.
-  const bool wanted = !group.spoilt() && (!covered_ || !log.xid().empty());
+  const bool wanted = !group.spoilt();
   try {
     if (entry.role == Role::statement) {
       const Statement statement = read_statement(entry, log, scratch_);
       const Effect effect = definitions_.apply(statement);
       indirect_writes_.follow(statement);
+      if (!effect.is_dml) group.transaction().ddl = statement.sql;
       if (wanted) judge(group, statement, effect);
     }
     if (!wanted) return;
@@ -108,6 +108,7 @@ void Stream::judge(Group& group, const Statement& statement, const Effect& effec
   if (const auto reason = effect.is_dml ? indirect_writes_.reason(statement, effect) : std::nullopt) {
     throw statement_fault("a session whose binlog_format is not ROW may have written a captured table: " + *reason);
   }
+  if (covered_) return;
   std::ranges::copy_if(effect.truncated, std::back_inserter(group.transaction().truncated), captures_);
   for (const TableName& table : effect.changed_unlogged) {
     if (!captures_(table)) continue;
@@ -121,7 +122,7 @@ void Stream::finish(Ending ending) {
   if (ending == Ending::xa_commit || ending == Ending::xa_rollback) decide_prepared(ending == Ending::xa_commit);
   // After a ROLLBACK too: it is logged only when a statement changed a table that cannot roll back.
   if (!covered_) group_.require_sound();
-  if (covered_ || ending == Ending::rollback) group_.clear();
+  if (group_.spoilt() || ending == Ending::rollback) group_.clear();
 }
 
 void Stream::hold_prepared() {

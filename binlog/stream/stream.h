@@ -15,7 +15,7 @@ namespace binlog {
 
 struct StreamOptions {
   Position from;
-  // Transactions that this covers are read only for their DDL and XA prepares: they come without rows or faults.
+  // Transactions that this covers have been dealt with, so one that would be a fault comes without its rows.
   Position done;
   Captures captures;
   // Whether a table of a database could be captured.
@@ -42,6 +42,8 @@ class Stream {
   const Position& position() const { return position_; }
   // After all that has been read, in this server's files.
   const FilePosition& here() const { return log_.state().here(); }
+  // Whether `done` covers the transaction that `next` has just returned.
+  bool is_repeat() const { return covered_; }
   // Whether the server's last word was that it has nothing more.
   bool idle() const { return idle_; }
 

@@ -88,6 +88,7 @@ struct Transaction {
   Commit commit;  // for two-phase XA, that of the XA COMMIT
   RowLog rows;
   std::vector<TableName> truncated;     // captured tables only
+  std::string ddl;                      // its statement, if that is not DML
   std::vector<std::string> savepoints;  // the names that it set, if it has rows
 };
 

@@ -1,5 +1,7 @@
 #include "binlog/value/row.h"
 
+#include <fmt/core.h>
+
 #include <bit>
 #include <charconv>
 #include <cmath>
@@ -180,6 +182,9 @@ std::string select_expression(const Column& column, std::string_view quoted_name
     case ColumnType::enumeration:
     case ColumnType::set:
       return "CAST(" + name + " AS UNSIGNED)";
+    case ColumnType::timestamp:
+      // In UTC whatever the session's zone is; the zero value has no zone.
+      return fmt::format("IF(UNIX_TIMESTAMP({0}) = 0, {0}, CAST({0} AT TIME ZONE '+00:00' AS DATETIME({1})))", name, column.scale);
     default:
       return name;
   }

@@ -3,6 +3,9 @@
 #include <fmt/chrono.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <atomic>
 
 #include "connector/format/printable.h"
 #include "sinks/json.h"
@@ -10,7 +13,10 @@
 namespace connector {
 namespace {
 
+constexpr std::string_view kClearLine = "\r\x1b[K";
+
 LogFormat chosen_format = LogFormat::text;
+std::atomic<bool> has_status_line = false;
 
 std::string time_text(std::chrono::system_clock::time_point time) {
   using namespace std::chrono_literals;
@@ -29,6 +35,7 @@ class Formatter : public spdlog::formatter {
   void format(const spdlog::details::log_msg& entry, spdlog::memory_buf_t& out) override {
     const std::string level = fmt::to_string(spdlog::level::to_string_view(entry.level));
     const std::string_view message(entry.payload.data(), entry.payload.size());
+    if (has_status_line) out.append(kClearLine);
     out.append(chosen_format == LogFormat::json
                    ? json_entry(entry.time, level, message) + "}\n"
                    : fmt::format("{} {:7} {}\n", time_text(entry.time), level, printable(message)));
@@ -43,6 +50,12 @@ void start_log(LogFormat format) {
   auto logger = std::make_shared<spdlog::logger>("", std::make_shared<spdlog::sinks::stderr_sink_mt>());
   logger->set_formatter(std::make_unique<Formatter>());
   spdlog::set_default_logger(std::move(logger));
+}
+
+bool log_is_on_terminal() { return chosen_format == LogFormat::text && isatty(STDERR_FILENO) != 0; }
+
+void show_status_line(std::string_view text) {
+  if (has_status_line.exchange(!text.empty()) || !text.empty()) fmt::print(stderr, "{}{}", kClearLine, printable(text));
 }
 
 void log_failure(std::string_view cause, std::string_view fix) {

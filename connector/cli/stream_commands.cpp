@@ -1,6 +1,5 @@
-#include <spdlog/spdlog.h>
-
 #include "connector/cli/commands.h"
+#include "connector/cli/progress_bar.h"
 #include "connector/pipeline/pipeline.h"
 #include "connector/pipeline/retry.h"
 
@@ -28,6 +27,7 @@ void run(const Arguments& arguments, const Shutdown& shutdown) {
   const Config config = load_config(arguments.config);
   const Job job = make_job(arguments, config.source.start);
   Status status;
+  const ProgressBar bar(status);
   const auto sink = sinks::make_sink(config.sink);
   if (!arguments.dry_run) {
     Store store(*sink, Store::Keeping::in_sink, status, shutdown);

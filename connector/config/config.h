@@ -34,6 +34,11 @@ struct Config {
   std::vector<RuleConfig> rules;
 };
 
+// Where large transactions wait.
+inline std::filesystem::path spill_directory(const Config& config) {
+  return config.state_dir.empty() ? std::filesystem::temp_directory_path() : config.state_dir;
+}
+
 // These throw ConfigError. None of them connects to anything.
 
 Config load_config(const std::filesystem::path& file);

@@ -58,6 +58,8 @@ struct RuleConfig {
     Template value;
   };
 
+  static constexpr std::string_view kChangesIdentity = "changes";
+
   std::string origin;
   // Its kind, type and topic: it stays the same when the rule moves, or its tables or fields change.
   std::string identity;

@@ -190,7 +190,8 @@ RuleConfig parse_changes(const Setting& table) {
 
 RuleConfig changes_rule(std::string_view format, std::string_view subject) {
   const bool debezium = choose(format, {"json", "debezium"}, subject) == 1;
-  return {.identity = "changes", .body = debezium ? RuleConfig::Body::debezium_change : RuleConfig::Body::json_change};
+  return {.identity = std::string(RuleConfig::kChangesIdentity),
+          .body = debezium ? RuleConfig::Body::debezium_change : RuleConfig::Body::json_change};
 }
 
 }  // namespace connector

@@ -22,6 +22,57 @@ binlog::Position read_position(const json& head, const char* key) {
   return *position;
 }
 
+json write_patterns(const std::vector<binlog::TablePattern>& patterns) {
+  json list = json::array();
+  for (const auto& [database, table] : patterns) list.push_back({database, table});
+  return list;
+}
+
+std::vector<binlog::TablePattern> read_patterns(const json& list) {
+  std::vector<binlog::TablePattern> patterns;
+  for (const json& pattern : list) patterns.push_back({pattern.at(0), pattern.at(1)});
+  return patterns;
+}
+
+// A key's cells are not text, so each is a list of bytes.
+json write_key(const binlog::ScanKey& key) {
+  json cells = json::array();
+  for (const std::string& cell : key) cells.push_back(std::vector<uint8_t>(cell.begin(), cell.end()));
+  return cells;
+}
+
+binlog::ScanKey read_key(const json& cells) {
+  binlog::ScanKey key;
+  for (const auto& bytes : cells.get<std::vector<std::vector<uint8_t>>>()) key.emplace_back(bytes.begin(), bytes.end());
+  return key;
+}
+
+json write_scan(const ScanRecord& scan) {
+  json out{{"rule", scan.rule},
+           {"condition", scan.condition},
+           {"include", write_patterns(scan.tables.include)},
+           {"exclude", write_patterns(scan.tables.exclude)}};
+  if (scan.done) return out;
+  out["at"] = {{"database", scan.table.database},
+               {"table", scan.table.table},
+               {"key", scan.cursor.key_columns},
+               {"after", write_key(scan.cursor.after)},
+               {"last", write_key(scan.cursor.last)}};
+  return out;
+}
+
+ScanRecord read_scan(const json& in) {
+  ScanRecord scan{in.at("rule"),
+                  in.at("condition"),
+                  {read_patterns(in.at("include")), read_patterns(in.at("exclude"))},
+                  !in.contains("at")};
+  if (scan.done) return scan;
+  const json& at = in.at("at");
+  scan.table = {at.at("database"), at.at("table")};
+  scan.cursor = {at.at("key"), read_key(at.at("after")), read_key(at.at("last"))};
+  return scan;
+}
+
 }  // namespace
 
 Checkpoint Checkpoint::decode(std::string_view bytes) {
@@ -37,6 +88,7 @@ Checkpoint Checkpoint::decode(std::string_view bytes) {
     for (const json& part : head.at("partial")) {
       checkpoint.partial[part.at("transaction")][{part.at("database"), part.at("table")}] = part.at("rows");
     }
+    for (const json& scan : head.at("scans")) checkpoint.scans.push_back(read_scan(scan));
     return checkpoint;
   } catch (const json::exception& error) {
     damaged(error.what());
@@ -51,11 +103,14 @@ std::string Checkpoint::encode() const {
           {{"transaction", transaction}, {"database", name.database}, {"table", name.table}, {"rows", rows}});
     }
   }
+  json scan_list = json::array();
+  for (const ScanRecord& scan : scans) scan_list.push_back(write_scan(scan));
   return json{{"version", kFormatVersion},
               {"server_uuid", published.server_uuid()},
               {"published", published.text()},
               {"resume", resume.text()},
-              {"partial", parts}}
+              {"partial", parts},
+              {"scans", scan_list}}
       .dump();
 }
 

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "binlog/wire/position.h"
+#include "connector/pipeline/scan_plan.h"
 #include "connector/rules/rule_set.h"
 
 namespace connector {
@@ -20,6 +21,7 @@ struct Checkpoint {
   binlog::Position resume;
   // Large transactions that are published in part, by Commit::name().
   std::map<std::string, RowCounts> partial;
+  std::vector<ScanRecord> scans;
 
   // Throws binlog::Fault if the bytes are damaged or from a newer release.
   static Checkpoint decode(std::string_view bytes);

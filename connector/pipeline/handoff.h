@@ -16,8 +16,13 @@ namespace connector {
 // How far the reader has got, counting all that it has handed off.
 struct Progress {
   binlog::Position read;
-  std::shared_ptr<const binlog::Position> needed_from;  // an earlier place whose rows are still needed, or null
   std::map<std::string, RowCounts> partial;
+  std::vector<ScanRecord> scans;
+  // Earlier places that a restart needs to read again, if any.
+  std::shared_ptr<const binlog::Position> oldest_prepare;
+  std::optional<binlog::Position> scans_from;
+
+  const binlog::Position& resume() const { return scans_from ? *scans_from : oldest_prepare ? *oldest_prepare : read; }
 };
 
 // What goes into one commit of the sink.

@@ -18,12 +18,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::filesystem::path spill_directory(const Config& config) {
-  if (config.state_dir.empty()) return std::filesystem::temp_directory_path();
-  std::filesystem::create_directories(config.state_dir);
-  return config.state_dir;
-}
-
 std::vector<binlog::ShapeChange> read_dump_file(const std::filesystem::path& path, bool fold_case) {
   if (path.empty()) return {};
   std::ostringstream text;
@@ -42,6 +36,7 @@ void raise_first(const std::vector<binlog::Fault>& problems) {
 }  // namespace
 
 void Pipeline::run() {
+  std::filesystem::create_directories(spill_directory(config_));
   outlast_outages(status_, shutdown_.wind_down, [&] {
     for (;;) {
       try {
@@ -79,8 +74,11 @@ void Pipeline::attempt() {
   const Checkpoint start = store_.ledger().checkpoint();
   require_reachable(source, start.published);
   if (job_.to && !limit_) limit_.emplace(source, *job_.to, start.published);
+  ScanPlan scans(config_, start.scans, tables, source.settings().fold_case());
   if (!has_streamed_) {
-    rules.validate(read_tables(source.session(), tables), store_.ledger().shapes_at_resume());
+    const std::vector<binlog::TablePtr> definitions = read_tables(source.session(), tables);
+    rules.validate(definitions, store_.ledger().shapes_at_resume());
+    raise_first(scan_problems(scans, definitions));
     std::ranges::move(source_warnings(source, tables), std::back_inserter(warnings));
     for (const std::string& warning : warnings) spdlog::warn("{}", warning);
   }
@@ -95,11 +93,12 @@ void Pipeline::attempt() {
   has_streamed_ = true;
   status_.flowing();
 
-  Handoff handoff({stream.position(), nullptr, start.partial});
+  Handoff handoff({stream.position(), start.partial, scans.records()});
   const std::jthread reader([&](const std::stop_token& publisher_gone) {
     const std::stop_callback interrupt(publisher_gone, [&] { reading.request_stop(); });
     try {
-      Reader(source, stream, rules, writers, handoff, start).run(limit_);
+      Backfill backfill(config_, std::move(scans), source, stream, rules, handoff, status_);
+      Reader(source, stream, rules, writers, handoff, start).run(limit_, backfill);
       handoff.close(nullptr);
     } catch (...) {
       handoff.close(std::current_exception());

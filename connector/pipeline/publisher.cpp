@@ -23,7 +23,8 @@ void Publisher::run(Handoff& handoff) {
     const sinks::Batch& messages = parcel.output.messages;
     if (gate_ != nullptr) pass_gate(std::move(parcel.claim));
 
-    const bool due = !messages.empty() || !more || Clock::now() - stored_at >= kQuietInterval;
+    const bool scans_moved = parcel.progress.scans != store_.ledger().checkpoint().scans;
+    const bool due = !messages.empty() || !more || scans_moved || Clock::now() - stored_at >= kQuietInterval;
     store_.publish(messages, checkpoint_after(parcel.progress), std::move(parcel.steps), due);
     if (due) stored_at = Clock::now();
     status_.flowing();
@@ -47,7 +48,8 @@ void Publisher::pass_gate(binlog::Claim claim) {
 Checkpoint Publisher::checkpoint_after(const Progress& progress) const {
   Checkpoint next = store_.ledger().checkpoint();
   next.published.advance(progress.read);
-  next.resume = progress.needed_from ? *progress.needed_from : progress.read;
+  next.resume = progress.resume();
+  next.scans = progress.scans;
   next.partial = progress.partial;
   return next;
 }

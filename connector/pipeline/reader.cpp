@@ -16,43 +16,57 @@ Reader::Reader(binlog::Source& source, binlog::Stream& stream, RuleSet& rules, b
       source_id_(source.settings().server_id()),
       partial_at_start_(start.partial) {}
 
-void Reader::run(const std::optional<Limit>& limit) {
-  while (!limit || !limit->reached(stream_)) {
+void Reader::run(const std::optional<Limit>& limit, Backfill& backfill) {
+  for (;;) {
+    if (backfill.advance()) continue;
+    // A scan has to follow the log to its end, wherever the limit is.
+    const bool limited = limit && backfill.done();
+    if (limited && limit->reached(stream_)) return;
     const binlog::Transaction* transaction = stream_.next();
     if (transaction == nullptr) {
       handoff_.put(source_.stop(), [&](Parcel& parcel) { parcel.progress.read.advance(stream_.here()); });
-    } else if (limit && limit->lies_before(transaction->commit)) {
-      return;
-    } else {
-      process(*transaction);
-      stream_.pass();
+      continue;
     }
+    if (limited && limit->lies_before(transaction->commit)) return;
+    backfill.observe(*transaction);
+    process(*transaction);
+    stream_.pass();
   }
 }
 
 void Reader::process(const binlog::Transaction& transaction) {
-  static const RowCounts kNothing;
   const binlog::Commit& commit = transaction.commit;
   if (!commit.gtid && commit.server_id == source_id_) writers_.note(commit);
-
-  if (!transaction.rows.empty() || !transaction.truncated.empty()) {
-    const auto begun = partial_at_start_.empty() ? partial_at_start_.end() : partial_at_start_.find(commit.name());
-    try {
-      rules_.render(transaction, stream_.position(), begun == partial_at_start_.end() ? kNothing : begun->second,
-                    output_, [&](const RowCounts& done) { hand_off_part(commit, done); });
-    } catch (const binlog::Fault& fault) {
-      throw fault.in_transaction(commit.description());
-    }
-  }
-
+  if (!transaction.rows.empty() || !transaction.truncated.empty()) render(transaction);
   handoff_.put(source_.stop(), [&](Parcel& parcel) {
     move_output(commit, parcel);
     std::ranges::move(stream_.definitions().take_steps(), std::back_inserter(parcel.steps));
     Progress& progress = parcel.progress;
     progress.read.advance(commit);
-    progress.needed_from = stream_.oldest_prepare();
+    progress.oldest_prepare = stream_.oldest_prepare();
     if (!progress.partial.empty()) progress.partial.erase(commit.name());
   });
+}
+
+void Reader::render(const binlog::Transaction& transaction) {
+  if (stream_.is_repeat() && !rules_.looks_at_repeats()) return;
+  try {
+    rules_.render(transaction, stream_.position(), rows_done(transaction), output_,
+                  [&](const RowCounts& done) { hand_off_part(transaction.commit, done); });
+  } catch (const binlog::Fault& fault) {
+    if (!stream_.is_repeat()) throw fault.in_transaction(transaction.commit.description());
+  }
+}
+
+RowCounts Reader::rows_done(const binlog::Transaction& transaction) const {
+  RowCounts done;
+  if (stream_.is_repeat()) {
+    for (const auto& table : transaction.rows.tables()) done[table.definition->name] = UINT64_MAX;
+  } else if (!partial_at_start_.empty()) {
+    const auto found = partial_at_start_.find(transaction.commit.name());
+    if (found != partial_at_start_.end()) done = found->second;
+  }
+  return done;
 }
 
 void Reader::hand_off_part(const binlog::Commit& commit, const RowCounts& done) {
@@ -67,8 +81,7 @@ void Reader::hand_off_part(const binlog::Commit& commit, const RowCounts& done) 
 void Reader::move_output(const binlog::Commit& commit, Parcel& parcel) {
   if (output_.messages.empty()) return;
   parcel.claim.add(commit, source_id_);
-  parcel.output.messages.append(output_.messages);
-  output_.messages.clear();
+  parcel.output.take_from(output_);
 }
 
 }  // namespace connector

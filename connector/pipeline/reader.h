@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "binlog/stream/stream.h"
+#include "connector/pipeline/backfill.h"
 #include "connector/pipeline/handoff.h"
 #include "connector/pipeline/limit.h"
 
@@ -14,11 +15,13 @@ class Reader {
   Reader(binlog::Source& source, binlog::Stream& stream, RuleSet& rules, binlog::WriterLog& writers, Handoff& handoff,
          const Checkpoint& start);
 
-  // Returns at the limit. Throws binlog::Fault, or binlog::Outage, as on a stop.
-  void run(const std::optional<Limit>& limit);
+  // Returns at the limit, once the scans are done too. Throws binlog::Fault, or binlog::Outage, as on a stop.
+  void run(const std::optional<Limit>& limit, Backfill& backfill);
 
  private:
   void process(const binlog::Transaction& transaction);
+  void render(const binlog::Transaction& transaction);
+  RowCounts rows_done(const binlog::Transaction& transaction) const;
   void hand_off_part(const binlog::Commit& commit, const RowCounts& done);
   void move_output(const binlog::Commit& commit, Parcel& parcel);
 

@@ -6,6 +6,16 @@ namespace connector {
 
 using namespace std::chrono_literals;
 
+void Status::set_task(Task task) {
+  const std::scoped_lock lock(mutex_);
+  task_ = std::move(task);
+}
+
+Status::Task Status::task() const {
+  const std::scoped_lock lock(mutex_);
+  return task_;
+}
+
 void Status::waiting(const std::string& reason) { report("waiting for " + reason); }
 
 void Status::standing_by(const std::string& reason) { report("standing by: " + reason); }

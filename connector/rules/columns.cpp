@@ -33,6 +33,13 @@ bool changes_key(const binlog::Row& before, const binlog::Row& after) {
   return changed;
 }
 
+void append_identity(std::string& out, const binlog::Row& row, std::string& scratch) {
+  for_identity(row.table(), [&](size_t column) {
+    append_json(out, row.value(column, scratch));
+    out += ',';
+  });
+}
+
 void append_cell(std::string& out, const binlog::Row& row, size_t column) {
   if (!row.is_null(column)) out += fmt::format_int(row.cell(column).size()).c_str();
   out += ':';

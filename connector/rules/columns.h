@@ -29,6 +29,9 @@ inline bool same_cell(const binlog::Row& a, const binlog::Row& b, size_t column)
 // Whether the two differ in what `for_identity` visits.
 bool changes_key(const binlog::Row& before, const binlog::Row& after);
 
+// Appends what `for_identity` visits, alike for a row from the log and one from a scan.
+void append_identity(std::string& out, const binlog::Row& row, std::string& scratch);
+
 // Appends a cell for hashing, so that no run of cells looks like another.
 void append_cell(std::string& out, const binlog::Row& row, size_t column);
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "connector/format/value_json.h"
 #include "connector/rules/columns.h"
 
 namespace connector {
@@ -41,10 +40,7 @@ void EventLayout::write_scanned(const binlog::Row& row, MessageWriter& writer) {
 
 MessageId EventLayout::id_of_row(const binlog::Row& row, MessageWriter::Buffers& buffers) const {
   buffers.id.clear();
-  for_identity(row.table(), [&](size_t column) {
-    append_json(buffers.id, row.value(column, buffers.scratch));
-    buffers.id += ',';
-  });
+  append_identity(buffers.id, row, buffers.scratch);
   return {type_hash_, binlog::hash_bytes(buffers.id), 0, IdPart::scan};
 }
 

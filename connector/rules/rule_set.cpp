@@ -113,12 +113,17 @@ void RuleSet::render_change(const binlog::Change& change) {
   Progress& table = progress_[change.table];
   const auto net = needs_net_[change.table] ? net_changes_.next(change) : std::nullopt;
   const uint64_t ordinal = table.seen++;
-  if (ordinal < table.done) return;
+  const bool repeat = ordinal < table.done;
+  if (repeat && !looks_at_repeats()) return;
   for (Rule& rule : table.plan->rules) {
     if (rule.config->as_committed && !net) continue;
     const binlog::Change& seen = rule.config->as_committed ? *net : change;
     try {
-      if (rule.filter.passes(seen.before, seen.after)) rule.layout->write(seen, ordinal, writer_);
+      if (!rule.filter.passes(seen.before, seen.after)) continue;
+      if (watcher_ && rule.config->body == RuleConfig::Body::fields) {
+        watcher_(rule.config - config_.rules.data(), seen.after ? seen.after : seen.before);
+      }
+      if (!repeat) rule.layout->write(seen, ordinal, writer_);
     } catch (const binlog::Fault& fault) {
       throw unsendable(*rule.config, describe_row(seen.after ? seen.after : seen.before), fault);
     }

@@ -27,6 +27,11 @@ using RowCounts = std::map<binlog::TableName, uint64_t>;
 // What rules have made and the pipeline has not yet taken.
 struct Output {
   sinks::Batch messages;
+
+  void take_from(Output& other) {
+    messages.append(other.messages);
+    other.messages.clear();
+  }
 };
 
 // The rules of one config: they turn transactions into messages. One thread; no I/O but its spill files.
@@ -66,6 +71,12 @@ class RuleSet {
   void render_scanned(size_t rule_index, const binlog::TablePtr& table, const binlog::Row& row,
                       const binlog::Commit& at, Output& output);
 
+  // Tells of each row for which the log makes an event's rule fire, even among the changes that `done` counts.
+  using EventWatcher = std::function<void(size_t rule_index, const binlog::Row&)>;
+  void watch_events(EventWatcher watcher) { watcher_ = std::move(watcher); }
+  // Whether `render` has anything to do for changes that are done.
+  bool looks_at_repeats() const { return watcher_ != nullptr; }
+
   // The sink will never take the message with this id. From now on, making it is that fault.
   void refuse(const std::string& id, const binlog::Fault& fault);
 
@@ -98,6 +109,7 @@ class RuleSet {
   NetChanges net_changes_;
   std::vector<Progress> progress_;
   std::vector<bool> needs_net_;
+  EventWatcher watcher_;
 };
 
 }  // namespace connector

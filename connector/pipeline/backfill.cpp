@@ -1,0 +1,197 @@
+#include "connector/pipeline/backfill.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "binlog/schema/information_schema.h"
+#include "binlog/schema/letter_case.h"
+#include "connector/rules/columns.h"
+
+namespace connector {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+// While a scan cannot go on, it holds the stream up for this long at a time, and then gives it a turn.
+constexpr auto kGateSlice = 20ms;
+constexpr auto kStreamTurn = 100ms;
+constexpr auto kTurnAfterLock = 5s;
+constexpr int kMostMisses = 3;
+
+// A name's quotes are doubled in SQL, so only what comes before one is sure to be there.
+bool may_name(const std::string& ddl, const binlog::TableName& table) {
+  const std::string name = binlog::lower_case(table.table);
+  return binlog::lower_case(ddl).find(name.substr(0, name.find_first_of("`\""))) != std::string::npos;
+}
+
+}  // namespace
+
+Backfill::Backfill(const Config& config, ScanPlan plan, binlog::Source& source, binlog::Stream& stream, RuleSet& rules,
+                   Handoff& handoff, Status& status)
+    : config_(config),
+      plan_(std::move(plan)),
+      source_(source),
+      stream_(stream),
+      rules_(rules),
+      handoff_(handoff),
+      status_(status),
+      gate_(source, {}, no_writers_, source.stop()),
+      event_tasks_(std::ranges::count_if(plan_.tasks(), [&](const auto& each) { return is_event(each); })),
+      changed_(spill_directory(config)),
+      announced_(spill_directory(config)) {
+  if (done()) return;
+  if (!replica_channels(source.session()).empty()) errant_ = binlog::parse_uuid(source.settings().uuid());
+  if (!needs_earlier_log()) return;
+  handoff_.put(source.stop(), [&](Parcel& parcel) { parcel.progress.scans_from = stream.position(); });
+  rules_.watch_events([this](size_t rule, const binlog::Row& row) {
+    if (config_.rules[rule].snapshot) announced_.set(identity(rule, row), 0);
+  });
+}
+
+bool Backfill::advance() {
+  if (done()) return false;
+  if (phase_ == Phase::overtaking) {
+    if (!stream_.here().covers(log_end_)) return false;
+    send_chunk();
+    return true;
+  }
+  if (Clock::now() < next_try_) return false;
+  if (phase_ == Phase::start) {
+    changed_.clear();
+    any_changed_ = false;
+    binlog::Claim claim;
+    claim.add(stream_.position());
+    gate_.open(std::move(claim));
+    phase_ = Phase::settling;
+  }
+  if (!gate_.wait(Clock::now() + kGateSlice)) return read_chunk();
+  next_try_ = Clock::now() + kStreamTurn;
+  return false;
+}
+
+void Backfill::observe(const binlog::Transaction& transaction) {
+  if (done()) return;
+  if (!transaction.ddl.empty() && may_name(transaction.ddl, task().table)) {
+    scan_.reset();
+    chunk_.reset();
+    phase_ = Phase::start;
+  }
+  const auto& tables = transaction.rows.tables();
+  const auto is_scanned = [&](const binlog::RowLog::Table& table) { return table.definition->name == task().table; };
+  if (phase_ == Phase::start || is_event(task()) || std::ranges::none_of(tables, is_scanned)) return;
+  any_changed_ = true;
+  cursor_.open(transaction.rows);
+  while (const binlog::Change* change = cursor_.next()) {
+    if (!is_scanned(tables[change->table])) continue;
+    if (change->before) changed_.set(identity(task().rule, change->before), 0);
+    if (change->after) changed_.set(identity(task().rule, change->after), 0);
+  }
+}
+
+bool Backfill::read_chunk() {
+  try {
+    if (!scan_ && !open_scan()) {
+      finish_task();
+      return true;
+    }
+    chunk_ = scan_->read(plan_.cursor());
+  } catch (const binlog::SqlError& error) {
+    // DDL that the stream has yet to reach explains a missing column, but not again and again.
+    if (!error.contended() && (!error.missing() || ++misses_ > kMostMisses)) {
+      const RuleConfig& rule = config_.rules[task().rule];
+      throw binlog::Fault(
+          fmt::format("{}: cannot scan {}: {}", rule.origin, task().table.text(), error.what()),
+          rule.snapshot->empty() || error.denied() ? error.fix() : "correct the condition in `snapshot`");
+    }
+    scan_.reset();
+    if (!error.contended()) return true;
+    spdlog::warn("waiting for a lock on {} to be released, to scan it", task().table.text());
+    next_try_ = Clock::now() + kTurnAfterLock;
+    return false;
+  }
+  misses_ = 0;
+  log_end_ = log_status(source_.session()).end;
+  phase_ = Phase::overtaking;
+  return true;
+}
+
+bool Backfill::open_scan() {
+  const auto definitions = read_tables(source_.session(), {&task().table, 1});
+  if (definitions.empty()) return false;
+  if (!session_) prepare_for_selection(session_.emplace(source_.connect(source_.stop(), binlog::Session::kPatience)));
+  if (rows_read_ == 0 && misses_ == 0) {
+    rows_estimated_ = estimated_rows(source_.session(), task().table);
+    spdlog::info("scanning {} (about {} rows)", task().table.text(), rows_estimated_);
+  }
+  scan_.emplace(*session_, definitions.front(), *config_.rules[task().rule].snapshot);
+  return true;
+}
+
+void Backfill::send_chunk() {
+  const binlog::Selection& rows = chunk_->rows;
+  const binlog::Commit at{.start = log_end_, .time_us = std::chrono::system_clock::now().time_since_epoch() / 1us};
+  SpillMap* told = is_event(task()) ? &announced_ : any_changed_ ? &changed_ : nullptr;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const binlog::Row row = rows[i];
+    if (told != nullptr && told->find(identity(task().rule, row))) continue;
+    rules_.render_scanned(task().rule, rows.table(), row, at, output_);
+    if (output_.messages.bytes() < RuleSet::kPartBytes) continue;
+    plan_.cursor().after = scan_key(row);
+    hand_off();
+  }
+  rows_read_ += rows.size();
+  status_.set_task({"scanning " + task().table.text(), rows_read_, rows_estimated_});
+  if (!chunk_->end) return finish_task();
+  plan_.cursor().after = *chunk_->end;
+  phase_ = Phase::start;
+  hand_off();
+}
+
+void Backfill::finish_task() {
+  spdlog::info("scanned {}: {} rows", task().table.text(), std::exchange(rows_read_, 0));
+  status_.set_task({});
+  if (is_event(task()) && --event_tasks_ == 0) {
+    rules_.watch_events({});
+    announced_.clear();
+  }
+  plan_.finish_task();
+  scan_.reset();
+  chunk_.reset();
+  phase_ = Phase::start;
+  hand_off();
+}
+
+void Backfill::hand_off() {
+  handoff_.put(source_.stop(), [&](Parcel& parcel) {
+    // The rows were read on the source, so only readers can lack them. They never get a replica's own transactions.
+    if (!config_.source.readers.empty() && !output_.messages.empty()) {
+      const binlog::Position& position = stream_.position();
+      const bool trim = errant_ && position.gtids() != nullptr;
+      parcel.claim.add(trim ? binlog::Position(position.server_uuid(), position.gtids()->without(*errant_)) : position);
+    }
+    parcel.output.take_from(output_);
+    parcel.progress.scans = plan_.records();
+    if (!needs_earlier_log()) parcel.progress.scans_from.reset();
+  });
+}
+
+binlog::Hash Backfill::identity(size_t rule, const binlog::Row& row) {
+  key_ = fmt::format_int(rule).c_str();
+  key_.append(1, '\0').append(row.table().name.database).append(1, '\0').append(row.table().name.table).append(1, '\0');
+  append_identity(key_, row, scratch_);
+  return binlog::hash_bytes(key_);
+}
+
+std::vector<binlog::Fault> scan_problems(const ScanPlan& plan, std::span<const binlog::TablePtr> tables) {
+  std::set<binlog::TableName> scanned;
+  for (const ScanPlan::Task& task : plan.tasks()) scanned.insert(task.table);
+  std::vector<binlog::Fault> problems;
+  for (const binlog::TablePtr& table : tables) {
+    if (table->key.empty() && scanned.contains(table->name)) problems.push_back(binlog::keyless_fault(table->name));
+  }
+  return problems;
+}
+
+}  // namespace connector
