@@ -1,3 +1,4 @@
+#include <array>
 #include <cstdlib>
 
 #include "connector/config/addresses.h"
@@ -172,8 +173,8 @@ TEST(Point, ReadsEveryForm) {
   EXPECT_TRUE(std::holds_alternative<binlog::Earliest>(point("Earliest")));
   EXPECT_EQ(std::get<binlog::FilePosition>(point("./Bin-Log.000007:1234")).text(), "Bin-Log.000007:1234");
   const std::string uuid = "3e11fa47-71ca-11e1-9e33-c80aa9429562";
-  for (const std::string& text :
-       {"gtid:" + uuid + ":1-5", "GTID: " + uuid + ":1-3,\\n" + uuid + ":4-5", uuid + ":1-5"}) {
+  const std::array spellings = {"gtid:" + uuid + ":1-5", "GTID: " + uuid + ":1-3,\\n" + uuid + ":4-5", uuid + ":1-5"};
+  for (const std::string& text : spellings) {
     EXPECT_EQ(std::get<binlog::GtidSet>(point(text)).text(), uuid + ":1-5");
   }
   EXPECT_TRUE(std::get<binlog::GtidSet>(point("gtid:")).empty());
