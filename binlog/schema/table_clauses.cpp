@@ -25,6 +25,40 @@ bool has_bare_question_mark(std::string_view raw) {
   return false;
 }
 
+// What holds for all the columns of a statement.
+struct Context {
+  bool printed = false;
+  std::string charset;  // empty if the statement does not say
+};
+
+bool at_charset(const Lexer& sql) { return sql.peek().is_any({"CHARSET", "SET", "COLLATE"}); }
+
+// A collation's name begins with that of its character set.
+std::string read_charset(Lexer& sql) {
+  sql.take();
+  sql.accept("=");
+  const std::string name = lower_case(sql.peek().kind == Token::Kind::string ? sql.string() : sql.name());
+  return name.substr(0, name.find('_'));
+}
+
+std::string table_charset(Lexer sql) {
+  while (!sql.done() && !at_charset(sql)) sql.skip();
+  return sql.done() ? "" : read_charset(sql);
+}
+
+// The server stores `?` for a character that the column cannot hold, so labels that may have one are in doubt.
+void store_labels(std::string_view charset, std::vector<std::string>& labels) {
+  if (charset == "binary") return;
+  for (std::string& label : labels) label.erase(label.find_last_not_of(' ') + 1);
+  if (charset.empty() || charset == "utf8mb4") return;
+  // The first bytes in UTF-8 of U+0080, U+0100 and U+10000.
+  const uint8_t limit = charset == "ascii" ? 0xC2 : charset == "latin1" ? 0xC4 : 0xF0;
+  const auto may_not_fit = [&](const std::string& label) {
+    return std::ranges::any_of(label, [&](char byte) { return static_cast<uint8_t>(byte) >= limit; });
+  };
+  if (std::ranges::any_of(labels, may_not_fit)) labels.clear();
+}
+
 void read_type(Lexer& sql, bool printed, ShapeColumn& column) {
   const NamedType type = read_type_name(sql);
   column.type = type.type;
@@ -45,7 +79,7 @@ void skip_reference(Lexer& sql) {
 struct Attributes {
   bool primary = false;
   bool unique = false;
-  bool binary = false;
+  std::string charset;
   bool references = false;
 };
 
@@ -67,9 +101,8 @@ void read_attribute(Lexer& sql, TableEdit::Definition& definition, Attributes& a
     column.is_virtual = true;
   } else if (sql.accept("STORED")) {
     column.is_virtual = false;
-  } else if (sql.accept_any({"CHARSET", "SET", "COLLATE"})) {
-    attributes.binary =
-        (sql.peek().kind == Token::Kind::string ? lower_case(sql.string()) : lower_name(sql)) == "binary";
+  } else if (at_charset(sql)) {
+    attributes.charset = read_charset(sql);
   } else if (sql.accept("REFERENCES")) {
     attributes.references = true;
     skip_reference(sql);
@@ -83,16 +116,14 @@ void read_attribute(Lexer& sql, TableEdit::Definition& definition, Attributes& a
   }
 }
 
-void read_column(Lexer& sql, std::string replaces, bool printed, TableEdit& edit) {
+void read_column(Lexer& sql, std::string replaces, const Context& context, TableEdit& edit) {
   TableEdit::Definition definition{{sql.name()}, std::move(replaces)};
-  Attributes attributes{.unique = sql.peek().is("SERIAL")};
+  Attributes attributes{.unique = sql.peek().is("SERIAL"), .charset = context.charset};
   definition.column.nullable = !attributes.unique;
-  read_type(sql, printed, definition.column);
+  read_type(sql, context.printed, definition.column);
   while (!at_clause_end(sql)) read_attribute(sql, definition, attributes);
 
-  if (!attributes.binary) {
-    for (std::string& label : definition.column.labels) label.erase(label.find_last_not_of(' ') + 1);
-  }
+  if (!context.printed) store_labels(attributes.charset, definition.column.labels);
   const std::string name = lower_case(definition.column.name);
   if (attributes.primary) edit.added_keys.push_back({"primary", {{name}}});
   if (attributes.unique) edit.added_keys.push_back({"", {{name}}});
@@ -111,23 +142,31 @@ void read_index(Lexer& sql, std::string name, TableEdit& edit) {
   read_index_parts(sql, kind.is("PRIMARY") ? "primary" : name, kind.is_any({"PRIMARY", "UNIQUE"}), edit);
 }
 
-void read_element(Lexer& sql, bool printed, TableEdit& edit) {
+void read_element(Lexer& sql, const Context& context, TableEdit& edit) {
   std::string constraint;
   if (sql.accept("CONSTRAINT") && !at_constraint(sql)) constraint = lower_name(sql);
   if (sql.peek().is_any({"PRIMARY", "UNIQUE", "FOREIGN", "KEY", "INDEX", "FULLTEXT", "SPATIAL"})) {
     read_index(sql, std::move(constraint), edit);
   } else if (!sql.accept("CHECK")) {
-    read_column(sql, "", printed, edit);
+    read_column(sql, "", context, edit);
   }
   skip_clause(sql);
+}
+
+void read_elements(Lexer& sql, const Context& context, TableEdit& edit) {
+  sql.expect("(");
+  do {
+    read_element(sql, context, edit);
+  } while (sql.accept(","));
+  sql.expect(")");
 }
 
 void read_add(Lexer& sql, TableEdit& edit) {
   sql.accept("COLUMN");
   if (sql.peek().is("(")) {
-    read_table_elements(sql, false, edit);
+    read_elements(sql, {}, edit);
   } else {
-    read_element(sql, false, edit);
+    read_element(sql, {}, edit);
   }
 }
 
@@ -177,10 +216,10 @@ void read_alteration(Lexer& sql, TableEdit& edit) {
     read_rename(sql, edit);
   } else if (sql.accept("CHANGE")) {
     sql.accept("COLUMN");
-    read_column(sql, lower_name(sql), false, edit);
+    read_column(sql, lower_name(sql), {}, edit);
   } else if (sql.accept("MODIFY")) {
     sql.accept("COLUMN");
-    read_column(sql, lower_case(Lexer(sql).name()), false, edit);
+    read_column(sql, lower_case(Lexer(sql).name()), {}, edit);
   } else if (sql.accept("CONVERT")) {
     edit.converts_text = true;
   } else if (sql.accept_any({"DISCARD", "IMPORT"})) {
@@ -192,11 +231,7 @@ void read_alteration(Lexer& sql, TableEdit& edit) {
 }  // namespace
 
 void read_table_elements(Lexer& sql, bool printed, TableEdit& edit) {
-  sql.expect("(");
-  do {
-    read_element(sql, printed, edit);
-  } while (sql.accept(","));
-  sql.expect(")");
+  read_elements(sql, {printed, table_charset(sql)}, edit);
 }
 
 void read_alterations(Lexer& sql, TableEdit& edit) {

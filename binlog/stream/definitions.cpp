@@ -61,7 +61,7 @@ ShapePtr Definitions::name_columns(TableDef& table, const Position& before, cons
   // Reading ahead costs the same for one table as for all.
   std::vector<TableName> wanted = unknown_tables();
   if (std::ranges::find(wanted, table.name) == wanted.end()) wanted.push_back(table.name);
-  adopt(shapes_unchanged_since(source_, before, wanted), before);
+  adopt(shapes_unchanged_since(source_, before, wanted, here), before);
   if (ShapePtr shape = fitting_shape()) return shape;
 
   spdlog::info("searching the older logs for the definition of {}", table.name.text());

@@ -8,7 +8,8 @@
 
 namespace binlog {
 
-std::vector<ShapeChange> shapes_unchanged_since(Source& source, const Position& at, std::span<const TableName> tables) {
+std::vector<ShapeChange> shapes_unchanged_since(Source& source, const Position& at, std::span<const TableName> tables,
+                                                const FilePosition& here) {
   std::vector<ShapeChange> shapes = read_shapes(source.session(), tables);
   if (shapes.empty()) return shapes;
   // DDL is logged before it shows, so all that those shapes reflect lies before this.
@@ -19,7 +20,7 @@ std::vector<ShapeChange> shapes_unchanged_since(Source& source, const Position& 
   std::string scratch;
   LogReader log(source, at, Dump::End::stop);
   while (const LogEntry* entry = log.next()) {
-    if (entry->role == Role::statement) {
+    if (entry->role == Role::statement && !here.covers(log.state().here())) {
       const Effect effect = Catalog(source.settings().fold_case()).apply(read_statement(*entry, log.state(), scratch));
       for (const ShapeChange& change : effect.shapes) changed.insert(change.table);
       dropped.insert(effect.dropped_databases.begin(), effect.dropped_databases.end());

@@ -11,7 +11,9 @@ namespace binlog {
 // Two ways to learn what tables looked like at a point of the log. Both read the log on a connection of their own.
 
 // Takes the shapes of today, and looks ahead from `at` to leave out each table that has had DDL since.
-std::vector<ShapeChange> shapes_unchanged_since(Source& source, const Position& at, std::span<const TableName> tables);
+// Inside a transaction, DDL before `here` does not count: it is the CREATE TABLE that the rows are for.
+std::vector<ShapeChange> shapes_unchanged_since(Source& source, const Position& at, std::span<const TableName> tables,
+                                                const FilePosition& here = {});
 
 // Follows the DDL from the oldest log up to `at`, which finds the tables that were made in that stretch.
 Catalog shapes_made_before(Source& source, const FilePosition& at);

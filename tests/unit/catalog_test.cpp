@@ -75,6 +75,9 @@ TEST(Catalog, StoresLabelsAsTheServerDoes) {
 
 TEST(Catalog, DoubtfulLabelsMakeATableUnknown) {
   EXPECT_EQ(after({"CREATE TABLE t (a ENUM(0xE9))"}), "unknown");
+  EXPECT_EQ(after({"CREATE TABLE t (a ENUM('😀') COLLATE utf8mb3_bin)"}), "unknown");
+  EXPECT_EQ(after({"CREATE TABLE t (a ENUM('中')) DEFAULT CHARACTER SET = latin1"}), "unknown");
+  EXPECT_EQ(after({"CREATE TABLE t (a ENUM('中') CHARSET gbk, b SET('é')) CHARSET latin1"}), "a(中) b(é) /");
   EXPECT_EQ(after({"CREATE TABLE `t` (\n  `a` enum('?') DEFAULT NULL\n) START TRANSACTION"}), "unknown");
   EXPECT_EQ(after({"CREATE TABLE t (a ENUM('é'))", "ALTER TABLE t CONVERT TO CHARSET latin1"}), "unknown");
   EXPECT_EQ(after({"CREATE TABLE t (a ENUM('e'))", "ALTER TABLE t CONVERT TO CHARSET latin1"}), "a(e) /");
