@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 // meanwhile is put off by 20 ms.
 constexpr auto kTransactionGap = 3ms;
 constexpr int kFarewellMs = 300;
-constexpr std::string_view kAcknowledge = "acknowledge messages";
+constexpr auto kSuspiciousWait = 3s;
 
 Settings producer_settings(const Options& options, bool transactional) {
   Settings settings{{"enable.idempotence", "true"},
@@ -103,7 +103,7 @@ void Producer::enqueue(const Message& message, bool is_state, Wait& wait) {
     if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL) {
       fail(code, fmt::format("write to topic {}", message.topic), rd_kafka_error_string(error.get()));
     }
-    client_.tick(wait, kAcknowledge);
+    keep_waiting(wait);
     rd_kafka_flush(client_.get(), 1);
   }
   std::ignore = headers.release();  // the message owns them now
@@ -112,10 +112,21 @@ void Producer::enqueue(const Message& message, bool is_state, Wait& wait) {
 void Producer::flush(Wait& wait) {
   while (rd_kafka_flush(client_.get(), Wait::kSliceMs) != RD_KAFKA_RESP_ERR_NO_ERROR) {
     verify_deliveries();
-    client_.tick(wait, kAcknowledge);
+    keep_waiting(wait);
   }
   verify_deliveries();
   narrow_bytes_ = 0;
+  waiting_since_.reset();
+}
+
+// librdkafka holds on to the messages of a deleted topic until they time out, which may be never.
+void Producer::keep_waiting(Wait& wait) {
+  client_.tick(wait, "acknowledge messages");
+  const auto now = Wait::Clock::now();
+  if (!waiting_since_) waiting_since_ = now;
+  if (now - *waiting_since_ < kSuspiciousWait) return;
+  topics_.verify_present(wait);
+  waiting_since_.reset();
 }
 
 void Producer::linger() { rd_kafka_flush(client_.get(), kFarewellMs); }

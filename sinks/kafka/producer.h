@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "sinks/batch.h"
@@ -40,6 +41,7 @@ class Producer {
   };
 
   void enqueue(const Message& message, bool is_state, Wait& wait);
+  void keep_waiting(Wait& wait);
   void note_deliveries(rd_kafka_event_t* event);
   void verify_deliveries();
   [[noreturn]] void fail(rd_kafka_resp_err_t code, std::string_view task, std::string_view detail);
@@ -51,6 +53,7 @@ class Producer {
   Topics topics_;
   size_t batch_size_;
   size_t narrow_bytes_ = 0;  // written, since the last flush, to topics that take less than `batch_size_`
+  std::optional<Wait::Clock::time_point> waiting_since_;
   bool in_transaction_ = false;
   Wait::Clock::time_point committed_at_;
 };

@@ -80,6 +80,13 @@ void Topics::learn(const std::vector<std::string>& names, Wait& wait) {
   }
 }
 
+void Topics::verify_present(Wait& wait) {
+  Admin::Names names;
+  for (const auto& [name, topic] : topics_) names.push_back(name);
+  const auto missing = Admin(client_, wait).missing_topics(names);
+  if (!missing.empty()) throw Outage(fmt::format("topic {} is gone from Kafka", missing.front()));
+}
+
 bool Topics::accepts(const Topic& topic, const Message& message) const {
   return wire_size(message) <= limit(topic) && (!topic.needs_key || message.key.content != Content::none);
 }

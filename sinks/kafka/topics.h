@@ -36,6 +36,8 @@ class Topics {
   size_t limit(const Topic& topic) const { return std::min(client_limit_, topic.limit.value_or(client_limit_)); }
   // Opens the topics, or reads their settings again.
   void learn(const std::vector<std::string>& names, Wait& wait);
+  // Throws Outage if one of them has been deleted.
+  void verify_present(Wait& wait);
 
  private:
   bool accepts(const Topic& topic, const Message& message) const;

@@ -1,0 +1,157 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "tests/support/connector.h"
+#include "tests/support/shared.h"
+#include "tests/support/shop.h"
+
+namespace {
+
+using namespace support;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr auto kAtLeastOnce = "delivery = 'at-least-once'\n";
+
+class KafkaDelivery : public testing::Test {
+ protected:
+  Shop shop{shared_gtid_mysql()};
+  const Kafka& kafka = shared_kafka();
+  Connector connector{{.source = shop.server().url(), .rules = shop.order_created(), .sink = kafka.url()}};
+};
+
+class KafkaLimit : public KafkaDelivery, public testing::WithParamInterface<bool> {
+ protected:
+  // Order 1, then three messages for order 2, of which the first is large.
+  void place_orders(size_t size) {
+    shop.sql("ALTER TABLE orders ADD note LONGTEXT");
+    connector.config.rules = fmt::format(
+        "[[event]]\ntype = 'Order'\ntable = '{}'\non = ['insert', 'update']\ntopic = '{}'\n"
+        "fields = {{ status = 'status', note = 'note' }}\n",
+        shop.orders(), shop.topic());
+    connector.config.sink_keys = delivery;
+    connector.catch_up();
+    shop.place(1);
+    shop.sql(fmt::format("INSERT INTO orders (id, note) VALUES (2, REPEAT('x', {}))", size));
+    shop.sql("UPDATE orders SET note = 's', status = 'paid' WHERE id = 2");
+    shop.place(3);
+  }
+
+  void expect_stop(const std::string& limit) {
+    const Outcome outcome = connector.run();
+    EXPECT_EQ(outcome.exit_code, 1);
+    EXPECT_THAT(outcome.log, AllOf(HasSubstr(R"(key "2" is too large)"), HasSubstr(limit), Not(HasSubstr("xxxx"))));
+    EXPECT_EQ(keys(kafka.wait_for(shop.topic(), 1)), Strings{"1"});
+  }
+
+  void expect_all() {
+    connector.catch_up();
+    const Messages messages = kafka.wait_for(shop.topic(), 4);
+    EXPECT_EQ(keys(messages), (Strings{"1", "2", "2", "3"}));
+    EXPECT_EQ(values_at(messages, "/status"), (Strings{R"("new")", R"("new")", R"("paid")", R"("new")"}));
+  }
+
+  const std::string delivery = GetParam() ? "" : kAtLeastOnce;
+};
+
+INSTANTIATE_TEST_SUITE_P(Delivery, KafkaLimit, testing::Bool(),
+                         [](const auto& test) { return test.param ? "ExactlyOnce" : "AtLeastOnce"; });
+
+TEST_P(KafkaLimit, AMessageOverTheTopicsLimitStopsTheStreamUntilItIsRaised) {
+  place_orders(2'000'000);
+  expect_stop("its max.message.bytes is 1048588");
+  kafka.configure_topic(shop.topic(), "max.message.bytes", "3000000");
+  expect_all();
+}
+
+TEST_P(KafkaLimit, ALowerLimitInTheOptionsIsHonoured) {
+  place_orders(20'000);
+  connector.config.sink_keys += "options = { 'message.max.bytes' = '10000' }";
+  expect_stop("message.max.bytes in sink.options is 10000");
+  connector.config.sink_keys = delivery;
+  expect_all();
+}
+
+TEST_F(KafkaDelivery, KeysGoToThePartitionsThatJavaChooses) {
+  // BuiltInPartitioner.partitionForKey of kafka-clients 4.3.1, for the keys "1" to "100" and 12 partitions, in hex.
+  const std::string java =
+      "38b16a33ba0a7765047a03019403537b36726475846301608b4676665a9364031744833652101533102184730b8304435039";
+  kafka.create_topic(shop.topic(), 12);
+  connector.catch_up();
+  shop.place_together(1, 100);
+  connector.catch_up();
+  std::string ours(java.size(), '?');
+  for (const auto& message : kafka.wait_for(shop.topic(), java.size())) {
+    ours.at(std::stoi(message.key) - 1) = fmt::format("{:x}", message.partition).front();
+  }
+  EXPECT_EQ(ours, java);
+}
+
+TEST_F(KafkaDelivery, AnOptionThatBreaksAPromiseIsAConfigError) {
+  connector.config.sink_keys = "options = { acks = '1' }";
+  const Outcome outcome = connector.run();
+  EXPECT_EQ(outcome.exit_code, 2);
+  EXPECT_THAT(outcome.log, AllOf(HasSubstr("acks"), HasSubstr("in-sync replica")));
+}
+
+TEST_F(KafkaDelivery, ACheckpointTopicThatIsDeletedUnderTheStreamStopsIt) {
+  connector.start();
+  shop.place(1);
+  kafka.wait_for(shop.topic(), 1);
+  kafka.delete_topic("aftercommit." + connector.config.name);
+  shop.place(2);
+  const Outcome outcome = connector.process().wait();
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.log, HasSubstr("has been deleted"));
+  EXPECT_EQ(keys(kafka.read(shop.topic())), Strings{"1"});
+}
+
+TEST_F(KafkaDelivery, ATopicThatIsDeletedUnderTheStreamIsCreatedAgain) {
+  connector.config.sink_keys = kAtLeastOnce;
+  connector.start();
+  shop.place(1);
+  kafka.wait_for(shop.topic(), 1);
+  kafka.delete_topic(shop.topic());
+  shop.place(2);
+  EXPECT_EQ(keys(kafka.wait_for(shop.topic(), 1)), Strings{"2"});
+}
+
+TEST_F(KafkaDelivery, AFrozenInstanceWakesAsTheStandby) {
+  connector.start();
+  shop.place_each(1, 10);
+  kafka.wait_for(shop.topic(), 10);
+  Connector successor(connector.config);
+  successor.launch().wait_for_log("another instance");
+  connector.process().signal(SIGSTOP);
+  shop.place_each(11, 20);
+  kafka.wait_for(shop.topic(), 20);
+
+  const size_t quiet_from = successor.log().size();
+  connector.process().signal(SIGCONT);
+  connector.wait_for_log("another instance");
+  shop.place_each(21, 30);
+  EXPECT_EQ(keys(kafka.wait_for(shop.topic(), 30)), numbers(1, 30));
+  EXPECT_THAT(successor.log().substr(quiet_from), Not(HasSubstr("Kafka")));
+}
+
+TEST(KafkaWithoutTransactions, IsDiagnosedAndServedAtLeastOnce) {
+  const Kafka kafka({.properties = {"transaction.state.log.replication.factor=3"}});
+  Shop shop(shared_gtid_mysql());
+  Connector connector({.source = shop.server().url(), .rules = shop.order_created(), .sink = kafka.url()});
+  const Outcome outcome = connector.run();
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.log, AllOf(HasSubstr("cannot do transactions"), HasSubstr("replication.factor=1"),
+                                 HasSubstr("at-least-once")));
+
+  connector.config.sink_keys = kAtLeastOnce;
+  connector.start();
+  shop.place_each(1, 50);
+  kafka.wait_for(shop.topic(), 50);
+  connector.stop();
+  shop.place_each(51, 100);
+  connector.catch_up();
+  EXPECT_EQ(keys(kafka.read(shop.topic(), Isolation::read_uncommitted)), numbers(1, 100));
+}
+
+}  // namespace

@@ -1,0 +1,83 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "sinks/kafka/client.h"
+#include "tests/support/certificates.h"
+#include "tests/support/connector.h"
+#include "tests/support/shared.h"
+#include "tests/support/shop.h"
+
+namespace {
+
+using namespace support;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr auto kPassword = "pa55-of-cdc";
+
+void allow(const Kafka& kafka, rd_kafka_AclOperation_t operation, rd_kafka_ResourceType_t type,
+           const std::string& name) {
+  using namespace sinks::kafka;
+  const Client client(RD_KAFKA_PRODUCER, {.address = kafka.label()}, {});
+  const Handle<rd_kafka_AclBinding_t, rd_kafka_AclBinding_destroy> acl(
+      rd_kafka_AclBinding_new(type, name.c_str(), RD_KAFKA_RESOURCE_PATTERN_LITERAL, "User:cdc", "*", operation,
+                              RD_KAFKA_ACL_PERMISSION_TYPE_ALLOW, nullptr, 0));
+  const Queue queue(rd_kafka_queue_new(client.get()));
+  auto* binding = acl.get();
+  rd_kafka_CreateAcls(client.get(), &binding, 1, nullptr, queue.get());
+  const Event answer(rd_kafka_queue_poll(queue.get(), -1));
+  ASSERT_EQ(rd_kafka_event_error(answer.get()), RD_KAFKA_RESP_ERR_NO_ERROR);
+}
+
+// One test, as the broker is slow to start. Each step cures what stopped the one before.
+TEST(KafkaSecurity, EachRefusalNamesItsFixUntilScramOverTlsWorksWithTheFewestRights) {
+  const Certificates certificates;
+  const Kafka kafka({.properties = {"authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+                                    "super.users=User:ANONYMOUS"},
+                     .security = "SASL_SSL",
+                     .cert = certificates.server_cert(),
+                     .key = certificates.server_key()});
+  kafka.add_scram_user("cdc", kPassword);
+  Shop shop(shared_gtid_mysql());
+  Connector connector({.source = shop.server().url(), .rules = shop.order_created(), .sink = kafka.secure_url()});
+  const std::string store = "aftercommit." + connector.config.name;
+  const auto log_in = [&](const std::string& ca, const std::string& password) {
+    connector.config.sink_keys = fmt::format(
+        "[sink.options]\n'security.protocol' = 'sasl_ssl'\n'ssl.ca.location' = '{}'\n"
+        "'sasl.mechanism' = 'SCRAM-SHA-256'\n'sasl.username' = 'cdc'\n'sasl.password' = '{}'\n",
+        ca, password);
+  };
+  const auto expect_stop = [&](const std::string& fix) {
+    const Outcome outcome = connector.run();
+    EXPECT_EQ(outcome.exit_code, 1);
+    EXPECT_THAT(outcome.log, AllOf(HasSubstr(fix), Not(HasSubstr(kPassword))));
+  };
+
+  const Certificates strangers;
+  log_in(strangers.ca(), kPassword);
+  expect_stop("check security.protocol and ssl.ca.location");
+  log_in(certificates.ca(), fmt::format("{}-wrong", kPassword));
+  expect_stop("sasl.password");
+  log_in(certificates.ca(), kPassword);
+  expect_stop("Read on aftercommit.NAME");
+
+  kafka.create_topic(store, 1, {{"cleanup.policy", "compact"}});
+  allow(kafka, RD_KAFKA_ACL_OPERATION_READ, RD_KAFKA_RESOURCE_TOPIC, store);
+  allow(kafka, RD_KAFKA_ACL_OPERATION_WRITE, RD_KAFKA_RESOURCE_TOPIC, store);
+  expect_stop("Read on the consumer group");
+  allow(kafka, RD_KAFKA_ACL_OPERATION_READ, RD_KAFKA_RESOURCE_GROUP, store);
+  expect_stop("Write on the transactional id");
+  allow(kafka, RD_KAFKA_ACL_OPERATION_WRITE, RD_KAFKA_RESOURCE_TRANSACTIONAL_ID, store);
+  connector.catch_up();
+
+  shop.place_each(1, 20);
+  allow(kafka, RD_KAFKA_ACL_OPERATION_WRITE, RD_KAFKA_RESOURCE_TOPIC, shop.topic());
+  expect_stop("cannot create topic " + shop.topic());
+  kafka.create_topic(shop.topic());
+  connector.catch_up();
+  EXPECT_EQ(keys(kafka.wait_for(shop.topic(), 20)), numbers(1, 20));
+  EXPECT_THAT(connector.log(), Not(HasSubstr(kPassword)));
+}
+
+}  // namespace
