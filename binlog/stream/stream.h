@@ -44,8 +44,9 @@ class Stream {
   const FilePosition& here() const { return log_.state().here(); }
   // Whether `done` covers the transaction that `next` has just returned.
   bool is_repeat() const { return covered_; }
-  // Whether the server's last word was that it has nothing more.
-  bool idle() const { return idle_; }
+  // Whether the server's last word was that it has nothing more. A heartbeat alone does not show that, as one also
+  // stands in for transactions that a GTID dump skips; so this may ask the server.
+  bool idle() const { return idle_ && here().covers(log_status(source_.session()).end); }
 
   // Before the oldest XA branch that is prepared and undecided; null if there is none.
   std::shared_ptr<const Position> oldest_prepare() const;

@@ -17,6 +17,14 @@ bool remove_prefix(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
+Event parse_event_after(const FilePosition& place, std::string_view bytes, bool checksummed) {
+  try {
+    return parse_event(bytes, checksummed);
+  } catch (const Malformed& malformed) {
+    throw Fault(std::string(malformed.what()) + " (the event after " + place.text() + ")", malformed.fix());
+  }
+}
+
 }  // namespace
 
 const LogEntry* LogParser::next() {
@@ -43,7 +51,7 @@ void LogParser::read_outer(std::string_view bytes) {
   if (bytes.size() > kTypeOffset && static_cast<EventType>(bytes[kTypeOffset]) == EventType::format_description) {
     checksummed_ = announces_checksums(bytes);
   }
-  const Event& event = entry_.event = parse_event(bytes, checksummed_);
+  const Event& event = entry_.event = parse_event_after(here_, bytes, checksummed_);
   if (event.type == EventType::rotate) {
     here_ = parse_rotate(event.body);
   } else if (event.type == EventType::heartbeat_v2) {

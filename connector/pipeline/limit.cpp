@@ -28,7 +28,7 @@ Limit::Limit(binlog::Source& source, const binlog::Point& point, const binlog::P
 bool Limit::reached(const binlog::Stream& stream) const {
   if (const auto* gtids = std::get_if<GtidSet>(&end_)) return stream.position().gtids()->contains(*gtids);
   if (const auto* place = std::get_if<FilePosition>(&end_)) return stream.here().covers(*place);
-  return stream.idle() && std::chrono::system_clock::now() >= std::get<Instant>(end_);
+  return std::chrono::system_clock::now() >= std::get<Instant>(end_) && stream.idle();
 }
 
 bool Limit::lies_before(const binlog::Commit& commit) const {

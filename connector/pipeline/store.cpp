@@ -5,7 +5,8 @@ namespace connector {
 void Store::open() {
   if (keeping_ == Keeping::in_memory) return;
   if (!in_doubt_) return verify_lease();
-  const auto stored = sink_.acquire(shutdown_.wind_down, [&](const std::string& why) { status_.standing_by(why); });
+  const auto stored =
+      sink_.acquire(shutdown_.wind_down, [&](const std::string& why) { status_.standing_by("waiting for " + why); });
   if (stored) {
     ledger_.emplace(*stored);
     ever_stored_ = true;

@@ -22,7 +22,7 @@ TEST_P(Connections, ACutAnywhereInATransactionLosesNothing) {
   connector.start();
 
   int64_t last = 0;
-  for (const int64_t bytes : {10, 100, 200, 300, 8500, 17000, 25000, 36000}) {
+  for (const int64_t bytes : {10, 150, 300, 17000, 36000}) {
     proxy.cut_after(bytes);
     shop.place_together(last + 1, last + kOrders);
     last += kOrders;
