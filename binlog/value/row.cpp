@@ -1,7 +1,5 @@
 #include "binlog/value/row.h"
 
-#include <fmt/core.h>
-
 #include <bit>
 #include <charconv>
 #include <cmath>
@@ -149,7 +147,7 @@ Value selected_value(const Column& column, std::string_view cell, std::string& s
     case ColumnType::datetime:
       return parse_datetime(cell);
     case ColumnType::timestamp:
-      return Timestamp{parse_datetime(cell)};
+      return parse_timestamp(cell);
     case ColumnType::enumeration:
       return enum_value(column, parse_number<uint64_t>(cell));
     case ColumnType::set:
@@ -183,8 +181,8 @@ std::string select_expression(const Column& column, std::string_view quoted_name
     case ColumnType::set:
       return "CAST(" + name + " AS UNSIGNED)";
     case ColumnType::timestamp:
-      // In UTC whatever the session's zone is; the zero value has no zone.
-      return fmt::format("IF(UNIX_TIMESTAMP({0}) = 0, {0}, CAST({0} AT TIME ZONE '+00:00' AS DATETIME({1})))", name, column.scale);
+      // The stored number, whatever the session's zone is. CAST ... AT TIME ZONE would lose the fraction.
+      return "UNIX_TIMESTAMP(" + name + ")";
     default:
       return name;
   }

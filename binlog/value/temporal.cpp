@@ -36,6 +36,14 @@ Time make_time(bool negative, uint64_t hour, uint64_t minute, uint64_t second, F
           static_cast<uint32_t>(fraction.microseconds)};
 }
 
+// No seconds at all is the zero date.
+Timestamp make_timestamp(uint64_t seconds, Fraction fraction) {
+  const Time time = make_time(false, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60, fraction);
+  if (seconds == 0) return {{Date{}, time}};
+  const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(seconds / 86'400))};
+  return {{make_date(int{date.year()}, unsigned{date.month()}, unsigned{date.day()}), time}};
+}
+
 // Each stored byte holds two digits.
 Fraction stored_fraction(const Column& column, uint64_t units) {
   return {units * kUnit[2 * fraction_size(column)], column.scale};
@@ -65,6 +73,12 @@ uint64_t take_part(std::string_view& text) {
   if (error != std::errc()) out_of_range();
   text.remove_prefix(std::min<size_t>(text.size(), end - text.data() + 1));
   return part;
+}
+
+Fraction parse_fraction(std::string_view text) {
+  if (text.size() > kMostDigits) out_of_range();
+  const auto digits = static_cast<uint8_t>(text.size());
+  return {digits == 0 ? 0 : take_part(text) * kUnit[digits], digits};
 }
 
 }  // namespace
@@ -101,11 +115,7 @@ DateTime decode_datetime(const Column& column, std::string_view cell) {
 Timestamp decode_timestamp(const Column& column, std::string_view cell) {
   ByteReader in(cell);
   const uint64_t seconds = column.is_legacy ? in.u32() : in.big_endian(4);
-  const Time time = make_time(false, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60,
-                              stored_fraction(column, in.big_endian(fraction_size(column))));
-  if (seconds == 0) return {{Date{}, time}};
-  const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(seconds / 86'400))};
-  return {{make_date(int{date.year()}, unsigned{date.month()}, unsigned{date.day()}), time}};
+  return make_timestamp(seconds, stored_fraction(column, in.big_endian(fraction_size(column))));
 }
 
 Time unpack_time(int64_t packed) {
@@ -130,9 +140,12 @@ Time parse_time(std::string_view text) {
   const uint64_t hour = take_part(text);
   const uint64_t minute = take_part(text);
   const uint64_t second = take_part(text);
-  if (text.size() > kMostDigits) out_of_range();
-  const auto digits = static_cast<uint8_t>(text.size());
-  return make_time(negative, hour, minute, second, {digits == 0 ? 0 : take_part(text) * kUnit[digits], digits});
+  return make_time(negative, hour, minute, second, parse_fraction(text));
+}
+
+Timestamp parse_timestamp(std::string_view text) {
+  const uint64_t seconds = take_part(text);
+  return make_timestamp(seconds, parse_fraction(text));
 }
 
 DateTime parse_datetime(std::string_view text) {

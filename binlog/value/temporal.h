@@ -26,5 +26,7 @@ DateTime unpack_datetime(int64_t packed);
 Date parse_date(std::string_view text);
 Time parse_time(std::string_view text);
 DateTime parse_datetime(std::string_view text);
+// Seconds since 1970: 1741064767.120
+Timestamp parse_timestamp(std::string_view text);
 
 }  // namespace binlog
