@@ -198,7 +198,8 @@ size_t Lexer::quoted_length(bool escapes) const {
   const char quote = rest_.front();
   for (size_t i = 1; i < rest_.size(); ++i) {
     if (rest_[i] == quote) {
-      if (++i == rest_.size() || rest_[i] != quote) return i;
+      ++i;
+      if (i == rest_.size() || rest_[i] != quote) return i;
     } else if (escapes && rest_[i] == '\\') {
       ++i;
     }

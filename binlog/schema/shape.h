@@ -38,7 +38,7 @@ struct UniqueKey {
   enum class Doubt : uint8_t {
     none,
     name,       // the server chose `name`, or that with a number after it
-    existence,  // and an index that may have been this one was dropped or renamed
+    existence,  // besides, it may have been dropped, renamed or cut to a prefix
   };
 
   std::string name;  // in lower case

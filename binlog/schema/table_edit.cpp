@@ -1,6 +1,7 @@
 #include "binlog/schema/table_edit.h"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 
 #include "binlog/schema/letter_case.h"
@@ -109,7 +110,13 @@ KeyPart key_part(const Slots& slots, Slots::const_iterator slot, uint32_t prefix
 void move_parts(UniqueKey& key, const Shape& old, const Slots& slots) {
   for (const KeyPart& part : std::exchange(key.parts, {})) {
     const auto slot = std::ranges::find(slots, lower_case(old.columns[part.column].name), &Slot::source);
-    if (slot != slots.end()) key.parts.push_back(key_part(slots, slot, part.prefix));
+    if (slot == slots.end()) continue;
+    key.parts.push_back(key_part(slots, slot, part.prefix));
+    // When an ENUM or SET becomes a string, the server may keep the size of its number as a prefix.
+    const ColumnType type = slot->column.type;
+    const bool is_string =
+        type == ColumnType::fixed_string || type == ColumnType::var_string || type == ColumnType::blob;
+    if (old.columns[part.column].has_labels() && is_string && !key.is_primary()) key.doubt = Doubt::existence;
   }
 }
 
@@ -142,11 +149,16 @@ void settle_keys(Shape& shape) {
     if (!key.is_primary()) continue;
     for (const KeyPart& part : key.parts) shape.columns[part.column].nullable = false;
   }
-  std::ranges::stable_sort(shape.keys, {}, [&](const UniqueKey& key) {
-    return std::tuple(
-        std::ranges::any_of(key.parts, [&](const KeyPart& part) { return shape.columns[part.column].nullable; }),
-        !key.is_primary(), std::ranges::any_of(key.parts, [](const KeyPart& part) { return part.prefix != 0; }));
-  });
+  // Keys of one rank keep their order.
+  std::multimap<std::tuple<bool, bool, bool>, UniqueKey> ranked;
+  for (UniqueKey& key : std::exchange(shape.keys, {})) {
+    const auto nullable = [&](const KeyPart& part) { return shape.columns[part.column].nullable; };
+    const auto partial = [](const KeyPart& part) { return part.prefix != 0; };
+    const std::tuple rank(std::ranges::any_of(key.parts, nullable), !key.is_primary(),
+                          std::ranges::any_of(key.parts, partial));
+    ranked.emplace(rank, std::move(key));
+  }
+  for (auto& [rank, key] : ranked) shape.keys.push_back(std::move(key));
 }
 
 Shape apply_edit(const Shape& old, const TableEdit& edit) {

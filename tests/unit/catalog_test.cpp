@@ -97,6 +97,8 @@ TEST(Catalog, WhatDoesNotFitMakesATableUnknown) {
                                      "ALTER TABLE t ADD b INT AFTER x", "ALTER TABLE t RENAME COLUMN x TO y"}) {
     EXPECT_EQ(after({"CREATE TABLE t (a INT)", sql}), "unknown") << sql;
   }
+  EXPECT_EQ(after({"CREATE TABLE t (a ENUM('xy') NOT NULL UNIQUE)", "ALTER TABLE t MODIFY a CHAR(2) NOT NULL"}),
+            "unknown");
   // Which of the two is `a` is not followed.
   EXPECT_EQ(after({"CREATE TABLE t (a INT NOT NULL, KEY (a), UNIQUE (a))", "DROP INDEX a ON t"}), "unknown");
 }
