@@ -3,6 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+
+#include "binlog/value/digits.h"
+#include "binlog/value/temporal.h"
 
 namespace binlog {
 namespace {
@@ -21,8 +25,11 @@ std::string literal(const Column& column, std::string_view cell) {
     case date:
     case time:
     case datetime:
-    case timestamp:
       return quote_text(cell);
+    case timestamp: {
+      std::array<char, kDigitsRoom> text;
+      return quote_text({text.data(), write_datetime(text.data(), parse_timestamp(cell).utc, ' ')});
+    }
     default:
       if (cell.find_first_not_of("0123456789+-.e") == std::string_view::npos) return std::string(cell);
       throw Fault(fmt::format("the key column {} cannot be scanned by", column.name), "set snapshot = false");
@@ -49,7 +56,8 @@ TableScan::TableScan(Session& session, TablePtr table, std::string condition)
   if (table_->key.empty()) throw keyless_fault(table_->name);
   // A condition's NOW() must be the application's. Only in UTC, though, does every TIMESTAMP have a literal of its own.
   const auto is_timestamp = [&](size_t column) { return table_->columns[column].type == ColumnType::timestamp; };
-  session_.execute(std::ranges::any_of(table_->key, is_timestamp) ? "SET time_zone = '+00:00'" : "SET time_zone = DEFAULT");
+  session_.execute(std::ranges::any_of(table_->key, is_timestamp) ? "SET time_zone = '+00:00'"
+                                                                  : "SET time_zone = DEFAULT");
 }
 
 Chunk TableScan::read(ScanCursor& cursor) {

@@ -235,6 +235,17 @@ TEST_F(Values, ThatAnAddedColumnLeavesInOldRowsAreRead) {
   EXPECT_EQ(scanned(), Strings{row});
 }
 
+TEST_F(Values, InATimestampKeyCarryAScanFromChunkToChunk) {
+  create("at TIMESTAMP(3) NOT NULL, KEY (id)");
+  shop_.sql({"ALTER TABLE " + table_ + " DROP PRIMARY KEY, ADD PRIMARY KEY (at, id)",
+             "INSERT INTO " + table_ +
+                 " (at) WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 700) "
+                 "SELECT IF(i < 100, '0000-00-00', FROM_UNIXTIME(1700000000 + i * 0.007)) FROM n"});
+  const Strings rows = streamed();
+  ASSERT_EQ(rows.size(), 700U);
+  expect_same(scanned(), rows);
+}
+
 TEST_F(Values, NestAsDeeplyAsTheServerAllows) {
   const std::string nested = std::string(100, '[') + std::string(100, ']');
   create("doc JSON");
