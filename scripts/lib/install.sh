@@ -84,7 +84,7 @@ system_has_clients() {
 need_build_tools() {
   need_packages g++ cmake ninja-build pkg-config libssl-dev zlib1g-dev libzstd-dev liblz4-dev libsasl2-dev \
     libcurl4-openssl-dev libdeflate-dev libxxhash-dev libcctz-dev libfmt-dev libspdlog-dev libcli11-dev \
-    libtomlplusplus-dev nlohmann-json3-dev
+    libtomlplusplus-dev nlohmann-json3-dev librabbitmq-dev
   system_has_clients || cached "$cache/libraries" conda_create mysql-devel=8.4 librdkafka=2.14
 }
 
@@ -112,4 +112,35 @@ need_kafka() {
   kafka_jars=$cache/kafka-$kafka_version
   need_command java openjdk-17-jre-headless
   cached "$kafka_jars" maven_jars "$root/scripts/lib/kafka.pom.xml" "$kafka_version"
+}
+
+# unpack_packages PACKAGE... DIR: their files, without running their scripts.
+unpack_packages() {
+  local dir=${!#} file
+  local apt=(apt-get -qq -o "Dir::State::Lists=$dir/apt/lists" -o "Dir::Cache=$dir/apt" -o "APT::Sandbox::User=$(id -un)")
+  say "Unpacking $1"
+  mkdir -p "$dir/apt/lists/partial"
+  "${apt[@]}" update
+  (cd "$dir/apt" && "${apt[@]}" download "${@:1:$#-1}")
+  for file in "$dir"/apt/*.deb; do dpkg-deb --extract "$file" "$dir"; done
+  rm -r "$dir/apt"
+}
+
+# unpack_rabbitmq DIR
+unpack_rabbitmq() {
+  unpack_packages rabbitmq-server erlang-{base,asn1,crypto,eldap,inets,mnesia,os-mon,parsetools,public-key} \
+    erlang-{runtime-tools,ssl,syntax-tools,tools,xmerl} "$1"
+  sed -i "s|ROOTDIR=/usr/lib/erlang|ROOTDIR='$1/usr/lib/erlang'|" "$1/usr/lib/erlang/bin/erl"
+}
+
+# Puts the server, its tools and Erlang on PATH. Debian's packages are only unpacked: installed, they start services.
+need_rabbitmq() {
+  local prefix=$cache/rabbitmq-${AFTERCOMMIT_RABBITMQ:-debian}
+  if [[ -n ${AFTERCOMMIT_RABBITMQ:-} ]] || ! have apt-get; then
+    cached "$prefix" conda_create "rabbitmq-server=${AFTERCOMMIT_RABBITMQ:-4}"
+    export PATH=$prefix/lib/rabbitmq/sbin:$prefix/bin:$PATH
+    return
+  fi
+  cached "$prefix" unpack_rabbitmq
+  export PATH=$prefix/usr/lib/rabbitmq/bin:$prefix/usr/bin:$PATH
 }

@@ -1,5 +1,5 @@
 aftercommit_library(test_support)
-target_link_libraries(test_support PUBLIC binlog GTest::gmock PRIVATE rdkafka nlohmann_json::nlohmann_json)
+target_link_libraries(test_support PUBLIC binlog GTest::gmock PRIVATE rdkafka PkgConfig::rabbitmq nlohmann_json::nlohmann_json)
 target_compile_definitions(test_support PRIVATE AFTERCOMMIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                 AFTERCOMMIT_PROGRAM="${PROJECT_BINARY_DIR}/aftercommit")
 

@@ -16,6 +16,7 @@ using namespace support;
 void serve(const std::filesystem::path& dir, pid_t ctest) {
   write_file(dir / "mysql", std::to_string(shared_mysql().port()));
   write_file(dir / "gtid_mysql", std::to_string(shared_gtid_mysql().port()));
+  write_file(dir / "rabbitmq", std::to_string(shared_rabbitmq().port()));
   write_file(dir / "kafka", std::to_string(shared_kafka().port()));
   // ctest waits for these to close.
   close(STDOUT_FILENO);

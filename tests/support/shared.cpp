@@ -29,4 +29,9 @@ Kafka& shared_kafka() {
   return server;
 }
 
+RabbitMq& shared_rabbitmq() {
+  static auto server = attach_or_start<RabbitMq>("rabbitmq", Strings{});
+  return server;
+}
+
 }  // namespace support
