@@ -7,6 +7,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(AFTERCOMMIT_TESTS "Build the tests" ON)
+option(AFTERCOMMIT_SHOP "Build the example shop even without the tests" OFF)
 set(AFTERCOMMIT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(cmake/Options.cmake)
@@ -15,6 +16,10 @@ include(cmake/Dependencies.cmake)
 add_subdirectory(binlog)
 add_subdirectory(sinks)
 add_subdirectory(connector)
+
+if(AFTERCOMMIT_SHOP OR AFTERCOMMIT_TESTS)
+  add_subdirectory(examples/shop)
+endif()
 
 if(AFTERCOMMIT_TESTS)
   enable_testing()

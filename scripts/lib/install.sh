@@ -5,6 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cache=${AFTERCOMMIT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/aftercommit}
 mysql_version=${AFTERCOMMIT_MYSQL:-8.4}
 kafka_version=4.3.1
+spring_boot_version=3.5.6
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -70,7 +71,7 @@ conda_create() {
 # maven_jars POM VERSION DIR: the runtime jars that POM depends on.
 maven_jars() {
   need_command mvn maven
-  say "Installing $(basename "$1" .pom.xml) $2 from Maven Central"
+  say "Installing $(basename "$3") from Maven Central"
   mvn --batch-mode --quiet --file "$1" -Dwanted="$2" -DincludeScope=runtime -DoutputDirectory="$3" \
     org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies
 }
@@ -88,8 +89,11 @@ need_build_tools() {
   system_has_clients || cached "$cache/libraries" conda_create mysql-devel=8.4 librdkafka=2.14
 }
 
+need_shop_tools() { need_packages libmysqlcppconn-dev; }
+
 need_test_tools() {
   need_build_tools
+  need_shop_tools
   need_packages libgtest-dev libgmock-dev librapidcheck-dev openssl
 }
 
@@ -105,6 +109,13 @@ need_mysql() {
   cached "$prefix" conda_create "mysql-server=$mysql_version" "mysql-client=$mysql_version"
   # shellcheck disable=SC2034 # for the caller
   mysqld=$prefix/bin/mysqld mysql=$prefix/bin/mysql
+}
+
+# Sets $spring_jars to their folder.
+need_spring() {
+  spring_jars=$cache/spring-$spring_boot_version
+  need_command javac openjdk-17-jdk-headless
+  cached "$spring_jars" maven_jars "$root/tests/spring/pom.xml" "$spring_boot_version"
 }
 
 # Sets $kafka_jars to their folder.

@@ -1,0 +1,15 @@
+CREATE DATABASE IF NOT EXISTS demo;
+
+CREATE TABLE demo.demo_order (
+  id         BIGINT AUTO_INCREMENT PRIMARY KEY,
+  total      DECIMAL(10, 2) NOT NULL DEFAULT 0,
+  created_at TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3)
+);
+
+CREATE TABLE demo.demo_order_item (
+  id       BIGINT AUTO_INCREMENT PRIMARY KEY,
+  order_id BIGINT NOT NULL,
+  sku_id   BIGINT NOT NULL,
+  quantity INT NOT NULL,
+  KEY (order_id)
+);
