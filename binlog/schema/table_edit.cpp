@@ -112,11 +112,13 @@ void move_parts(UniqueKey& key, const Shape& old, const Slots& slots) {
     const auto slot = std::ranges::find(slots, lower_case(old.columns[part.column].name), &Slot::source);
     if (slot == slots.end()) continue;
     key.parts.push_back(key_part(slots, slot, part.prefix));
-    // When an ENUM or SET becomes a string, the server may keep the size of its number as a prefix.
+    // When a string takes the place of an ENUM, a SET or a dropped column, the old size may stay as a prefix.
+    const bool added = slot->definition != nullptr && slot->definition->replaces.empty();
+    const bool keeps_size = added || old.columns[part.column].has_labels();
     const ColumnType type = slot->column.type;
     const bool is_string =
         type == ColumnType::fixed_string || type == ColumnType::var_string || type == ColumnType::blob;
-    if (old.columns[part.column].has_labels() && is_string && !key.is_primary()) key.doubt = Doubt::existence;
+    if (keeps_size && is_string && !key.is_primary()) key.doubt = Doubt::existence;
   }
 }
 

@@ -99,6 +99,7 @@ TEST(Catalog, WhatDoesNotFitMakesATableUnknown) {
   }
   EXPECT_EQ(after({"CREATE TABLE t (a ENUM('xy') NOT NULL UNIQUE)", "ALTER TABLE t MODIFY a CHAR(2) NOT NULL"}),
             "unknown");
+  EXPECT_EQ(after({"CREATE TABLE t (a SERIAL)", "ALTER TABLE t DROP a, ADD a CHAR(9) NOT NULL"}), "unknown");
   // Which of the two is `a` is not followed.
   EXPECT_EQ(after({"CREATE TABLE t (a INT NOT NULL, KEY (a), UNIQUE (a))", "DROP INDEX a ON t"}), "unknown");
 }
