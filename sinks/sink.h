@@ -52,15 +52,29 @@ class Sink {
   virtual void verify_lease() = 0;
 };
 
+struct AmqpOptions {
+  std::string host;
+  uint16_t port = 0;
+  std::string user = "guest";
+  std::string password = "guest";
+  std::string vhost = "/";
+  bool tls = false;
+  std::string ca_file;  // by default the system's authorities
+  std::string cert_file;
+  std::string key_file;
+  uint16_t heartbeat_seconds = 5;
+};
+
 struct Options {
-  enum class Kind { kafka, file, standard_output };
+  enum class Kind { kafka, amqp, file, standard_output };
 
   Kind kind = Kind::standard_output;
   std::string name;                           // of the checkpoint and the lease
-  std::string address;                        // kafka: host:port,host:port; file: the path
+  std::string address;                        // kafka: host:port,host:port; amqp: host:port; file: the path
   std::filesystem::path state_dir;            // standard_output keeps its checkpoint here or, if empty, in memory
   bool exactly_once = true;                   // kafka: use transactions
   std::map<std::string, std::string> client;  // kafka: for librdkafka
+  AmqpOptions amqp;
 };
 
 // Why librdkafka or the promises rule out one of `Options::client`; empty if it is fine. Does no I/O.

@@ -41,6 +41,11 @@ std::string Settings::operator[](const std::string& name) const {
   return found == values_.end() ? "" : found->second;
 }
 
+std::chrono::seconds Settings::log_retention() const {
+  const bool purges = (*this)["binlog_expire_logs_auto_purge"] != "OFF";
+  return std::chrono::seconds(purges ? std::stoll("0" + (*this)["binlog_expire_logs_seconds"]) : 0);
+}
+
 LogStatus log_status(Session& session) {
   const Result status = session.query(session.version() >= 80200 ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS");
   if (status.rows.empty()) {

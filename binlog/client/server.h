@@ -23,6 +23,8 @@ class Settings {
   uint32_t server_id() const { return std::stoul((*this)["server_id"]); }
   bool gtids() const { return (*this)["gtid_mode"] == "ON"; }
   bool fold_case() const { return (*this)["lower_case_table_names"] != "0"; }
+  // 0 if logs do not expire.
+  std::chrono::seconds log_retention() const;
 
  private:
   std::map<std::string, std::string> values_;

@@ -46,8 +46,11 @@ bool SqlError::denied() const {
 }
 
 bool SqlError::contended() const {
-  return code_ == ER_LOCK_WAIT_TIMEOUT || code_ == ER_LOCK_DEADLOCK || code_ == ER_TABLE_DEF_CHANGED;
+  return code_ == ER_LOCK_WAIT_TIMEOUT || code_ == ER_LOCK_NOWAIT || code_ == ER_LOCK_DEADLOCK ||
+         code_ == ER_TABLE_DEF_CHANGED;
 }
+
+bool SqlError::read_only() const { return code_ == ER_OPTION_PREVENTS_STATEMENT || code_ == ER_READ_ONLY_MODE; }
 
 bool SqlError::missing() const {
   return code_ == ER_NO_SUCH_TABLE || code_ == ER_BAD_DB_ERROR || code_ == ER_BAD_FIELD_ERROR;

@@ -28,6 +28,7 @@ class SqlError : public Fault {
   bool denied() const;
   // Another session's lock was in the way, so the same statement may work later.
   bool contended() const;
+  bool read_only() const;
   // A table or column that it names does not exist.
   bool missing() const;
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 #include "binlog/gate/committers.h"
 
@@ -74,18 +75,31 @@ void Gate::open(Claim claim) {
 std::optional<Gate::Hold> Gate::wait(Clock::time_point deadline) {
   for (; cleared_ < servers_.size(); ++cleared_, committers_.reset()) {
     Server& server = servers_[cleared_];
+    const auto began = Clock::now();
+    Obstacle obstacle;
     try {
-      if (Obstacle obstacle = wait_on(server, deadline)) return Hold{server.endpoint.label(), std::move(*obstacle)};
+      obstacle = wait_on(server, deadline);
     } catch (const Outage& outage) {
       if (cleared_ == 0 || stop_.stop_requested()) throw;
       server.session.reset();
       committers_.reset();
       std::this_thread::sleep_until(deadline);
-      return Hold{server.endpoint.label(), outage.what()};
+      obstacle = outage.what();
     }
+    server.waited += Clock::now() - began;
+    if (obstacle) return Hold{server.endpoint.label(), std::move(*obstacle)};
   }
   if (upstream_) applied_end_ = sampled_end_;
   return std::nullopt;
+}
+
+Position Gate::replicated_part(const Position& position) {
+  if (position.gtids() == nullptr || replica_channels(connect(servers_.front())).empty()) return position;
+  return {position.server_uuid(), position.gtids()->without(parse_uuid(source_.settings().uuid()).value_or(Uuid()))};
+}
+
+void Gate::take_times(const std::function<void(const std::string& server, Clock::duration)>& visit) {
+  for (Server& server : servers_) visit(server.endpoint.label(), std::exchange(server.waited, {}));
 }
 
 Session& Gate::connect(Server& server) {

@@ -34,11 +34,17 @@ class Gate {
   // Throws Outage if the source is away, and Fault for what `problems` finds.
   std::optional<Hold> wait(Clock::time_point deadline);
 
+  // A position, less the source's own transactions if it is a replica: no other server gets those.
+  Position replicated_part(const Position& position);
+  // Tells how long each server has been waited for since the last call.
+  void take_times(const std::function<void(const std::string& server, Clock::duration)>& visit);
+
  private:
   struct Server {
     Endpoint endpoint;
     std::optional<Session> session;
     std::string uuid;
+    Clock::duration waited{};
   };
   // What keeps a claim from being readable on one server.
   using Obstacle = std::optional<std::string>;

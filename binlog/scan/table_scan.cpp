@@ -8,6 +8,8 @@
 #include "binlog/value/digits.h"
 #include "binlog/value/temporal.h"
 
+#include "binlog/scan/literal.h"
+
 namespace binlog {
 namespace {
 
@@ -51,9 +53,13 @@ Fault keyless_fault(const TableName& table) {
                "give it a primary key, exclude it, or set snapshot = false");
 }
 
-TableScan::TableScan(Session& session, TablePtr table, std::string condition)
-    : session_(session), table_(std::move(table)), condition_(std::move(condition)), rows_per_chunk_(kFirstRows) {
+TableScan::TableScan(Session& session, TablePtr table, ScanFilter filter)
+    : session_(session), table_(std::move(table)), filter_(std::move(filter)), rows_per_chunk_(kFirstRows) {
   if (table_->key.empty()) throw keyless_fault(table_->name);
+  // Only in UTC does every TIMESTAMP have a literal of its own, which a key needs.
+  const auto is_timestamp = [&](size_t column) { return table_->columns[column].type == ColumnType::timestamp; };
+  session_.execute("SET time_zone = " +
+                   (std::ranges::any_of(table_->key, is_timestamp) ? "'+00:00'" : filter_.time_zone));
   // A condition's NOW() must be the application's. Only in UTC, though, does every TIMESTAMP have a literal of its own.
   const auto is_timestamp = [&](size_t column) { return table_->columns[column].type == ColumnType::timestamp; };
   session_.execute(std::ranges::any_of(table_->key, is_timestamp) ? "SET time_zone = '+00:00'"
@@ -63,19 +69,20 @@ TableScan::TableScan(Session& session, TablePtr table, std::string condition)
 Chunk TableScan::read(ScanCursor& cursor) {
   std::vector<std::string> key_columns;
   for (const size_t column : table_->key) key_columns.push_back(table_->columns[column].name);
-  if (cursor.key_columns != key_columns) cursor = {key_columns, {}, key_at(key_order(" DESC") + " LIMIT 1")};
+  if (cursor.key_columns != key_columns)
+    cursor = {key_columns, {}, key_at(order_by_key(*table_, " DESC") + " LIMIT 1")};
   if (cursor.last.empty()) return {Selection(session_, table_, "LIMIT 0"), std::nullopt};
 
   std::string where = "WHERE " + compare_key("<=", cursor.last);
   if (!cursor.after.empty()) where += " AND " + compare_key(">", cursor.after);
   std::optional<ScanKey> end;
-  if (!condition_.empty()) {
+  if (!filter_.condition.empty() && !filter_.selective) {
     // However few rows match, one read looks at no more than so many.
-    ScanKey bound = key_at(fmt::format("{} {} LIMIT 1 OFFSET {}", where, key_order(""), kMostRows - 1));
+    ScanKey bound = key_at(fmt::format("{} {} LIMIT 1 OFFSET {}", where, order_by_key(*table_), kMostRows - 1));
     if (!bound.empty()) where += " AND " + compare_key("<=", end.emplace(std::move(bound)));
-    where += fmt::format(" AND (\n{}\n)", condition_);
   }
-  Selection rows(session_, table_, fmt::format("{} {} LIMIT {}", where, key_order(""), rows_per_chunk_),
+  if (!filter_.condition.empty()) where += " AND " + enclose_condition(filter_.condition);
+  Selection rows(session_, table_, fmt::format("{} {} LIMIT {}", where, order_by_key(*table_), rows_per_chunk_),
                  3 * kChunkBytes);
   if (rows.cut_short() || rows.size() == rows_per_chunk_) {
     end = scan_key(rows[rows.size() - 1]);
@@ -104,14 +111,6 @@ std::string TableScan::compare_key(std::string_view operation, const ScanKey& ke
     const std::string value = literal(column, key.at(i));
     sql = sql.empty() ? fmt::format("{} {} {}", name, operation, value)
                       : fmt::format("({0} {1} {2} OR {0} = {2} AND {3})", name, operation[0], value, sql);
-  }
-  return sql;
-}
-
-std::string TableScan::key_order(std::string_view direction) const {
-  std::string sql;
-  for (const size_t column : table_->key) {
-    sql += fmt::format("{}{}{}", sql.empty() ? "ORDER BY " : ", ", quote_name(table_->columns[column].name), direction);
   }
   return sql;
 }

@@ -22,6 +22,13 @@ struct ScanCursor {
   bool operator==(const ScanCursor&) const = default;
 };
 
+struct ScanFilter {
+  std::string condition;              // SQL; empty for all rows
+  std::string time_zone = "DEFAULT";  // SQL; what NOW() is in the condition
+  // Leaves the server to find the matching rows by any index, however long that takes.
+  bool selective = false;
+};
+
 struct Chunk {
   Selection rows;
   std::optional<ScanKey> end;  // the next chunk starts after this; empty if there is none
@@ -30,9 +37,9 @@ struct Chunk {
 // Reads a table in the order of its key, a bounded piece at a time, and takes no locks. One thread.
 class TableScan {
  public:
-  // Borrows `session`, which is prepared for Selection. `condition` is SQL, or empty for all rows.
+  // Borrows `session`, which is prepared for Selection.
   // Throws Fault if the table has no key.
-  TableScan(Session& session, TablePtr table, std::string condition);
+  TableScan(Session& session, TablePtr table, ScanFilter filter);
 
   // Starts the cursor afresh if it is new, or if the table's key has changed since. Throws as Session does.
   Chunk read(ScanCursor& cursor);
@@ -41,11 +48,10 @@ class TableScan {
   ScanKey key_at(std::string_view clauses);
   // `operation` is > or <=.
   std::string compare_key(std::string_view operation, const ScanKey& key) const;
-  std::string key_order(std::string_view direction) const;
 
   Session& session_;
   TablePtr table_;
-  std::string condition_;
+  ScanFilter filter_;
   size_t rows_per_chunk_;
 };
 

@@ -18,7 +18,8 @@ bool is_shadow(std::string_view table) {
          });
 }
 
-bool fits(std::string_view pattern, std::string_view text) {
+// `runs`, if given, gets what each * stands for.
+bool fits(std::string_view pattern, std::string_view text, std::vector<std::string_view>* runs = nullptr) {
   size_t star = pattern.find('*');
   if (star == std::string_view::npos) return pattern == text;
   if (!text.starts_with(pattern.substr(0, star))) return false;
@@ -26,15 +27,26 @@ bool fits(std::string_view pattern, std::string_view text) {
   for (;;) {
     pattern.remove_prefix(star + 1);
     star = pattern.find('*');
-    if (star == std::string_view::npos) return text.ends_with(pattern);
-    const size_t found = text.find(pattern.substr(0, star));
+    const bool is_last = star == std::string_view::npos;
+    const size_t found = is_last ? text.rfind(pattern) : text.find(pattern.substr(0, star));
     if (found == std::string_view::npos) return false;
+    if (runs != nullptr) runs->push_back(text.substr(0, found));
+    if (is_last) return text.ends_with(pattern);
     text.remove_prefix(found + star);
   }
 }
 
 bool fits(std::string_view pattern, std::string_view text, bool fold_case) {
   return fold_case ? fits(lower_case(pattern), lower_case(text)) : fits(pattern, text);
+}
+
+std::string transfer(std::string_view pattern, std::string_view text, std::string_view other) {
+  std::vector<std::string_view> runs;
+  fits(pattern, text, &runs);
+  std::string result;
+  size_t next = 0;
+  for (const char c : other) result += c == '*' ? runs.at(next++) : std::string_view(&c, 1);
+  return result;
 }
 
 }  // namespace
@@ -51,6 +63,14 @@ bool TablePattern::matches(const TableName& name, bool fold_case) const {
 
 bool TablePattern::matches_database(std::string_view name, bool fold_case) const {
   return !(is_wild(database) && is_system_schema(name)) && fits(database, name, fold_case);
+}
+
+TableName TablePattern::partner(const TableName& name, const TablePattern& other, bool fold_case) const {
+  const TableName own = stored_name({database, table}, fold_case);
+  const TableName stored = stored_name(name, fold_case);
+  return stored_name(
+      {transfer(own.database, stored.database, other.database), transfer(own.table, stored.table, other.table)},
+      fold_case);
 }
 
 bool TablePattern::has_wildcard() const { return is_wild(database) || is_wild(table); }

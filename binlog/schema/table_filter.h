@@ -20,6 +20,8 @@ struct TablePattern {
   bool matches(const TableName& name, bool fold_case) const;
   bool matches_database(std::string_view name, bool fold_case) const;
   bool has_wildcard() const;
+  // What `other` names when each of its * stands for what the same * of this pattern matches in `name`.
+  TableName partner(const TableName& name, const TablePattern& other, bool fold_case) const;
   std::string text() const { return database + '.' + table; }
   bool operator==(const TablePattern&) const = default;
 };

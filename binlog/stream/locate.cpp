@@ -71,7 +71,7 @@ Position locate_time(Source& source, Instant time) {
         fmt::format("the log of that time was purged from {}: it now starts with {}", source.endpoint().label(), file),
         "give a later time, or `earliest`");
   }
-  return search(source, file, [&](const Commit& commit) { return commit.time_us >= time.time_since_epoch().count(); });
+  return search(source, file, [&](const Commit& commit) { return commit.time() >= time; });
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <variant>
 
 #include "binlog/wire/position.h"
@@ -9,7 +8,6 @@ namespace binlog {
 
 struct Now {};
 struct Earliest {};
-using Instant = std::chrono::sys_time<std::chrono::microseconds>;
 
 // A place in the log as a user names it. It takes a server to turn it into a Position.
 using Point = std::variant<Now, Earliest, FilePosition, GtidSet, Instant>;

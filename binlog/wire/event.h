@@ -45,7 +45,7 @@ inline constexpr size_t kEventHeaderSize = 19;
 
 // One event. `body` borrows the bytes that were parsed, and has neither header nor checksum.
 struct Event {
-  EventType type{};
+  EventType type = EventType::ignorable;
   uint32_t timestamp = 0;  // seconds; when the statement began
   uint32_t server_id = 0;  // where it was first written
   uint32_t size = 0;       // header and checksum included

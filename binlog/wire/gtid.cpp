@@ -227,6 +227,14 @@ bool GtidSet::contains(const GtidSource& source, Interval wanted) const {
   return interval != found->second.end() && interval->first <= wanted.first && wanted.end <= interval->end;
 }
 
+uint64_t GtidSet::count() const {
+  uint64_t total = 0;
+  for (const auto& [source, intervals] : sources_) {
+    for (const auto& [first, end] : intervals) total += end - first;
+  }
+  return total;
+}
+
 bool GtidSet::mentions(const Uuid& uuid) const {
   const auto found = sources_.lower_bound({uuid, ""});
   return found != sources_.end() && found->first.uuid == uuid;

@@ -53,6 +53,7 @@ class GtidSet {
   GtidSet minus(const GtidSet& other) const;
   GtidSet without(const Uuid& uuid) const;
 
+  uint64_t count() const;
   bool empty() const { return sources_.empty(); }
   bool contains(const Gtid& gtid) const { return contains(gtid.source, {gtid.number, gtid.number + 1}); }
   bool contains(const GtidSet& other) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,6 +9,8 @@
 #include "binlog/wire/gtid.h"
 
 namespace binlog {
+
+using Instant = std::chrono::sys_time<std::chrono::microseconds>;
 
 // A place in one server's log files.
 struct FilePosition {
@@ -32,6 +35,7 @@ struct Commit {
   uint32_t server_id = 0;   // of that server
   uint32_t thread_id = 0;   // the connection on that server
 
+  Instant time() const { return Instant(std::chrono::microseconds(time_us)); }
   // Tells it from every other transaction of the stream: the GTID, or else the start.
   std::string name() const { return gtid ? gtid->text() : start.text(); }
   // For messages: both.

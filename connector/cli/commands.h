@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "connector/pipeline/shutdown.h"
+#include "connector/monitor/shutdown.h"
 
 namespace connector {
 

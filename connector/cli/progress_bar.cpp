@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "connector/cli/log.h"
-#include "connector/pipeline/shutdown.h"
+#include "connector/monitor/shutdown.h"
 
 namespace connector {
 namespace {
 
-std::string draw(const Status::Task& task) {
+std::string draw(const Figures::Task& task) {
   constexpr uint64_t kWidth = 25;
   if (task.label.empty()) return "";
   // The total is a guess, so the bar is never full while the task goes on.
@@ -23,7 +23,7 @@ std::string draw(const Status::Task& task) {
 ProgressBar::ProgressBar(const Status& status) {
   if (!log_is_on_terminal()) return;
   thread_ = std::jthread([&status](const std::stop_token& stop) {
-    while (pause(stop, std::chrono::milliseconds(100))) show_status_line(draw(status.task()));
+    while (pause(stop, std::chrono::milliseconds(100))) show_status_line(draw(status.figures().task));
     show_status_line("");
   });
 }

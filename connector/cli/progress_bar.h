@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "connector/pipeline/status.h"
+#include "connector/monitor/status.h"
 
 namespace connector {
 

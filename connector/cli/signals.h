@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connector/pipeline/shutdown.h"
+#include "connector/monitor/shutdown.h"
 
 namespace connector {
 

@@ -1,7 +1,7 @@
 #include "connector/cli/commands.h"
 #include "connector/cli/progress_bar.h"
+#include "connector/monitor/retry.h"
 #include "connector/pipeline/pipeline.h"
-#include "connector/pipeline/retry.h"
 
 namespace connector {
 namespace {
@@ -25,7 +25,8 @@ void tail(const Arguments& arguments, const Shutdown& shutdown) {
 
 void run(const Arguments& arguments, const Shutdown& shutdown) {
   const Config config = load_config(arguments.config);
-  const Job job = make_job(arguments, config.source.start);
+  Job job = make_job(arguments, config.source.start);
+  job.writes_back = !arguments.dry_run;
   Status status;
   const ProgressBar bar(status);
   const auto sink = sinks::make_sink(config.sink);
@@ -40,7 +41,7 @@ void run(const Arguments& arguments, const Shutdown& shutdown) {
   const auto start_where_run_would = [&] {
     if (const auto stored = sink->peek(shutdown.wind_down)) store.begin(Ledger(*stored));
   };
-  if (outlast_outages(status, shutdown.wind_down, start_where_run_would)) {
+  if (outlast_outages(status, Status::Part::stream, shutdown.wind_down, start_where_run_would)) {
     Pipeline(config, job, store, status, shutdown).run();
   }
 }

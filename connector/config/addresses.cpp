@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <vector>
 
 #include "connector/config/error.h"
-#include "connector/config/unsupported.h"
 #include "connector/config/url.h"
 #include "connector/config/words.h"
 
@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::string_view kMysqlExample = "mysql://user:password@host:3306";
 constexpr std::string_view kKafkaExample = "kafka://broker-1:9092,broker-2:9092";
+constexpr std::string_view kAmqpExample = "amqp://user:password@host/vhost";
 constexpr uint16_t kKafkaPort = 9092;
 
 void apply_parameters(const Url& url, std::string_view subject, binlog::Endpoint& endpoint) {
@@ -69,6 +70,35 @@ std::string parse_brokers(std::string_view list, std::string_view subject) {
   return fmt::to_string(fmt::join(brokers, ","));
 }
 
+sinks::AmqpOptions parse_amqp(std::string_view text, std::string_view subject) {
+  const Url url = Url::parse(text, subject, kAmqpExample);
+  sinks::AmqpOptions amqp{.host = url.host, .tls = url.scheme == "amqps"};
+  amqp.port = url.port.value_or(amqp.tls ? 5671 : 5672);
+  if (!url.user.empty()) amqp.user = url.user;
+  if (url.password) amqp.password = *url.password;
+  if (!url.path.empty()) amqp.vhost = url.path;
+  // RabbitMQ's own names for them.
+  const std::vector<std::string> known = {"cacertfile", "certfile", "keyfile", "heartbeat"};
+  for (const auto& [typed, value] : url.parameters) {
+    const std::string name = lower_case(typed);
+    if (std::ranges::count(known, name) == 0) {
+      throw ConfigError(fmt::format("{} has an unknown parameter", subject), suggest(name, known));
+    }
+    if (name != "heartbeat" && !amqp.tls) {
+      throw ConfigError(fmt::format("{} has {}, but does not ask for TLS", subject, name), "start it with amqps://");
+    }
+    if (name == "cacertfile") amqp.ca_file = value;
+    if (name == "certfile") amqp.cert_file = value;
+    if (name == "keyfile") amqp.key_file = value;
+    if (name != "heartbeat") continue;
+    const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), amqp.heartbeat_seconds);
+    if (error != std::errc() || *end != 0 || amqp.heartbeat_seconds == 0) {
+      throw ConfigError(fmt::format("{}: heartbeat is not a number of seconds above 0", subject), "write heartbeat=5");
+    }
+  }
+  return amqp;
+}
+
 }  // namespace
 
 MysqlAddress parse_mysql_url(std::string_view url, std::string_view password, std::string_view subject) {
@@ -92,10 +122,13 @@ void parse_sink_url(std::string_view url, std::string_view subject, sinks::Optio
   const std::string scheme = lower_case(split(url, ':').front());
   std::string_view rest = url.substr(std::min(scheme.size() + 1, url.size()));
   if (rest.starts_with("//")) rest.remove_prefix(2);
-  refuse_if_unsupported("sink.url", scheme, subject);
   if (scheme == "kafka") {
     sink.kind = sinks::Options::Kind::kafka;
     sink.address = parse_brokers(rest, subject);
+  } else if (scheme == "amqp" || scheme == "amqps") {
+    sink.kind = sinks::Options::Kind::amqp;
+    sink.amqp = parse_amqp(url, subject);
+    sink.address = fmt::format("{}:{}", sink.amqp.host, sink.amqp.port);
   } else if (scheme == "file" && !rest.empty()) {
     sink.kind = sinks::Options::Kind::file;
     sink.address = rest;
@@ -104,7 +137,7 @@ void parse_sink_url(std::string_view url, std::string_view subject, sinks::Optio
     sink.address.clear();
   } else {
     throw ConfigError(fmt::format("{} is not a sink", subject),
-                      fmt::format("write {}, file:PATH or stdout:", kKafkaExample));
+                      fmt::format("write {}, {}, file:PATH or stdout:", kKafkaExample, kAmqpExample));
   }
 }
 

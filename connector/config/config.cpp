@@ -27,10 +27,14 @@ std::string parse_name(const Setting& setting) {
   return name;
 }
 
+std::string parse_password(const Setting& source) {
+  const Setting* secret = source.find("password");
+  return secret != nullptr ? secret->text() : "";
+}
+
 SourceConfig parse_source(const Setting& table) {
-  table.allow_only({"url", "password", "start", "readers", "gate", "gate_timeout"});
-  const Setting* secret = table.find("password");
-  const std::string password = secret != nullptr ? secret->text() : "";
+  table.allow_only({"url", "password", "start", "readers", "writer", "time_zone", "gate", "gate_timeout"});
+  const std::string password = parse_password(table);
   const auto endpoint = [&](const Setting& url) {
     return parse_mysql_url(url.url(), password, url.subject()).endpoint;
   };
@@ -41,15 +45,20 @@ SourceConfig parse_source(const Setting& table) {
     for (const Setting& reader : readers->items()) source.readers.push_back(endpoint(reader));
   }
   if (const Setting* gate = table.find("gate")) source.gate = gate->flag();
-  if (const Setting* timeout = table.find("gate_timeout")) {
-    source.gate_timeout = parse_duration(timeout->scalar());
-    if (!source.gate_timeout) timeout->fail("is not a duration", R"(write a number and a unit: "500ms", "5s" or "2m")");
+  if (const Setting* timeout = table.find("gate_timeout")) source.gate_timeout = timeout->duration();
+  if (const Setting* writer = table.find("writer")) source.writer = endpoint(*writer);
+  if (const Setting* zone = table.find("time_zone")) {
+    source.time_zone = trim(zone->text());
+    if (!load_time_zone(source.time_zone)) {
+      zone->fail("is not a time zone that this machine knows",
+                 R"(write it as the tz database does, letter case included ("Asia/Shanghai"), or as "+08:00")");
+    }
   }
   return source;
 }
 
 void parse_sink(const Setting& table, Config& config) {
-  table.allow_only({"url", "delivery", "options", "topic_prefix"});
+  table.allow_only({"url", "delivery", "options", "topic_prefix", "dead_letter"});
   const Setting& url = table.require("url", R"("kafka://broker:9092")");
   parse_sink_url(url.url(), url.subject(), config.sink);
   if (const Setting* delivery = table.find("delivery")) {
@@ -68,24 +77,30 @@ void parse_sink(const Setting& table, Config& config) {
     config.topic_prefix = prefix->text();
     require_topic_characters(config.topic_prefix, *prefix);
   }
+  if (const Setting* dead_letter = table.find("dead_letter")) {
+    config.dead_letter = dead_letter->text();
+    require_topic_characters(config.dead_letter, *dead_letter);
+  }
 }
 
 // In the order of their lines within each kind, and of the kinds' first lines.
 void parse_rules(const Setting& top, Config& config) {
+  const RuleContext context{config.sink.kind, parse_password(*top.find("source"))};
   for (const Setting& entry : top.entries()) {
     for (const Setting& rule : entry.items()) {
-      if (entry.key == "event") config.rules.push_back(parse_event(rule, config.sink.kind));
+      if (entry.key == "event") config.rules.push_back(parse_event(rule, RuleConfig::Kind::event, context));
+      if (entry.key == "outbox") config.rules.push_back(parse_event(rule, RuleConfig::Kind::outbox, context));
       if (entry.key == "changes") config.rules.push_back(parse_changes(rule));
     }
   }
-  if (config.rules.empty()) top.fail("has no rule", "add an [[event]] or a [[changes]]");
+  if (config.rules.empty()) top.fail("has no rule", "add an [[event]], an [[outbox]] or a [[changes]]");
 }
 
 }  // namespace
 
 Config load_config(const std::filesystem::path& file) {
   const Setting top = Setting::load(file);
-  top.allow_only({"name", "state_dir", "source", "sink", "event", "changes"});
+  top.allow_only({"name", "state_dir", "source", "sink", "event", "outbox", "changes"});
   Config config{parse_name(top.require("name", R"("orders" as the first line)"))};
   if (const Setting* directory = top.find("state_dir")) config.state_dir = directory->text();
   config.source = parse_source(top.require("source", R"({ url = "mysql://user@host:3306" })"));

@@ -22,6 +22,8 @@ struct SourceConfig {
   bool gate = true;
   // How long the gate may hold a batch before it lets go; for ever if empty.
   std::optional<std::chrono::milliseconds> gate_timeout;
+  std::optional<binlog::Endpoint> writer;  // by default `endpoint`
+  std::string time_zone;                   // of DATETIME columns; empty if it is not set
 };
 
 // A whole, checked configuration, with every ${...} filled in.
@@ -31,6 +33,7 @@ struct Config {
   SourceConfig source;
   sinks::Options sink;
   std::string topic_prefix;
+  std::string dead_letter;  // a topic; empty if a row that cannot be sent is a fault
   std::vector<RuleConfig> rules;
 };
 

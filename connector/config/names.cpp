@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "connector/config/error.h"
-#include "connector/config/unsupported.h"
 #include "connector/config/words.h"
 
 namespace connector {
@@ -40,9 +39,58 @@ binlog::TablePattern parse_table(std::string_view text, std::string_view subject
 ColumnName parse_column(std::string_view text, const Setting& setting) {
   text = trim(text);
   if (text.size() > 2 && text.front() == '`' && text.back() == '`') return {split_name(text).front(), setting.origin};
-  if (text.find('|') != std::string_view::npos) refuse_if_unsupported("column", "| conversion", setting.subject());
+  if (text.find('|') != std::string_view::npos)
+    setting.fail("cannot have a conversion", "remove the | and what follows");
   if (text.empty()) setting.fail("names no column", "write a column's name");
   return {std::string(text), setting.origin};
+}
+
+ColumnName parse_converted_column(std::string_view text, const Setting& setting) {
+  text = trim(text);
+  const size_t bar = text.find('|', text.starts_with('`') ? text.rfind('`') : 0);
+  ColumnName column = parse_column(text.substr(0, bar), setting);
+  if (bar == std::string_view::npos) return column;
+
+  // In the order of Conversion::Kind.
+  const std::vector<std::string> names = {"instant", "local", "epoch_ms", "number", "text",
+                                          "bool",    "json",  "uuid",     "int32",  "int64"};
+  const std::string written(trim(text.substr(bar + 1)));
+  const auto found = std::ranges::find(names, lower_case(written));
+  if (found == names.end() && written.find('%') == std::string::npos) {
+    setting.fail(fmt::format("has the unknown conversion `{}`", written),
+                 suggest(written, names) + " (a pattern is written %Y-%m-%d %H:%M:%S)");
+  }
+  column.conversion = {static_cast<Conversion::Kind>(1 + (found - names.begin())), written};
+  return column;
+}
+
+std::vector<Condition> parse_conditions(const Setting& table) {
+  if (table.kind != Setting::Kind::table)
+    table.fail("must be a table", fmt::format("write {} = {{ status = 1 }}", table.key));
+  std::vector<Condition> conditions;
+  for (const Setting& entry : table.entries()) {
+    Condition condition{parse_column(entry.key, entry)};
+    for (const Setting& item : entry.some_items()) {
+      if (item.kind == Setting::Kind::table) {
+        item.allow_only({"null"});
+        (item.require("null", "true").flag() ? condition.or_null : condition.or_not_null) = true;
+      } else {
+        condition.any_of.push_back(item.scalar());
+      }
+    }
+    conditions.push_back(std::move(condition));
+  }
+  return conditions;
+}
+
+std::vector<ColumnPair> parse_match(const Setting& table) {
+  const Setting& match = table.require("match", R"({ order_id = "id" })");
+  std::vector<ColumnPair> pairs;
+  for (const Setting& entry : match.entries()) {
+    pairs.push_back({parse_column(entry.key, entry), parse_column(entry.text(), entry)});
+  }
+  if (pairs.empty()) match.fail("is empty", R"(write match = { order_id = "id" }: their column, then this table's)");
+  return pairs;
 }
 
 Template parse_template(const Setting& setting) {
@@ -54,7 +102,7 @@ Template parse_template(const Setting& setting) {
     } else if (text[at] != '{' && text[at] != '}') {
       result.literals.back() += text[at];
     } else if (const size_t end = text.find('}', at); end != at && end != std::string_view::npos) {
-      result.columns.push_back(parse_column(text.substr(at + 1, end - at - 1), setting));
+      result.columns.push_back(parse_converted_column(text.substr(at + 1, end - at - 1), setting));
       result.literals.emplace_back();
       at = end;
     } else {

@@ -18,6 +18,11 @@ binlog::TablePattern parse_table(std::string_view text, std::string_view subject
 
 // `text` is part of `setting`.
 ColumnName parse_column(std::string_view text, const Setting& setting);
+// "column" or "column | conversion".
+ColumnName parse_converted_column(std::string_view text, const Setting& setting);
+std::vector<Condition> parse_conditions(const Setting& table);
+// The `match` of a table.
+std::vector<ColumnPair> parse_match(const Setting& table);
 // {{ and }} are literal braces.
 Template parse_template(const Setting& setting);
 

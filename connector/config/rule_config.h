@@ -5,14 +5,10 @@
 #include <vector>
 
 #include "binlog/schema/table_filter.h"
+#include "connector/config/column_config.h"
+#include "connector/config/writeback_config.h"
 
 namespace connector {
-
-// A column as a rule names it. Each `origin` on this page is FILE:LINE.
-struct ColumnName {
-  std::string name;
-  std::string origin;
-};
 
 // Text with {column} in it: literals[0], columns[0], literals[1], and so on, ending with a literal.
 struct Template {
@@ -32,22 +28,28 @@ struct Field {
   std::vector<Field> members;
 };
 
-// One entry of `when` or `was`.
-struct Condition {
-  ColumnName column;
-  std::vector<std::string> any_of;  // numbers and booleans as TOML writes them
-  bool or_null = false;
-  bool or_not_null = false;
-};
-
 struct ExcludedColumn {
   binlog::TablePattern table;
   ColumnName column;
 };
 
+// Rows of another table that go into a message.
+struct Include {
+  std::string name;
+  std::string origin;
+  binlog::TablePattern table;
+  std::vector<ColumnPair> match;
+  bool one = false;
+  bool always_query = false;
+  std::optional<Field> fields;  // without them, it only lends its columns to the rule's fields and templates
+  std::vector<ColumnName> excluded;
+};
+
 // One [[event]], [[outbox]] or [[changes]], as written. Each kind of rule is a choice of these same settings.
 struct RuleConfig {
-  enum class Body { fields, json_change, debezium_change };
+  // An event sees each row's net change in its transaction. So does an outbox, except that a delete does not undo an
+  // insert. Changes see every change.
+  enum class Kind { event, outbox, changes };
   struct Operations {
     bool insert = true;
     bool update = true;
@@ -59,14 +61,15 @@ struct RuleConfig {
   };
 
   static constexpr std::string_view kChangesIdentity = "changes";
+  static constexpr const char* kDefaultExchange = "amq.topic";
 
+  Kind kind = Kind::event;
   std::string origin;
   // Its kind, type and topic: it stays the same when the rule moves, or its tables or fields change.
   std::string identity;
 
   // Which changes it sees.
   binlog::TableFilter tables;
-  bool as_committed = false;  // each row's net change in its transaction, and not every change
   Operations on;
   std::vector<Condition> when;
   std::vector<Condition> was;
@@ -74,15 +77,26 @@ struct RuleConfig {
   std::optional<std::string> snapshot;
 
   // What it sends.
-  Body body = Body::fields;
   std::vector<ExcludedColumn> excluded;
-  // The rest is for Body::fields; a change has Debezium's topic, key and headers.
-  Field fields;
+  Template exchange{kDefaultExchange, {kDefaultExchange}};
+  bool debezium = false;  // the encodings of changes
+  // The rest is not for changes, which have Debezium's topic, key and headers.
+  std::optional<Field> fields;  // or else `payload`
+  ColumnName payload;
+  bool tombstone = false;  // for a NULL payload
+  std::vector<Include> includes;
   Template type;
   Template topic;
   std::optional<Template> key;
   std::optional<Template> id;
   std::vector<Header> headers;
+
+  // What follows the acknowledgement.
+  std::optional<MarkSent> mark_sent;
+  std::vector<Resend> resends;
+
+  bool is_changes() const { return kind == Kind::changes; }
+  bool writes_back() const { return mark_sent || !resends.empty(); }
 };
 
 }  // namespace connector

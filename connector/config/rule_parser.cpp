@@ -5,27 +5,22 @@
 #include <algorithm>
 #include <array>
 
+#include "connector/config/body_parser.h"
 #include "connector/config/names.h"
 #include "connector/config/words.h"
+#include "connector/config/writeback_parser.h"
 
 namespace connector {
 namespace {
 
-using Kind = Setting::Kind;
-
-std::span<const Setting> some_items(const Setting& list) {
-  if (list.items().empty()) list.fail("is an empty list", "put at least one value in it");
-  return list.items();
-}
-
 std::vector<binlog::TablePattern> parse_tables(const Setting& list) {
   std::vector<binlog::TablePattern> tables;
-  for (const Setting& item : some_items(list)) tables.push_back(parse_table(item.text(), item.subject()));
+  for (const Setting& item : list.some_items()) tables.push_back(parse_table(item.text(), item.subject()));
   return tables;
 }
 
 std::optional<std::string> parse_snapshot(const Setting& setting) {
-  const std::string text(trim(setting.kind == Kind::boolean ? setting.scalar() : setting.text()));
+  const std::string text(trim(setting.kind == Setting::Kind::boolean ? setting.scalar() : setting.text()));
   if (text.empty()) setting.fail("is empty", "write true, false or an SQL condition");
   if (lower_case(text) == "false") return std::nullopt;
   return lower_case(text) == "true" ? "" : text;
@@ -33,70 +28,10 @@ std::optional<std::string> parse_snapshot(const Setting& setting) {
 
 RuleConfig::Operations parse_operations(const Setting& list) {
   std::array<bool, 3> chosen{};
-  for (const Setting& item : some_items(list)) {
+  for (const Setting& item : list.some_items()) {
     chosen.at(choose(item.text(), {"insert", "update", "delete"}, item.subject())) = true;
   }
   return {chosen[0], chosen[1], chosen[2]};
-}
-
-std::vector<Condition> parse_conditions(const Setting& table) {
-  if (table.kind != Kind::table) table.fail("must be a table", fmt::format("write {} = {{ status = 1 }}", table.key));
-  std::vector<Condition> conditions;
-  for (const Setting& entry : table.entries()) {
-    Condition condition{parse_column(entry.key, entry)};
-    for (const Setting& item : some_items(entry)) {
-      if (item.kind == Kind::table) {
-        item.allow_only({"null"});
-        (item.require("null", "true").flag() ? condition.or_null : condition.or_not_null) = true;
-      } else {
-        condition.any_of.push_back(item.scalar());
-      }
-    }
-    conditions.push_back(std::move(condition));
-  }
-  return conditions;
-}
-
-Field parse_field(const Setting& setting) {
-  Field field{.name = setting.key, .column = {.origin = setting.origin}};
-  if (setting.kind == Kind::table) {
-    for (const Setting& member : setting.entries()) field.members.push_back(parse_field(member));
-    return field;
-  }
-  const std::string value = setting.scalar();
-  const std::string_view text = trim(value);
-  if (setting.kind != Kind::text) {
-    field.kind = setting.kind == Kind::time ? Field::Kind::text : Field::Kind::literal;
-    field.constant = text;
-  } else if (text == "*") {
-    field.kind = Field::Kind::every_column;
-  } else if (text.size() >= 2 && text.front() == '\'' && text.back() == '\'') {
-    field.kind = Field::Kind::text;
-    field.constant = text.substr(1, text.size() - 2);
-  } else {
-    field.kind = Field::Kind::column;
-    field.column = parse_column(text, setting);
-  }
-  return field;
-}
-
-bool has_every_column(const Field& field) {
-  return field.kind == Field::Kind::every_column || std::ranges::any_of(field.members, has_every_column);
-}
-
-void parse_body(const Setting& table, RuleConfig& rule) {
-  const Setting& fields = table.require("fields", R"({ orderId = "id" }, or "*" for every column)");
-  if (fields.kind != Kind::table && (fields.kind != Kind::text || trim(fields.text()) != "*")) {
-    fields.fail("must be a table or \"*\"", R"(write fields = { orderId = "id", amount = "total" })");
-  }
-  rule.fields = parse_field(fields);
-  const Setting* exclude = table.find("exclude");
-  if (exclude == nullptr) return;
-  if (!has_every_column(rule.fields)) exclude->fail("has no \"*\" to take from", R"(remove it, or write fields = "*")");
-  for (const Setting& item : exclude->items()) {
-    const ColumnName column = parse_column(item.text(), item);
-    for (const auto& pattern : rule.tables.include) rule.excluded.push_back({pattern, column});
-  }
 }
 
 std::vector<RuleConfig::Header> parse_headers(const Setting& table) {
@@ -141,28 +76,23 @@ void parse_exclusion(const Setting& item, RuleConfig& rule) {
   }
 }
 
-}  // namespace
-
-RuleConfig parse_event(const Setting& table, sinks::Options::Kind sink) {
-  table.allow_only(
-      {"type", "table", "on", "when", "was", "topic", "key", "id", "headers", "fields", "exclude", "snapshot"});
-  RuleConfig rule{.origin = table.origin, .as_committed = true, .on = {.update = false, .remove = false}};
-  rule.type = parse_filled_template(table.require("type", R"("OrderCreated")"));
-  rule.tables.include = parse_tables(table.require("table", R"("shop.orders")"));
-  const Setting& topic = table.require("topic", R"("order.created")");
-  rule.topic = parse_filled_template(topic);
-  if (sink == sinks::Options::Kind::kafka) {
+void parse_address(const Setting& table, const RuleContext& context, RuleConfig& rule) {
+  const bool is_outbox = rule.kind == RuleConfig::Kind::outbox;
+  const auto required = [&](const char* key, const char* example, const char* debezium_default) {
+    if (table.find(key) != nullptr || !is_outbox) return table.require(key, example);
+    return Setting{Setting::Kind::text, key, table.path + '.' + key, table.origin, debezium_default};
+  };
+  rule.type = parse_filled_template(required("type", R"("OrderCreated")", "{type}"));
+  const Setting topic = required("topic", R"("order.created")", "outbox.event.{aggregatetype}");
+  if (context.sink == sinks::Options::Kind::amqp) {
+    rule.topic = parse_template(topic);  // a fanout exchange needs no routing key
+  } else {
+    rule.topic = parse_filled_template(topic);
+  }
+  if (context.sink == sinks::Options::Kind::kafka) {
     for (const std::string& literal : rule.topic.literals) require_topic_characters(literal, topic);
   }
-  rule.identity = fmt::format("event {} {}", rule.type.written, rule.topic.written);
-  parse_body(table, rule);
-
-  if (const Setting* on = table.find("on")) rule.on = parse_operations(*on);
-  if (const Setting* when = table.find("when")) rule.when = parse_conditions(*when);
-  if (const Setting* was = table.find("was")) {
-    if (!rule.on.update && !rule.on.remove) was->fail("can never apply to an insert", R"(add on = "update")");
-    rule.was = parse_conditions(*was);
-  }
+  if (const Setting* exchange = table.find("exchange")) rule.exchange = parse_template(*exchange);
   if (const Setting* key = table.find("key")) rule.key = parse_template(*key);
   if (const Setting* id = table.find("id")) {
     rule.id = parse_template(*id);
@@ -170,18 +100,50 @@ RuleConfig parse_event(const Setting& table, sinks::Options::Kind sink) {
       id->fail("would be the same for every message", R"(name a column: id = "{event_id}")");
   }
   if (const Setting* headers = table.find("headers")) rule.headers = parse_headers(*headers);
+  if (const Setting* type = table.find("content_type"))
+    rule.headers.push_back({"content-type", parse_filled_template(*type)});
+}
+
+void parse_filter(const Setting& table, RuleConfig& rule) {
+  if (const Setting* on = table.find("on")) rule.on = parse_operations(*on);
+  if (const Setting* when = table.find("when")) rule.when = parse_conditions(*when);
+  if (const Setting* was = table.find("was")) {
+    if (!rule.on.update && !rule.on.remove) was->fail("can never apply to an insert", R"(add on = "update")");
+    rule.was = parse_conditions(*was);
+  }
   if (const Setting* snapshot = table.find("snapshot")) rule.snapshot = parse_snapshot(*snapshot);
+}
+
+}  // namespace
+
+RuleConfig parse_event(const Setting& table, RuleConfig::Kind kind, const RuleContext& context) {
+  table.allow_only({"type", "table", "on", "when", "was", "topic", "exchange", "key", "id", "headers", "content_type",
+                    "fields", "payload", "tombstone", "exclude", "include", "snapshot", "mark_sent", "resend"});
+  RuleConfig rule{.kind = kind, .origin = table.origin, .on = {.update = false, .remove = false}};
+  parse_address(table, context, rule);
+  rule.identity = fmt::format("{} {} {}", table.key, rule.type.written, rule.topic.written);
+  rule.tables.include = parse_tables(table.require("table", R"("shop.orders")"));
+  parse_body(table, rule);
+  parse_filter(table, rule);
+  if (const Setting* mark = table.find("mark_sent")) rule.mark_sent = parse_mark_sent(*mark);
+  if (const Setting* resends = table.find("resend")) {
+    for (const Setting& resend : resends->some_items()) rule.resends.push_back(parse_resend(resend, context.password));
+  }
   return rule;
 }
 
 RuleConfig parse_changes(const Setting& table) {
-  table.allow_only({"tables", "exclude", "format", "snapshot"});
+  table.allow_only({"tables", "exclude", "format", "snapshot", "exchange"});
   const Setting* format = table.find("format");
   RuleConfig rule = format != nullptr ? changes_rule(format->text(), format->subject()) : changes_rule("json", "");
   rule.origin = table.origin;
   rule.tables.include = parse_tables(table.require("tables", R"(["shop.*"])"));
   if (const Setting* exclude = table.find("exclude")) {
     for (const Setting& item : exclude->items()) parse_exclusion(item, rule);
+  }
+  if (const Setting* exchange = table.find("exchange")) {
+    rule.exchange = parse_template(*exchange);
+    if (!rule.exchange.columns.empty()) exchange->fail("cannot name a column in [[changes]]", "write a fixed name");
   }
   const Setting* snapshot = table.find("snapshot");
   rule.snapshot = snapshot != nullptr ? parse_snapshot(*snapshot) : "";
@@ -190,8 +152,8 @@ RuleConfig parse_changes(const Setting& table) {
 
 RuleConfig changes_rule(std::string_view format, std::string_view subject) {
   const bool debezium = choose(format, {"json", "debezium"}, subject) == 1;
-  return {.identity = std::string(RuleConfig::kChangesIdentity),
-          .body = debezium ? RuleConfig::Body::debezium_change : RuleConfig::Body::json_change};
+  return {
+      .kind = RuleConfig::Kind::changes, .identity = std::string(RuleConfig::kChangesIdentity), .debezium = debezium};
 }
 
 }  // namespace connector

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "connector/config/rule_config.h"
@@ -8,10 +9,17 @@
 
 namespace connector {
 
-// Each reads one table of its kind, and throws ConfigError.
-RuleConfig parse_event(const Setting& table, sinks::Options::Kind sink);
-RuleConfig parse_changes(const Setting& table);
+// What a rule needs to know of the rest of its config.
+struct RuleContext {
+  sinks::Options::Kind sink;
+  std::string password;  // for a MySQL URL that has none
+};
 
+// These throw ConfigError.
+
+// An [[event]] or an [[outbox]].
+RuleConfig parse_event(const Setting& table, RuleConfig::Kind kind, const RuleContext& context);
+RuleConfig parse_changes(const Setting& table);
 // A [[changes]] with no tables and no snapshot. `subject` says where `format` was written.
 RuleConfig changes_rule(std::string_view format, std::string_view subject);
 

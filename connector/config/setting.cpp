@@ -4,11 +4,12 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <sstream>
 
 #include "connector/config/error.h"
-#include "connector/config/unsupported.h"
+#include "connector/config/times.h"
 #include "connector/config/variables.h"
 #include "connector/config/words.h"
 
@@ -125,6 +126,20 @@ std::string Setting::url() const { return kind == Kind::text ? expand_url(writte
 
 bool Setting::flag() const { return choose(scalar(), {"false", "true"}, subject()) == 1; }
 
+uint64_t Setting::positive_number() const {
+  const std::string digits = scalar();
+  uint32_t number = 0;
+  const char* end = std::from_chars(digits.data(), digits.data() + digits.size(), number).ptr;
+  if (number == 0 || *end != 0) fail("must be a whole number from 1 to 4 billion", fmt::format("write {} = 5", key));
+  return number;
+}
+
+std::chrono::milliseconds Setting::duration() const {
+  const auto parsed = parse_duration(scalar());
+  if (!parsed) fail("is not a duration", R"(write a number and a unit: "500ms", "5s" or "2m")");
+  return *parsed;
+}
+
 const std::vector<Setting>& Setting::entries() const {
   if (kind != Kind::table) {
     fail("must be a table", fmt::format("write [{}] on a line of its own, or {} = {{ ... }}", path, key));
@@ -136,10 +151,14 @@ std::span<const Setting> Setting::items() const {
   return kind == Kind::list ? std::span(children) : std::span(this, 1);
 }
 
+std::span<const Setting> Setting::some_items() const {
+  if (items().empty()) fail("is an empty list", "put at least one value in it");
+  return items();
+}
+
 void Setting::allow_only(const std::vector<std::string>& keys) const {
   for (const Setting& entry : entries()) {
     if (std::ranges::find(keys, entry.key) != keys.end()) continue;
-    refuse_if_unsupported(path, entry.key, entry.origin);
     entry.fail("is an unknown key", suggest(entry.key, keys));
   }
 }

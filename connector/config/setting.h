@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <span>
 #include <string>
@@ -31,10 +32,14 @@ struct Setting {
   std::string text() const;
   std::string url() const;
   bool flag() const;
+  uint64_t positive_number() const;
+  std::chrono::milliseconds duration() const;
   const std::vector<Setting>& entries() const;
 
   // A list's items; anything else is a list of one.
   std::span<const Setting> items() const;
+  // The same, but there must be one.
+  std::span<const Setting> some_items() const;
 
   // Of a table. `example` is a value for the error to show.
   void allow_only(const std::vector<std::string>& keys) const;

@@ -70,6 +70,20 @@ std::optional<binlog::Instant> parse_instant(std::string_view text) {
   return std::nullopt;
 }
 
+std::optional<cctz::time_zone> load_time_zone(const std::string& name) {
+  if (lower_case(name) == "utc") return cctz::utc_time_zone();
+  // Midnight at an offset is that much before midnight in UTC.
+  if (std::chrono::sys_seconds midnight; cctz::parse("%Y %Ez", "1970 " + name, cctz::utc_time_zone(), &midnight)) {
+    return cctz::fixed_time_zone(-midnight.time_since_epoch());
+  }
+  cctz::time_zone zone;
+  return cctz::load_time_zone(name, &zone) ? std::optional(zone) : std::nullopt;
+}
+
+std::string sql_time_zone(const std::string& name) {
+  return name.empty() ? "DEFAULT" : cctz::format("'%Ez'", std::chrono::system_clock::now(), *load_time_zone(name));
+}
+
 binlog::DateTime utc_date_time(binlog::Instant instant, uint8_t digits) {
   const auto day = std::chrono::floor<std::chrono::days>(instant);
   const std::chrono::year_month_day date(day);

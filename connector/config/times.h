@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cctz/time_zone.h>
+
 #include <chrono>
 #include <optional>
 #include <string_view>
@@ -14,6 +16,12 @@ std::optional<std::chrono::milliseconds> parse_duration(std::string_view text);
 
 // A date and a time with its zone: `2025-03-04T05:06:07Z`, `2025-03-04 13:06+08:00`, `2025-03-04 05:06:07.5 UTC`.
 std::optional<binlog::Instant> parse_instant(std::string_view text);
+
+// `Asia/Shanghai`, `UTC` or `+08:00`.
+std::optional<cctz::time_zone> load_time_zone(const std::string& name);
+// What to set a session's time_zone to, so that its NOW() is that of the application: `name` may be empty.
+// It is today's offset, since many servers know no zones by name.
+std::string sql_time_zone(const std::string& name);
 
 // As a column with `digits` after the seconds' point would hold it.
 binlog::DateTime utc_date_time(binlog::Instant instant, uint8_t digits);

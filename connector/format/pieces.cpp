@@ -29,7 +29,7 @@ void append_compact(std::string& out, const binlog::Json& json) {
   bool quoted = false;
   bool escaped = false;
   for (const char character : json.text) {
-    if (quoted || character != ' ') *end++ = character;
+    if (quoted || static_cast<unsigned char>(character) > ' ') *end++ = character;
     if (character == '"' && !escaped) quoted = !quoted;
     escaped = character == '\\' && !escaped;
   }

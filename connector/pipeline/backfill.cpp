@@ -6,6 +6,7 @@
 
 #include "binlog/schema/information_schema.h"
 #include "binlog/schema/letter_case.h"
+#include "connector/config/times.h"
 #include "connector/rules/columns.h"
 
 namespace connector {
@@ -41,8 +42,6 @@ Backfill::Backfill(const Config& config, ScanPlan plan, binlog::Source& source, 
       event_tasks_(std::ranges::count_if(plan_.tasks(), [&](const auto& each) { return is_event(each); })),
       changed_(spill_directory(config)),
       announced_(spill_directory(config)) {
-  if (done()) return;
-  if (!replica_channels(source.session()).empty()) errant_ = binlog::parse_uuid(source.settings().uuid());
   if (!needs_earlier_log()) return;
   handoff_.put(source.stop(), [&](Parcel& parcel) { parcel.progress.scans_from = stream.position(); });
   rules_.watch_events([this](size_t rule, const binlog::Row& row) {
@@ -125,24 +124,26 @@ bool Backfill::open_scan() {
     rows_estimated_ = estimated_rows(source_.session(), task().table);
     spdlog::info("scanning {} (about {} rows)", task().table.text(), rows_estimated_);
   }
-  scan_.emplace(*session_, definitions.front(), *config_.rules[task().rule].snapshot);
+  scan_.emplace(*session_, definitions.front(),
+                binlog::ScanFilter{*config_.rules[task().rule].snapshot, sql_time_zone(config_.source.time_zone)});
   return true;
 }
 
 void Backfill::send_chunk() {
   const binlog::Selection& rows = chunk_->rows;
-  const binlog::Commit at{.start = log_end_, .time_us = std::chrono::system_clock::now().time_since_epoch() / 1us};
+  const binlog::Commit at{.start = log_end_, .time_us = wall_clock().time_since_epoch().count()};
   SpillMap* told = is_event(task()) ? &announced_ : any_changed_ ? &changed_ : nullptr;
   for (size_t i = 0; i < rows.size(); ++i) {
     const binlog::Row row = rows[i];
     if (told != nullptr && told->find(identity(task().rule, row))) continue;
     rules_.render_scanned(task().rule, rows.table(), row, at, output_);
-    if (output_.messages.bytes() < RuleSet::kPartBytes) continue;
+    if (output_.bytes() < RuleSet::kPartBytes) continue;
     plan_.cursor().after = scan_key(row);
     hand_off();
   }
   rows_read_ += rows.size();
-  status_.set_task({"scanning " + task().table.text(), rows_read_, rows_estimated_});
+  status_.update(
+      [&](Figures& figures) { figures.task = {"scanning " + task().table.text(), rows_read_, rows_estimated_}; });
   if (!chunk_->end) return finish_task();
   plan_.cursor().after = *chunk_->end;
   phase_ = Phase::start;
@@ -151,7 +152,7 @@ void Backfill::send_chunk() {
 
 void Backfill::finish_task() {
   spdlog::info("scanned {}: {} rows", task().table.text(), std::exchange(rows_read_, 0));
-  status_.set_task({});
+  status_.update([](Figures& figures) { figures.task = {}; });
   if (is_event(task()) && --event_tasks_ == 0) {
     rules_.watch_events({});
     announced_.clear();
@@ -165,12 +166,7 @@ void Backfill::finish_task() {
 
 void Backfill::hand_off() {
   handoff_.put(source_.stop(), [&](Parcel& parcel) {
-    // The rows were read on the source, so only readers can lack them. They never get a replica's own transactions.
-    if (!config_.source.readers.empty() && !output_.messages.empty()) {
-      const binlog::Position& position = stream_.position();
-      const bool trim = errant_ && position.gtids() != nullptr;
-      parcel.claim.add(trim ? binlog::Position(position.server_uuid(), position.gtids()->without(*errant_)) : position);
-    }
+    parcel.has_selected_rows |= !output_.messages.empty();
     parcel.output.take_from(output_);
     parcel.progress.scans = plan_.records();
     if (!needs_earlier_log()) parcel.progress.scans_from.reset();

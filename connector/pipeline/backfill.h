@@ -4,9 +4,9 @@
 
 #include "binlog/gate/gate.h"
 #include "binlog/stream/stream.h"
+#include "connector/monitor/status.h"
 #include "connector/pipeline/handoff.h"
 #include "connector/pipeline/scan_plan.h"
-#include "connector/pipeline/status.h"
 #include "connector/rules/spill_map.h"
 
 namespace connector {
@@ -31,7 +31,7 @@ class Backfill {
   enum class Phase { start, settling, overtaking };
 
   const ScanPlan::Task& task() const { return plan_.tasks().front(); }
-  bool is_event(const ScanPlan::Task& task) const { return config_.rules[task.rule].body == RuleConfig::Body::fields; }
+  bool is_event(const ScanPlan::Task& task) const { return !config_.rules[task.rule].is_changes(); }
   // A restart must then read the log again from where the scans began, to learn which events are already sent.
   bool needs_earlier_log() const { return event_tasks_ > 0; }
   bool read_chunk();
@@ -51,7 +51,6 @@ class Backfill {
   const binlog::WriterLog no_writers_;
   binlog::Gate gate_;
   std::optional<binlog::Session> session_;
-  std::optional<binlog::Uuid> errant_;  // the source's own UUID, if it is a replica
 
   Phase phase_ = Phase::start;
   std::chrono::steady_clock::time_point next_try_;

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "binlog/error.h"
+#include "binlog/scan/literal.h"
 
 namespace connector {
 namespace {
@@ -73,6 +75,28 @@ ScanRecord read_scan(const json& in) {
   return scan;
 }
 
+json write_marks(const MarkGroup& group) {
+  json expected = json::array();
+  for (const auto& [column, literal] : group.expected) expected.push_back({column, literal});
+  return {{"rule", group.rule},       {"database", group.table.database}, {"table", group.table.table},
+          {"key", group.key_columns}, {"resent", group.resent},           {"expected", expected},
+          {"rows", group.keys}};
+}
+
+MarkGroup read_marks(const json& in) {
+  MarkGroup group{in.at("rule"), {in.at("database"), in.at("table")}, in.at("key"), in.at("resent"), {}, in.at("rows")};
+  // They go into SQL, and others may be able to write to the broker.
+  bool sound = std::ranges::all_of(group.keys, binlog::is_sql_literal);
+  for (const json& pair : in.at("expected")) {
+    group.expected.push_back({pair.at(0), pair.at(1)});
+    sound &= binlog::is_sql_literal(group.expected.back().literal);
+  }
+  if (!sound || group.key_columns.empty() || group.keys.size() % group.key_columns.size() != 0) {
+    damaged("it has marks that are not keys");
+  }
+  return group;
+}
+
 }  // namespace
 
 Checkpoint Checkpoint::decode(std::string_view bytes) {
@@ -89,6 +113,7 @@ Checkpoint Checkpoint::decode(std::string_view bytes) {
       checkpoint.partial[part.at("transaction")][{part.at("database"), part.at("table")}] = part.at("rows");
     }
     for (const json& scan : head.at("scans")) checkpoint.scans.push_back(read_scan(scan));
+    for (const json& group : head.at("marks")) checkpoint.marks.add(read_marks(group));
     return checkpoint;
   } catch (const json::exception& error) {
     damaged(error.what());
@@ -105,12 +130,15 @@ std::string Checkpoint::encode() const {
   }
   json scan_list = json::array();
   for (const ScanRecord& scan : scans) scan_list.push_back(write_scan(scan));
+  json mark_list = json::array();
+  for (const MarkGroup& group : marks.groups()) mark_list.push_back(write_marks(group));
   return json{{"version", kFormatVersion},
               {"server_uuid", published.server_uuid()},
               {"published", published.text()},
               {"resume", resume.text()},
               {"partial", parts},
-              {"scans", scan_list}}
+              {"scans", scan_list},
+              {"marks", mark_list}}
       .dump();
 }
 

@@ -22,6 +22,8 @@ struct Checkpoint {
   // Large transactions that are published in part, by Commit::name().
   std::map<std::string, RowCounts> partial;
   std::vector<ScanRecord> scans;
+  // Rows whose messages are acknowledged, and which may not be marked yet.
+  Marks marks;
 
   // Throws binlog::Fault if the bytes are damaged or from a newer release.
   static Checkpoint decode(std::string_view bytes);

@@ -13,16 +13,28 @@ void Handoff::close(std::exception_ptr failure) {
 bool Handoff::take(Parcel& parcel, std::chrono::steady_clock::time_point deadline) {
   // The buffer is kept, unless an outsize message has swollen it.
   if (parcel.output.messages.bytes() > 2 * kCapacity) Output discarded = std::move(parcel.output);
-  parcel.output.messages.clear();
+  parcel.output.clear();
 
   std::unique_lock lock(mutex_);
-  filled_.wait_until(lock, deadline, [&] { return closed_ || !open_.output.messages.empty(); });
+  taken_bytes_ = 0;
+  status_.set_queue_bytes(open_.output.bytes());
+  filled_.wait_until(lock, deadline, [&] { return closed_ || has_news(); });
+  taken_bytes_ = open_.output.bytes();
   std::swap(parcel.output, open_.output);
   parcel.claim = std::exchange(open_.claim, {});
   parcel.steps = std::exchange(open_.steps, {});
   parcel.progress = open_.progress;
+  parcel.number = open_.number++;
+  parcel.oldest_commit = std::exchange(open_.oldest_commit, std::nullopt);
+  parcel.has_selected_rows = std::exchange(open_.has_selected_rows, false);
+  open_.urgent = false;
   emptied_.notify_all();
   return !closed_;
+}
+
+bool Handoff::failed() const {
+  const std::scoped_lock lock(mutex_);
+  return failure_ != nullptr;
 }
 
 void Handoff::rethrow_failure() const {

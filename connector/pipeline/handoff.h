@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "binlog/gate/claim.h"
+#include "connector/monitor/status.h"
 #include "connector/pipeline/checkpoint.h"
 
 namespace connector {
@@ -16,11 +17,16 @@ namespace connector {
 // How far the reader has got, counting all that it has handed off.
 struct Progress {
   binlog::Position read;
+  binlog::FilePosition here;  // the same in the source's files
   std::map<std::string, RowCounts> partial;
   std::vector<ScanRecord> scans;
   // Earlier places that a restart needs to read again, if any.
   std::shared_ptr<const binlog::Position> oldest_prepare;
   std::optional<binlog::Position> scans_from;
+
+  std::optional<Figures::Instant> time;  // of the last commit, or when the source last had nothing more
+  bool idle = false;
+  size_t open_branches = 0;
 
   const binlog::Position& resume() const { return scans_from ? *scans_from : oldest_prepare ? *oldest_prepare : read; }
 };
@@ -31,6 +37,10 @@ struct Parcel {
   binlog::Claim claim;
   std::vector<binlog::SchemaStep> steps;
   Progress progress;
+  uint64_t number = 1;
+  std::optional<Figures::Instant> oldest_commit;  // of the transactions that made messages
+  bool has_selected_rows = false;                 // which no claim accounts for
+  bool urgent = false;                            // it is waited for, even without messages
 };
 
 // The queue between the threads that make messages and the one that publishes. It is a single open parcel, so a batch
@@ -39,8 +49,11 @@ class Handoff {
  public:
   // The parcel may pass this by what one `put` adds.
   static constexpr size_t kCapacity = size_t{8} << 20;
+  // Marks go into the checkpoint, which must stay small.
+  static constexpr size_t kMarkCapacity = size_t{64} << 10;
 
-  explicit Handoff(Progress start) { open_.progress = std::move(start); }
+  // Borrows `status`.
+  Handoff(Progress start, Status& status) : status_(status) { open_.progress = std::move(start); }
 
   // Waits for room, and lets `fill` add to the open parcel under the lock. Throws binlog::Outage on a stop.
   template <typename Fill>
@@ -48,9 +61,10 @@ class Handoff {
     std::unique_lock lock(mutex_);
     if (full()) wait_for_room(lock, stop);
     fill(open_);
-    const bool has_news = !open_.output.messages.empty();
+    status_.set_queue_bytes(open_.output.bytes() + taken_bytes_);
+    const bool wake = has_news();
     lock.unlock();
-    if (has_news) filled_.notify_one();
+    if (wake) filled_.notify_one();
   }
 
   // Nothing more will come; `failure` says why, if it is not the end of the job. The first call counts.
@@ -60,16 +74,20 @@ class Handoff {
   // Returns false with the last one.
   bool take(Parcel& parcel, std::chrono::steady_clock::time_point deadline);
   // After the last parcel.
+  bool failed() const;
   void rethrow_failure() const;
 
  private:
-  bool full() const { return open_.output.messages.bytes() >= kCapacity; }
+  bool has_news() const { return !open_.output.messages.empty() || open_.urgent; }
+  bool full() const { return open_.output.bytes() >= kCapacity || open_.output.marks.bytes() >= kMarkCapacity; }
   void wait_for_room(std::unique_lock<std::mutex>& lock, const std::stop_token& stop);
 
+  Status& status_;
   mutable std::mutex mutex_;
   std::condition_variable filled_;
   std::condition_variable_any emptied_;
   Parcel open_;
+  size_t taken_bytes_ = 0;
   bool closed_ = false;
   std::exception_ptr failure_;
 };

@@ -8,7 +8,8 @@ using binlog::FilePosition;
 using binlog::GtidSet;
 using binlog::Instant;
 
-Limit::Limit(binlog::Source& source, const binlog::Point& point, const binlog::Position& start) {
+Limit::Limit(binlog::Source& source, const binlog::Point& point, const binlog::Position& start)
+    : logs_(list_logs(source.session())) {
   const bool gtids = start.gtids() != nullptr;
   if (const auto* place = std::get_if<FilePosition>(&point)) {
     end_ = *place;
@@ -36,7 +37,19 @@ bool Limit::lies_before(const binlog::Commit& commit) const {
     return !place->covers({commit.start.file, commit.end_offset});
   }
   const auto* time = std::get_if<Instant>(&end_);
-  return time != nullptr && commit.time_us >= time->time_since_epoch().count();
+  return time != nullptr && commit.time() >= *time;
+}
+
+uint64_t Limit::distance(const binlog::Position& read, const FilePosition& here, Instant time) const {
+  if (const auto* gtids = std::get_if<GtidSet>(&end_)) return gtids->minus(*read.gtids()).count();
+  if (const auto* end = std::get_if<Instant>(&end_)) return (std::max(*end, time) - time).count();
+  const auto bytes_before = [&](const FilePosition& place) {
+    uint64_t bytes = place.offset;
+    for (const FilePosition& log : logs_) bytes += log.file != place.file && place.covers(log) ? log.offset : 0;
+    return bytes;
+  };
+  const auto& end = std::get<FilePosition>(end_);
+  return here.covers(end) ? 0 : bytes_before(end) - bytes_before(here);
 }
 
 }  // namespace connector

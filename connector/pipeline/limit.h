@@ -15,9 +15,12 @@ class Limit {
   bool reached(const binlog::Stream& stream) const;
   // Whether this transaction, and so the rest of the log, lies beyond it.
   bool lies_before(const binlog::Commit& commit) const;
+  // How much is left, in transactions, bytes or microseconds: for a progress bar.
+  uint64_t distance(const binlog::Position& read, const binlog::FilePosition& here, binlog::Instant time) const;
 
  private:
   std::variant<binlog::GtidSet, binlog::FilePosition, binlog::Instant> end_;
+  std::vector<binlog::FilePosition> logs_;
 };
 
 }  // namespace connector

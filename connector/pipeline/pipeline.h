@@ -1,12 +1,12 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <optional>
 #include <string>
 
 #include "connector/config/config.h"
 #include "connector/pipeline/limit.h"
+#include "connector/pipeline/resender.h"
 #include "connector/pipeline/store.h"
 
 namespace connector {
@@ -17,31 +17,43 @@ struct Job {
   binlog::Point from;
   std::optional<binlog::Point> to;
   std::filesystem::path schema_dump;  // may be empty
+  bool writes_back = false;           // whether mark_sent and resend are at work
+  std::optional<ReplayFilter> replay;
+  std::optional<Ledger> earlier;  // of the live stream, for the definitions that tables had at `from`
 };
 
 // Streams from MySQL to a store's sink. After any outage it starts again from the ledger, so there is one way to
 // recover. It borrows all that it is given.
 class Pipeline {
  public:
-  Pipeline(const Config& config, Job job, Store& store, Status& status, Shutdown shutdown)
-      : config_(config), job_(std::move(job)), store_(store), status_(status), shutdown_(std::move(shutdown)) {}
+  Pipeline(const Config& config, Job job, Store& store, Status& status, Shutdown shutdown);
 
   // Returns at the job's end or on a stop. Throws a fault once all that came before it is published.
   void run();
 
  private:
+  struct Attempt;
+
   void attempt();
-  binlog::StreamOptions stream_options(binlog::Source& source, const RuleSet& rules);
-  void wait_until_readable(const binlog::Source& source, const binlog::Position& position);
+  void inspect(Attempt& attempt);
+  void start_ledger(binlog::Source& source);
+  void open_stream(Attempt& attempt);
+  void stream(Attempt& attempt);
+  void show_progress(const Progress& progress);
 
   const Config& config_;
   Job job_;
   Store& store_;
   Status& status_;
   Shutdown shutdown_;
+
+  // These outlast an attempt.
   std::optional<Limit> limit_;
-  std::map<std::string, binlog::Fault> refused_;  // by message id
+  Refusals refusals_;
+  std::vector<ResendTurn> turns_;
+  bool starts_now_ = false;
   bool has_streamed_ = false;
+  uint64_t replay_length_ = 0;
 };
 
 }  // namespace connector

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 
 #include "binlog/gate/gate.h"
 #include "connector/config/config.h"
+#include "connector/monitor/shutdown.h"
+#include "connector/monitor/status.h"
 #include "connector/pipeline/handoff.h"
-#include "connector/pipeline/shutdown.h"
-#include "connector/pipeline/status.h"
 #include "connector/pipeline/store.h"
+#include "connector/writeback/marker.h"
 
 namespace connector {
 
@@ -15,22 +17,30 @@ namespace connector {
 // running stream. It borrows all that it is given, for one thread.
 class Publisher {
  public:
-  // `gate` is null if it is switched off.
-  Publisher(const SourceConfig& config, binlog::Gate* gate, Store& store, Status& status, Shutdown shutdown)
-      : config_(config), gate_(gate), store_(store), status_(status), shutdown_(std::move(shutdown)) {}
+  // `gate` is null if it is switched off, and `marker` if nothing may be written to MySQL.
+  Publisher(const SourceConfig& config, binlog::Gate* gate, Marker* marker, Store& store, Status& status,
+            Shutdown shutdown)
+      : config_(config), gate_(gate), marker_(marker), store_(store), status_(status), shutdown_(std::move(shutdown)) {}
 
-  // Returns after the last parcel. Throws the faults and outages of the gate and the sink.
-  void run(Handoff& handoff);
+  // Returns after the last parcel; `published` hears of each. Throws the faults and outages of the gate and the sink.
+  void run(Handoff& handoff, const std::function<void(const Progress&)>& published);
 
  private:
-  void pass_gate(binlog::Claim claim);
-  Checkpoint checkpoint_after(const Progress& progress) const;
+  void pass_gate(Parcel& parcel);
+  void wait_for_marker();
+  void finish_marks(const Parcel& last, bool job_is_done);
+  Checkpoint checkpoint_after(const Parcel& parcel) const;
+  void record(const Parcel& parcel);
+  // Throws if the stream should wait no longer.
+  void keep_waiting(const std::string& reason);
 
   const SourceConfig& config_;
   binlog::Gate* gate_;
+  Marker* marker_;
   Store& store_;
   Status& status_;
   Shutdown shutdown_;
+  std::optional<Figures::Instant> last_time_;
 };
 
 }  // namespace connector

@@ -6,25 +6,26 @@
 
 namespace connector {
 
-Reader::Reader(binlog::Source& source, binlog::Stream& stream, RuleSet& rules, binlog::WriterLog& writers,
-               Handoff& handoff, const Checkpoint& start)
+Reader::Reader(binlog::Source& source, binlog::Stream& stream, RuleSet& rules, SourceRows& source_rows,
+               binlog::WriterLog& writers, Handoff& handoff, const Checkpoint& start)
     : source_(source),
       stream_(stream),
       rules_(rules),
+      source_rows_(source_rows),
       writers_(writers),
       handoff_(handoff),
       source_id_(source.settings().server_id()),
       partial_at_start_(start.partial) {}
 
-void Reader::run(const std::optional<Limit>& limit, Backfill& backfill) {
+void Reader::run(const std::optional<Limit>& limit, Backfill& backfill, const std::atomic<bool>& resending) {
   for (;;) {
     if (backfill.advance()) continue;
-    // A scan has to follow the log to its end, wherever the limit is.
-    const bool limited = limit && backfill.done();
+    // Scans and resends have to follow the log to its end, wherever the limit is.
+    const bool limited = limit && backfill.done() && !resending;
     if (limited && limit->reached(stream_)) return;
     const binlog::Transaction* transaction = stream_.next();
     if (transaction == nullptr) {
-      handoff_.put(source_.stop(), [&](Parcel& parcel) { parcel.progress.read.advance(stream_.here()); });
+      hand_off_quiet();
       continue;
     }
     if (limited && limit->lies_before(transaction->commit)) return;
@@ -34,16 +35,30 @@ void Reader::run(const std::optional<Limit>& limit, Backfill& backfill) {
   }
 }
 
+void Reader::hand_off_quiet() {
+  handoff_.put(source_.stop(), [&](Parcel& parcel) {
+    Progress& progress = parcel.progress;
+    progress.read.advance(progress.here = stream_.here());
+    progress.idle = stream_.idle();
+    if (progress.idle) progress.time = wall_clock();
+  });
+}
+
 void Reader::process(const binlog::Transaction& transaction) {
   const binlog::Commit& commit = transaction.commit;
   if (!commit.gtid && commit.server_id == source_id_) writers_.note(commit);
+  if (!transaction.ddl.empty()) source_rows_.forget_tables();
   if (!transaction.rows.empty() || !transaction.truncated.empty()) render(transaction);
   handoff_.put(source_.stop(), [&](Parcel& parcel) {
     move_output(commit, parcel);
     std::ranges::move(stream_.definitions().take_steps(), std::back_inserter(parcel.steps));
     Progress& progress = parcel.progress;
     progress.read.advance(commit);
+    progress.here = stream_.here();
+    progress.time = commit.time();
+    progress.idle = false;
     progress.oldest_prepare = stream_.oldest_prepare();
+    progress.open_branches = stream_.open_prepares();
     if (!progress.partial.empty()) progress.partial.erase(commit.name());
   });
 }
@@ -81,6 +96,7 @@ void Reader::hand_off_part(const binlog::Commit& commit, const RowCounts& done) 
 void Reader::move_output(const binlog::Commit& commit, Parcel& parcel) {
   if (output_.messages.empty()) return;
   parcel.claim.add(commit, source_id_);
+  if (!parcel.oldest_commit) parcel.oldest_commit = commit.time();
   parcel.output.take_from(output_);
 }
 

@@ -6,19 +6,22 @@
 #include "connector/pipeline/backfill.h"
 #include "connector/pipeline/handoff.h"
 #include "connector/pipeline/limit.h"
+#include "connector/pipeline/source_rows.h"
 
 namespace connector {
 
 // The half of the pipeline that turns the log into messages. It borrows all that it is given, for one thread.
 class Reader {
  public:
-  Reader(binlog::Source& source, binlog::Stream& stream, RuleSet& rules, binlog::WriterLog& writers, Handoff& handoff,
-         const Checkpoint& start);
+  Reader(binlog::Source& source, binlog::Stream& stream, RuleSet& rules, SourceRows& source_rows,
+         binlog::WriterLog& writers, Handoff& handoff, const Checkpoint& start);
 
-  // Returns at the limit, once the scans are done too. Throws binlog::Fault, or binlog::Outage, as on a stop.
-  void run(const std::optional<Limit>& limit, Backfill& backfill);
+  // Returns at the limit, once the scans are done and `resending` is false. Throws binlog::Fault, or binlog::Outage, as
+  // on a stop.
+  void run(const std::optional<Limit>& limit, Backfill& backfill, const std::atomic<bool>& resending);
 
  private:
+  void hand_off_quiet();
   void process(const binlog::Transaction& transaction);
   void render(const binlog::Transaction& transaction);
   RowCounts rows_done(const binlog::Transaction& transaction) const;
@@ -28,6 +31,7 @@ class Reader {
   binlog::Source& source_;
   binlog::Stream& stream_;
   RuleSet& rules_;
+  SourceRows& source_rows_;
   binlog::WriterLog& writers_;
   Handoff& handoff_;
   const uint32_t source_id_;

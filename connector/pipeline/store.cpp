@@ -5,9 +5,10 @@ namespace connector {
 void Store::open() {
   if (keeping_ == Keeping::in_memory) return;
   if (!in_doubt_) return verify_lease();
-  const auto stored =
-      sink_.acquire(shutdown_.wind_down, [&](const std::string& why) { status_.standing_by("waiting for " + why); });
-  if (stored) {
+  const auto stored = sink_.acquire(shutdown_.wind_down, [&](const std::string& why) { status_.standing_by("waiting for " + why); });
+  if (keeping_ == Keeping::beside_checkpoint) {
+    untouched_ = stored.value();
+  } else if (stored) {
     ledger_.emplace(*stored);
     ever_stored_ = true;
   } else if (ever_stored_) {
@@ -19,23 +20,29 @@ void Store::open() {
 
 void Store::publish(const sinks::Batch& messages, Checkpoint next, std::vector<binlog::SchemaStep> steps,
                     bool store_now) {
-  const auto waiting = [&](const std::string& reason) { status_.waiting(reason); };
+  const auto waiting = [&](const std::string& reason) { status_.waiting(Status::Part::stream, reason); };
   try {
-    if (keeping_ == Keeping::in_memory) {
-      if (!messages.empty()) sink_.send(messages, shutdown_.abort, waiting);
+    if (keeping_ != Keeping::in_sink) {
+      if (!messages.empty() && keeping_ == Keeping::in_memory) sink_.send(messages, shutdown_.abort, waiting);
+      if (!messages.empty() && keeping_ == Keeping::beside_checkpoint) commit(messages, untouched_, waiting);
       ledger_->advance(std::move(next), std::move(steps));
       return;
     }
     ledger_->advance(std::move(next), std::move(steps));
     if (messages.empty() && !(store_now && ledger_->changed())) return;
-    in_doubt_ = true;  // if this fails, the ledger is read again
-    sink_.commit(messages, ledger_->seal(), shutdown_.abort, waiting);
-    in_doubt_ = false;
+    commit(messages, ledger_->seal(), waiting);
     ever_stored_ = true;
   } catch (const sinks::Rejected& rejected) {
     std::vector<sinks::Header> headers;
     throw Refused(rejected, messages.at(rejected.index(), headers).id);
   }
+}
+
+void Store::commit(const sinks::Batch& messages, const sinks::Checkpoint& checkpoint,
+                   const sinks::WaitObserver& waiting) {
+  in_doubt_ = true;  // if this fails, `open` starts from what is stored
+  sink_.commit(messages, checkpoint, shutdown_.abort, waiting);
+  in_doubt_ = false;
 }
 
 void Store::verify_lease() {

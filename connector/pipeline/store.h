@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
+#include "connector/monitor/shutdown.h"
+#include "connector/monitor/status.h"
 #include "connector/pipeline/ledger.h"
-#include "connector/pipeline/shutdown.h"
-#include "connector/pipeline/status.h"
 
 namespace connector {
 
@@ -16,6 +16,8 @@ class Store {
   enum class Keeping {
     in_sink,    // under the lease
     in_memory,  // for tail, a dry run and a replay
+    // For a replay that must be the only writer: in memory, under the lease, and the stored checkpoint stays as it is.
+    beside_checkpoint,
   };
 
   Store(sinks::Sink& sink, Keeping keeping, Status& status, Shutdown shutdown)
@@ -34,11 +36,14 @@ class Store {
   void verify_lease();
 
  private:
+  void commit(const sinks::Batch& messages, const sinks::Checkpoint& checkpoint, const sinks::WaitObserver& waiting);
+
   sinks::Sink& sink_;
   Keeping keeping_;
   Status& status_;
   Shutdown shutdown_;
   std::optional<Ledger> ledger_;
+  sinks::Checkpoint untouched_;
   bool ever_stored_ = false;
   bool in_doubt_ = true;  // of the lease, or of what the sink holds
 };

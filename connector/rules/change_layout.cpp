@@ -23,9 +23,9 @@ std::string debezium_topic(std::string_view name, const binlog::TableName& table
 
 ChangeLayout::ChangeLayout(const Config& config, const RuleConfig& rule, const binlog::TableDef& table,
                            std::span<const size_t> excluded)
-    : plan_(config.name, rule.body == RuleConfig::Body::debezium_change ? ChangeFormat::debezium : ChangeFormat::json,
-            table, excluded),
+    : plan_(config.name, rule.debezium ? ChangeFormat::debezium : ChangeFormat::json, table, excluded),
       topic_(config.topic_prefix + debezium_topic(config.name, table.name)),
+      exchange_(config.sink.kind == sinks::Options::Kind::amqp ? rule.exchange.literals.front() : ""),
       rule_hash_(hash_names({table.name.database, table.name.table, "", config.name})),
       excluded_(excluded.begin(), excluded.end()) {
   if (const auto found = std::ranges::find_first_of(excluded, table.key); found != excluded.end()) {
@@ -88,7 +88,7 @@ sinks::Payload ChangeLayout::envelope(ChangeOp op, const binlog::Change& change,
 
 void ChangeLayout::send(const MessageId& id, sinks::Payload key, sinks::Payload body,
                         std::span<const sinks::Header> headers, MessageWriter& writer) const {
-  writer.add({.id = id.text(), .topic = topic_, .key = key, .body = body, .headers = headers});
+  writer.add({.id = id.text(), .topic = topic_, .exchange = exchange_, .key = key, .body = body, .headers = headers});
 }
 
 }  // namespace connector

@@ -30,6 +30,7 @@ class ChangeLayout final : public Layout {
 
   ChangePlan plan_;
   std::string topic_;  // with the prefix
+  std::string exchange_;
   binlog::Hash rule_hash_;
   std::vector<size_t> excluded_;
 };

@@ -21,7 +21,7 @@ std::vector<size_t> excluded_columns(const RuleConfig& rule, const binlog::Table
   std::vector<size_t> columns;
   for (const auto& [pattern, column] : rule.excluded) {
     if (!pattern.matches(table.name, fold_case)) continue;
-    const bool may_be_missing = rule.body != RuleConfig::Body::fields && pattern.has_wildcard();
+    const bool may_be_missing = rule.is_changes() && pattern.has_wildcard();
     if (!may_be_missing || table.find(column.name)) columns.push_back(find_column(table, column));
   }
   return columns;
@@ -44,6 +44,17 @@ void append_cell(std::string& out, const binlog::Row& row, size_t column) {
   if (!row.is_null(column)) out += fmt::format_int(row.cell(column).size()).c_str();
   out += ':';
   out += row.cell(column);
+}
+
+void append_key_object(std::string& out, const binlog::Row& row) {
+  std::string scratch;
+  out += '{';
+  for (const size_t column : row.table().key) {
+    if (out.back() != '{') out += ',';
+    append_json(out, binlog::Text{row.table().columns[column].name});
+    append_json(out += ':', row.value(column, scratch));
+  }
+  out += '}';
 }
 
 std::string describe_row(const binlog::Row& row) {

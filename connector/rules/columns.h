@@ -35,6 +35,9 @@ void append_identity(std::string& out, const binlog::Row& row, std::string& scra
 // Appends a cell for hashing, so that no run of cells looks like another.
 void append_cell(std::string& out, const binlog::Row& row, size_t column);
 
+// {"id":42}
+void append_key_object(std::string& out, const binlog::Row& row);
+
 // For errors: `the row id=42 of shop.orders`. It shows no column but the key's.
 std::string describe_row(const binlog::Row& row);
 

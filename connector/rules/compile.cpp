@@ -9,6 +9,7 @@
 #include "connector/rules/change_layout.h"
 #include "connector/rules/columns.h"
 #include "connector/rules/event_layout.h"
+#include "connector/rules/writeback_plan.h"
 
 namespace connector {
 namespace {
@@ -54,6 +55,19 @@ void validate_exclusion(const ExcludedColumn& excluded, Tables tables, const bin
   spdlog::warn("{}", problem);
 }
 
+void validate_inclusions(const Rule& rule, const std::map<binlog::TableName, binlog::TablePtr>& tables,
+                         const binlog::Shapes& earlier) {
+  if (rule.config->includes.empty()) return;
+  for (Inclusion& inclusion : static_cast<EventLayout&>(*rule.layout).inclusions()) {
+    const auto found = tables.find(inclusion.table());
+    if (found == tables.end()) {
+      throw ConfigError(fmt::format("{}: there is no table {}", inclusion.config().origin, inclusion.table().text()),
+                        "check its spelling, and that the user may SELECT it");
+    }
+    if (!has_lost_a_column(*found->second, earlier)) inclusion.compile(found->second);
+  }
+}
+
 }  // namespace
 
 std::vector<Rule> compile_rules(const Config& config, const binlog::TableDef& table, bool fold_case,
@@ -64,8 +78,8 @@ std::vector<Rule> compile_rules(const Config& config, const binlog::TableDef& ta
     if (!rule.tables.matches(table.name, fold_case)) continue;
     const std::vector<size_t> excluded = excluded_columns(rule, table, fold_case);
     std::unique_ptr<Layout> layout;
-    if (rule.body == RuleConfig::Body::fields) {
-      layout = std::make_unique<EventLayout>(config, rule, table, excluded);
+    if (!rule.is_changes()) {
+      layout = std::make_unique<EventLayout>(config, rule, table, excluded, fold_case);
     } else if (const RuleConfig* earlier = std::exchange(changes, &rule)) {
       throw ConfigError(fmt::format("{}: the [[changes]] at {} already sends {}, to the same topic", rule.origin,
                                     earlier->origin, table.name.text()),
@@ -73,7 +87,7 @@ std::vector<Rule> compile_rules(const Config& config, const binlog::TableDef& ta
     } else {
       layout = std::make_unique<ChangeLayout>(config, rule, table, excluded);
     }
-    rules.push_back({&rule, Filter(rule, table, doubts), std::move(layout)});
+    rules.push_back({&rule, Filter(rule, table, doubts), std::move(layout), check_writeback(rule, table)});
   }
   return rules;
 }
@@ -82,15 +96,18 @@ void validate_rules(const Config& config, Tables tables, std::span<const binlog:
                     bool fold_case) {
   binlog::Shapes earlier;
   for (const binlog::ShapeChange& change : at_resume) binlog::apply_change(change, earlier);
+  std::map<binlog::TableName, binlog::TablePtr> by_name;
+  for (const binlog::TablePtr& table : tables) by_name[binlog::stored_name(table->name, fold_case)] = table;
   for (const binlog::TablePtr& table : tables) {
     if (has_lost_a_column(*table, earlier)) continue;
     std::vector<ConfigError> doubts;
-    compile_rules(config, *table, fold_case, doubts);
+    for (const Rule& rule : compile_rules(config, *table, fold_case, doubts))
+      validate_inclusions(rule, by_name, earlier);
     if (!doubts.empty()) throw ConfigError(doubts.front());
   }
   for (const RuleConfig& rule : config.rules) {
     warn_of_idle_patterns(rule, tables, fold_case);
-    if (rule.body == RuleConfig::Body::fields) continue;
+    if (!rule.is_changes()) continue;
     for (const ExcludedColumn& excluded : rule.excluded) validate_exclusion(excluded, tables, earlier, fold_case);
   }
 }

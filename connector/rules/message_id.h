@@ -13,7 +13,7 @@ namespace connector {
 // Consumers drop repeats by id, so what these compute must never change.
 
 // Tells apart the messages that one change makes.
-enum class IdPart : uint8_t { message, tombstone, new_key, truncate, scan };
+enum class IdPart : uint8_t { message, tombstone, new_key, truncate, scan, dead_letter };
 
 // A UUID of version 8.
 class MessageId {

@@ -5,6 +5,7 @@
 #include "connector/config/times.h"
 #include "connector/format/value_text.h"
 #include "connector/rules/message_id.h"
+#include "connector/rules/row_fault.h"
 
 namespace connector {
 
@@ -34,15 +35,15 @@ std::span<const sinks::Header> MessageWriter::event_headers() {
     event_headers_.push_back({"position", position_});
   }
   committed_at_.clear();
-  const binlog::Instant time{std::chrono::microseconds(commit_->time_us)};
-  append_text(committed_at_, binlog::Timestamp{utc_date_time(time, 6)});
+  append_text(committed_at_, binlog::Timestamp{utc_date_time(commit_->time(), 6)});
   event_headers_.push_back({"committed_at", committed_at_});
   if (replay_) event_headers_.push_back({"replay", "true"});
   return event_headers_;
 }
 
 void MessageWriter::add(const sinks::Message& message) {
-  if (const auto found = refused_.find(message.id); found != refused_.end()) throw binlog::Fault(found->second);
+  if (replay_ && !replay_->passes(message)) return;
+  if (const auto found = refused_.find(message.id); found != refused_.end()) throw RowFault(found->second);
   batch_->add(message);
 }
 

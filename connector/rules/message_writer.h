@@ -10,9 +10,15 @@
 #include "binlog/wire/hash.h"
 #include "binlog/wire/position.h"
 #include "connector/format/change_format.h"
+#include "connector/rules/replay_filter.h"
 #include "sinks/batch.h"
 
 namespace connector {
+
+class Relatives;
+
+// Why the sink will never take the messages with these ids.
+using Refusals = std::map<std::string, binlog::Fault, std::less<>>;
 
 // What all rules write their messages with: the facts of the current transaction, each worked out when it is first
 // asked for, and buffers that are kept from row to row. One thread.
@@ -21,6 +27,7 @@ class MessageWriter {
   struct Buffers {
     std::string id;
     std::string topic;
+    std::string exchange;
     std::string key;
     std::string other_key;
     std::string body;
@@ -29,7 +36,9 @@ class MessageWriter {
     std::vector<sinks::Header> headers;
   };
 
-  MessageWriter(std::string server_uuid, bool replay) : server_uuid_(std::move(server_uuid)), replay_(replay) {}
+  // Borrows `relatives`.
+  MessageWriter(std::string server_uuid, std::optional<ReplayFilter> replay, Relatives& relatives)
+      : server_uuid_(std::move(server_uuid)), replay_(std::move(replay)), relatives_(relatives) {}
 
   // Borrows all three until the next call. `before` is the position just before the transaction; a scan has none.
   void begin(const binlog::Commit& commit, const binlog::Position* before, sinks::Batch& batch);
@@ -38,16 +47,18 @@ class MessageWriter {
   const ChangeSource& change_source();
   // `position`, `committed_at` and `replay`, as far as they apply.
   std::span<const sinks::Header> event_headers();
+  Relatives& relatives() { return relatives_; }
   Buffers& buffers() { return buffers_; }
 
-  // Copies the message to the batch, or throws the fault that its id was refused with.
+  // Copies the message to the batch, or throws, as a RowFault, what its id was refused with.
   void add(const sinks::Message& message);
   void refuse(const std::string& id, const binlog::Fault& fault) { refused_.insert_or_assign(id, fault); }
 
  private:
   std::string server_uuid_;
-  bool replay_;
-  std::map<std::string, binlog::Fault, std::less<>> refused_;
+  std::optional<ReplayFilter> replay_;
+  Relatives& relatives_;
+  Refusals refused_;
   Buffers buffers_;
 
   const binlog::Commit* commit_ = nullptr;

@@ -45,7 +45,9 @@ std::optional<binlog::Change> NetChanges::next(const binlog::Change& change) {
     if (link.role == Link::Role::later) return std::nullopt;
     if (link.role == Link::Role::first) {
       cursor_.seek(link.last);
-      net.after = cursor_.next()->after;
+      const binlog::Change& last = *cursor_.next();
+      net.after = deletes_ == Deletes::tidy && !net.before && !last.after ? last.before : last.after;
+      if (last.after) net.address = link.last;
     }
   }
   const bool unchanged = net.before && net.after ? same_values(net.before, net.after) : !net.before && !net.after;
@@ -95,7 +97,9 @@ void NetChanges::add(const binlog::Change& change) {
     key = key_of(change.table, change.after);
     stacks = load(key);
   }
-  link.below = std::exchange(change.after ? stacks.live : stacks.deleted, known != 0 ? known : number);
+  if (change.after || deletes_ == Deletes::undo) {
+    link.below = std::exchange(change.after ? stacks.live : stacks.deleted, known != 0 ? known : number);
+  }
   store(key, stacks);
 
   const std::string_view bytes(reinterpret_cast<const char*>(&link), sizeof link);

@@ -22,14 +22,20 @@ namespace connector {
 // chains can stand at one key.
 class NetChanges {
  public:
-  explicit NetChanges(const std::filesystem::path& spill_directory) : keys_(spill_directory), links_(spill_directory) {}
+  enum class Deletes {
+    undo,  // an insert and a delete are nothing; a delete and an insert are an update
+    tidy,  // as in an outbox, where every insert counts, with its last values
+  };
+
+  NetChanges(const std::filesystem::path& spill_directory, Deletes deletes)
+      : deletes_(deletes), keys_(spill_directory), links_(spill_directory) {}
 
   // `wanted` has a flag for each table of `log`. Borrows `log`. Throws binlog::Outage if it is stopped.
   void open(const binlog::RowLog& log, const std::vector<bool>& wanted, const std::stop_token& stop);
 
   // Call it with each change of the wanted tables, in order. Empty unless the change is the first of its row, and the
-  // row ends up different. It then has the last `after` of that row. The rows last as long as `change`, and until the
-  // next call.
+  // row ends up different. It then has the last `after` of that row, and the address of that. The rows last as long as
+  // `change`, and until the next call.
   std::optional<binlog::Change> next(const binlog::Change& change);
 
  private:
@@ -61,6 +67,7 @@ class NetChanges {
   Link next_link();
   bool same_values(const binlog::Row& a, const binlog::Row& b);
 
+  Deletes deletes_;
   std::vector<bool> tracked_;
   binlog::ChangeCursor cursor_;
   RepeatFilter repeats_;

@@ -26,6 +26,7 @@ struct Rule {
   const RuleConfig* config;
   Filter filter;
   std::unique_ptr<Layout> layout;
+  std::vector<size_t> unchanged_for_mark;  // see check_writeback
 };
 
 }  // namespace connector

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -15,8 +16,9 @@
 #include "connector/config/config.h"
 #include "connector/rules/message_writer.h"
 #include "connector/rules/net_changes.h"
+#include "connector/rules/output.h"
+#include "connector/rules/relatives.h"
 #include "connector/rules/rule.h"
-#include "sinks/batch.h"
 
 namespace connector {
 
@@ -24,25 +26,16 @@ namespace connector {
 // Counting by table keeps it true on another server, and after rules for other tables are added.
 using RowCounts = std::map<binlog::TableName, uint64_t>;
 
-// What rules have made and the pipeline has not yet taken.
-struct Output {
-  sinks::Batch messages;
-
-  void take_from(Output& other) {
-    messages.append(other.messages);
-    other.messages.clear();
-  }
-};
-
-// The rules of one config: they turn transactions into messages. One thread; no I/O but its spill files.
+// The rules of one config: they turn transactions into messages. One thread; no I/O but its spill files and its
+// RowSource.
 class RuleSet {
  public:
   struct Context {
     std::string server_uuid;
-    bool fold_case = false;  // the server's lower_case_table_names != 0
-    std::filesystem::path spill_directory;
-    std::stop_token stop;  // cuts a large transaction short, with binlog::Outage
-    bool replay = false;   // events get the header `replay`
+    bool fold_case = false;              // the server's lower_case_table_names != 0
+    std::stop_token stop;                // cuts a large transaction short, with binlog::Outage
+    std::optional<ReplayFilter> replay;  // events get the header `replay`
+    RowSource* source = nullptr;         // borrowed; needed only to render an `include`
   };
 
   // Called between two rows when a transaction has added kPartBytes to `Output`. It must empty it.
@@ -71,6 +64,9 @@ class RuleSet {
   void render_scanned(size_t rule_index, const binlog::TablePtr& table, const binlog::Row& row,
                       const binlog::Commit& at, Output& output);
 
+  // Whether its `when` lets such a row through.
+  bool passes_scanned(size_t rule_index, const binlog::TablePtr& table, const binlog::Row& row);
+
   // Tells of each row for which the log makes an event's rule fire, even among the changes that `done` counts.
   using EventWatcher = std::function<void(size_t rule_index, const binlog::Row&)>;
   void watch_events(EventWatcher watcher) { watcher_ = std::move(watcher); }
@@ -91,12 +87,18 @@ class RuleSet {
     Plan* plan = nullptr;
     uint64_t seen = 0;
     uint64_t done = 0;
+    bool own_write = false;  // the transaction is our own mark on this table
   };
 
   Plan& plan_for(const binlog::TablePtr& table);
   void forget_unused_plans();
   void start(const binlog::Transaction& transaction, const RowCounts& done);
-  void render_change(const binlog::Change& change);
+  Rule& scanned_rule(size_t rule_index, const binlog::TablePtr& table);
+  void render_change(const binlog::Change& change, Output& output);
+  // Runs `write` for one rule and row, and sees to the mark or the dead letter.
+  template <typename Write>
+  void send(const Rule& rule, const binlog::Change& change, uint64_t ordinal, Output& output, const Write& write);
+  void note_outbox_update(const Rule& rule, const binlog::Change& change);
   void render_truncate(const binlog::TableName& table, const binlog::Commit& commit);
   RowCounts counts(RowCounts done) const;
 
@@ -104,11 +106,15 @@ class RuleSet {
   Context context_;
   std::unordered_map<const binlog::TableDef*, Plan> plans_;
   size_t plans_kept_ = 0;
+  std::string own_savepoint_;
+  Relatives relatives_;
   MessageWriter writer_;
   binlog::ChangeCursor cursor_;
-  NetChanges net_changes_;
+  // For events and for outboxes, by RuleConfig::Kind, with the tables of the transaction that need each.
+  std::array<NetChanges, 2> net_changes_;
+  std::array<std::vector<bool>, 2> needs_net_;
+  uint64_t outbox_updates_ = 0;
   std::vector<Progress> progress_;
-  std::vector<bool> needs_net_;
   EventWatcher watcher_;
 };
 

@@ -10,6 +10,8 @@
 #include "connector/format/value_json.h"
 #include "connector/format/value_text.h"
 #include "connector/rules/columns.h"
+#include "connector/rules/inclusion.h"
+#include "connector/rules/row_fault.h"
 
 namespace connector {
 namespace {
@@ -33,13 +35,26 @@ Field spell_out(const Field& every_column, const binlog::TableDef& table, std::s
   return object;
 }
 
+// The inclusion that `task` names in `task.order_sn`.
+Inclusion* find_lender(const ColumnName& column, const Scope& scope) {
+  if (scope.inclusions == nullptr) return nullptr;
+  for (Inclusion& inclusion : *scope.inclusions) {
+    if (!column.name.starts_with(inclusion.config().name + '.')) continue;
+    if (inclusion.config().one) return &inclusion;
+    throw ConfigError(fmt::format("{}: `{}` names a column of a list of rows", column.origin, column.name),
+                      "add one = true to that include");
+  }
+  return nullptr;
+}
+
 }  // namespace
 
-Stencil Stencil::of_template(const Template& text, const binlog::TableDef& table, std::string_view prefix) {
+Stencil Stencil::of_template(const Template& text, const Scope& scope, std::string_view prefix) {
   Stencil stencil;
   stencil.start_ = std::string(prefix) + text.literals.front();
   for (size_t i = 0; i < text.columns.size(); ++i) {
-    stencil.holes_.push_back({find_column(table, text.columns[i]), text.literals[i + 1]});
+    stencil.add_column(text.columns[i], scope);
+    stencil.end() = text.literals[i + 1];
   }
   return stencil;
 }
@@ -53,10 +68,25 @@ Stencil Stencil::of_key(const binlog::TableDef& table) {
   return stencil;
 }
 
-Stencil Stencil::of_fields(const Field& fields, const binlog::TableDef& table, std::span<const size_t> excluded) {
+Stencil Stencil::of_column(const ColumnName& column, bool json, const Scope& scope) {
+  Stencil stencil;
+  stencil.json_ = json;
+  stencil.add_column(column, scope);
+  return stencil;
+}
+
+Stencil Stencil::of_fields(const Field& fields, const Scope& scope) {
   Stencil stencil;
   stencil.json_ = true;
-  stencil.add_field(fields, table, excluded);
+  stencil.add_field(fields, scope);
+  if (scope.inclusions == nullptr) return stencil;
+  stencil.end().pop_back();
+  for (const Inclusion& inclusion : *scope.inclusions) {
+    if (!inclusion.config().fields) continue;
+    stencil.add_member_name(inclusion.config().name);
+    stencil.holes_.push_back({.included = &inclusion.member()});
+  }
+  stencil.end() += '}';
   return stencil;
 }
 
@@ -64,17 +94,57 @@ std::optional<std::string_view> Stencil::fill(const binlog::Row& row, std::strin
   if (holes_.empty()) return start_;
   out = start_;
   for (const Hole& hole : holes_) {
-    if (!json_ && row.is_null(hole.column)) return std::nullopt;
-    (json_ ? append_json : append_text)(out, row.value(hole.column, scratch));
+    const bool plain = !hole.converter && hole.included == nullptr;
+    const bool present = plain ? append(out, row.value(hole.column, scratch)) : fill_specially(hole, row, out, scratch);
+    if (!present && !json_) return std::nullopt;
+    if (!present) out += "null";
     out += hole.then;
   }
   return out;
 }
 
-void Stencil::add_field(const Field& field, const binlog::TableDef& table, std::span<const size_t> excluded) {
+bool Stencil::append(std::string& out, const binlog::Value& value) const {
+  if (std::holds_alternative<binlog::Null>(value)) return false;
+  (json_ ? append_json : append_text)(out, value);
+  return true;
+}
+
+bool Stencil::fill_specially(const Hole& hole, const binlog::Row& row, std::string& out, std::string& scratch) const {
+  if (hole.included != nullptr) {
+    if (*hole.included) out += **hole.included;
+    return hole.included->has_value();
+  }
+  std::string converted;
+  const auto value = hole.converter->apply(row.value(hole.column, scratch), converted);
+  if (!value) throw RowFault(fmt::format("its {} cannot be converted", row.table().columns[hole.column].name));
+  const auto* bytes = std::get_if<binlog::Bytes>(&*value);
+  if (bytes == nullptr || json_) return append(out, *value);
+  out += bytes->data;
+  return true;
+}
+
+void Stencil::add_column(const ColumnName& column, const Scope& scope) {
+  binary_ |= column.conversion.kind == Conversion::Kind::int32 || column.conversion.kind == Conversion::Kind::int64;
+  if (Inclusion* lender = scope.table.find(column.name) ? nullptr : find_lender(column, scope)) {
+    const std::string name = column.name.substr(lender->config().name.size() + 1);
+    holes_.push_back({.included = &lender->lend({name, column.origin, column.conversion}, json_)});
+    return;
+  }
+  Hole& hole = holes_.emplace_back(Hole{find_column(scope.table, column)});
+  if (column.conversion.kind == Conversion::Kind::none) return;
+  hole.converter.emplace(column, scope.table.columns[hole.column], scope.time_zone);
+}
+
+void Stencil::add_member_name(std::string_view name) {
+  if (!end().ends_with('{')) end() += ',';
+  append_json(end(), binlog::Text{name});
+  end() += ':';
+}
+
+void Stencil::add_field(const Field& field, const Scope& scope) {
   switch (field.kind) {
     case Field::Kind::column:
-      holes_.push_back({find_column(table, field.column)});
+      add_column(field.column, scope);
       break;
     case Field::Kind::text:
       append_json(end(), binlog::Text{field.constant});
@@ -83,15 +153,13 @@ void Stencil::add_field(const Field& field, const binlog::TableDef& table, std::
       end() += field.constant;
       break;
     case Field::Kind::every_column:
-      add_field(spell_out(field, table, excluded), table, excluded);
+      add_field(spell_out(field, scope.table, scope.excluded), scope);
       break;
     case Field::Kind::object:
       end() += '{';
       for (const Field& member : field.members) {
-        if (&member != field.members.data()) end() += ',';
-        append_json(end(), binlog::Text{member.name});
-        end() += ':';
-        add_field(member, table, excluded);
+        add_member_name(member.name);
+        add_field(member, scope);
       }
       end() += '}';
       break;

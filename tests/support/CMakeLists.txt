@@ -5,3 +5,6 @@ target_compile_definitions(test_support PRIVATE AFTERCOMMIT_SOURCE_DIR="${PROJEC
 
 add_executable(shared_servers main.cpp)
 target_link_libraries(shared_servers PRIVATE test_support)
+
+# Tests parse many thousands of messages.
+set_source_files_properties(message.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -49,7 +49,7 @@ TEST(Config, ReadsEveryKeyAsWindowsSavesIt) {
             (decltype(config.sink.client){{"client.id", "me"}, {"socket.keepalive.enable", "true"}}));
   EXPECT_EQ(config.topic_prefix, "p.");
   EXPECT_EQ(config.rules.at(0).tables.include.at(0), (binlog::TablePattern{"shop", "a.b"}));
-  EXPECT_EQ(config.rules.at(0).body, RuleConfig::Body::debezium_change);
+  EXPECT_TRUE(config.rules.at(0).debezium);
 }
 
 TEST(Config, SnapshotsDefaultByKind) {
@@ -70,16 +70,22 @@ TEST(Config, ErrorsNameTheLineAndTheFix) {
       {kEvent, ":6: `event` has no `fields`"},
       {kEvent + "fields = ['id']", ":10: .* must be a table"},
       {kEvent + "fields = { a = 'id' }\nexclude = ['b']", ":11: .* has no \"\\*\""},
-      {kEvent + "fields = { a = 'at | epoch_ms' }", ":10: .* not supported yet"},
+      {kEvent + "fields = { a = 'at | epoch_m' }", ":10: .* unknown conversion.*`epoch_ms`"},
       {event + "on = ['insert',\n'updtae']", ":12: .* did you mean `update`"},
       {event + "was = { a = 1 }", ":11: .* add on = \"update\""},
       {event + "when = { a = [] }", ":11: .* empty list"},
       {event + "key = '{id'", ":11: .* brace"},
       {event + "id = 'id'", ":11: .* the same for every message"},
       {event + "headers = { type = 'x' }", ":11: .* own header"},
-      {event + "resend = {}", ":11: `resend` is not supported yet"},
+      {event + "resend = {}", ":11: .* has no `where`"},
+      {event + "resend = { where = 'a', limit = 5 }", ":11: .* has no `count`"},
+      {event + "resend = { where = 'a', max_rows = 0 }", ":11: .* must be a whole number"},
+      {event + "mark_sent = 'remove'", ":11: .*delete"},
+      {event + "mark_sent = { set = { a = [1, 2] } }", ":11: .* one value"},
+      {event + "payload = 'a'", ":11: .* cannot go with `fields`"},
+      {event + "include.a = { table = 'a.b_*', match = { a = 'b' }, one = true }", ":11: .* no partner"},
       {kConfigHead + "[[events]]", ":6: .* did you mean `event`"},
-      {kConfigHead + "[[outbox]]", ":6: `outbox` is not supported yet"},
+      {kConfigHead + "[[outbox]]", ":6: .* has no `table`"},
       {kConfigHead + "topic_prefix = 'a b'\n" + kChanges, ":6: .* topic's name"},
       {kConfigHead + "options.acks = 0\n" + kChanges, ":6: `sink.options.acks` is refused"},
       {kConfigHead + "[[changes]]\ntables = ['orders']", ":7: .* not DATABASE.TABLE"},

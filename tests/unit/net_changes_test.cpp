@@ -114,7 +114,7 @@ class Model {
 };
 
 TEST(NetChanges, AgreeWithAModelOnRandomTransactions) {
-  NetChanges net(testing::TempDir());
+  NetChanges net(testing::TempDir(), NetChanges::Deletes::undo);
   for (unsigned seed = 0; seed < 3000; ++seed) {
     Model model(seed);
     FakeTransaction transaction;
@@ -135,7 +135,7 @@ TEST(NetChanges, FollowRowsThroughSpillFiles) {
   for (int32_t id = kRows; id >= 1; --id) {
     transaction.add(table, Ints{id, 1, 0}, id % 2 == 1 ? Ints{-id, 1, 0} : Ints{id, 0, 0});
   }
-  NetChanges net(testing::TempDir());
+  NetChanges net(testing::TempDir(), NetChanges::Deletes::undo);
   EXPECT_TRUE(net_of(net, transaction.rows) == expected);
 
   std::stop_source stop;

@@ -32,7 +32,7 @@ class Rules : public testing::Test {
  protected:
   RuleSet& use(const std::string& rules) {
     config_ = load_text(kConfigHead + rules);
-    return rules_.emplace(config_, RuleSet::Context{"server", false, testing::TempDir()});
+    return rules_.emplace(config_, RuleSet::Context{"server"});
   }
 
   Output render(const RowCounts& done = {}) {

@@ -4,15 +4,15 @@
 #include <chrono>
 
 #include "binlog/error.h"
-#include "connector/pipeline/shutdown.h"
-#include "connector/pipeline/status.h"
+#include "connector/monitor/shutdown.h"
+#include "connector/monitor/status.h"
 #include "sinks/error.h"
 
 namespace connector {
 
 // Calls `attempt` until it ends in anything but an outage, or there is a stop. Returns false on a stop.
 template <typename Attempt>
-bool outlast_outages(Status& status, const std::stop_token& stop, const Attempt& attempt) {
+bool outlast_outages(Status& status, Status::Part part, const std::stop_token& stop, const Attempt& attempt) {
   using namespace std::chrono_literals;
   constexpr std::chrono::milliseconds kFirstDelay = 100ms;
   constexpr std::chrono::milliseconds kLongestDelay = 2s;
@@ -28,7 +28,7 @@ bool outlast_outages(Status& status, const std::stop_token& stop, const Attempt&
       reason = outage.what();
     }
     if (stop.stop_requested()) return false;
-    status.waiting(reason);
+    status.interrupted(part, reason);
     if (std::chrono::steady_clock::now() - began > kLongestDelay) delay = kFirstDelay;
     if (!pause(stop, delay)) return false;
   }

@@ -1,0 +1,119 @@
+#include "connector/config/body_parser.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "connector/config/names.h"
+#include "connector/config/words.h"
+
+namespace connector {
+namespace {
+
+using Kind = Setting::Kind;
+
+Field parse_field(const Setting& setting) {
+  Field field{.name = setting.key, .column = {.origin = setting.origin}};
+  if (setting.kind == Kind::table) {
+    for (const Setting& member : setting.entries()) field.members.push_back(parse_field(member));
+    return field;
+  }
+  const std::string value = setting.scalar();
+  const std::string_view text = trim(value);
+  if (setting.kind != Kind::text) {
+    field.kind = setting.kind == Kind::time ? Field::Kind::text : Field::Kind::literal;
+    field.constant = text;
+  } else if (text == "*") {
+    field.kind = Field::Kind::every_column;
+  } else if (text.size() >= 2 && text.front() == '\'' && text.back() == '\'') {
+    field.kind = Field::Kind::text;
+    field.constant = text.substr(1, text.size() - 2);
+  } else {
+    field.kind = Field::Kind::column;
+    field.column = parse_converted_column(text, setting);
+  }
+  return field;
+}
+
+bool has_every_column(const Field& field) {
+  return field.kind == Field::Kind::every_column || std::ranges::any_of(field.members, has_every_column);
+}
+
+Field parse_fields(const Setting& fields) {
+  if (fields.kind != Kind::table && (fields.kind != Kind::text || trim(fields.text()) != "*")) {
+    fields.fail("must be a table or \"*\"", R"(write fields = { orderId = "id", amount = "total" })");
+  }
+  return parse_field(fields);
+}
+
+std::vector<ColumnName> parse_exclusions(const Setting& table, const std::optional<Field>& fields) {
+  std::vector<ColumnName> columns;
+  const Setting* exclude = table.find("exclude");
+  if (exclude == nullptr) return columns;
+  if (!fields || !has_every_column(*fields)) {
+    exclude->fail("has no \"*\" to take from", R"(remove it, or write fields = "*")");
+  }
+  for (const Setting& item : exclude->items()) columns.push_back(parse_column(item.text(), item));
+  return columns;
+}
+
+// Each * of an included table stands for what the same * matched in the rule's, so that shards pair up.
+void pair_shards(const Setting& setting, const binlog::TablePattern& included, binlog::TableFilter& tables) {
+  const auto fits = [](const std::string& theirs, const std::string& ours) {
+    const auto stars = std::ranges::count(theirs, '*');
+    return stars == 0 || stars == std::ranges::count(ours, '*');
+  };
+  for (const binlog::TablePattern& own : tables.include) {
+    if (!fits(included.database, own.database) || !fits(included.table, own.table)) {
+      setting.fail(fmt::format("has a * that {} has no partner for", own.text()),
+                   "give both the same number, as in shop.order_* and shop.order_item_*");
+    }
+    // order_* is not meant to match order_item_7.
+    if (own != included && own.matches({included.database, included.table}, false)) tables.exclude.push_back(included);
+  }
+}
+
+Include parse_include(const Setting& table, RuleConfig& rule) {
+  table.allow_only({"table", "match", "fields", "exclude", "one", "from"});
+  const Setting& name = table.require("table", R"("shop.order_item")");
+  Include include{table.key, table.origin, parse_table(name.text(), name.subject()), parse_match(table)};
+  pair_shards(name, include.table, rule.tables);
+  if (const Setting* one = table.find("one")) include.one = one->flag();
+  if (const Setting* from = table.find("from")) {
+    include.always_query = choose(from->text(), {"transaction", "query"}, from->subject()) == 1;
+  }
+  if (!include.one || table.find("fields") != nullptr) {
+    include.fields = parse_fields(table.require("fields", R"({ skuId = "sku_id" })"));
+    if (!rule.fields) table.fail("has no body to go into", "give the rule `fields` in place of `payload`");
+    if (std::ranges::count(rule.fields->members, include.name, &Field::name) > 0) {
+      table.fail("has the name of a field", "rename one of them");
+    }
+  }
+  include.excluded = parse_exclusions(table, include.fields);
+  return include;
+}
+
+}  // namespace
+
+void parse_body(const Setting& table, RuleConfig& rule) {
+  if (const Setting* payload = table.find("payload")) {
+    if (table.find("fields") != nullptr) payload->fail("cannot go with `fields`", "keep one of them");
+    rule.payload = parse_column(payload->text(), *payload);
+  } else if (rule.kind == RuleConfig::Kind::outbox && table.find("fields") == nullptr) {
+    rule.payload = {"payload", table.origin};
+  } else {
+    rule.fields = parse_fields(table.require("fields", R"({ orderId = "id" }, or "*" for every column)"));
+  }
+  if (const Setting* tombstone = table.find("tombstone")) {
+    if (rule.fields) tombstone->fail("is about a NULL `payload`, which this rule has not", "remove it");
+    rule.tombstone = tombstone->flag();
+  }
+  for (const ColumnName& column : parse_exclusions(table, rule.fields)) {
+    for (const auto& pattern : rule.tables.include) rule.excluded.push_back({pattern, column});
+  }
+  if (const Setting* includes = table.find("include")) {
+    for (const Setting& include : includes->entries()) rule.includes.push_back(parse_include(include, rule));
+  }
+}
+
+}  // namespace connector

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace connector {
+
+// How a config speaks of columns. Each `origin` in a config is FILE:LINE.
+
+// What follows the | in "created_at | epoch_ms".
+struct Conversion {
+  enum class Kind { none, instant, local, epoch_ms, number, text, boolean, json, uuid, int32, int64, pattern };
+
+  Kind kind = Kind::none;
+  std::string written;  // its name, or the pattern
+};
+
+struct ColumnName {
+  std::string name;
+  std::string origin;
+  Conversion conversion;  // only in fields and templates
+};
+
+// One entry of `when`, `was` or `from`; or, with a single value, of `set` or `give_up`.
+struct Condition {
+  ColumnName column;
+  std::vector<std::string> any_of;  // numbers and booleans as TOML writes them
+  bool or_null = false;
+  bool or_not_null = false;
+};
+
+// One entry of a `match`: a column of the other table, and the rule's own that it must equal.
+struct ColumnPair {
+  ColumnName theirs;
+  ColumnName ours;
+};
+
+}  // namespace connector

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+#include "connector/config/setting.h"
+#include "connector/config/writeback_config.h"
+
+namespace connector {
+
+// These throw ConfigError.
+
+MarkSent parse_mark_sent(const Setting& setting);
+// `password` is for a URL that has none.
+Resend parse_resend(const Setting& table, std::string_view password);
+
+}  // namespace connector

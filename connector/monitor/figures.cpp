@@ -1,0 +1,31 @@
+#include "connector/monitor/figures.h"
+
+#include <algorithm>
+
+namespace connector {
+
+void Figures::observe_lag(double seconds) {
+  last_lag = std::max(seconds, 0.0);  // the server's clock may be ahead
+  lag_sum += last_lag;
+  ++lag_counts[std::ranges::lower_bound(kLagBounds, last_lag) - kLagBounds.begin()];
+}
+
+double Figures::lag_seconds() const {
+  return unsent_since ? std::max(last_lag, in_seconds(wall_clock() - *unsent_since)) : last_lag;
+}
+
+std::optional<double> Figures::seconds_until_purge() const {
+  if (!resume_time || retention.count() == 0) return std::nullopt;
+  return in_seconds(*resume_time + retention - wall_clock());
+}
+
+std::optional<std::string> Figures::trouble() const {
+  for (const auto& [part, wait] : waits) {
+    if ((wait.outage && part == Part::stream) || Clock::now() - wait.since > kTolerableWait) {
+      return "waiting for " + wait.reason;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace connector

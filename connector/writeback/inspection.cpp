@@ -1,0 +1,90 @@
+#include "connector/writeback/inspection.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "binlog/scan/literal.h"
+#include "connector/writeback/statements.h"
+
+namespace connector {
+namespace {
+
+using binlog::Fault;
+
+class Inspection {
+ public:
+  Inspection(const Config& config, const std::stop_token& stop) : config_(config), stop_(stop), writer_(config, stop) {}
+
+  void inspect(const RuleConfig& rule, const binlog::TableDef& table) {
+    if (const auto mark = mark_statement(rule, table, {})) rehearse(rule.origin, table, *mark);
+    for (const Resend& resend : rule.resends) {
+      attempt(resend.origin, "`where`", writer_.session(), table.name, "SELECT", [&] {
+        writer_.session().query(fmt::format("SELECT 1 FROM {} WHERE {} LIMIT 0", quote_name(table.name),
+                                            binlog::enclose_condition(resend.where)));
+      });
+      if (resend.count) rehearse(resend.origin, table, {binlog::quote_name(resend.count->name) + " = 0", "TRUE"});
+    }
+  }
+
+  void inspect(const Resend& resend) {
+    const Unless& unless = *resend.unless;
+    binlog::Session session(unless.endpoint.value_or(writer_endpoint(config_.source)), stop_);
+    for (const ColumnPair& pair : unless.match) {
+      attempt(resend.origin, "`unless`", session, unless.table, "SELECT", [&] {
+        session.query(
+            fmt::format("SELECT {} FROM {} LIMIT 0", binlog::quote_name(pair.theirs.name), quote_name(unless.table)));
+      });
+    }
+  }
+
+  std::vector<Fault> problems;
+
+ private:
+  void rehearse(const std::string& origin, const binlog::TableDef& table, const Writer::Statement& statement) {
+    attempt(origin, "the mark", writer_.session(), table.name,
+            statement.action.empty() ? "SELECT, DELETE" : "SELECT, UPDATE",
+            [&] { writer_.rehearse(table.name, statement); });
+  }
+
+  template <typename Query>
+  void attempt(const std::string& origin, const char* what, const binlog::Session& session,
+               const binlog::TableName& table, const char* privileges, const Query& query) {
+    try {
+      query();
+    } catch (const binlog::SqlError& error) {
+      if (error.contended() || error.read_only()) return;
+      problems.emplace_back(fmt::format("{}: {} cannot run: {}", origin, what, error.what()),
+                            error.denied() ? fmt::format("GRANT {} ON {} TO {};", privileges, quote_name(table),
+                                                         binlog::quote_account(session.endpoint().user))
+                                           : fmt::format("correct {}", what));
+    }
+  }
+
+  const Config& config_;
+  std::stop_token stop_;
+  Writer writer_;
+};
+
+}  // namespace
+
+std::vector<Fault> writeback_problems(const Config& config, std::span<const binlog::TablePtr> tables, bool fold_case,
+                                      const std::stop_token& stop) {
+  if (std::ranges::none_of(config.rules, &RuleConfig::writes_back)) return {};
+  try {
+    Inspection inspection(config, stop);
+    for (const RuleConfig& rule : config.rules) {
+      for (const binlog::TablePtr& table : tables) {
+        if (rule.writes_back() && rule.tables.matches(table->name, fold_case)) inspection.inspect(rule, *table);
+      }
+      for (const Resend& resend : rule.resends) {
+        if (resend.unless) inspection.inspect(resend);
+      }
+    }
+    return std::move(inspection.problems);
+  } catch (const Fault& fault) {
+    return {fault};
+  }
+}
+
+}  // namespace connector

@@ -1,0 +1,45 @@
+#include "connector/writeback/statements.h"
+
+#include <fmt/format.h>
+
+#include "binlog/scan/literal.h"
+#include "connector/rules/writeback_plan.h"
+
+namespace connector {
+namespace {
+
+using binlog::quote_name;
+
+std::string below_limit(const Resend& resend) {
+  return fmt::format("COALESCE({}, 0) < {}", quote_name(resend.count->name), *resend.limit);
+}
+
+}  // namespace
+
+std::optional<Writer::Statement> mark_statement(const RuleConfig& rule, const binlog::TableDef& table,
+                                                const MarkGroup& group) {
+  const MarkSent mark = rule.mark_sent.value_or(MarkSent());
+  std::vector<std::string> assignments = group.resent ? std::vector<std::string>() : sql_assignments(table, mark.set);
+  std::string condition = group.resent ? "TRUE" : sql_condition(table, mark.from);
+  for (const auto& [column, literal] : group.expected) {
+    condition += fmt::format(" AND {} <=> {}", quote_name(column), literal);
+    if (group.resent) assignments.push_back(fmt::format("{0} = COALESCE({0}, 0) + 1", quote_name(column)));
+  }
+  if (mark.stamp) assignments.push_back(quote_name(mark.stamp->name) + " = NOW(6)");
+  if (assignments.empty() && (group.resent || !mark.remove)) return std::nullopt;
+  return Writer::Statement{fmt::to_string(fmt::join(assignments, ", ")), condition};
+}
+
+Writer::Statement give_up_statement(const Resend& resend, const binlog::TableDef& table) {
+  return {fmt::to_string(fmt::join(sql_assignments(table, resend.give_up), ", ")),
+          fmt::format("{} AND NOT {}", binlog::enclose_condition(resend.where), below_limit(resend))};
+}
+
+std::string due_condition(const Resend& resend, const binlog::TableDef& table) {
+  const std::string where = binlog::enclose_condition(resend.where);
+  if (!resend.limit) return where;
+  return fmt::format("{} AND ({} OR ({}) IS NOT TRUE)", where, below_limit(resend),
+                     sql_condition(table, resend.give_up));
+}
+
+}  // namespace connector
