@@ -60,10 +60,6 @@ TableScan::TableScan(Session& session, TablePtr table, ScanFilter filter)
   const auto is_timestamp = [&](size_t column) { return table_->columns[column].type == ColumnType::timestamp; };
   session_.execute("SET time_zone = " +
                    (std::ranges::any_of(table_->key, is_timestamp) ? "'+00:00'" : filter_.time_zone));
-  // A condition's NOW() must be the application's. Only in UTC, though, does every TIMESTAMP have a literal of its own.
-  const auto is_timestamp = [&](size_t column) { return table_->columns[column].type == ColumnType::timestamp; };
-  session_.execute(std::ranges::any_of(table_->key, is_timestamp) ? "SET time_zone = '+00:00'"
-                                                                  : "SET time_zone = DEFAULT");
 }
 
 Chunk TableScan::read(ScanCursor& cursor) {
