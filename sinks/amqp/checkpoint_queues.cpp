@@ -1,0 +1,129 @@
+#include "sinks/amqp/checkpoint_queues.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "sinks/record.h"
+
+namespace sinks::amqp {
+namespace {
+
+constexpr int kHeadsKept = 3;
+constexpr size_t kChunkBytes = Publisher::kSmallBody - 1024;
+
+void add(Batch& batch, const std::string& queue, const Record& record) {
+  static constexpr std::array kHeaders{Header{"content-type", "application/octet-stream"}};
+  batch.add({.topic = queue, .body = {Content::binary, record.encode()}, .headers = kHeaders});
+}
+
+}  // namespace
+
+CheckpointQueues::CheckpointQueues(const std::string& name, Connection& connection, Publisher& publisher)
+    : heads_(name + ".checkpoint"),
+      slots_{name + ".tables-0", name + ".tables-1"},
+      connection_(connection),
+      publisher_(publisher) {}
+
+std::optional<Checkpoint> CheckpointQueues::peek() {
+  for (std::optional<Head> head = read_head(); head;) {
+    head_ = *head;
+    attachment_ = read_attachment(head_);
+    if (attachment_) return Checkpoint{head_.text, attachment_};
+    // The holder may have moved on, and overwritten the attachment.
+    head = read_head();
+    if (head && head->slot == head_.slot && head->checksum == head_.checksum) {
+      lost(fmt::format("the queue {} has lost a part of the checkpoint", slots_.at(head_.slot)));
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Checkpoint> CheckpointQueues::load() {
+  head_ = {};
+  attachment_.reset();
+  auto checkpoint = peek();
+  connection_.declare_queue(heads_, kHeadsKept);
+  connection_.declare_queue(slots_[0]);
+  // Its writer may have died before the confirm, and nothing may be overwritten on the strength of such a head.
+  if (checkpoint) write_head();
+  return checkpoint;
+}
+
+void CheckpointQueues::store(const Checkpoint& checkpoint) {
+  if (checkpoint.attachment != attachment_) write_attachment(*checkpoint.attachment);
+  attachment_ = checkpoint.attachment;
+  head_.text = checkpoint.head;
+  write_head();
+}
+
+std::optional<CheckpointQueues::Head> CheckpointQueues::read_head() {
+  const bool once_stored = connection_.has_queue(slots_[1]);
+  std::optional<Head> newest;
+  for (const auto& body : connection_.has_queue(heads_) ? connection_.browse(heads_) : std::vector<std::string>{}) {
+    auto record = Record::decode(body, 4);
+    if (!record || record->numbers[1] >= slots_.size()) {
+      lost(fmt::format("the queue {} holds a damaged checkpoint", heads_));
+    }
+    const auto& numbers = record->numbers;
+    if (newest && newest->sequence > numbers[0]) continue;
+    newest = Head{numbers[0], numbers[1], numbers[2], numbers[3], std::move(record->text)};
+  }
+  if (!newest && once_stored) lost(fmt::format("the queue {} has lost the checkpoint", heads_));
+  return newest;
+}
+
+// Null if a part is missing.
+std::shared_ptr<const std::string> CheckpointQueues::read_attachment(const Head& head) {
+  const std::string& queue = slots_.at(head.slot);
+  if (!connection_.has_queue(queue)) return nullptr;
+  std::map<uint64_t, std::string> chunks;
+  for (const auto& body : connection_.browse(queue)) {
+    // A purge spares what a reader holds, so there may be chunks of an older attachment.
+    auto record = Record::decode(body, 2);
+    if (record && record->numbers[0] == head.checksum) chunks[record->numbers[1]] = std::move(record->text);
+  }
+  std::string attachment;
+  for (const auto& [index, chunk] : chunks) attachment += chunk;
+  if (chunks.size() != head.chunks || checksum(attachment) != head.checksum) return nullptr;
+  return std::make_shared<const std::string>(std::move(attachment));
+}
+
+void CheckpointQueues::write_attachment(const std::string& attachment) {
+  head_.slot = 1 - head_.slot;
+  head_.checksum = checksum(attachment);
+  const std::string& queue = slots_.at(head_.slot);
+  Batch batch;
+  for (size_t start = 0; start < attachment.size(); start += kChunkBytes) {
+    add(batch, queue, {{head_.checksum, batch.size()}, attachment.substr(start, kChunkBytes)});
+  }
+  head_.chunks = batch.size();
+  connection_.purge(queue);
+  write(batch);
+}
+
+void CheckpointQueues::write_head() {
+  Batch batch;
+  add(batch, heads_, {{++head_.sequence, head_.slot, head_.chunks, head_.checksum}, head_.text});
+  write(batch);
+  if (!marked_) connection_.declare_queue(slots_[1]);
+  marked_ = true;
+}
+
+void CheckpointQueues::write(const Batch& batch) try {
+  if (publisher_.try_to_deliver(batch))
+    throw Outage(fmt::format("RabbitMQ did not store the checkpoint in {}", heads_));
+} catch (const Rejected& rejected) {
+  // Its index means nothing to the caller.
+  throw Fault(fmt::format("the checkpoint cannot be stored: {}", rejected.what()),
+              "raise max_message_size in rabbitmq.conf");
+}
+
+void CheckpointQueues::lost(std::string_view what) const {
+  throw Fault(std::string(what),
+              fmt::format("keep consumers, purges and expiry policies away from it; to go on, delete the queues {}, {} "
+                          "and {}, and set source.start to a position before the last message that was sent",
+                          heads_, slots_[0], slots_[1]));
+}
+
+}  // namespace sinks::amqp
