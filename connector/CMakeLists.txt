@@ -1,9 +1,16 @@
 aftercommit_library(connector)
 target_compile_definitions(connector PRIVATE AFTERCOMMIT_VERSION="${PROJECT_VERSION}")
+
+# The status page is built in.
+file(READ http/page.html page)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS http/page.html)
+configure_file(http/page.h.in "${PROJECT_BINARY_DIR}/generated/connector/http/page.h" @ONLY)
+target_include_directories(connector PRIVATE "${PROJECT_BINARY_DIR}/generated")
+
 target_link_libraries(connector
   PUBLIC binlog sinks spdlog::spdlog
   PRIVATE tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json PkgConfig::curl OpenSSL::Crypto
-          "${CCTZ_LIBRARY}")
+          Boost::headers PkgConfig::prometheus "${CCTZ_LIBRARY}")
 
 add_executable(aftercommit cli/main.cpp)
 target_compile_definitions(aftercommit PRIVATE AFTERCOMMIT_VERSION="${PROJECT_VERSION}")

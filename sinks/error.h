@@ -29,6 +29,12 @@ class Rejected : public Fault {
   size_t index_;
 };
 
+// The program that read standard output has closed it.
+class ReaderGone : public Fault {
+ public:
+  using Fault::Fault;
+};
+
 // The broker is away, the lease is lost, an outcome is in doubt, or a stop cut the call short. Acquire again.
 class Outage : public std::runtime_error {
  public:

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -25,6 +26,10 @@ struct Checkpoint {
 
 // Hears what a blocked call is waiting for, about once a second, on the calling thread.
 using WaitObserver = std::function<void(const std::string& reason)>;
+
+// Whether that is the lease, and not a broker that is away. Each sink puts these words in such a reason.
+inline constexpr std::string_view kHeldByAnother = "which another instance holds";
+inline bool is_standby(std::string_view reason) { return reason.find(kHeldByAnother) != std::string_view::npos; }
 
 // Where messages go, and where the checkpoint is kept. For one thread at a time; it keeps its lease and its connections
 // alive by itself between calls. Calls throw Fault or Outage, and return within a second of a stop request.
@@ -47,6 +52,9 @@ class Sink {
 
   // Returns once every message is acknowledged. Needs no lease, and disturbs neither its holder nor the checkpoint.
   virtual void send(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) = 0;
+
+  // Throws what would keep `acquire` or `commit` from working, as far as that shows without changing anything.
+  virtual void probe(const std::set<std::string>& exchanges, const std::stop_token& stop) = 0;
 
   // Throws Outage if the lease is known to be lost. Does not block.
   virtual void verify_lease() = 0;

@@ -52,6 +52,8 @@ bool SqlError::contended() const {
 
 bool SqlError::read_only() const { return code_ == ER_OPTION_PREVENTS_STATEMENT || code_ == ER_READ_ONLY_MODE; }
 
+bool SqlError::timed_out() const { return code_ == ER_QUERY_TIMEOUT; }
+
 bool SqlError::missing() const {
   return code_ == ER_NO_SUCH_TABLE || code_ == ER_BAD_DB_ERROR || code_ == ER_BAD_FIELD_ERROR;
 }

@@ -29,6 +29,8 @@ class SqlError : public Fault {
   // Another session's lock was in the way, so the same statement may work later.
   bool contended() const;
   bool read_only() const;
+  // It ran past its MAX_EXECUTION_TIME.
+  bool timed_out() const;
   // A table or column that it names does not exist.
   bool missing() const;
 

@@ -51,12 +51,7 @@ Position locate_place(Source& source, const FilePosition& place) {
 }
 
 Instant opening_time(Source& source, const std::string& file) {
-  LogReader log(source, top_of(file));
-  while (const LogEntry* entry = log.next()) {
-    if (entry->event.type == EventType::format_description)
-      return Instant(std::chrono::seconds(entry->event.timestamp));
-  }
-  throw Malformed(file + " has no format description");
+  return Instant(std::chrono::seconds(LogReader(source, top_of(file)).begin().event.timestamp));
 }
 
 Position locate_time(Source& source, Instant time) {
@@ -125,6 +120,10 @@ void require_reachable(Source& source, const Position& position) {
   // The server itself refuses a dump if it lacks GTIDs of its own, and knows which of those are just committing.
   const GtidSet lacking = position.gtids()->minus(executed).without(parse_uuid(uuid).value_or(Uuid()));
   if (!lacking.empty()) throw Outage(fmt::format("MySQL at {} to catch up: it lacks {}", server, lacking.text()));
+}
+
+void require_sendable(const Source& source, const Position& position) {
+  LogReader(source, position, Dump::End::stop).begin();
 }
 
 }  // namespace binlog

@@ -13,4 +13,7 @@ Position locate(Source& source, const Point& point);
 // Throws Outage while the server has yet to catch up with it.
 void require_reachable(Source& source, const Position& position);
 
+// Throws Fault unless the server will send its log from there to this account.
+void require_sendable(const Source& source, const Position& position);
+
 }  // namespace binlog

@@ -25,6 +25,14 @@ class LogReader {
     }
   }
 
+  // Reads up to the first file's description, which it returns: every refusal comes before that.
+  const LogEntry& begin() {
+    while (const LogEntry* entry = next()) {
+      if (entry->event.type == EventType::format_description) return *entry;
+    }
+    throw Malformed("a log has no format description");
+  }
+
   const LogParser& state() const { return parser_; }
 
  private:

@@ -37,8 +37,7 @@ Stream::Stream(Source& source, StreamOptions options)
       indirect_writes_([&source]() -> Session& { return source.session(); }, surroundings_of(source, log_, position_),
                        source.settings().fold_case(), {captures_, std::move(options.captures_in)}),
       group_(spill_directory_) {
-  // Every refusal comes before the first file's description.
-  while (log_.next()->event.type != EventType::format_description) continue;
+  log_.begin();
 }
 
 const Transaction* Stream::next() {

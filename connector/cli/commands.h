@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,12 +17,23 @@ struct Arguments {
   std::string from;
   std::string to;
   std::string schema;
+  std::string sink;
+  std::string position;
+  std::optional<std::string> only;
+  std::optional<std::string> key;
   bool dry_run = false;
+  bool json = false;
 };
 
 // Each returns when it is done or stopped, and throws ConfigError or a fault.
 void tail(const Arguments& arguments, const Shutdown& shutdown);
 void run(const Arguments& arguments, const Shutdown& shutdown);
+void replay(const Arguments& arguments, const Shutdown& shutdown);
+void init(const Arguments& arguments, const Shutdown& shutdown);
+void check(const Arguments& arguments, const Shutdown& shutdown);
+void status(const Arguments& arguments, const Shutdown& shutdown);
 void show_offset(const Arguments& arguments, const Shutdown& shutdown);
+void set_offset(const Arguments& arguments, const Shutdown& shutdown);
+void skip_offset(const Arguments& arguments, const Shutdown& shutdown);
 
 }  // namespace connector

@@ -15,6 +15,7 @@ enum ExitCode : uint8_t { done = 0, fault = 1, wrong_usage = 2 };
 
 using Command = void (*)(const Arguments&, const Shutdown&);
 
+constexpr const char* kAway = "check the address, and that the server is up and can be reached from here";
 constexpr const char* kPositions =
     "POS is now, earliest, binlog.000007:1234, gtid:SET, 2025-03-04T05:06:07Z or '10m ago'.\n\n";
 
@@ -28,9 +29,15 @@ class CommandLine {
     app_.footer(
         "Examples:\n"
         "  aftercommit tail mysql://cdc@db:3306 --table shop.orders\n"
+        "  aftercommit init mysql://cdc@db:3306/shop --sink kafka://broker:9092 > orders.toml\n"
+        "  aftercommit check orders.toml\n"
         "  aftercommit run orders.toml");
     add_tail();
+    add_init();
+    add_check();
     add_run();
+    add_status();
+    add_replay();
     add_offset();
   }
 
@@ -54,6 +61,12 @@ class CommandLine {
   void add_config(CLI::App& command) {
     command.add_option("CONFIG", arguments_.config, "The config file")->required()->type_name("");
   }
+  void add_url(CLI::App& command) {
+    command
+        .add_option("URL", arguments_.url, "mysql://user@host:port[/database]; the password may be in MYSQL_PASSWORD")
+        ->required()
+        ->type_name("");
+  }
   void add_range(CLI::App& command, const char* to_description) {
     command.add_option("--to", arguments_.to, to_description)->type_name("POS");
     command
@@ -65,9 +78,7 @@ class CommandLine {
 
   void add_tail() {
     CLI::App& command = add(app_, "tail", "Print changes; needs no config and keeps no state", tail);
-    command.add_option("URL", arguments_.url, "mysql://user@host:port; the password may be in MYSQL_PWD")
-        ->required()
-        ->type_name("");
+    add_url(command);
     command.add_option("--table", arguments_.tables, "A table to print, with * for any part; by default all")
         ->type_name("DB.TABLE")
         ->allow_extra_args(false);
@@ -78,6 +89,40 @@ class CommandLine {
                    "Examples:\n"
                    "  aftercommit tail mysql://cdc@db:3306 --table shop.orders\n"
                    "  aftercommit tail mysql://cdc@db:3306 --table 'shop.*' --from '10m ago' --to now");
+  }
+
+  void add_init() {
+    CLI::App& command = add(app_, "init", "Look at the database and print a working config", init);
+    add_url(command);
+    command.add_option("--sink", arguments_.sink, "Where to publish; by default stdout:")->type_name("URL");
+    command.footer("Examples:\n  aftercommit init mysql://cdc@db:3306/shop --sink kafka://broker:9092 > orders.toml");
+  }
+
+  void add_check() {
+    CLI::App& command = add(app_, "check", "Report every problem at once, each with its fix; changes nothing", check);
+    add_config(command);
+    command.footer("Examples:\n  aftercommit check orders.toml");
+  }
+
+  void add_status() {
+    CLI::App& command = add(app_, "status", "Tell the state, the positions and what it waits for", status);
+    add_config(command);
+    command.add_flag("--json", arguments_.json, "Print one JSON object");
+    command.footer("Examples:\n  aftercommit status orders.toml\n  aftercommit status orders.toml --json");
+  }
+
+  void add_replay() {
+    CLI::App& command = add(app_, "replay", "Send a stretch of the log again, with the same ids", replay);
+    add_config(command);
+    command.add_option("--from", arguments_.from, "Where to start")->required()->type_name("POS");
+    add_range(command, "Where to end; by default the stored offset");
+    command.add_option("--sink", arguments_.sink, "Where to publish, in place of the config's sink")->type_name("URL");
+    command.add_option("--only", arguments_.only, "Only events of this type")->type_name("TYPE");
+    command.add_option("--key", arguments_.key, "Only messages with this key")->type_name("KEY");
+    command.footer(std::string(kPositions) +
+                   "Examples:\n"
+                   "  aftercommit replay orders.toml --from '2h ago' --only OrderCreated\n"
+                   "  aftercommit replay orders.toml --from earliest --key 42 --sink stdout:");
   }
 
   void add_run() {
@@ -94,8 +139,18 @@ class CommandLine {
   void add_offset() {
     CLI::App& command = *app_.add_subcommand("offset", "Show or move the stored offset")->require_subcommand(1);
     add_config(command);
+    // Before its own commands are added, as they inherit it.
+    command.footer(std::string(kPositions) +
+                   "Examples:\n"
+                   "  aftercommit offset orders.toml show\n"
+                   "  aftercommit offset orders.toml set '10m ago'\n"
+                   "  aftercommit offset orders.toml skip");
     add(command, "show", "Print the position up to which all is published", show_offset);
-    command.footer(std::string(kPositions) + "Examples:\n  aftercommit offset orders.toml show");
+    add(command, "set", "Move it, and say what that loses or repeats", set_offset)
+        .add_option("POS", arguments_.position, "Where to go on from")
+        ->required()
+        ->type_name("");
+    add(command, "skip", "Pass over the next transaction, and say what that loses", skip_offset);
   }
 
   CLI::App app_{"Publishes committed MySQL rows to Kafka or RabbitMQ, once they can be read.", "aftercommit"};
@@ -118,6 +173,10 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if
     log_failure(error.what(), error.fix());
   } catch (const sinks::Fault& error) {
     log_failure(error.what(), error.fix());
+  } catch (const binlog::Outage& outage) {
+    log_failure(outage.what(), kAway);
+  } catch (const sinks::Outage& outage) {
+    log_failure(outage.what(), kAway);
   } catch (const std::exception& error) {
     log_failure(error.what(), "put that right, and run the command again");
   }

@@ -1,19 +1,102 @@
 #include <fmt/format.h>
 
+#include "binlog/stream/locate.h"
+#include "binlog/stream/preflight.h"
+#include "binlog/stream/summary.h"
 #include "connector/cli/commands.h"
+#include "connector/cli/lease.h"
 #include "connector/config/config.h"
-#include "connector/pipeline/checkpoint.h"
+#include "connector/format/printable.h"
+#include "connector/monitor/deadline.h"
+#include "connector/pipeline/ledger.h"
 
 namespace connector {
+namespace {
+
+binlog::Fault nothing_stored(const Config& config) {
+  return {fmt::format("no offset is stored for the name {}", config.name),
+          "`aftercommit run` stores one, from source.start"};
+}
+
+void say(std::string_view line) { fmt::print("{}\n", printable(line)); }
+
+void say_consequences(const binlog::Position& from, const binlog::Position& to) {
+  if (from.gtids() != nullptr && to.gtids() != nullptr) {
+    const binlog::GtidSet lost = to.gtids()->minus(*from.gtids());
+    const binlog::GtidSet repeated = from.gtids()->minus(*to.gtids());
+    if (!lost.empty())
+      say(fmt::format("lost: the messages of {} transactions will never be sent: {}", lost.count(), lost.text()));
+    if (!repeated.empty()) {
+      say(fmt::format("repeated: the messages of {} transactions will be sent again: {}", repeated.count(),
+                      repeated.text()));
+    }
+    if (lost.empty() && repeated.empty()) say("nothing is lost or repeated");
+  } else if (to.covers(from)) {
+    say(from.covers(to) ? "nothing is lost or repeated" : "lost: the messages between the two will never be sent");
+  } else if (from.covers(to)) {
+    say("repeated: the messages between the two will be sent again");
+  } else {
+    say("the two cannot be compared: what is before the new one and unsent is lost, and what is after it and sent is "
+        "repeated");
+  }
+}
+
+}  // namespace
 
 void show_offset(const Arguments& arguments, const Shutdown& shutdown) {
   const Config config = load_config(arguments.config);
-  const auto stored = sinks::make_sink(config.sink)->peek(shutdown.wind_down);
-  if (!stored) {
-    throw binlog::Fault(fmt::format("no offset is stored for the name {}", config.name),
-                        "`aftercommit run` stores one, from source.start");
+  const auto stored = sinks::make_sink(config.sink)->peek(Deadline(shutdown.wind_down).token());
+  if (!stored) throw nothing_stored(config);
+  say(Checkpoint::decode(stored->head).published.text());
+}
+
+void set_offset(const Arguments& arguments, const Shutdown& shutdown) {
+  const Config config = load_config(arguments.config);
+  const binlog::Point point = parse_point(arguments.position, "POS");
+  const auto sink = sinks::make_sink(config.sink);
+  const auto stored = take_lease(*sink, config.sink, shutdown.wind_down);
+  binlog::Source source(config.source.endpoint, shutdown.wind_down);
+  require_supported(source);
+  const binlog::Position to = locate(source, point);
+  require_sendable(source, to);
+
+  Ledger ledger = stored ? Ledger(*stored) : Ledger(to);
+  const Checkpoint old = ledger.checkpoint();
+  ledger.move_to(to);
+  sink->commit({}, ledger.seal(), Deadline(shutdown.wind_down).token(), {});
+  if (!stored)
+    return say(fmt::format("the offset is now {}; there was none, and nothing before it will be sent", to.text()));
+  say(fmt::format("the offset is now {}; it was {}", to.text(), old.published.text()));
+  say_consequences(old.published, to);
+  for (const auto& [transaction, rows] : old.partial) {
+    say(fmt::format("{} is sent in part; if it is read again, that part is repeated", transaction));
   }
-  fmt::print("{}\n", Checkpoint::decode(stored->head).published.text());
+}
+
+void skip_offset(const Arguments& arguments, const Shutdown& shutdown) {
+  const Config config = load_config(arguments.config);
+  const auto sink = sinks::make_sink(config.sink);
+  const auto stored = take_lease(*sink, config.sink, shutdown.wind_down);
+  if (!stored) throw nothing_stored(config);
+  Ledger ledger(*stored);
+  Checkpoint next = ledger.checkpoint();
+  binlog::Source source(config.source.endpoint, shutdown.wind_down);
+  require_reachable(source, next.published);
+  const auto skipped = summarise_next(source, next.published);
+  if (!skipped) {
+    throw binlog::Fault(fmt::format("there is no transaction to skip after {}", next.published.text()),
+                        "`aftercommit run` can go on");
+  }
+
+  // `resume` stays, so that the stream still follows any DDL in it.
+  next.published.advance(skipped->commit);
+  const bool was_begun = next.partial.erase(skipped->commit.name()) > 0;
+  ledger.advance(next, {});
+  sink->commit({}, ledger.seal(), Deadline(shutdown.wind_down).token(), {});
+  say(fmt::format("skipped the transaction {}; the offset is now {}", skipped->commit.description(),
+                  next.published.text()));
+  say(fmt::format("lost: {} its messages will never be sent; it has {}", was_begun ? "the rest of" : "all of",
+                  fmt::join(skipped->contents, ", and ")));
 }
 
 }  // namespace connector

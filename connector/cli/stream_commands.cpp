@@ -1,10 +1,21 @@
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
 #include "connector/cli/commands.h"
+#include "connector/cli/lease.h"
 #include "connector/cli/progress_bar.h"
+#include "connector/config/addresses.h"
+#include "connector/config/words.h"
+#include "connector/http/routes.h"
+#include "connector/monitor/deadline.h"
 #include "connector/monitor/retry.h"
 #include "connector/pipeline/pipeline.h"
 
 namespace connector {
 namespace {
+
+using Kind = sinks::Options::Kind;
 
 Job make_job(const Arguments& arguments, binlog::Point from) {
   Job job{.from = arguments.from.empty() ? std::move(from) : parse_point(arguments.from, "--from"),
@@ -13,37 +24,121 @@ Job make_job(const Arguments& arguments, binlog::Point from) {
   return job;
 }
 
+// Prints, and keeps no state.
+void print_stream(Config config, const Job& job, const std::optional<sinks::Checkpoint>& start,
+                  const Shutdown& shutdown) {
+  config.sink = {.name = config.name};
+  Status status;
+  const ProgressBar bar(status);
+  const auto printer = sinks::make_sink(config.sink);
+  Store store(*printer, Store::Keeping::in_memory, status, shutdown);
+  if (start) store.begin(Ledger(*start));
+  try {
+    Pipeline(config, job, store, status, shutdown).run();
+  } catch (const sinks::ReaderGone&) {
+    return;  // as after `| head`
+  }
+}
+
+// Leaves the rules that a replay can have messages from, without their snapshots.
+void choose_rules(Config& config, const std::optional<std::string>& type) {
+  std::vector<std::string> types;
+  for (RuleConfig& rule : config.rules) {
+    rule.snapshot.reset();
+    if (!rule.is_changes()) types.push_back(rule.type.written);
+  }
+  if (!type) return;
+  const auto may_have_type = [&](const RuleConfig& rule) {
+    return !rule.is_changes() && (!rule.type.columns.empty() || rule.type.written == *type);
+  };
+  if (std::ranges::none_of(config.rules, may_have_type)) {
+    throw ConfigError(fmt::format("--only: no [[event]] or [[outbox]] has the type {}", *type),
+                      types.empty() ? "[[changes]] have no type: leave --only out" : suggest(*type, types));
+  }
+  // One that writes back stays, as it tells our own marks from the application's writes.
+  std::erase_if(config.rules, [&](const RuleConfig& rule) { return !may_have_type(rule) && !rule.writes_back(); });
+}
+
+bool is_same_place(const sinks::Options& a, const sinks::Options& b) {
+  if (a.kind != b.kind || a.kind == Kind::standard_output) return false;
+  if (a.kind == Kind::file)
+    return std::filesystem::weakly_canonical(a.address) == std::filesystem::weakly_canonical(b.address);
+  return a.address == b.address && a.amqp.vhost == b.amqp.vhost;
+}
+
+binlog::Point point_of(const binlog::Position& position) {
+  return position.gtids() != nullptr ? binlog::Point(*position.gtids()) : position.place();
+}
+
 }  // namespace
 
 void tail(const Arguments& arguments, const Shutdown& shutdown) {
-  const Config config = tail_config(arguments.url, arguments.tables, arguments.format);
-  Status status;
-  const auto sink = sinks::make_sink(config.sink);
-  Store store(*sink, Store::Keeping::in_memory, status, shutdown);
-  Pipeline(config, make_job(arguments, binlog::Now()), store, status, shutdown).run();
+  print_stream(tail_config(arguments.url, arguments.tables, arguments.format), make_job(arguments, binlog::Now()),
+               std::nullopt, shutdown);
 }
 
 void run(const Arguments& arguments, const Shutdown& shutdown) {
   const Config config = load_config(arguments.config);
   Job job = make_job(arguments, config.source.start);
-  job.writes_back = !arguments.dry_run;
   Status status;
-  const ProgressBar bar(status);
   const auto sink = sinks::make_sink(config.sink);
-  if (!arguments.dry_run) {
-    Store store(*sink, Store::Keeping::in_sink, status, shutdown);
-    Pipeline(config, job, store, status, shutdown).run();
+  if (arguments.dry_run) {
+    std::optional<sinks::Checkpoint> stored;
+    const auto peek = [&] { stored = sink->peek(Deadline(shutdown.wind_down).token()); };
+    if (outlast_outages(status, Status::Part::stream, shutdown.wind_down, peek))
+      print_stream(config, job, stored, shutdown);
     return;
   }
+  const ProgressBar bar(status);
+  const auto http = serve_status(config, status);
+  job.writes_back = true;
+  Store store(*sink, Store::Keeping::in_sink, status, shutdown);
+  Pipeline(config, job, store, status, shutdown).run();
+}
 
-  const auto printer = sinks::make_sink({});
-  Store store(*printer, Store::Keeping::in_memory, status, shutdown);
-  const auto start_where_run_would = [&] {
-    if (const auto stored = sink->peek(shutdown.wind_down)) store.begin(Ledger(*stored));
-  };
-  if (outlast_outages(status, Status::Part::stream, shutdown.wind_down, start_where_run_would)) {
-    Pipeline(config, job, store, status, shutdown).run();
+void replay(const Arguments& arguments, const Shutdown& shutdown) {
+  Config config = load_config(arguments.config);
+  Job job = make_job(arguments, binlog::Now());
+  job.replay = {arguments.only, arguments.key};
+  choose_rules(config, arguments.only);
+
+  const sinks::Options live = config.sink;
+  if (!arguments.sink.empty()) parse_sink_url(arguments.sink, "--sink", config.sink);
+  const auto live_sink = sinks::make_sink(live);
+  auto stored = live_sink->peek(Deadline(shutdown.wind_down).token());
+  // A file has one writer, and a change that is sent again must be followed by all later ones.
+  const bool into_live = stored && is_same_place(live, config.sink);
+  const bool has_changes = std::ranges::any_of(config.rules, &RuleConfig::is_changes);
+  if (into_live && has_changes && job.to) {
+    throw ConfigError(
+        "--to: a replay of [[changes]] into the live topics must run to the stored offset, or an old row "
+        "could be a key's last word",
+        "leave --to out, or replay to another --sink");
   }
+  const bool needs_lease = into_live && (has_changes || live.kind == Kind::file);
+  if (needs_lease) stored = take_lease(*live_sink, live, shutdown.wind_down);
+
+  if (stored) job.earlier.emplace(*stored);
+  if (needs_lease && has_changes && !job.earlier->checkpoint().partial.empty()) {
+    throw binlog::Fault("a large transaction is published in part, so old rows could be the last word on its keys",
+                        "let `aftercommit run` finish it first");
+  }
+  if (!job.to) {
+    job.to = stored ? point_of(job.earlier->checkpoint().published) : binlog::Now();
+    job.ends_at_earlier = stored.has_value();
+  }
+  Status status;
+  const ProgressBar bar(status);
+  const auto other_sink = needs_lease ? nullptr : sinks::make_sink(config.sink);
+  Store store(needs_lease ? *live_sink : *other_sink,
+              needs_lease ? Store::Keeping::beside_checkpoint : Store::Keeping::in_memory, status, shutdown);
+  Pipeline(config, job, store, status, shutdown).run();
+
+  const Figures figures = status.figures();
+  uint64_t messages = 0;
+  for (const auto& [rule, counts] : figures.rules) messages += counts.messages;
+  spdlog::info("replayed {} messages, up to {}{}", messages, figures.published,
+               shutdown.wind_down.stop_requested() ? "; it was stopped before its end" : "");
 }
 
 }  // namespace connector

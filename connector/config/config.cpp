@@ -9,6 +9,7 @@
 #include "connector/config/rule_parser.h"
 #include "connector/config/setting.h"
 #include "connector/config/times.h"
+#include "connector/config/url.h"
 #include "connector/config/words.h"
 
 namespace connector {
@@ -83,6 +84,17 @@ void parse_sink(const Setting& table, Config& config) {
   }
 }
 
+HttpConfig parse_http(const Setting& table) {
+  table.allow_only({"listen"});
+  const Setting& listen = table.require("listen", R"("127.0.0.1:9480")");
+  const std::string text(trim(listen.scalar()));
+  const Url url =
+      Url::parse(text.find("://") == std::string::npos ? "http://" + text : text, listen.subject(), "127.0.0.1:9480");
+  if (!url.port || url.scheme != "http")
+    listen.fail("is not HOST:PORT", R"(write "127.0.0.1:9480", or "0.0.0.0:9480" for all)");
+  return {url.host, *url.port, listen.origin};
+}
+
 // In the order of their lines within each kind, and of the kinds' first lines.
 void parse_rules(const Setting& top, Config& config) {
   const RuleContext context{config.sink.kind, parse_password(*top.find("source"))};
@@ -100,19 +112,21 @@ void parse_rules(const Setting& top, Config& config) {
 
 Config load_config(const std::filesystem::path& file) {
   const Setting top = Setting::load(file);
-  top.allow_only({"name", "state_dir", "source", "sink", "event", "outbox", "changes"});
+  top.allow_only({"name", "state_dir", "source", "sink", "http", "event", "outbox", "changes"});
   Config config{parse_name(top.require("name", R"("orders" as the first line)"))};
   if (const Setting* directory = top.find("state_dir")) config.state_dir = directory->text();
   config.source = parse_source(top.require("source", R"({ url = "mysql://user@host:3306" })"));
   config.sink.name = config.name;
   config.sink.state_dir = config.state_dir;
   parse_sink(top.require("sink", R"({ url = "kafka://broker:9092" })"), config);
+  if (const Setting* http = top.find("http")) config.http = parse_http(*http);
   parse_rules(top, config);
   return config;
 }
 
 Config tail_config(std::string_view url, const std::vector<std::string>& tables, std::string_view format) {
   const char* password = std::getenv("MYSQL_PWD");
+  if (password == nullptr) password = std::getenv("MYSQL_PASSWORD");
   const MysqlAddress address = parse_mysql_url(url, password != nullptr ? password : "", "the URL argument");
   RuleConfig rule = changes_rule(format, "--format");
   rule.origin = "--table";

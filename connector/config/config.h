@@ -26,6 +26,12 @@ struct SourceConfig {
   std::string time_zone;                   // of DATETIME columns; empty if it is not set
 };
 
+struct HttpConfig {
+  std::string host;
+  uint16_t port = 0;
+  std::string origin;
+};
+
 // A whole, checked configuration, with every ${...} filled in.
 struct Config {
   std::string name;
@@ -34,6 +40,7 @@ struct Config {
   sinks::Options sink;
   std::string topic_prefix;
   std::string dead_letter;  // a topic; empty if a row that cannot be sent is a fault
+  std::optional<HttpConfig> http;
   std::vector<RuleConfig> rules;
 };
 
@@ -47,7 +54,7 @@ inline std::filesystem::path spill_directory(const Config& config) {
 Config load_config(const std::filesystem::path& file);
 
 // What `tail` runs: the changes of `tables`, or of every table, to standard output and with no gate.
-// A URL without a password takes MYSQL_PWD, as the mysql client does.
+// A URL without a password takes MYSQL_PWD, as the mysql client does, or else MYSQL_PASSWORD.
 Config tail_config(std::string_view url, const std::vector<std::string>& tables, std::string_view format);
 
 // A POS. `origin` says where it was written, such as "--from".

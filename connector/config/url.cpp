@@ -60,6 +60,16 @@ Url Url::parse(std::string_view text, std::string_view subject, std::string_view
   return url;
 }
 
+std::string replace_password(std::string_view url, std::string_view password) {
+  std::string text(trim(url));
+  const size_t user = text.find("://") + 3;
+  const size_t at = text.rfind('@', text.find_first_of("/?", user));
+  const size_t colon = text.find(':', user);
+  if (at != std::string::npos && colon < at)
+    text.replace(colon, at - colon, password.empty() ? "" : fmt::format(":{}", password));
+  return text;
+}
+
 std::string percent_encode(std::string_view text) {
   return CurlText(curl_easy_escape(nullptr, std::string(text).c_str(), 0), curl_free).get();
 }

@@ -4,6 +4,11 @@
 
 namespace connector {
 
+const char* Figures::state() const {
+  if (!waits.empty()) return "waiting";
+  return role == Role::active ? "streaming" : role == Role::standby ? "standby" : "starting";
+}
+
 void Figures::observe_lag(double seconds) {
   last_lag = std::max(seconds, 0.0);  // the server's clock may be ahead
   lag_sum += last_lag;

@@ -23,6 +23,10 @@ struct Figures {
     Clock::time_point since;
     bool outage = false;
   };
+  struct RuleCounts {
+    uint64_t messages = 0;  // acknowledged
+    uint64_t resends = 0;
+  };
   // Something long with an end; the label is empty while there is none.
   struct Task {
     std::string label;
@@ -40,9 +44,7 @@ struct Figures {
   std::string published;  // a POS
   std::string resume;     // a POS
 
-  // By index into Config::rules.
-  std::map<size_t, uint64_t> messages;  // acknowledged
-  std::map<size_t, uint64_t> resends;
+  std::map<size_t, RuleCounts> rules;  // by index into Config::rules
   uint64_t dead_letters = 0;
 
   // From commit to acknowledgement, for the oldest transaction of each batch.
@@ -58,6 +60,9 @@ struct Figures {
   std::optional<Instant> resume_time;  // when the oldest log that a restart needs was written
   std::chrono::seconds retention{0};   // 0 if logs do not expire
 
+  // starting, standby, streaming or waiting.
+  const char* state() const;
+  RuleCounts counts_of(size_t rule) const { return rules.contains(rule) ? rules.at(rule) : RuleCounts(); }
   void observe_lag(double seconds);
   double lag_seconds() const;
   // The least time that is left, if logs expire.

@@ -132,6 +132,7 @@ void Pipeline::inspect(Attempt& attempt) {
 }
 
 void Pipeline::start_ledger(binlog::Source& source) {
+  if (job_.ends_at_earlier) require_reachable(source, job_.earlier->checkpoint().published);
   const binlog::Position start = locate(source, job_.from);
   Ledger ledger = job_.earlier.value_or(Ledger(start));
   ledger.move_to(start);

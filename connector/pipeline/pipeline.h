@@ -20,6 +20,7 @@ struct Job {
   bool writes_back = false;           // whether mark_sent and resend are at work
   std::optional<ReplayFilter> replay;
   std::optional<Ledger> earlier;  // of the live stream, for the definitions that tables had at `from`
+  bool ends_at_earlier = false;   // `to` is its `published`
 };
 
 // Streams from MySQL to a store's sink. After any outage it starts again from the ledger, so there is one way to

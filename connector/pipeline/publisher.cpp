@@ -92,7 +92,7 @@ void Publisher::record(const Parcel& parcel) {
     figures.published = checkpoint.published.text();
     figures.resume = checkpoint.resume.text();
     const std::vector<uint64_t>& counts = parcel.output.tally.counts;
-    for (size_t rule = 0; rule < counts.size(); ++rule) figures.messages[rule] += counts[rule];
+    for (size_t rule = 0; rule < counts.size(); ++rule) figures.rules[rule].messages += counts[rule];
     figures.dead_letters += parcel.output.dead_letters;
     figures.unsent_since.reset();
     if (parcel.oldest_commit) {

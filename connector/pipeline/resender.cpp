@@ -133,7 +133,7 @@ uint64_t Resender::resend(const ResendTurn& turn, DueRows& finder, const DueRows
 
   const uint64_t sent = due.size() - exhausted.size();
   if (sent > 0) spdlog::info("{}: resending {} rows of {}", turn.resend->origin, sent, table.name.text());
-  status_.update([&](Figures& figures) { figures.resends[turn.rule] += sent; });
+  status_.update([&](Figures& figures) { figures.rules[turn.rule].resends += sent; });
   if (!exhausted.empty()) {
     spdlog::warn("{}: giving up on {} rows of {}", turn.resend->origin, exhausted.size(), table.name.text());
     writer.change(table.name, key_columns(table), key_literals(rows, exhausted),

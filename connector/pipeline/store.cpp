@@ -5,7 +5,10 @@ namespace connector {
 void Store::open() {
   if (keeping_ == Keeping::in_memory) return;
   if (!in_doubt_) return verify_lease();
-  const auto stored = sink_.acquire(shutdown_.wind_down, [&](const std::string& why) { status_.standing_by("waiting for " + why); });
+  const auto stored = sink_.acquire(shutdown_.wind_down, [&](const std::string& why) {
+    if (sinks::is_standby(why)) return status_.standing_by("waiting for " + why);
+    status_.waiting(Status::Part::stream, why);
+  });
   if (keeping_ == Keeping::beside_checkpoint) {
     untouched_ = stored.value();
   } else if (stored) {

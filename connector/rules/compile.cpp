@@ -70,6 +70,13 @@ void validate_inclusions(const Rule& rule, const std::map<binlog::TableName, bin
 
 }  // namespace
 
+bool captures(const Config& config, const binlog::TableName& table, bool fold_case) {
+  const auto includes = [&](const Include& include) { return include.table.matches(table, fold_case); };
+  return std::ranges::any_of(config.rules, [&](const RuleConfig& rule) {
+    return rule.tables.matches(table, fold_case) || std::ranges::any_of(rule.includes, includes);
+  });
+}
+
 std::vector<Rule> compile_rules(const Config& config, const binlog::TableDef& table, bool fold_case,
                                 std::vector<ConfigError>& doubts) {
   std::vector<Rule> rules;

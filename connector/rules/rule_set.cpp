@@ -34,10 +34,7 @@ RuleSet::RuleSet(const Config& config, Context context)
                    NetChanges(spill_directory(config), NetChanges::Deletes::tidy)} {}
 
 bool RuleSet::captures(const binlog::TableName& table) const {
-  const auto includes = [&](const Include& include) { return include.table.matches(table, context_.fold_case); };
-  return std::ranges::any_of(config_.rules, [&](const RuleConfig& rule) {
-    return rule.tables.matches(table, context_.fold_case) || std::ranges::any_of(rule.includes, includes);
-  });
+  return connector::captures(config_, table, context_.fold_case);
 }
 
 bool RuleSet::captures_in(std::string_view database) const {

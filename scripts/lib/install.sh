@@ -85,7 +85,7 @@ system_has_clients() {
 need_build_tools() {
   need_packages g++ cmake ninja-build pkg-config libssl-dev zlib1g-dev libzstd-dev liblz4-dev libsasl2-dev \
     libcurl4-openssl-dev libdeflate-dev libxxhash-dev libcctz-dev libfmt-dev libspdlog-dev libcli11-dev \
-    libtomlplusplus-dev nlohmann-json3-dev librabbitmq-dev
+    libtomlplusplus-dev nlohmann-json3-dev librabbitmq-dev libboost-dev prometheus-cpp-dev tzdata
   system_has_clients || cached "$cache/libraries" conda_create mysql-devel=8.4 librdkafka=2.14
 }
 
@@ -94,7 +94,7 @@ need_shop_tools() { need_packages libmysqlcppconn-dev; }
 need_test_tools() {
   need_build_tools
   need_shop_tools
-  need_packages libgtest-dev libgmock-dev librapidcheck-dev openssl
+  need_packages libgtest-dev libgmock-dev librapidcheck-dev openssl curl
 }
 
 # Sets $mysqld and $mysql to the server and the client.

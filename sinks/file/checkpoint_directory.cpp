@@ -57,7 +57,7 @@ std::optional<CheckpointDirectory::State> CheckpointDirectory::acquire(Wait& wai
   while (!lock_ || !lock_->is_at_its_path() || !lock_->try_lock()) {
     const bool contended = lock_ && lock_->is_at_its_path();
     if (contended) {
-      wait.pause(fmt::format("the lease on {}, which another instance holds", path_.string()));
+      wait.pause(fmt::format("the lease on {}, {}", path_.string(), kHeldByAnother));
     } else {
       create_durably(path_);
       lock_.emplace(path_, O_RDONLY | O_DIRECTORY);

@@ -17,8 +17,14 @@ void fail_with_errno(std::string_view action, const std::filesystem::path& path)
   const int error = errno;
   const auto cause = fmt::format("cannot {} {}: {}", action, path.string(), std::generic_category().message(error));
   if (error == ENOSPC || error == EDQUOT) throw Outage(cause);
-  if (error == EPIPE) throw Fault(cause, "keep the program that reads it running");
+  if (error == EPIPE) throw ReaderGone(cause, "keep the program that reads it running");
   throw Fault(cause, "check that its directory exists, and that this user may read and write there");
+}
+
+void require_writable(const std::filesystem::path& path) {
+  std::filesystem::path nearest = std::filesystem::absolute(path);
+  while (!is_present(nearest)) nearest = nearest.parent_path();
+  if (access(nearest.c_str(), W_OK) != 0) fail_with_errno("write to", nearest);
 }
 
 bool is_present(const std::filesystem::path& path) {

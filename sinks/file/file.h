@@ -13,6 +13,9 @@ namespace sinks {
 // False only if it is certain that nothing is there.
 bool is_present(const std::filesystem::path& path);
 
+// Throws unless `path` could be written, or made along with its directories.
+void require_writable(const std::filesystem::path& path);
+
 // Makes the creation or renaming of `path` durable.
 void sync_entry(const std::filesystem::path& path);
 

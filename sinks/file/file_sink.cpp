@@ -82,6 +82,11 @@ void FileSink::send(const Batch& batch, const std::stop_token& /*stop*/, const W
   append(batch);
 }
 
+void FileSink::probe(const std::set<std::string>& /*exchanges*/, const std::stop_token& /*stop*/) {
+  require_writable(path_);
+  require_writable(directory_.path());
+}
+
 void FileSink::verify_lease() { directory_.verify_lease(); }
 
 std::optional<Checkpoint> FileSink::verified(const std::optional<State>& state) const {

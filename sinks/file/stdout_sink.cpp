@@ -62,6 +62,10 @@ void StdoutSink::send(const Batch& batch, const std::stop_token& stop, const Wai
   write_lines(batch, [&](std::string_view lines) { write(lines, wait); });
 }
 
+void StdoutSink::probe(const std::set<std::string>& /*exchanges*/, const std::stop_token& /*stop*/) {
+  if (directory_) require_writable(directory_->path());
+}
+
 void StdoutSink::verify_lease() {
   if (directory_) directory_->verify_lease();
 }

@@ -74,6 +74,13 @@ void KafkaSink::send(const Batch& batch, const std::stop_token& stop, const Wait
   });
 }
 
+void KafkaSink::probe(const std::set<std::string>& /*exchanges*/, const std::stop_token& stop) {
+  Wait wait(stop);
+  Client client(RD_KAFKA_PRODUCER, options_, {});
+  Admin admin(client, wait);
+  verify_coordinators(admin, options_.exactly_once);
+}
+
 void KafkaSink::verify_lease() {
   if (!producer_ || !lease_->held()) throw Outage(fmt::format("the lease {} on Kafka is lost", store_.name()));
 }

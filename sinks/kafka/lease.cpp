@@ -67,7 +67,7 @@ void Lease::acquire(Wait& wait) {
     changed_.wait_for(lock, std::chrono::milliseconds(Wait::kSliceMs), [this] { return held(); });
     lock.unlock();
     if (held() && confirm(wait)) return;
-    client_.pause(wait, joined_ && !held() ? fmt::format("pass on the lease {}, which another instance holds", group_)
+    client_.pause(wait, joined_ && !held() ? fmt::format("pass on the lease {}, {}", group_, kHeldByAnother)
                                            : fmt::format("grant the lease {}", group_));
   }
 }

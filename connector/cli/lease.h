@@ -1,0 +1,12 @@
+#pragma once
+
+#include "sinks/sink.h"
+
+namespace connector {
+
+// Sink::acquire for a command that cannot stand by: it throws a Fault if another instance still holds the lease once a
+// dead one's would have run out.
+std::optional<sinks::Checkpoint> take_lease(sinks::Sink& sink, const sinks::Options& options,
+                                            const std::stop_token& stop);
+
+}  // namespace connector

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "connector/config/config.h"
+#include "connector/http/server.h"
+#include "connector/monitor/status.h"
+
+namespace connector {
+
+// Serves /, /status, /healthz and /metrics for as long as the result lives; null if the config has no [http].
+// It borrows both arguments. Throws ConfigError.
+std::unique_ptr<HttpServer> serve_status(const Config& config, const Status& status);
+
+}  // namespace connector

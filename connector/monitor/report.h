@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "connector/config/config.h"
+#include "connector/monitor/figures.h"
+
+namespace connector {
+
+// A name for each rule, all different: its type if that is fixed, and otherwise its first table.
+std::vector<std::string> rule_labels(const Config& config);
+// Without credentials.
+std::string sink_label(const sinks::Options& sink);
+
+// The body of /status.
+std::string status_json(const Config& config, const Figures& figures);
+
+// What `aftercommit status` has found out, from the running instance, the sink and the source.
+struct Findings {
+  std::optional<std::string> live;  // its /status
+  std::optional<std::string> published;
+  std::optional<std::string> resume;
+  std::vector<std::string> scans;  // the tables that are being scanned
+  size_t pending_marks = 0;
+  std::optional<std::string> source_position;
+  std::optional<uint64_t> transactions_behind;
+  std::vector<std::string> unreachable;
+};
+
+std::string describe_findings(const Config& config, const Findings& findings, bool as_json);
+
+}  // namespace connector

@@ -1,0 +1,126 @@
+#include "connector/setup/check.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "binlog/gate/gate.h"
+#include "binlog/stream/locate.h"
+#include "binlog/stream/preflight.h"
+#include "connector/monitor/deadline.h"
+#include "connector/monitor/report.h"
+#include "connector/pipeline/backfill.h"
+#include "connector/setup/check_rules.h"
+#include "connector/setup/forecast.h"
+#include "connector/writeback/inspection.h"
+
+namespace connector {
+namespace {
+
+using Level = Finding::Level;
+
+void report_all(const Reporter& report, const std::vector<binlog::Fault>& faults) {
+  for (const binlog::Fault& fault : faults) report({Level::problem, fault.what(), fault.fix()});
+}
+
+std::optional<Checkpoint> check_sink(const Config& config, const std::stop_token& stop, const Reporter& report) {
+  std::set<std::string> exchanges;
+  for (const RuleConfig& rule : config.rules) {
+    if (rule.exchange.columns.empty()) exchanges.insert(rule.exchange.literals.front());
+  }
+  std::optional<Checkpoint> checkpoint;
+  passes(report, [&] {
+    const auto sink = sinks::make_sink(config.sink);
+    if (const auto stored = sink->peek(Deadline(stop).token())) checkpoint = Checkpoint::decode(stored->head);
+    sink->probe(exchanges, Deadline(stop).token());
+    report(
+        {Level::ok, fmt::format("{} {}", sink_label(config.sink),
+                                checkpoint ? "has the offset " + checkpoint->published.text() : "has no offset yet")});
+  });
+  if (config.sink.kind == sinks::Options::Kind::kafka && config.sink.exactly_once) {
+    report({Level::note,
+            "Java and Spring consumers also see aborted messages unless they set isolation.level=read_committed"});
+  }
+  return checkpoint;
+}
+
+void advise_on_settings(const binlog::Settings& settings, const Reporter& report) {
+  using namespace std::chrono_literals;
+  if (const auto retention = settings.log_retention(); retention > 0s && retention < 24h) {
+    report({Level::warning, fmt::format("logs expire after {} s, so a longer outage loses changes", retention.count()),
+            "SET PERSIST binlog_expire_logs_seconds = 604800;"});
+  }
+  if (settings["sync_binlog"] != "1") {
+    report({Level::warning, "sync_binlog is not 1, so a power cut can undo transactions whose messages have left",
+            "SET PERSIST sync_binlog = 1;"});
+  }
+  if (settings["binlog_row_metadata"] != "FULL") {
+    report({Level::note,
+            "the log has no column names, so they are followed through DDL, and rare cases stop the stream",
+            "SET PERSIST binlog_row_metadata = 'FULL';"});
+  }
+  if (!settings.gtids())
+    report({Level::note, "gtid_mode is not ON, so the offset cannot carry over to another server"});
+}
+
+void check_gate(const Config& config, binlog::Source& source, const Reporter& report) {
+  if (!config.source.gate)
+    return report({Level::warning, "the gate is off, so messages can leave before their rows are readable"});
+  const binlog::WriterLog writers;
+  std::vector<std::string> away;
+  const auto problems = binlog::Gate(source, config.source.readers, writers, source.stop()).problems(away);
+  report_all(report, problems);
+  for (const std::string& text : away) report({Level::problem, text, "bring it up, or take it out of source.readers"});
+  if (problems.empty() && away.empty()) {
+    report({Level::ok, fmt::format("the gate can see the source and {} readers", config.source.readers.size())});
+  }
+}
+
+void check_source(const Config& config, const std::optional<Checkpoint>& stored, const std::stop_token& stop,
+                  const Reporter& report) {
+  binlog::Source source(config.source.endpoint, stop);
+  require_supported(source);
+  const bool fold_case = source.settings().fold_case();
+  report({Level::ok, fmt::format("{} runs MySQL {}", source.endpoint().label(), source.settings()["version"])});
+
+  const Survey survey = check_rules(config, source, report);
+  report_all(report, source_problems(source, survey.names));
+  advise_on_settings(source.settings(), report);
+  passes(report, [&] {
+    for (const std::string& text : source_warnings(source, survey.names)) report({Level::warning, text});
+  });
+  passes(report, [&] {
+    if (stored) require_reachable(source, stored->published);
+    const binlog::Position start = stored ? stored->resume : locate(source, config.source.start);
+    require_sendable(source, start);
+    report({Level::ok, "the log can be read from " + start.text()});
+  });
+  check_gate(config, source, report);
+
+  const ScanPlan scans(config, stored ? stored->scans : std::vector<ScanRecord>(), survey.names, fold_case);
+  report_all(report, scan_problems(scans, survey.tables));
+  bool can_write = false;
+  passes(report, [&] {
+    const auto problems = writeback_problems(config, survey.sound_tables, fold_case, stop);
+    report_all(report, problems);
+    can_write = problems.empty();
+  });
+  forecast_snapshots(config, source, scans, survey.sound_tables, report);
+  forecast_resends(config, source, survey.sound_tables, [&](const Finding& finding) {
+    if (can_write || finding.level != Level::problem) report(finding);  // or it is the same problem again
+  });
+}
+
+}  // namespace
+
+void check_config(const Config& config, const std::stop_token& stop, const Reporter& report) {
+  // One cause, such as a missing grant, can fail several checks in the same words.
+  std::set<std::string> said;
+  const Reporter once = [&](const Finding& finding) {
+    if (said.insert(finding.text).second) report(finding);
+  };
+  const std::optional<Checkpoint> stored = check_sink(config, stop, once);
+  passes(once, [&] { check_source(config, stored, stop, once); });
+}
+
+}  // namespace connector

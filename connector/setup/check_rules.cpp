@@ -1,0 +1,101 @@
+#include "connector/setup/check_rules.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "binlog/schema/information_schema.h"
+#include "connector/config/words.h"
+#include "connector/rules/columns.h"
+#include "connector/rules/compile.h"
+
+namespace connector {
+namespace {
+
+using Level = Finding::Level;
+using Names = std::vector<ColumnName>;
+
+void collect(const Field& field, Names& names) {
+  if (field.kind == Field::Kind::column) names.push_back(field.column);
+  for (const Field& member : field.members) collect(member, names);
+}
+
+void collect(const std::vector<Condition>& conditions, Names& names) {
+  for (const Condition& condition : conditions) names.push_back(condition.column);
+}
+
+// The columns of its own table that a rule names. Compiling it would stop at the first that is missing.
+Names named_columns(const RuleConfig& rule) {
+  if (rule.is_changes()) return {};
+  Names names;
+  if (rule.fields) collect(*rule.fields, names);
+  if (!rule.fields) names.push_back(rule.payload);
+  std::vector<Template> templates{rule.type, rule.topic, rule.exchange, rule.key.value_or(Template()),
+                                  rule.id.value_or(Template())};
+  for (const auto& header : rule.headers) templates.push_back(header.value);
+  for (const Template& text : templates) names.insert(names.end(), text.columns.begin(), text.columns.end());
+  collect(rule.when, names);
+  collect(rule.was, names);
+  if (rule.mark_sent) {
+    collect(rule.mark_sent->from, names);
+    collect(rule.mark_sent->set, names);
+  }
+  for (const Include& include : rule.includes) {
+    std::erase_if(names, [&](const ColumnName& column) { return column.name.starts_with(include.name + '.'); });
+  }
+  return names;
+}
+
+void check_pattern(const RuleConfig& rule, const binlog::TablePattern& pattern,
+                   std::span<const binlog::TableName> visible, binlog::Source& source, const Reporter& report) {
+  const bool fold_case = source.settings().fold_case();
+  if (std::ranges::any_of(visible, [&](const auto& name) { return pattern.matches(name, fold_case); })) return;
+  const binlog::TableName name{pattern.database, pattern.table};
+  const std::string grant =
+      fmt::format("GRANT SELECT ON {} TO {};",
+                  pattern.has_wildcard() ? binlog::quote_name(pattern.database) + ".*" : quote_name(name),
+                  binlog::quote_account(source.endpoint().user));
+  std::vector<std::string> names(visible.size());
+  std::ranges::transform(visible, names.begin(), &binlog::TableName::text);
+  const std::string near = nearest(name.text(), names);
+  report({pattern.has_wildcard() ? Level::warning : Level::problem,
+          fmt::format("{}: {} is no table that this account can see", rule.origin, pattern.text()),
+          near.empty() ? "create it or, if it is there, " + grant
+                       : fmt::format("did you mean {}? If not, {}", near, grant)});
+}
+
+}  // namespace
+
+Survey check_rules(const Config& config, binlog::Source& source, const Reporter& report) {
+  const bool fold_case = source.settings().fold_case();
+  const std::vector<binlog::TableName> visible = list_tables(source.session());
+  Survey survey;
+  std::ranges::copy_if(visible, std::back_inserter(survey.names),
+                       [&](const auto& name) { return captures(config, name, fold_case); });
+  passes(report, [&] { survey.tables = read_tables(source.session(), survey.names); });
+  survey.sound_tables = survey.tables;
+
+  bool all_fit = true;
+  Config one_rule = config;
+  for (const RuleConfig& rule : config.rules) {
+    for (const auto& pattern : rule.tables.include) check_pattern(rule, pattern, visible, source, report);
+    bool fits = true;
+    for (const binlog::TablePtr& table : survey.tables) {
+      if (!rule.tables.matches(table->name, fold_case)) continue;
+      for (const ColumnName& column : named_columns(rule)) fits &= passes(report, [&] { find_column(*table, column); });
+      if (!fits) break;  // its shards would say the same
+    }
+    one_rule.rules = {rule};
+    fits = fits && passes(report, [&] { validate_rules(one_rule, survey.tables, {}, fold_case); });
+    if (!fits)
+      std::erase_if(survey.sound_tables,
+                    [&](const auto& table) { return rule.tables.matches(table->name, fold_case); });
+    all_fit &= fits;
+  }
+  if (all_fit && passes(report, [&] { validate_rules(config, survey.tables, {}, fold_case); })) {
+    report({Level::ok, fmt::format("the rules fit the {} tables that they capture", survey.tables.size())});
+  }
+  return survey;
+}
+
+}  // namespace connector

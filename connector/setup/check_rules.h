@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "binlog/client/source.h"
+#include "connector/config/config.h"
+#include "connector/setup/finding.h"
+
+namespace connector {
+
+// The captured tables.
+struct Survey {
+  std::vector<binlog::TableName> names;
+  std::vector<binlog::TablePtr> tables;
+  std::vector<binlog::TablePtr> sound_tables;  // those that all their rules fit
+};
+
+// Reports each table and each column that a rule names and the account cannot see, and each rule that does not fit.
+Survey check_rules(const Config& config, binlog::Source& source, const Reporter& report);
+
+}  // namespace connector

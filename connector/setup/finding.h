@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "binlog/error.h"
+#include "connector/config/error.h"
+#include "sinks/error.h"
+
+namespace connector {
+
+struct Finding {
+  enum class Level { ok, note, warning, problem };
+
+  Level level = Level::ok;
+  std::string text;
+  std::string fix;
+};
+
+using Reporter = std::function<void(const Finding&)>;
+
+// Runs one check, and reports what it throws as a problem. Returns whether it passed.
+template <typename Check>
+bool passes(const Reporter& report, const Check& check) {
+  constexpr auto kProblem = Finding::Level::problem;
+  constexpr const char* kReach = "check the address, and that the server is up and can be reached from here";
+  try {
+    check();
+    return true;
+  } catch (const ConfigError& error) {
+    report({kProblem, error.what(), error.fix()});
+  } catch (const binlog::Fault& fault) {
+    report({kProblem, fault.what(), fault.fix()});
+  } catch (const sinks::Fault& fault) {
+    report({kProblem, fault.what(), fault.fix()});
+  } catch (const binlog::Outage& outage) {
+    report({kProblem, outage.what(), kReach});
+  } catch (const sinks::Outage& outage) {
+    report({kProblem, outage.what(), kReach});
+  }
+  return false;
+}
+
+}  // namespace connector

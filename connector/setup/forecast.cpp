@@ -1,0 +1,129 @@
+#include "connector/setup/forecast.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "binlog/scan/literal.h"
+#include "binlog/schema/lexer.h"
+#include "connector/config/times.h"
+#include "connector/rules/writeback_plan.h"
+#include "connector/writeback/due_rows.h"
+
+namespace connector {
+namespace {
+
+using Level = Finding::Level;
+using namespace std::chrono_literals;
+
+constexpr auto kCountTime = 5000ms;
+
+std::string count_rows(binlog::Session& session, const binlog::TableDef& table, const std::string& condition) {
+  try {
+    return session.value(fmt::format("SELECT /*+ MAX_EXECUTION_TIME({}) */ COUNT(*) FROM {} WHERE {}",
+                                     kCountTime.count(), quote_name(table.name), condition));
+  } catch (const binlog::SqlError& error) {
+    if (!error.timed_out()) throw;
+    return fmt::format("up to about {}", estimated_rows(session, table.name));
+  }
+}
+
+// Whether the server has no index to choose from. On a small table it may pass over one that it has.
+bool lacks_index(binlog::Session& session, const binlog::TableName& table, const std::string& condition) {
+  const binlog::Result plan =
+      session.query(fmt::format("EXPLAIN FORMAT=TRADITIONAL SELECT * FROM {} WHERE {}", quote_name(table), condition));
+  return !plan.rows.empty() && plan.at(0, "type") == "ALL" && plan.at(0, "possible_keys").empty();
+}
+
+std::string index_for(const binlog::TableDef& table, const std::string& condition) {
+  std::vector<std::string> names;
+  for (binlog::Lexer sql({condition}, false); !sql.done();) {
+    if (!sql.peek().is_name()) {
+      sql.take();
+      continue;
+    }
+    const auto column = table.find(sql.name());
+    const std::string name = column ? binlog::quote_name(table.columns[*column].name) : "";
+    if (column && std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  if (names.empty()) return "give `where` a condition on an indexed column";
+  return fmt::format("ALTER TABLE {} ADD INDEX ({});  (and compare those columns with =, IN, < or >)",
+                     quote_name(table.name), fmt::join(names, ", "));
+}
+
+void warn_of_full_scans(const Config& config, const Resend& resend, const binlog::TableDef& table,
+                        binlog::Session& session, const std::stop_token& stop, const Reporter& report) {
+  if (lacks_index(session, table.name, binlog::enclose_condition(resend.where))) {
+    report({Level::warning,
+            fmt::format("{}: each round of resend scans the whole table {}", resend.origin, table.name.text()),
+            index_for(table, resend.where)});
+  }
+  if (!resend.unless) return;
+  std::vector<std::string> columns;
+  for (const ColumnPair& pair : resend.unless->match) columns.push_back(binlog::quote_name(pair.theirs.name));
+  binlog::Session other(resend.unless->endpoint.value_or(writer_endpoint(config.source)), stop);
+  if (lacks_index(other, resend.unless->table, fmt::format("{} = '1'", fmt::join(columns, " = '1' AND ")))) {
+    report(
+        {Level::warning,
+         fmt::format("{}: `unless` scans the whole table {} for each row", resend.origin, resend.unless->table.text()),
+         fmt::format("ALTER TABLE {} ADD INDEX ({});", quote_name(resend.unless->table), fmt::join(columns, ", "))});
+  }
+}
+
+std::string count_due(DueRows& finder) {
+  const auto deadline = std::chrono::steady_clock::now() + kCountTime;
+  binlog::ScanCursor cursor;
+  size_t due = 0;
+  bool more = true;
+  while (more && std::chrono::steady_clock::now() < deadline) {
+    const DueRows::Page page = finder.next(cursor, more);
+    due += std::ranges::count_if(page.due, [&](size_t row) { return !finder.exhausted(page.rows[row]); });
+  }
+  return fmt::format("{}{}", more ? "at least " : "", due);
+}
+
+}  // namespace
+
+void forecast_snapshots(const Config& config, binlog::Source& source, const ScanPlan& plan,
+                        std::span<const binlog::TablePtr> tables, const Reporter& report) {
+  std::map<binlog::TableName, const binlog::TableDef*> by_name;
+  for (const binlog::TablePtr& table : tables) by_name[table->name] = table.get();
+  source.session().execute("SET time_zone = " + sql_time_zone(config.source.time_zone));
+  for (const ScanPlan::Task& task : plan.tasks()) {
+    const binlog::TableDef* table = by_name[task.table];
+    if (table == nullptr || table->key.empty()) continue;
+    const RuleConfig& rule = config.rules[task.rule];
+    const std::string condition = rule.snapshot->empty() ? "TRUE" : binlog::enclose_condition(*rule.snapshot);
+    try {
+      const std::string rows =
+          count_rows(source.session(), *table, condition + " AND " + sql_condition(*table, rule.when));
+      report({Level::note,
+              fmt::format("{}: the snapshot would send {} rows of {}", rule.origin, rows, task.table.text())});
+    } catch (const binlog::SqlError& error) {
+      report({Level::problem, fmt::format("{}: cannot scan {}: {}", rule.origin, task.table.text(), error.what()),
+              error.denied() ? error.fix() : "correct the condition in `snapshot`"});
+    }
+  }
+}
+
+void forecast_resends(const Config& config, binlog::Source& source, std::span<const binlog::TablePtr> tables,
+                      const Reporter& report) {
+  RuleSet rules(config, {.fold_case = source.settings().fold_case()});
+  for (size_t rule = 0; rule < config.rules.size(); ++rule) {
+    for (const Resend& resend : config.rules[rule].resends) {
+      passes(report, [&] {
+        binlog::Session session(writer_endpoint(config.source), source.stop());
+        prepare_for_selection(session);
+        for (const binlog::TablePtr& table : tables) {
+          if (!config.rules[rule].tables.matches(table->name, source.settings().fold_case())) continue;
+          warn_of_full_scans(config, resend, *table, session, source.stop(), report);
+          DueRows finder(config, rule, resend, table, session, rules, source.stop());
+          report({Level::note, fmt::format("{}: resend would send {} rows of {} now, at most {} a round", resend.origin,
+                                           count_due(finder), table->name.text(), resend.max_rows)});
+        }
+      });
+    }
+  }
+}
+
+}  // namespace connector

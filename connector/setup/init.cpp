@@ -1,0 +1,77 @@
+#include "connector/setup/init.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <set>
+
+#include "binlog/schema/information_schema.h"
+#include "binlog/stream/preflight.h"
+#include "connector/config/addresses.h"
+#include "connector/config/config.h"
+#include "connector/config/names.h"
+#include "connector/config/url.h"
+#include "connector/setup/recognise.h"
+
+namespace connector {
+namespace {
+
+std::string head(std::string name, std::string_view source_url, bool has_password, std::string_view sink_url) {
+  sinks::Options sink;
+  parse_sink_url(sink_url, "--sink", sink);
+  std::ranges::replace_if(name, [](char c) { return c == '.' || !is_topic_character(c); }, '_');
+  std::string text = fmt::format(
+      "# Try it with `aftercommit check FILE`, then `aftercommit run FILE --dry-run`.\n"
+      "name = {}  # names the stored offset\n\n[source]\nurl = {}\n",
+      toml_string(name), toml_string(replace_password(source_url, "")));
+  if (has_password) text += "password = \"${MYSQL_PASSWORD}\"\n";
+  text += "# readers = [\"mysql://user@replica:3306\"]  # other servers that consumers read\n\n[sink]\n";
+  if (sink.kind == sinks::Options::Kind::kafka) {
+    text += "# Java and Spring consumers must set isolation.level=read_committed.\n";
+  } else if (sink.kind == sinks::Options::Kind::standard_output) {
+    text += "# Or kafka://broker:9092, amqp://user:${AMQP_PASSWORD}@host/vhost, file:PATH\n";
+  }
+  const bool is_amqp = sink.kind == sinks::Options::Kind::amqp;
+  return text + fmt::format("url = {}\n", is_amqp
+                                              ? fmt::format("\"{}\"", replace_password(sink_url, "${AMQP_PASSWORD}"))
+                                              : toml_string(sink_url));
+}
+
+}  // namespace
+
+std::string propose_config(std::string_view source_url, std::string_view sink_url, const std::stop_token& stop) {
+  const Config all = tail_config(source_url, {}, "json");
+  binlog::Source source(all.source.endpoint, stop);
+  require_supported(source);
+  std::vector<binlog::TableName> names = list_tables(source.session());
+  std::erase_if(names,
+                [&](const auto& name) { return !all.rules[0].tables.matches(name, source.settings().fold_case()); });
+  if (names.empty()) {
+    throw binlog::Fault(
+        fmt::format("this account sees no tables on {}", source.endpoint().label()),
+        fmt::format("GRANT SELECT ON your_database.* TO {};", binlog::quote_account(source.endpoint().user)));
+  }
+
+  const std::vector<Proposal> proposals = propose_rules(read_tables(source.session(), names));
+  std::string text = head(proposals.empty() ? names[0].database : proposals[0].table.database, source_url,
+                          !source.endpoint().password.empty(), sink_url);
+  std::vector<binlog::TableName> used;
+  for (const Proposal& proposal : proposals) {
+    text += '\n' + proposal.toml;
+    used.push_back(proposal.table);
+  }
+  if (proposals.empty()) {
+    used = {names[0]};
+    text += fmt::format(
+        "\n# No order, outbox, task or message table was recognised, so this sends every change of one table.\n"
+        "[[changes]]\ntables = [{}]\nsnapshot = false  # true also sends the rows that are there now\n",
+        toml_table_name(names[0]));
+  }
+  for (const binlog::Fault& problem : source_problems(source, used)) {
+    spdlog::warn("{}; fix: {}", problem.what(), problem.fix());
+  }
+  return text;
+}
+
+}  // namespace connector

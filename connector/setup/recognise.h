@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "binlog/value/table.h"
+
+namespace connector {
+
+struct Proposal {
+  binlog::TableName table;  // the first, if it has shards
+  std::string toml;
+};
+
+// A rule for each table that looks like orders, an outbox, tasks or local messages. Fields are named one by one, so
+// that nothing personal is sent by accident, and whatever would write to MySQL is commented out.
+std::vector<Proposal> propose_rules(std::span<const binlog::TablePtr> tables);
+
+// Text that a config reads back as it is.
+std::string toml_string(std::string_view text);
+std::string toml_table_name(const binlog::TableName& name);
+
+}  // namespace connector

@@ -1,0 +1,170 @@
+// /metrics, /healthz, /status, the page, `status` and the log.
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/server/common.h"
+#include "tests/support/load.h"
+#include "tests/support/port.h"
+#include "tests/support/proxy.h"
+
+namespace {
+
+using namespace support;
+using nlohmann::json;
+using testing::AllOf;
+using testing::EndsWith;
+
+class Watched : public Connector {
+ public:
+  explicit Watched(Config initial) : Connector(std::move(initial)) {
+    config.rules += fmt::format("\n[http]\nlisten = '127.0.0.1:{}'\n", port);
+  }
+
+  std::string url(const std::string& path) const { return fmt::format("http://127.0.0.1:{}{}", port, path); }
+  // The body, and then the status code.
+  std::string get(const std::string& path, const Strings& flags = {}) const {
+    return Process(Strings{"curl", "--silent", "--noproxy", "*", "--write-out", "%{http_code}", url(path)} + flags)
+        .wait()
+        .out;
+  }
+  json status() const {
+    const std::string reply = get("/status");
+    return json::parse(reply.substr(0, reply.size() - 3));
+  }
+  double metric(const std::string& name, const std::string& label = "") const {
+    const std::string text = get("/metrics");
+    const std::string series = fmt::format("\naftercommit_{}{{name=\"{}\"{}}} ", name, config.name, label);
+    const size_t at = text.find(series);
+    return at == std::string::npos ? -1 : std::stod(text.substr(at + series.size()));
+  }
+
+  const uint16_t port = free_port();
+};
+
+TEST(Monitoring, CountsWhatFlowsAndSaysWhichReaderHoldsIt) {
+  MySql server(kGtids + Strings{"--binlog-expire-logs-seconds=7200"});
+  MySql replica(kGtids);
+  replica.replicate_from(server);
+  Shop shop(server);
+  Watched connector(orders_to_file(shop, read_by(replica.url())));
+  connector.start();
+  shop.place_each(1, 3);
+  shop.sql({"XA START 'a'", "INSERT INTO orders (id) VALUES (9)", "XA END 'a'", "XA PREPARE 'a'"});
+  eventually("the branch to be counted", [&] { return connector.metric("open_xa_branches") == 1; });
+  EXPECT_EQ(connector.metric("messages_total", R"(,rule="OrderCreated")"), 3);
+  EXPECT_GE(connector.metric("batch_lag_seconds_count"), 1);
+  EXPECT_THAT(connector.metric("log_purge_seconds"), AllOf(testing::Gt(7000), testing::Le(7200)));
+  EXPECT_EQ(connector.get("/healthz"), "streaming\n200");
+
+  replica.sql("STOP REPLICA");
+  shop.place(4);
+  eventually("ill health", [&] { return connector.get("/healthz").ends_with("503"); });
+  EXPECT_THAT(connector.get("/healthz"), HasSubstr(replica.label()));
+  EXPECT_GT(connector.metric("gate_wait_seconds_total", fmt::format(",server=\"{}\"", replica.label())), 9);
+  EXPECT_GT(connector.metric("lag_seconds"), 9);
+  EXPECT_GT(connector.metric("queue_bytes"), 0);
+  const json told = json::parse(connector.command("status", {"--json"}).out);
+  EXPECT_EQ(told.at("state"), "waiting");
+  EXPECT_GE(told.at("transactions_behind"), 1);
+  EXPECT_THAT(connector.command("status").out, testing::ContainsRegex("waiting for +" + replica.label()));
+
+  replica.sql("START REPLICA");
+  eventually("good health", [&] { return connector.get("/healthz") == "streaming\n200"; });
+  connector.stop();
+  EXPECT_THAT(connector.command("status").out, AllOf(HasSubstr("not running"), HasSubstr(connector.offset())));
+}
+
+TEST(Monitoring, AStandbyIsHealthyAndAHalfOpenSourceIsNot) {
+  Shop shop(shared_mysql());
+  Proxy proxy(shop.server().port());
+  const Config config{.source = mysql_url(proxy.port()), .rules = shop.order_created(), .sink = shared_kafka().url()};
+  Watched active(config);
+  Watched standby(config);
+  active.start();
+  standby.launch().wait_for_log("standing by");
+  EXPECT_EQ(standby.get("/healthz"), "standby\n200");
+  EXPECT_EQ(standby.metric("active"), 0);
+  EXPECT_EQ(active.metric("active"), 1);
+
+  proxy.stall();
+  eventually("ill health", [&] { return active.get("/healthz").ends_with("503"); }, 15s);
+  proxy.resume();
+  eventually("good health", [&] { return active.get("/healthz") == "streaming\n200"; });
+}
+
+TEST(Monitoring, SlowAndOversizedRequestsHoldNothingUp) {
+  Shop shop(shared_mysql());
+  Watched connector(orders_to_file(shop));
+  connector.start();
+  std::vector<int> sockets;
+  for (int i = 0; i < 200; ++i) {
+    sockets.push_back(connect_to(connector.port));
+    send(sockets.back(), "GET /met", 8, MSG_NOSIGNAL);
+  }
+  EXPECT_EQ(connector.get("/healthz?probe"), "streaming\n200");
+  EXPECT_THAT(connector.get("/", {"--header", "X: " + std::string(9000, 'x')}), EndsWith("431"));
+  EXPECT_THAT(connector.get("/status", {"--request", "POST"}), EndsWith("405"));
+  EXPECT_THAT(connector.get("/other"), EndsWith("404"));
+  shop.place(1);
+  EXPECT_EQ(keys(connector.wait_for(1)), numbers(1, 1));
+  connector.stop();
+  for (const int socket : sockets) close(socket);
+}
+
+TEST(Monitoring, ThePageShowsTheStateAndPlotsAndUsersTextStaysText) {
+  Shop shop(shared_gtid_mysql());
+  Watched connector(
+      {.source = shop.server().url(),
+       .rules = fmt::format("[[event]]\ntype = '<b>Created'\ntopic = 't'\ntable = '{}'\nfields = '*'", shop.orders())});
+  connector.start();
+  const Load load(shop);
+  const TempDir profile;
+  Strings chromium{"chromium",
+                   "--headless",
+                   "--disable-gpu",
+                   "--disable-quic",
+                   "--no-first-run",
+                   "--no-proxy-server",
+                   "--disable-background-networking",
+                   "--disable-component-update",
+                   "--disable-sync",
+                   "--user-data-dir=" + profile.path(),
+                   "--virtual-time-budget=4000",
+                   "--dump-dom",
+                   connector.url("/")};
+  if (geteuid() == 0) chromium.emplace_back("--no-sandbox");
+  const std::string page = run_tool(chromium);
+  EXPECT_THAT(page, AllOf(HasSubstr(">" + connector.config.name + "</h1>"), HasSubstr(">streaming</span>"),
+                          HasSubstr("<td>&lt;b&gt;Created</td>"), HasSubstr("<dd>gtid:")));
+  EXPECT_EQ(occurrences(page, "<polyline points="), 2);
+}
+
+TEST(Monitoring, TheLogCanBeJsonAndNoOutputHasAPassword) {
+  Shop shop(shared_mysql());
+  Watched connector(orders_to_file(shop, read_by(mysql_url(free_port()))));
+  connector.config.sink_keys = fmt::format("options = {{ 'sasl.password' = '{}' }}\n", kPassword);
+  connector.start({"--log-format", "json"});
+  shop.place(1);
+  connector.wait_for_log("waiting for");
+  std::string all =
+      connector.get("/") + connector.get("/status") + connector.get("/metrics") + connector.get("/healthz");
+  for (const Strings& command :
+       std::vector<Strings>{{"check"}, {"status"}, {"status", "--json"}, {"offset", "show"}, {"offset", "skip"}}) {
+    const Outcome outcome = connector.command(command[0], {command.begin() + 1, command.end()});
+    all += outcome.out + outcome.log;
+  }
+  connector.stop();
+  std::istringstream log(connector.log());
+  for (std::string line; std::getline(log, line);) EXPECT_TRUE(json::parse(line).contains("message")) << line;
+  EXPECT_THAT(all + connector.log(), Not(HasSubstr(kPassword)));
+
+  connector.config.source.insert(connector.config.source.find(kPassword), "not-");
+  const std::string refused = connector.run({"--log-format", "json"}).log;
+  EXPECT_EQ(json::parse(refused).at("level"), "error");
+  EXPECT_THAT(refused, Not(HasSubstr(kPassword)));
+}
+
+}  // namespace
