@@ -22,7 +22,7 @@ constexpr size_t kWriteSize = size_t{256} << 10;
   const int error = errno;
   const std::string cause = fmt::format("cannot spill a large transaction to {}: {}", directory.string(),
                                         std::generic_category().message(error));
-  if (error == ENOSPC || error == EDQUOT) throw Outage(cause);
+  if (error == ENOSPC || error == EDQUOT) throw Outage("room on the disk: " + cause);
   throw Fault(cause, "set state_dir to a directory that this user may write, with room for the largest transaction");
 }
 

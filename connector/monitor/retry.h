@@ -25,7 +25,7 @@ bool outlast_outages(Status& status, Status::Part part, const std::stop_token& s
     } catch (const binlog::Outage& outage) {
       reason = outage.what();
     } catch (const sinks::Outage& outage) {
-      reason = outage.what();
+      reason = std::string("the sink: ") + outage.what();
     }
     if (stop.stop_requested()) return false;
     status.interrupted(part, reason);

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "binlog/client/source.h"
+#include "binlog/value/table.h"
 #include "connector/config/config.h"
 #include "connector/setup/finding.h"
 
