@@ -16,6 +16,24 @@ constexpr size_t kIdAndFlagsSize = 8;
 // Tables come and go, so the cache starts afresh at a size that no server has at once.
 constexpr size_t kMostEntries = 500'000;
 
+// DDL does not tell which character set a column inherits, and the server stores ? for what that cannot hold.
+bool has_mangled_labels(Session& session, const TableName& table, const Shape& shape) {
+  const auto is_foreign = [](const std::string& label) {
+    return std::ranges::any_of(label, [](char byte) { return (byte & 0x80) != 0; });
+  };
+  const auto is_at_risk = [&](const ShapeColumn& column) { return std::ranges::any_of(column.labels, is_foreign); };
+  if (std::ranges::none_of(shape.columns, is_at_risk)) return false;
+  for (const ShapeChange& today : read_shapes(session, {&table, 1})) {
+    for (const ShapeColumn& stored : today.shape->columns) {
+      const auto written = std::ranges::find(shape.columns, stored.name, &ShapeColumn::name);
+      for (size_t i = 0; written != shape.columns.end() && i < std::min(stored.labels.size(), written->labels.size()); ++i) {
+        if (std::ranges::count(stored.labels[i], '?') > std::ranges::count(written->labels[i], '?')) return true;
+      }
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Definitions::Definitions(Source& source, Captures captures, std::span<const ShapeChange> known,
@@ -54,7 +72,7 @@ TablePtr Definitions::resolve(std::string_view table_map, const Position& before
 ShapePtr Definitions::name_columns(TableDef& table, const Position& before, const FilePosition& here) {
   const auto fitting_shape = [&] {
     const ShapePtr shape = catalog_.find(table.name);
-    return shape && apply_shape(*shape, table) ? shape : nullptr;
+    return shape && !has_mangled_labels(source_.session(), table.name, *shape) && apply_shape(*shape, table) ? shape : nullptr;
   };
   if (ShapePtr shape = fitting_shape()) return shape;
 

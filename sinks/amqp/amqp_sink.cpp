@@ -20,7 +20,7 @@ std::string lease_name(const Options& options) { return prefix(options) + ".leas
 // The broker logs every try that fails, so they slow down once this is clearly no restart.
 void take_lease(Connection& connection, const std::string& lease) {
   for (auto pause = 20ms; !connection.claim_queue(lease); pause = std::min(2 * pause, 1000ms)) {
-    connection.set_waiting_for(fmt::format("the lease {} on RabbitMQ, which another instance holds", lease));
+    connection.set_waiting_for(fmt::format("the lease {} on RabbitMQ, {}", lease, kHeldByAnother));
     connection.pause(pause);
   }
   connection.set_waiting_for("");
@@ -87,6 +87,22 @@ void AmqpSink::send(const Batch& batch, const std::stop_token& stop, const WaitO
   Wait wait(stop, waiting);
   Link& link = Link::revive(sender_, options_, wait);
   link.session.run([&] { link.publisher.deliver(batch); }, wait);
+}
+
+void AmqpSink::probe(const std::set<std::string>& exchanges, const std::stop_token& stop) {
+  Wait wait(stop);
+  Session session(options_, wait);
+  std::string missing;
+  session.run(
+      [&] {
+        for (const std::string& name : exchanges) {
+          if (!name.empty() && !session.connection().has_exchange(name)) missing += fmt::format(" \"{}\"", name);
+        }
+      },
+      wait);
+  if (missing.empty()) return;
+  throw Fault("RabbitMQ lacks these exchanges, so messages would wait:" + missing,
+              "start the consumers that declare them, or: rabbitmqadmin declare exchange name=NAME type=topic");
 }
 
 void AmqpSink::verify_lease() {

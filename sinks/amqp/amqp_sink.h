@@ -18,6 +18,7 @@ class AmqpSink final : public Sink {
   void commit(const Batch& batch, const Checkpoint& checkpoint, const std::stop_token& stop,
               const WaitObserver& waiting) override;
   void send(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override;
+  void probe(const std::set<std::string>& exchanges, const std::stop_token& stop) override;
   void verify_lease() override;
 
  private:

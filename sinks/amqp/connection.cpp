@@ -107,6 +107,15 @@ bool Connection::has_queue(const std::string& queue) try {
   return false;
 }
 
+bool Connection::has_exchange(const std::string& name) try {
+  call(AMQP_EXCHANGE_DECLARE_METHOD, amqp_exchange_declare_t{.exchange = bytes(name), .passive = 1},
+       AMQP_EXCHANGE_DECLARE_OK_METHOD);
+  return true;
+} catch (const Refusal& refusal) {
+  if (refusal.code() != AMQP_NOT_FOUND) throw;
+  return false;
+}
+
 void Connection::purge(const std::string& queue) {
   call(AMQP_QUEUE_PURGE_METHOD, amqp_queue_purge_t{.queue = bytes(queue)}, AMQP_QUEUE_PURGE_OK_METHOD);
 }

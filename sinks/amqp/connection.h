@@ -48,6 +48,7 @@ class Connection {
   // Makes a queue that lasts as long as this connection. False if another connection has it.
   bool claim_queue(const std::string& queue);
   bool has_queue(const std::string& queue);
+  bool has_exchange(const std::string& name);
   void purge(const std::string& queue);
   // The bodies of all messages, which stay in the queue. Readers take turns, so that none hides a message from another.
   std::vector<std::string> browse(const std::string& queue);

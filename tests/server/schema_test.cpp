@@ -150,6 +150,13 @@ TEST(Schema, CaseOfNamesWhereItIsFolded) {
   expect_case_of_names(server, true);
 }
 
+TEST(Schema, ALabelThatTheTablesCharacterSetLacksIsAsTheServerStoresIt) {
+  Shop shop(shared_mysql());
+  const std::string start = shop.server().file_position();
+  shop.sql({"CREATE TABLE t (id INT KEY) CHARSET latin1", "ALTER TABLE t ADD e ENUM('é订')", "INSERT INTO t VALUES (1, 1)"});
+  expect_rows(tail_from(shop.server().url(), shop.database() + ".t", start), {R"({"id":1,"e":"é?"})"});
+}
+
 TEST(Schema, CascadesThatTheLogLacksAreNamedAtStart) {
   Shop shop(shared_mysql());
   shop.sql(

@@ -99,6 +99,16 @@ TEST(Check, CountsWhatWouldBeSentAndChangesNothing) {
   EXPECT_EQ(shared_kafka().partitions("aftercommit." + connector.config.name), 0);
 }
 
+TEST(Check, NamesAMissingExchange) {
+  Shop shop(shared_mysql());
+  Connector connector({.source = shop.server().url(), .rules = shop.order_created(), .sink = shared_rabbitmq().url()});
+  EXPECT_EQ(connector.command("check").exit_code, 0);
+  connector.config.rules += "exchange = 'nowhere'";
+  const Outcome outcome = connector.command("check");
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("\"nowhere\""));
+}
+
 FOR_EACH_KIND_OF_LOG(MinimumGrants);
 
 // The list in docs/mysql.md.
