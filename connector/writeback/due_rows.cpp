@@ -29,11 +29,7 @@ DueRows::DueRows(const Config& config, size_t rule, const Resend& resend, binlog
 DueRows::Page DueRows::next(binlog::ScanCursor& cursor, bool& more) {
   binlog::Chunk chunk = scan_.read(cursor);
   more = chunk.end.has_value();
-  if (more) {
-    cursor.after = *chunk.end;
-  } else {
-    cursor = {};
-  }
+  if (more) cursor.after = *chunk.end;
   return sift(std::move(chunk.rows));
 }
 

@@ -22,7 +22,7 @@ class DueRows {
   DueRows(const Config& config, size_t rule, const Resend& resend, binlog::TablePtr table, binlog::Session& session,
           RuleSet& rules, const std::stop_token& stop);
 
-  // The next rows after the cursor, which it moves; at the table's end it resets it, and says so in `more`.
+  // The next rows after the cursor, which it moves. `more` is false at the table's end.
   Page next(binlog::ScanCursor& cursor, bool& more);
   // The due rows of a page, as they are now.
   Page again(const Page& page);
