@@ -76,8 +76,8 @@ TEST_P(Transactions, AFaultInABranchCountsOnlyIfItCommits) {
   shop.place(1);
   Connector connector(orders_to_file(shop));
   connector.start();
-  shop.sql({"SET binlog_row_image = MINIMAL", "XA START 'a'", "UPDATE orders SET total = 1", "XA END 'a'",
-            "XA PREPARE 'a'", "XA ROLLBACK 'a'", "XA START 'b'", "UPDATE orders SET total = 2", "XA END 'b'",
+  shop.sql({"SET binlog_row_image = MINIMAL", "XA START 'a'", "UPDATE orders SET total = 1 WHERE id = 1", "XA END 'a'",
+            "XA PREPARE 'a'", "XA ROLLBACK 'a'", "XA START 'b'", "UPDATE orders SET total = 2 WHERE id = 1", "XA END 'b'",
             "XA PREPARE 'b'", "SET binlog_row_image = FULL"});
   shop.place(2);
   shop.sql("XA COMMIT 'b'");
@@ -85,12 +85,12 @@ TEST_P(Transactions, AFaultInABranchCountsOnlyIfItCommits) {
   EXPECT_THAT(keys(connector.messages()), ElementsAre("2"));
 }
 
-// The server leaves undone rows in the log once a statement has changed a table that cannot roll back.
+// The server leaves undone rows in the log once a statement has done what cannot be rolled back.
 TEST_P(Transactions, RowsThatTheLogItselfRollsBackSayNothing) {
   MySql server(gtids() ? kFullMetadata : Strings{});  // GTIDs forbid such a transaction
   Shop shop(server);
   const std::string other = unique_name("other");
-  shop.sql({"CREATE DATABASE " + other, "CREATE TABLE " + other + ".notes (i INT) ENGINE = MyISAM"});
+  shop.sql("CREATE DATABASE " + other);
   server.sql("GRANT TRIGGER, SHOW VIEW ON *.* TO cdc");
   Connector connector(orders_to_file(shop));
   connector.start();
@@ -99,10 +99,10 @@ TEST_P(Transactions, RowsThatTheLogItselfRollsBackSayNothing) {
     return fmt::format("INSERT INTO orders (id, status) VALUES ({}, LEFT(UUID(), 5))", id);
   };
   const std::string temporary = "CREATE TEMPORARY TABLE " + other + ".scratch";
-  shop.sql({"SET binlog_format = MIXED", "BEGIN", order(1), "SAVEPOINT `Sp``1`", order(2), temporary + "1 (i INT)",
+  shop.sql({"SET binlog_format = MIXED", "BEGIN", temporary + "1 (i INT)", order(1), "SAVEPOINT `Sp``1`", order(2),
             "ROLLBACK TO `sp``1`", order(3), "COMMIT"});
   shop.reconnect();
-  shop.sql({"SET binlog_format = MIXED", "BEGIN", order(4), temporary + "2 (i INT)", "ROLLBACK"});
+  shop.sql({"SET binlog_format = MIXED", "BEGIN", temporary + "2 (i INT)", order(4), "ROLLBACK"});
   shop.reconnect();
   shop.place(5);
   connector.wait_for(3);
