@@ -73,7 +73,7 @@ class Amqp : public testing::Test {
 TEST_F(Amqp, SetsPropertiesAndHeaders) {
   bind_queue();
   connector.config.rules += "id = 'order-{id}'\nheaders = { __TypeId__ = 'com.démo.Order' }\n" + shop.order_created() +
-                            "exchange = ''\nid = 'plain'\nheaders = { content-type = 'text/plain' }\n";
+                            "exchange = ''\nid = 'plain-{id}'\nheaders = { content-type = 'text/plain' }\n";
   connector.catch_up();
   shop.sql("SET original_commit_timestamp = 1741064767120000");
   shop.place(42);
