@@ -26,7 +26,8 @@ bool has_mangled_labels(Session& session, const TableName& table, const Shape& s
   for (const ShapeChange& today : read_shapes(session, {&table, 1})) {
     for (const ShapeColumn& stored : today.shape->columns) {
       const auto written = std::ranges::find(shape.columns, stored.name, &ShapeColumn::name);
-      for (size_t i = 0; written != shape.columns.end() && i < std::min(stored.labels.size(), written->labels.size()); ++i) {
+      for (size_t i = 0; written != shape.columns.end() && i < std::min(stored.labels.size(), written->labels.size());
+           ++i) {
         if (std::ranges::count(stored.labels[i], '?') > std::ranges::count(written->labels[i], '?')) return true;
       }
     }
@@ -72,7 +73,8 @@ TablePtr Definitions::resolve(std::string_view table_map, const Position& before
 ShapePtr Definitions::name_columns(TableDef& table, const Position& before, const FilePosition& here) {
   const auto fitting_shape = [&] {
     const ShapePtr shape = catalog_.find(table.name);
-    return shape && !has_mangled_labels(source_.session(), table.name, *shape) && apply_shape(*shape, table) ? shape : nullptr;
+    return shape && !has_mangled_labels(source_.session(), table.name, *shape) && apply_shape(*shape, table) ? shape
+                                                                                                             : nullptr;
   };
   if (ShapePtr shape = fitting_shape()) return shape;
 

@@ -23,9 +23,11 @@ class EachKindOfLog : public testing::TestWithParam<bool> {
   static std::string end_of_log(MySql& server) { return gtids() ? server.gtid_position() : server.file_position(); }
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare
 #define FOR_EACH_KIND_OF_LOG(Suite) \
   using Suite = EachKindOfLog;      \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Bool(), [](const auto& run) { return run.param ? "Gtids" : "Defaults"; })
+// NOLINTEND(bugprone-macro-parentheses)
 
 // OrderCreated from the shop's own server to a file.
 inline Config orders_to_file(const Shop& shop, std::string source_keys = "") {

@@ -15,7 +15,8 @@ class Example {
 
   void catch_up(const Strings& variables = {}) const {
     const Strings urls{"MYSQL_URL=" + server.url(), "KAFKA_URL=" + shared_kafka().url()};
-    const Outcome outcome = Process(aftercommit({"run", config_, "--to", "now"}), {.environment = urls + variables}).wait();
+    const Outcome outcome =
+        Process(aftercommit({"run", config_, "--to", "now"}), {.environment = urls + variables}).wait();
     ASSERT_EQ(outcome.exit_code, 0) << outcome.log;
   }
 
@@ -33,7 +34,8 @@ class Example {
 
 TEST(Pattern, AFlagOnTheRowIsSetAndRowsLeftAtZeroAreResent) {
   Example example("notify-flag");
-  example.server.sql("INSERT INTO demo.demo_order VALUES (1, 5, 0, NOW() - INTERVAL 1 DAY), (2, 5, 1, NOW() - INTERVAL 1 DAY)");
+  example.server.sql(
+      "INSERT INTO demo.demo_order VALUES (1, 5, 0, NOW() - INTERVAL 1 DAY), (2, 5, 1, NOW() - INTERVAL 1 DAY)");
   example.catch_up();
   // Old enough to be due, but the stream gets there first.
   example.server.sql("INSERT INTO demo.demo_order VALUES (3, 19.90, 0, NOW() - INTERVAL 1 DAY)");
@@ -52,10 +54,12 @@ TEST(Pattern, AFlagOnTheRowIsSetAndRowsLeftAtZeroAreResent) {
 TEST(Pattern, AFailedTaskIsRetriedUpToItsLimit) {
   Example example("dispatch-task");
   const auto state = [&] {
-    return example.column("SELECT CONCAT_WS(' ', status, retry_count, sent_at IS NOT NULL) FROM demo.demo_dispatch_task ORDER BY id");
+    return example.column(
+        "SELECT CONCAT_WS(' ', status, retry_count, sent_at IS NOT NULL) FROM demo.demo_dispatch_task ORDER BY id");
   };
   example.catch_up();
-  example.server.sql("INSERT INTO demo.demo_dispatch_task (biz_type, biz_id) VALUES ('OrderCreated', 'A'), ('OrderPaid', 'B')");
+  example.server.sql(
+      "INSERT INTO demo.demo_dispatch_task (biz_type, biz_id) VALUES ('OrderCreated', 'A'), ('OrderPaid', 'B')");
   example.catch_up();
   EXPECT_THAT(state(), ElementsAre("1 0 1", "1 0 1"));
   example.server.sql("UPDATE demo.demo_dispatch_task SET status = 2, retry_count = 4 WHERE id = 2");
@@ -75,10 +79,10 @@ TEST(Pattern, AnOutboxInDebeziumsLayoutSendsItsInsertsUntouched) {
   Example example("outbox");
   example.catch_up();
   const std::string payload = R"({"a": [], "b": null, "c": [[], [{"k": 1}], "x"], "n": 9007199254740993})";
-  example.server.sql({"USE demo", "BEGIN", "INSERT INTO demo_outbox VALUES ('e1', 'Order', '1', 'OrderCreated', '" + payload + "')",
-                      "DELETE FROM demo_outbox", "COMMIT",
-                      "INSERT INTO demo_outbox VALUES ('e2', 'Order', '2', 'OrderErased', NULL)",
-                      "UPDATE demo_outbox SET type = 'x'", "DELETE FROM demo_outbox"});
+  example.server.sql(
+      {"USE demo", "BEGIN", "INSERT INTO demo_outbox VALUES ('e1', 'Order', '1', 'OrderCreated', '" + payload + "')",
+       "DELETE FROM demo_outbox", "COMMIT", "INSERT INTO demo_outbox VALUES ('e2', 'Order', '2', 'OrderErased', NULL)",
+       "UPDATE demo_outbox SET type = 'x'", "DELETE FROM demo_outbox"});
   example.catch_up();
   const Messages messages = shared_kafka().wait_for("outbox.event.Order", 2);
   EXPECT_THAT(values(messages), ElementsAre(payload, ""));
@@ -90,8 +94,9 @@ TEST(Pattern, AnOutboxInDebeziumsLayoutSendsItsInsertsUntouched) {
 TEST(Pattern, AShopsOwnOutboxIsEmptiedAfterSending) {
   Example example("own-outbox");
   const auto insert = [&](char digit, const std::string& body) {
-    example.server.sql(fmt::format("INSERT INTO demo.event_queue VALUES (x'{}', 'OrderPaid', 'demo.order.paid', {}, '{}')",
-                                   std::string(32, digit), digit, body));
+    example.server.sql(
+        fmt::format("INSERT INTO demo.event_queue VALUES (x'{}', 'OrderPaid', 'demo.order.paid', {}, '{}')",
+                    std::string(32, digit), digit, body));
   };
   insert('1', "waiting, and not JSON");
   example.catch_up();
@@ -99,7 +104,8 @@ TEST(Pattern, AShopsOwnOutboxIsEmptiedAfterSending) {
   example.catch_up();
   const Messages messages = shared_kafka().wait_for("demo.order.paid", 2);
   EXPECT_THAT(values(messages), ElementsAre("waiting, and not JSON", "{ \"spaced\" :\n1 }"));
-  EXPECT_THAT(headers(messages, "id"), ElementsAre("11111111-1111-1111-1111-111111111111", "22222222-2222-2222-2222-222222222222"));
+  EXPECT_THAT(headers(messages, "id"),
+              ElementsAre("11111111-1111-1111-1111-111111111111", "22222222-2222-2222-2222-222222222222"));
   EXPECT_THAT(example.column("SELECT order_id FROM demo.event_queue"), IsEmpty());
 }
 
@@ -123,7 +129,8 @@ TEST(Pattern, OrdersWithoutAReservationAreSentAgain) {
 
 TEST(Pattern, TwoPhaseCommitSendsOneEventAfterTheCommitAndNoneAfterARollback) {
   Example example("two-phase");
-  example.server.sql({"INSERT INTO product_db.stock VALUES (7, 10)", "INSERT INTO promotion_db.coupon (id) VALUES (1), (2)"});
+  example.server.sql(
+      {"INSERT INTO product_db.stock VALUES (7, 10)", "INSERT INTO promotion_db.coupon (id) VALUES (1), (2)"});
   example.catch_up();
   const auto each_branch = [&](int order, const char* verb) {
     const Strings work{fmt::format("INSERT INTO order_db.orders VALUES ({0}, 7, {0})", order),
@@ -141,7 +148,8 @@ TEST(Pattern, TwoPhaseCommitSendsOneEventAfterTheCommitAndNoneAfterARollback) {
   each_branch(2, "PREPARE");
   EXPECT_THAT(shared_kafka().read("order.placed"), IsEmpty());
   each_branch(2, "COMMIT");
-  EXPECT_THAT(values(shared_kafka().wait_for("order.placed", 1)), ElementsAre(R"({"orderId":2,"productId":7,"couponId":2})"));
+  EXPECT_THAT(values(shared_kafka().wait_for("order.placed", 1)),
+              ElementsAre(R"({"orderId":2,"productId":7,"couponId":2})"));
 }
 
 }  // namespace

@@ -153,7 +153,8 @@ TEST(Schema, CaseOfNamesWhereItIsFolded) {
 TEST(Schema, ALabelThatTheTablesCharacterSetLacksIsAsTheServerStoresIt) {
   Shop shop(shared_mysql());
   const std::string start = shop.server().file_position();
-  shop.sql({"CREATE TABLE t (id INT KEY) CHARSET latin1", "ALTER TABLE t ADD e ENUM('é订')", "INSERT INTO t VALUES (1, 1)"});
+  shop.sql(
+      {"CREATE TABLE t (id INT KEY) CHARSET latin1", "ALTER TABLE t ADD e ENUM('é订')", "INSERT INTO t VALUES (1, 1)"});
   expect_rows(tail_from(shop.server().url(), shop.database() + ".t", start), {R"({"id":1,"e":"é?"})"});
 }
 

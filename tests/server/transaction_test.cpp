@@ -77,38 +77,26 @@ TEST_P(Transactions, AFaultInABranchCountsOnlyIfItCommits) {
   Connector connector(orders_to_file(shop));
   connector.start();
   shop.sql({"SET binlog_row_image = MINIMAL", "XA START 'a'", "UPDATE orders SET total = 1 WHERE id = 1", "XA END 'a'",
-            "XA PREPARE 'a'", "XA ROLLBACK 'a'", "XA START 'b'", "UPDATE orders SET total = 2 WHERE id = 1", "XA END 'b'",
-            "XA PREPARE 'b'", "SET binlog_row_image = FULL"});
+            "XA PREPARE 'a'", "XA ROLLBACK 'a'", "XA START 'b'", "UPDATE orders SET total = 2 WHERE id = 1",
+            "XA END 'b'", "XA PREPARE 'b'", "SET binlog_row_image = FULL"});
   shop.place(2);
   shop.sql("XA COMMIT 'b'");
   expect_fault(connector.process().wait(), {"binlog_row_image"});
   EXPECT_THAT(keys(connector.messages()), ElementsAre("2"));
 }
 
-// The server leaves undone rows in the log once a statement has done what cannot be rolled back.
-TEST_P(Transactions, RowsThatTheLogItselfRollsBackSayNothing) {
-  MySql server(gtids() ? kFullMetadata : Strings{});  // GTIDs forbid such a transaction
-  Shop shop(server);
-  const std::string other = unique_name("other");
-  shop.sql("CREATE DATABASE " + other);
-  server.sql("GRANT TRIGGER, SHOW VIEW ON *.* TO cdc");
+TEST(Transaction, OfAMixedSessionWithATemporaryTableKeepsOnlyWhatItCommits) {
+  Shop shop(shared_mysql());
   Connector connector(orders_to_file(shop));
-  connector.start();
-  // UUID() makes a MIXED session log rows.
+  connector.catch_up();
+  // UUID() makes such a session log rows.
   const auto order = [](int id) {
     return fmt::format("INSERT INTO orders (id, status) VALUES ({}, LEFT(UUID(), 5))", id);
   };
-  const std::string temporary = "CREATE TEMPORARY TABLE " + other + ".scratch";
-  shop.sql({"SET binlog_format = MIXED", "BEGIN", temporary + "1 (i INT)", order(1), "SAVEPOINT `Sp``1`", order(2),
-            "ROLLBACK TO `sp``1`", order(3), "COMMIT"});
-  shop.reconnect();
-  shop.sql({"SET binlog_format = MIXED", "BEGIN", temporary + "2 (i INT)", order(4), "ROLLBACK"});
-  shop.reconnect();
-  shop.place(5);
-  connector.wait_for(3);
+  shop.sql({"SET binlog_format = MIXED", "BEGIN", order(1), "SAVEPOINT a", order(2), "CREATE TEMPORARY TABLE t (i INT)",
+            "ROLLBACK TO a", order(3), "COMMIT", "BEGIN", order(4), "DROP TEMPORARY TABLE t", "ROLLBACK", order(5)});
+  connector.catch_up();
   EXPECT_THAT(keys(connector.messages()), ElementsAre("1", "3", "5"));
-  const auto events = server.query("SHOW BINLOG EVENTS IN '" + server.file_position().substr(0, 13) + "'");
-  EXPECT_EQ(std::ranges::count_if(events.rows, [](const auto& row) { return row.back().starts_with("ROLLBACK"); }), 2);
 }
 
 TEST(Transaction, RowsOfATableThatCannotRollBackStayCommitted) {

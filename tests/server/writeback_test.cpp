@@ -90,7 +90,9 @@ TEST_P(Writeback, GoesToThePrimaryAndFiresNoEventOnTheWayBack) {
   shop.place(1);
   Config config = marking(shop, kMark + "resend = { where = \"status = 'new'\", every = '50ms' }\n");
   config.source = replica.url();
-  config.rules += fmt::format("[[event]]\ntype = 'Updated'\ntopic = 'u'\ntable = '{}'\non = 'update'\nfields = {{ s = 'status' }}", shop.orders());
+  config.rules +=
+      fmt::format("[[event]]\ntype = 'Updated'\ntopic = 'u'\ntable = '{}'\non = 'update'\nfields = {{ s = 'status' }}",
+                  shop.orders());
   replica.catch_up_with(primary);
   Connector connector(config);
   expect_fault(connector.run(), {"replica", "writer"});
@@ -109,7 +111,8 @@ TEST(Resends, TakeTurnsWhenARoundIsFull) {
   Shop shop(shared_gtid_mysql());
   shop.place_together(1, 200);
   shop.sql("UPDATE orders SET status = 'due' WHERE id % 40 = 0");
-  Connector connector(marking(shop, "when = { status = 'due' }\nresend = [{ where = 'TRUE', max_rows = 2, every = '20ms' }]"));
+  Connector connector(
+      marking(shop, "when = { status = 'due' }\nresend = [{ where = 'TRUE', max_rows = 2, every = '20ms' }]"));
   connector.catch_up();
   EXPECT_THAT(keys(connector.messages()), ElementsAre("40", "80"));
   connector.start();
@@ -122,8 +125,9 @@ TEST(Resends, UseUpNoRetriesWhileTheBrokerIsAway) {
   Kafka kafka;
   Shop shop(shared_mysql());
   shop.sql("ALTER TABLE orders ADD tries INT");
-  Config config = marking(shop, "resend = { where = \"status = 'due'\", every = '20ms', count = 'tries', limit = 3, "
-                                "give_up = { status = 'failed' } }");
+  Config config = marking(shop,
+                          "resend = { where = \"status = 'due'\", every = '20ms', count = 'tries', limit = 3, "
+                          "give_up = { status = 'failed' } }");
   config.sink = kafka.url();
   Connector connector(config);
   connector.start();
