@@ -14,7 +14,7 @@ add_subdirectory(support)
 file(GLOB server_sources CONFIGURE_DEPENDS server/*.cpp)
 add_executable(server_tests ${server_sources})
 target_link_libraries(server_tests PRIVATE test_support sinks GTest::gmock_main rdkafka nlohmann_json::nlohmann_json)
-set_source_files_properties(server/shop_test.cpp server/spring_test.cpp
+set_source_files_properties(server/patterns_test.cpp server/shop_test.cpp server/spring_test.cpp
   PROPERTIES COMPILE_DEFINITIONS AFTERCOMMIT_SHOP_DIR="${PROJECT_BINARY_DIR}/examples/shop")
 add_dependencies(server_tests shared_servers shop)
 if(TARGET aftercommit)

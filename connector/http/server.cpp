@@ -89,7 +89,9 @@ class HttpServer::Listener {
  private:
   error_code listen() {
     error_code error;
-    if (acceptor_.bind(address_, error) || acceptor_.listen(tcp::acceptor::max_listen_connections, error)) {
+    error = acceptor_.bind(address_, error);
+    if (!error) error = acceptor_.listen(tcp::acceptor::max_listen_connections, error);
+    if (error) {
       later([this] { listen(); });
     } else {
       accept();

@@ -150,7 +150,9 @@ void Resender::catch_up(binlog::Session& writer) {
     parcel_number = parcel.number;
     parcel.urgent = true;
   };
-  for (handoff_.put(stop_, note_if_read); parcel_number == 0; handoff_.put(stop_, note_if_read)) {
+  for (;;) {
+    handoff_.put(stop_, note_if_read);
+    if (parcel_number != 0) break;
     if (!pause(stop_, kPoll)) throw binlog::Outage("stopping");
   }
   while (!marker_.wait_until_settled(parcel_number, Clock::now() + kSlice)) {

@@ -36,7 +36,7 @@ Writer::Statement give_up_statement(const Resend& resend, const binlog::TableDef
 }
 
 std::string due_condition(const Resend& resend, const binlog::TableDef& table) {
-  const std::string where = binlog::enclose_condition(resend.where);
+  std::string where = binlog::enclose_condition(resend.where);
   if (!resend.limit) return where;
   return fmt::format("{} AND ({} OR ({}) IS NOT TRUE)", where, below_limit(resend),
                      sql_condition(table, resend.give_up));

@@ -1,23 +1,18 @@
 // The configs under examples/, run as they are.
 
-#include "tests/server/common.h"
+#include "tests/server/examples.h"
 
 namespace {
 
 using namespace support;
 
-// A server of its own with the example's tables, since their names are fixed.
 class Example {
  public:
-  explicit Example(const std::string& name) : config_(project_file("examples/" + name + ".toml")) {
-    server.run_file(project_file("examples/" + name + ".sql"));
-  }
+  explicit Example(const std::string& name)
+      : server(Strings{name}), command_(run_example(name) + Strings{"--to", "now"}) {}
 
   void catch_up(const Strings& variables = {}) const {
-    const Strings urls{"MYSQL_URL=" + server.url(), "KAFKA_URL=" + shared_kafka().url()};
-    const Outcome outcome =
-        Process(aftercommit({"run", config_, "--to", "now"}), {.environment = urls + variables}).wait();
-    ASSERT_EQ(outcome.exit_code, 0) << outcome.log;
+    run_tool(command_, {server.to(shared_kafka()).environment + variables});
   }
 
   Strings column(const std::string& query) {
@@ -26,10 +21,10 @@ class Example {
     return values;
   }
 
-  MySql server;
+  ExampleDatabase server;
 
  private:
-  std::string config_;
+  Strings command_;
 };
 
 TEST(Pattern, AFlagOnTheRowIsSetAndRowsLeftAtZeroAreResent) {

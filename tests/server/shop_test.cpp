@@ -5,7 +5,7 @@
 #include <random>
 #include <thread>
 
-#include "tests/server/example_shop.h"
+#include "tests/server/examples.h"
 
 namespace {
 

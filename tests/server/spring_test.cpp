@@ -1,6 +1,6 @@
 // Real Spring listeners read the examples' messages into their DTOs.
 
-#include "tests/server/example_shop.h"
+#include "tests/server/examples.h"
 
 namespace {
 

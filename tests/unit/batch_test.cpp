@@ -75,7 +75,7 @@ TEST(Lines, ALargeBatchComesWholeInPieces) {
 }
 
 TEST(JsonString, AgreesWithAnotherWriterWhereverTheEscapeFalls) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same cases on every run
+  std::mt19937 random(1);
   const std::vector<std::string> plain{"a", " ", "!", "#", "[", "]", "\x7f", "é", "订", "🙂"};
   for (int round = 0; round < 20'000; ++round) {
     std::string text;

@@ -218,7 +218,7 @@ TEST(Catalog, NeverThrowsForDamagedText) {
       "ALTER TABLE t CHANGE a `c` CHAR(3) AFTER b, DROP PRIMARY KEY, RENAME KEY u TO v, ADD UNIQUE (c), RENAME d.t",
       "WITH c AS (SELECT 1) UPDATE (t a, {OJ u JOIN (SELECT 1) s}) SET a.x = \"\\\"\", y = 1 -- z",
       "CREATE DEFINER=`a`@`b` TRIGGER g BEFORE INSERT ON t FOR EACH ROW DELETE a.* FROM t a, u"};
-  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
+  std::mt19937 random(7);
   for (int round = 0; round < 20'000; ++round) {
     Catalog catalog(round % 2 == 0);
     catalog.apply(statement(samples[0]));

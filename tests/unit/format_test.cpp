@@ -45,7 +45,7 @@ TEST(ValueJson, SpellsFloatsAsMySqlAndJavaDo) {
 }
 
 TEST(ValueJson, FloatsReadBackAsTheSameNumber) {
-  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must be repeatable
+  std::mt19937_64 random(1);
   for (int round = 0; round < 20'000; ++round) {
     const auto number = std::bit_cast<double>(random());
     if (!std::isfinite(number)) continue;

@@ -180,7 +180,7 @@ void write_all(std::string_view map, EventType type, std::string_view body) {
 
 TEST(RowsReader, GivesAFaultOrValidTextForDamagedBytes) {
   constexpr int kRounds = 20'000;
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must be repeatable
+  std::mt19937 random(1);
   int faults = 0;
   for (int round = 0; round < kRounds; ++round) {
     const bool partial = round % 2 == 0;
