@@ -16,6 +16,7 @@ include(cmake/Dependencies.cmake)
 add_subdirectory(binlog)
 add_subdirectory(sinks)
 add_subdirectory(connector)
+include(cmake/Install.cmake)
 
 if(AFTERCOMMIT_SHOP OR AFTERCOMMIT_TESTS)
   add_subdirectory(examples/shop)

@@ -5,6 +5,7 @@ include(GoogleTest)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE connector GTest::gmock_main rapidcheck nlohmann_json::nlohmann_json)
+set_source_files_properties(unit/docs_test.cpp PROPERTIES COMPILE_DEFINITIONS AFTERCOMMIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 gtest_discover_tests(unit_tests PROPERTIES LABELS unit DISCOVERY_MODE PRE_TEST)
 
 # Tests on real servers spend their time waiting, so optimising them would only slow the build.
@@ -13,7 +14,7 @@ add_subdirectory(support)
 
 file(GLOB server_sources CONFIGURE_DEPENDS server/*.cpp)
 add_executable(server_tests ${server_sources})
-target_link_libraries(server_tests PRIVATE test_support sinks GTest::gmock_main rdkafka nlohmann_json::nlohmann_json)
+target_link_libraries(server_tests PRIVATE test_support connector GTest::gmock_main rdkafka nlohmann_json::nlohmann_json)
 set_source_files_properties(server/patterns_test.cpp server/shop_test.cpp server/spring_test.cpp
   PROPERTIES COMPILE_DEFINITIONS AFTERCOMMIT_SHOP_DIR="${PROJECT_BINARY_DIR}/examples/shop")
 add_dependencies(server_tests shared_servers shop)

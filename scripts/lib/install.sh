@@ -85,8 +85,23 @@ system_has_clients() {
 need_build_tools() {
   need_packages g++ cmake ninja-build pkg-config libssl-dev zlib1g-dev libzstd-dev liblz4-dev libsasl2-dev \
     libcurl4-openssl-dev libdeflate-dev libxxhash-dev libcctz-dev libfmt-dev libspdlog-dev libcli11-dev \
-    libtomlplusplus-dev nlohmann-json3-dev librabbitmq-dev libboost-dev prometheus-cpp-dev tzdata
+    libtomlplusplus-dev nlohmann-json3-dev librabbitmq-dev libboost-dev prometheus-cpp-dev tzdata ccache
   system_has_clients || cached "$cache/libraries" conda_create mysql-devel=8.4 librdkafka=2.14
+  have ccache || return 0
+  # With paths relative to the checkout, another checkout of the same sources compiles nothing. A test builds one.
+  export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$root CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_DEPEND=1
+}
+
+need_package_tools() { need_packages dpkg-dev file; }
+
+# Puts docker-compose, kustomize and promtool on PATH.
+need_validators() {
+  need_command jq jq
+  cached "$cache/validators" conda_create docker-compose=5 kustomize=5
+  PATH=$cache/validators/bin:$PATH
+  have promtool && return
+  cached "$cache/prometheus" unpack_packages prometheus
+  PATH=$PATH:$cache/prometheus/usr/bin
 }
 
 need_shop_tools() { need_packages libmysqlcppconn-dev; }
