@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <locale>
 
+#include "binlog/wire/utf8.h"
+
 namespace binlog {
 namespace {
 
@@ -14,7 +16,6 @@ std::string lower_case_beyond_ascii(const std::string& name) {
   const char* read = nullptr;
   wchar_t* wide_end = nullptr;
   codec.in(state, name.data(), name.data() + name.size(), read, wide.data(), wide.data() + wide.size(), wide_end);
-  if (read != name.data() + name.size()) return name;
   std::use_facet<std::ctype<wchar_t>>(unicode).tolower(wide.data(), wide_end);
 
   std::string lower(wide.size() * codec.max_length(), '\0');
@@ -36,7 +37,7 @@ std::string lower_case(std::string_view name) {
   for (char& letter : lower) {
     if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
   }
-  return is_ascii(lower) ? lower : lower_case_beyond_ascii(lower);
+  return is_ascii(lower) || !is_utf8(lower) ? lower : lower_case_beyond_ascii(lower);
 }
 
 }  // namespace binlog

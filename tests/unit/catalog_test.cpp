@@ -7,6 +7,7 @@
 
 #include "binlog/error.h"
 #include "binlog/schema/history.h"
+#include "binlog/schema/letter_case.h"
 #include "binlog/schema/lexer.h"
 #include "binlog/schema/program.h"
 #include "binlog/schema/table_filter.h"
@@ -323,6 +324,12 @@ TEST(SchemaHistory, RefusesDamagedBytes) {
     EXPECT_THROW(SchemaHistory::decode(bytes.substr(0, size)), Malformed);
   bytes[bytes.size() / 2] ^= 1;
   EXPECT_THROW(SchemaHistory::decode(bytes), Malformed);
+}
+
+TEST(LetterCase, FoldsOnlyTheAsciiOfWhatIsNotUtf8) {
+  EXPECT_EQ(lower_case("AÉ"), "aé");
+  EXPECT_EQ(lower_case("M\xea"), "m\xea");  // it ends inside a character
+  EXPECT_EQ(lower_case("É\xffM"), "É\xffm");
 }
 
 TEST(TableFilter, StarsSpareSystemSchemasAndShadowTables) {
