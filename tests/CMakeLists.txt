@@ -3,10 +3,12 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
-add_executable(unit_tests ${unit_sources})
+add_executable(unit_tests ${unit_sources} soak/checker.cpp)
 target_link_libraries(unit_tests PRIVATE connector GTest::gmock_main rapidcheck nlohmann_json::nlohmann_json)
 set_source_files_properties(unit/docs_test.cpp PROPERTIES COMPILE_DEFINITIONS AFTERCOMMIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 gtest_discover_tests(unit_tests PROPERTIES LABELS unit DISCOVERY_MODE PRE_TEST)
+
+add_subdirectory(fuzz)
 
 # Tests on real servers spend their time waiting, so optimising them would only slow the build.
 add_compile_options(-O0)
@@ -31,3 +33,13 @@ set_tests_properties(stop_shared_servers PROPERTIES FIXTURES_CLEANUP servers)
 # Suites named Slow* are left to `scripts/test slow`.
 gtest_discover_tests(server_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "-Slow*" NO_PRETTY_VALUES
   PROPERTIES LABELS server FIXTURES_REQUIRED servers TIMEOUT 300 ENVIRONMENT "AFTERCOMMIT_TEST_SERVERS=${servers}")
+
+file(GLOB soak_sources CONFIGURE_DEPENDS soak/*.cpp)
+add_executable(soak ${soak_sources})
+target_link_libraries(soak PRIVATE test_support)
+add_dependencies(soak aftercommit shared_servers)
+foreach(sink kafka rabbitmq file)
+  add_test(NAME Soak.${sink} COMMAND "${PROJECT_SOURCE_DIR}/scripts/soak" --sink ${sink} --short)
+  set_tests_properties(Soak.${sink} PROPERTIES LABELS server FIXTURES_REQUIRED servers TIMEOUT 300
+    ENVIRONMENT "AFTERCOMMIT_TEST_SERVERS=${servers};AFTERCOMMIT_SOAK=$<TARGET_FILE:soak>")
+endforeach()

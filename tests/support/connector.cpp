@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
+
 namespace support {
 namespace {
 
@@ -12,7 +14,11 @@ void require_success(const Outcome& outcome) {
 
 }  // namespace
 
-Strings aftercommit(const Strings& arguments) { return Strings{AFTERCOMMIT_PROGRAM} + arguments; }
+Strings aftercommit(const Strings& arguments) {
+  // `scripts/test threads` puts an instrumented build in its place.
+  const char* other = std::getenv("AFTERCOMMIT_PROGRAM");
+  return Strings{other != nullptr ? other : AFTERCOMMIT_PROGRAM} + arguments;
+}
 
 Process& Connector::launch(const Strings& flags, const ProcessOptions& options) {
   return process_.emplace(aftercommit({"run", write_config()}) + flags, options);

@@ -8,6 +8,7 @@
 #include <memory>
 #include <span>
 
+#include "tests/support/consumers.h"
 #include "tests/support/port.h"
 
 namespace support {
@@ -50,12 +51,17 @@ void administer(const Kafka& kafka, Request* request,
   if (rd_kafka_event_error(answer.get())) throw std::runtime_error(rd_kafka_event_error_string(answer.get()));
 }
 
+// Null if the broker does not answer.
+auto describe(rd_kafka_t* client) {
+  const rd_kafka_metadata_t* answer = nullptr;
+  rd_kafka_metadata(client, 1, nullptr, &answer, 1000);
+  return owned(answer, rd_kafka_metadata_destroy);
+}
+
 // Empty while the broker does not answer, or a partition has no leader.
 std::optional<int> count_partitions(rd_kafka_t* client, const std::string& topic) {
-  const rd_kafka_metadata_t* answer = nullptr;
-  if (rd_kafka_metadata(client, 1, nullptr, &answer, 1000)) return {};
-  const auto metadata = owned(answer, rd_kafka_metadata_destroy);
-  if (metadata->broker_cnt == 0) return {};
+  const auto metadata = describe(client);
+  if (!metadata || metadata->broker_cnt == 0) return {};
   for (const auto& found : std::span(metadata->topics, metadata->topic_cnt)) {
     if (found.topic != topic) continue;
     const auto led = [](const auto& partition) { return partition.leader >= 0; };
@@ -187,6 +193,44 @@ Messages Kafka::wait_for(const std::string& topic, size_t count) const {
     throw std::runtime_error(fmt::format("only {} of {} messages reached {}", messages.size(), count, topic));
   }
   return messages;
+}
+
+void follow(const Kafka& kafka, const std::string& topic, const std::stop_token& stop, const Arrivals& handler) {
+  const auto client =
+      connect(kafka, RD_KAFKA_CONSUMER, {{"fetch.wait.max.ms", "50"}, {"fetch.error.backoff.ms", "100"}});
+  const int count = wait_for_partitions(client.get(), topic);
+  const auto handle = owned(rd_kafka_topic_new(client.get(), topic.c_str(), nullptr), rd_kafka_topic_destroy);
+  const auto queue = owned(rd_kafka_queue_new(client.get()), rd_kafka_queue_destroy);
+  for (int partition = 0; partition < count; ++partition) {
+    rd_kafka_consume_start_queue(handle.get(), partition, RD_KAFKA_OFFSET_BEGINNING, queue.get());
+  }
+  while (!stop.stop_requested()) {
+    Messages messages;
+    while (const auto record =
+               owned(rd_kafka_consume_queue(queue.get(), messages.empty() ? 100 : 0), rd_kafka_message_destroy)) {
+      if (!record->err) messages.push_back(to_message(topic, *record));
+    }
+    if (!messages.empty()) handler(messages);
+  }
+  for (int partition = 0; partition < count; ++partition) rd_kafka_consume_stop(handle.get(), partition);
+}
+
+std::vector<int> leaders(const Kafka& kafka, const std::string& topic, int replicas) {
+  const auto metadata = describe(connect(kafka, RD_KAFKA_PRODUCER).get());
+  if (!metadata) return {};
+  std::vector<int> found;
+  for (const auto& each : std::span(metadata->topics, metadata->topic_cnt)) {
+    for (const auto& partition : std::span(each.partitions, each.partition_cnt)) {
+      if (partition.isr_cnt < replicas || partition.leader < 0) return {};
+      if (each.topic == topic) found.push_back(partition.leader);
+    }
+  }
+  return found;
+}
+
+int nodes(const Kafka& kafka) {
+  const auto metadata = describe(connect(kafka, RD_KAFKA_PRODUCER).get());
+  return metadata ? metadata->broker_cnt : 0;
 }
 
 }  // namespace support

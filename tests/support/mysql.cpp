@@ -55,7 +55,8 @@ void MySql::purge_logs() {
 
 void MySql::replicate_from(const MySql& source, std::chrono::seconds delay) {
   sql({fmt::format("CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = {}, SOURCE_USER = 'root', "
-                   "SOURCE_CONNECT_RETRY = 1, SOURCE_SSL = 1, SOURCE_AUTO_POSITION = {}, SOURCE_DELAY = {}",
+                   "SOURCE_CONNECT_RETRY = 1, SOURCE_RETRY_COUNT = 600, SOURCE_SSL = 1, "
+                   "SOURCE_AUTO_POSITION = {}, SOURCE_DELAY = {}",
                    source.port(), value("SELECT @@gtid_mode = 'ON'"), delay.count()),
        "START REPLICA"});
 }

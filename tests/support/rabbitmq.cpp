@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 
+#include "tests/support/consumers.h"
 #include "tests/support/port.h"
 
 namespace support {
@@ -157,6 +158,25 @@ Messages RabbitMq::take(const std::string& queue, size_t count) const {
     throw std::runtime_error(fmt::format("only {} of {} messages reached {}", depth(queue), count, queue));
   }
   return take(queue);
+}
+
+void follow(const RabbitMq& rabbitmq, const std::string& queue, const std::stop_token& stop, const Arrivals& handler) {
+  const Client client(rabbitmq.port());
+  client.call(amqp_basic_consume, bytes(queue), amqp_empty_bytes, 0, 0, 0, amqp_empty_table);
+  for (uint64_t delivered = 0; !stop.stop_requested();) {
+    Messages messages;
+    for (amqp_envelope_t envelope{};; amqp_destroy_envelope(&envelope)) {
+      timeval patience{0, messages.empty() ? 100'000 : 0};
+      amqp_maybe_release_buffers(client.get());
+      const amqp_rpc_reply_t reply = amqp_consume_message(client.get(), &envelope, &patience, 0);
+      if (reply.library_error == AMQP_STATUS_TIMEOUT) break;
+      require(reply);
+      messages.push_back(to_message(envelope));
+    }
+    if (messages.empty()) continue;
+    handler(messages);
+    amqp_basic_ack(client.get(), kChannel, delivered += messages.size(), 1);
+  }
 }
 
 }  // namespace support

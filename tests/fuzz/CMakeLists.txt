@@ -1,0 +1,25 @@
+# Every preset knows these sources, so that they are linted. Only the preset `fuzz` can link them.
+set(root "${PROJECT_SOURCE_DIR}")
+if(AFTERCOMMIT_SANITIZE MATCHES fuzzer)
+  file(GLOB parsers CONFIGURE_DEPENDS ${root}/binlog/wire/*.cpp ${root}/binlog/value/*.cpp ${root}/connector/format/value_*.cpp)
+  foreach(name catalog dml history history_codec letter_case lexer program schema_dump shape table_clauses table_edit type_names)
+    list(APPEND parsers ${root}/binlog/schema/${name}.cpp)
+  endforeach()
+  foreach(name binlog/client/charset binlog/client/connection binlog/client/library binlog/client/session binlog/scan/literal
+          connector/config/point connector/config/times connector/config/words connector/format/pieces
+          connector/pipeline/checkpoint connector/rules/marks sinks/json sinks/record)
+    list(APPEND parsers ${root}/${name}.cpp)
+  endforeach()
+endif()
+
+add_library(fuzzed STATIC EXCLUDE_FROM_ALL inputs.cpp ${parsers})
+target_include_directories(fuzzed PUBLIC "${root}")
+target_compile_options(fuzzed PRIVATE -ffunction-sections)
+target_link_libraries(fuzzed PUBLIC fmt::fmt mysqlclient nlohmann_json::nlohmann_json PkgConfig::zstd PkgConfig::deflate
+                                    PkgConfig::xxhash OpenSSL::Crypto "${CCTZ_LIBRARY}")
+
+add_executable(fuzz EXCLUDE_FROM_ALL targets.cpp)
+target_link_libraries(fuzz PRIVATE fuzzed -fsanitize=fuzzer)
+
+add_executable(fuzz_seeds EXCLUDE_FROM_ALL seeds.cpp)
+target_link_libraries(fuzz_seeds PRIVATE fuzzed)

@@ -1,0 +1,208 @@
+#include "tests/soak/database.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+#include <thread>
+
+namespace soak {
+namespace {
+
+using namespace support;
+
+constexpr int kWriters = 3;
+constexpr auto kWriterPause = 40ms;
+// Each table has its own keys. A prepared branch would keep DDL away, so `hot` has the DDL and `fresh` the branches.
+constexpr int64_t kHotKeys = 20;
+constexpr int64_t kFirstBranchKey = 100;
+constexpr int64_t kFirstWideKey = 1000;
+constexpr int64_t kFirstFreshKey = 10'000;
+// An update of all wide rows outgrows the memory of a spool, and its messages outgrow one batch.
+constexpr int64_t kWideRows = 300;
+constexpr int kPadBytes = 8000;
+
+const Strings kFlags = kGtids + Strings{"--transaction-isolation=READ-COMMITTED", "--relay-log-recovery=ON",
+                                        "--innodb-lock-wait-timeout=2",           "--max-binlog-size=4M",
+                                        "--replica-parallel-workers=2",           "--performance-schema=OFF"};
+
+std::string upsert(std::string_view table, int64_t first, int64_t last, int64_t token, int pad = 0) {
+  std::string rows;
+  for (int64_t key = first; key <= last; ++key) {
+    rows += fmt::format("{}({}, 1, {}, REPEAT('x', {}))", key == first ? "" : ", ", key, token, pad);
+  }
+  return fmt::format(
+      "INSERT INTO soak.rows_{} (id, version, token, pad) VALUES {} "
+      "ON DUPLICATE KEY UPDATE version = version + 1, token = {}",
+      table, rows, token);
+}
+
+}  // namespace
+
+class Database::Writer {
+ public:
+  Writer(Database& database, int number, uint32_t seed)
+      : database_(database), number_(number), random_(seed * kWriters + number) {}
+
+  void run() {
+    for (; database_.writing_; std::this_thread::sleep_for(kWriterPause)) {
+      const std::shared_lock under_way(database_.transactions_);
+      try {
+        if (connect()) transact();
+      } catch (const binlog::Outage&) {
+        session_.reset();
+      } catch (const binlog::SqlError& error) {
+        // A branch stays with its old session until the server has noticed that this is gone.
+        constexpr unsigned kUnknownXid = 1397;
+        if (!error.contended() && error.code() != kUnknownXid) throw;
+        session_.reset();
+      }
+    }
+    if (connect() && has_branch()) sql("XA COMMIT " + xid());
+  }
+
+ private:
+  bool connect() {
+    const MySql* server = database_.writable_;
+    if (server == nullptr) return false;
+    if (!session_ || session_->endpoint().port != server->port()) session_ = server->session();
+    return true;
+  }
+
+  void transact() {
+    const int64_t roll = below(1000);
+    if (number_ == 0 && (database_.large_wanted_ || roll < 2)) return write_large();
+    if (number_ == 1 && roll < 30) return alter();
+    if (roll < 150) return has_branch() ? sql((below(3) == 0 ? "XA ROLLBACK " : "XA COMMIT ") + xid()) : prepare();
+    sql("BEGIN");
+    const int64_t key = 1 + below(kHotKeys - 2);
+    if (below(4) != 0) write("hot", key, key + below(3));
+    if (below(10) == 0) {
+      sql("SAVEPOINT undone");
+      insert();
+      sql("ROLLBACK TO undone");
+    }
+    if (below(2) == 0) insert();
+    sql(below(10) == 0 ? "ROLLBACK" : "COMMIT");
+  }
+
+  void write_large() {
+    sql("BEGIN");
+    write("wide", kFirstWideKey, kFirstWideKey + kWideRows - 1);
+    sql("COMMIT");
+    database_.large_wanted_ = false;
+  }
+
+  // Columns of one type change places, which only their names can tell.
+  void alter() {
+    const bool has_extra = !session_->value("SHOW COLUMNS FROM soak.rows_hot LIKE 'extra'").empty();
+    const std::array changes{has_extra ? "DROP extra" : "ADD extra BIGINT FIRST", "MODIFY token BIGINT FIRST",
+                             "MODIFY version BIGINT FIRST"};
+    sql(fmt::format("ALTER TABLE soak.rows_hot {}", changes.at(below(changes.size()))));
+  }
+
+  // The branch stays prepared while other transactions and faults go by.
+  void prepare() {
+    sql("XA START " + xid());
+    write("fresh", kFirstBranchKey + number_, kFirstBranchKey + number_);
+    insert();
+    sql("XA END " + xid());
+    sql(below(10) == 0 ? "XA COMMIT " + xid() + " ONE PHASE" : "XA PREPARE " + xid());
+  }
+
+  // The server is asked, since a crash leaves the answer in doubt.
+  bool has_branch() {
+    return std::ranges::any_of(session_->query("XA RECOVER").rows,
+                               [&](const Strings& row) { return "'" + row.back() + "'" == xid(); });
+  }
+
+  void insert() {
+    const int64_t key = kFirstFreshKey + ++database_.tokens_;
+    write("fresh", key, key);
+  }
+
+  void write(std::string_view table, int64_t first, int64_t last) {
+    sql(upsert(table, first, last, ++database_.tokens_));
+    sql(fmt::format("INSERT INTO soak.journal SELECT id, version, token FROM soak.rows_{} WHERE id BETWEEN {} AND {}",
+                    table, first, last));
+  }
+
+  std::string xid() const { return fmt::format("'writer{}'", number_); }
+  void sql(const std::string& statement) { session_->execute(statement); }
+  int64_t below(uint64_t limit) { return static_cast<int64_t>(random_() % limit); }
+
+  Database& database_;
+  int number_;
+  std::mt19937 random_;
+  std::optional<binlog::Session> session_;
+};
+
+Database::Database()
+    : servers_{MySql(kFlags), MySql(kFlags)},
+      to_primary_(primary().port()),
+      to_replica_(replica().port()),
+      writable_(&primary()) {
+  primary().sql({"CREATE DATABASE soak",
+                 "CREATE TABLE soak.journal (id BIGINT, version BIGINT, token BIGINT, PRIMARY KEY (token, id))",
+                 "CREATE TABLE soak.rows_hot (id BIGINT PRIMARY KEY, version BIGINT, token BIGINT, pad TEXT)",
+                 "CREATE TABLE soak.rows_fresh LIKE soak.rows_hot", "CREATE TABLE soak.rows_wide LIKE soak.rows_hot",
+                 upsert("wide", kFirstWideKey, kFirstWideKey + kWideRows - 1, 0, kPadBytes)});
+  replica().replicate_from(primary());
+}
+
+void Database::fail_over() {
+  writable_ = nullptr;
+  const std::unique_lock idle(transactions_);
+  const std::string all = primary().value("SELECT @@gtid_executed");
+  eventually("the replica to catch up",
+             [&] { return replica().value("SELECT GTID_SUBSET('" + all + "', @@gtid_executed)") == "1"; });
+  replica().sql({"STOP REPLICA", "RESET REPLICA ALL"});
+  primary_ = 1 - primary_;
+  replica().replicate_from(primary());
+  to_primary_.retarget(primary().port());
+  to_replica_.retarget(replica().port());
+  to_primary_.cut();
+  to_replica_.cut();
+  writable_ = &primary();
+}
+
+void Database::start_writers(uint32_t seed) {
+  writers_.reserve(kWriters);
+  for (int number = 0; number < kWriters; ++number) {
+    writers_.push_back(std::async(std::launch::async, [this, number, seed] { Writer(*this, number, seed).run(); }));
+  }
+}
+
+void Database::require_writers() {
+  for (auto& writer : writers_) {
+    if (writer.wait_for(0s) == std::future_status::ready) writer.get();
+  }
+}
+
+void Database::write_large() {
+  large_wanted_ = true;
+  eventually("a large transaction", [&] { return !large_wanted_; });
+}
+
+std::vector<Write> Database::finish() {
+  writing_ = false;
+  for (auto& writer : std::exchange(writers_, {})) writer.get();
+  std::vector<Write> writes;
+  for (const Strings& row : primary().query("SELECT id, version, token FROM soak.journal").rows) {
+    writes.push_back({std::stoll(row[0]), std::stoll(row[1]), std::stoll(row[2])});
+  }
+  return writes;
+}
+
+std::string rule(const std::string& topic) {
+  return fmt::format(R"([[event]]
+type = "Written"
+table = "soak.rows_*"
+on = ["insert", "update"]
+topic = "{}"
+fields = {{ key = "id", version = "version", token = "token", pads = {{ a = "pad", b = "pad", c = "pad", d = "pad" }} }}
+)",
+                     topic);
+}
+
+}  // namespace soak

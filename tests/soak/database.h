@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <future>
+#include <shared_mutex>
+#include <vector>
+
+#include "tests/soak/checker.h"
+#include "tests/support/mysql.h"
+#include "tests/support/proxy.h"
+
+namespace soak {
+
+// A primary and its replica, with writers on threads of their own. Each write also goes to the uncaptured table
+// soak.journal in the same transaction, so the journal is the truth of what was committed. For one thread.
+class Database {
+ public:
+  Database();
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database() { writing_ = false; }
+
+  support::MySql& primary() { return servers_.at(primary_); }
+  support::MySql& replica() { return servers_.at(1 - primary_); }
+  // The connector's ways to them, whichever server has the role.
+  support::Proxy& to_primary() { return to_primary_; }
+  support::Proxy& to_replica() { return to_replica_; }
+  // The servers swap roles. Prepared XA branches are decided on the new primary.
+  void fail_over();
+
+  void start_writers(uint32_t seed);
+  // Throws what has ended a writer, if anything has.
+  void require_writers();
+  // All that is written from now on has a higher token.
+  int64_t last_token() const { return tokens_; }
+  // Returns once a transaction that spills is committed.
+  void write_large();
+  // Ends the writers, and returns all that they committed.
+  std::vector<Write> finish();
+
+ private:
+  class Writer;
+
+  std::array<support::MySql, 2> servers_;
+  size_t primary_ = 0;
+  support::Proxy to_primary_;
+  support::Proxy to_replica_;
+  std::atomic<support::MySql*> writable_;  // null during a failover
+  std::shared_mutex transactions_;         // shared by each that is under way
+  std::atomic<int64_t> tokens_ = 0;
+  std::atomic<bool> large_wanted_ = false;
+  std::atomic<bool> writing_ = true;
+  std::vector<std::future<void>> writers_;
+};
+
+// The [[event]] that sends each write.
+std::string rule(const std::string& topic);
+
+}  // namespace soak

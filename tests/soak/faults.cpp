@@ -1,0 +1,138 @@
+#include "tests/soak/faults.h"
+
+#include <algorithm>
+#include <thread>
+
+namespace soak {
+namespace {
+
+using namespace support;
+using Random = std::mt19937;
+
+// Longer than the connector waits for a silent MySQL.
+constexpr auto kSilence = 7s;
+
+void moment(Random& random) { std::this_thread::sleep_for(50ms + 1ms * (random() % 300)); }
+
+void kill(Connector& connector) {
+  connector.kill();
+  connector.launch();
+}
+
+void terminate(Rig& rig, Random& /*random*/) {
+  rig.await_flow();
+  Connector& connector = rig.active();
+  // Until it has logged something, it may not be handling signals yet.
+  connector.wait_for_log("\n");
+  if (connector.process().stop() != 0) throw std::runtime_error("SIGTERM did not end a connector with 0");
+  connector.launch();
+}
+
+void freeze(Rig& rig, const std::function<void()>& meanwhile) {
+  Process& process = rig.active().process();
+  process.signal(SIGSTOP);
+  meanwhile();
+  process.signal(SIGCONT);
+}
+
+void stall(const std::vector<Proxy*>& proxies, const std::function<void()>& meanwhile) {
+  for (Proxy* proxy : proxies) proxy->stall();
+  meanwhile();
+  for (Proxy* proxy : proxies) proxy->resume();
+}
+
+void cut_part_way(Proxy& proxy, int64_t bytes) {
+  proxy.cut_after(bytes);
+  eventually("the cut", [&] { return !proxy.cut_is_pending(); }, 3min);
+}
+
+// Traffic is held back first, so that the cut meets a commit.
+void cut_sink(Rig& rig, Random& random) {
+  const auto proxies = rig.sink().proxies();
+  stall(proxies, [&] {
+    std::this_thread::sleep_for(1ms * (random() % 50));
+    for (Proxy* proxy : proxies) proxy->cut();
+  });
+}
+
+void cut_sink_part_way(Rig& rig, Random& random) {
+  const auto proxies = rig.sink().proxies();
+  const auto bytes = static_cast<int64_t>(random() % 200);
+  for (Proxy* proxy : proxies) proxy->cut_after(bytes);
+  eventually("the cut", [&] { return !std::ranges::all_of(proxies, &Proxy::cut_is_pending); }, 3min);
+  for (Proxy* proxy : proxies) proxy->cut_after(-1);
+}
+
+void stall_replication(Rig& rig, Random& random) {
+  rig.database().replica().sql("STOP REPLICA SQL_THREAD");
+  moment(random);
+  rig.database().replica().sql("START REPLICA SQL_THREAD");
+}
+
+void restart(MySql& server, void (MySql::*end)()) {
+  (server.*end)();
+  server.start();
+}
+
+void fill_disk(Rig& rig, size_t room, const std::function<void()>& write) {
+  rig.await_flow();
+  Connector& connector = rig.active();
+  const auto complaints = [&] { return occurrences(connector.log(), "No space left"); };
+  const size_t before = complaints();
+  rig.leave_room(room);
+  write();
+  // It does not repeat a recent complaint.
+  within(3s, [&] { return complaints() > before; });
+  rig.free_disk();
+}
+
+void fill_sink_disk(Rig& rig, Random& random) {
+  fill_disk(rig, random() % 8192, [] {});
+}
+
+void fill_spill_disk(Rig& rig, Random& random) {
+  fill_disk(rig, random() % (size_t{4} << 20), [&] { rig.database().write_large(); });
+}
+
+}  // namespace
+
+std::vector<Fault> faults_for(const Options& options) {
+  const bool file = options.sink == "file";
+  const bool kafka = options.sink == "kafka";
+  const bool proxied = !file && !(kafka && options.is_short);
+  std::vector<Fault> faults{
+      // Kafka takes some seconds to give the lease to another instance.
+      {"kill the active connector", kafka ? 6 : 50, true, [](Rig& rig, Random&) { kill(rig.active()); }},
+      {"kill the standby", kafka ? 2 : 8, false, [](Rig& rig, Random&) { kill(rig.standby()); }},
+      {"SIGTERM the active connector", kafka ? 4 : 12, false, terminate},
+      {"freeze it for a moment", 20, true, [](Rig& rig, Random& random) { freeze(rig, [&] { moment(random); }); }},
+      {"freeze it until the standby takes over", file ? 0 : 2, false,
+       [](Rig& rig, Random&) { freeze(rig, [&] { rig.await_flow(); }); }},
+      {"cut the source", 10, false, [](Rig& rig, Random&) { rig.database().to_primary().cut(); }},
+      {"cut the source part way", 12, true,
+       [](Rig& rig, Random& random) { cut_part_way(rig.database().to_primary(), random() % 4000); }},
+      {"cut the reader", 10, false, [](Rig& rig, Random&) { rig.database().to_replica().cut(); }},
+      {"stall the source for a moment", 15, false,
+       [](Rig& rig, Random& random) { stall({&rig.database().to_primary()}, [&] { moment(random); }); }},
+      {"stall the source for 7 s", 1, false,
+       [](Rig& rig, Random&) { stall({&rig.database().to_primary()}, [] { std::this_thread::sleep_for(kSilence); }); }},
+      {"stall the reader's replication", 15, true, stall_replication},
+      {"cut the sink", proxied ? 10 : 0, false, cut_sink},
+      {"cut the sink part way", proxied ? 10 : 0, true, cut_sink_part_way},
+      {"stall the sink for a moment", proxied ? 15 : 0, false,
+       [](Rig& rig, Random& random) { stall(rig.sink().proxies(), [&] { moment(random); }); }},
+      {"kill the broker", file ? 0 : 2, false,
+       [](Rig& rig, Random& random) { rig.sink().kill_broker(random(), [&] { rig.await_flow(); }); }},
+      {"crash the primary", 2, false, [](Rig& rig, Random&) { restart(rig.database().primary(), &MySql::kill); }},
+      {"restart the primary", 1, false, [](Rig& rig, Random&) { restart(rig.database().primary(), &MySql::stop); }},
+      {"crash the replica", 1, false, [](Rig& rig, Random&) { restart(rig.database().replica(), &MySql::kill); }},
+      {"fail over", 6, true, [](Rig& rig, Random&) { rig.database().fail_over(); }},
+      {"fill the sink's disk", file ? 8 : 0, true, fill_sink_disk},
+      {"fill the spill disk", 2, file, fill_spill_disk},
+  };
+  std::erase_if(faults,
+                [&](const Fault& fault) { return fault.weight == 0 || (options.is_short && !fault.in_short_form); });
+  return faults;
+}
+
+}  // namespace soak

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <random>
+
+#include "tests/soak/rig.h"
+
+namespace soak {
+
+struct Fault {
+  std::string_view name;
+  int weight;  // how often it is chosen: the sooner a sink is over it, the more often
+  bool in_short_form;
+  // Breaks something, and mends it. It does not wait for the connector to recover.
+  void (*strike)(Rig& rig, std::mt19937& random);
+};
+
+// Those that suit the sink and the form of the run.
+std::vector<Fault> faults_for(const Options& options);
+
+}  // namespace soak
