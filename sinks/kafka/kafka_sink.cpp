@@ -19,6 +19,24 @@ auto drop_on_failure(std::optional<Producer>& producer, const auto& work) {
   }
 }
 
+// After broken connections a member can keep its partition, yet get no answer about its group. It would keep every
+// other instance waiting too, so it is dropped.
+void acquire_or_drop(std::optional<Lease>& lease, const std::stop_token& stop, const WaitObserver& standing_by) {
+  constexpr std::chrono::seconds kLongestConfirmation{20};
+  auto last_unheld = Wait::Clock::now();
+  Wait wait(stop, [&](const std::string& reason) {
+    if (standing_by) standing_by(reason);
+    if (!lease->held()) last_unheld = Wait::Clock::now();
+    if (Wait::Clock::now() - last_unheld > kLongestConfirmation) throw Outage("gave up waiting for " + reason);
+  });
+  try {
+    lease->acquire(wait);
+  } catch (const Outage&) {
+    lease.reset();
+    throw;
+  }
+}
+
 }  // namespace
 
 KafkaSink::~KafkaSink() { retire_producer(); }
@@ -35,7 +53,7 @@ std::optional<Checkpoint> KafkaSink::acquire(const std::stop_token& stop, const 
     producer_->topics().learn({store_.name()}, wait);
 
     // Only the holder may fence, and only after the fence does the checkpoint stand still.
-    lease_->acquire(wait);
+    acquire_or_drop(lease_, stop, standing_by);
     Wait holding = wait_as_holder(stop, standing_by);
     if (options_.exactly_once) producer_->fence(holding);
     return store_.load(holding);
