@@ -16,3 +16,8 @@ add_executable(aftercommit cli/main.cpp)
 target_compile_definitions(aftercommit PRIVATE AFTERCOMMIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(aftercommit PRIVATE connector CLI11::CLI11)
 set_target_properties(aftercommit PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+if(AFTERCOMMIT_SANITIZE STREQUAL thread AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # ThreadSanitizer does not see Asio's fences, which can only add reports.
+  set_source_files_properties(http/server.cpp PROPERTIES COMPILE_OPTIONS -Wno-tsan)
+endif()

@@ -14,7 +14,6 @@ endif()
 
 add_library(fuzzed STATIC EXCLUDE_FROM_ALL inputs.cpp ${parsers})
 target_include_directories(fuzzed PUBLIC "${root}")
-target_compile_options(fuzzed PRIVATE -ffunction-sections)
 target_link_libraries(fuzzed PUBLIC fmt::fmt mysqlclient nlohmann_json::nlohmann_json PkgConfig::zstd PkgConfig::deflate
                                     PkgConfig::xxhash OpenSSL::Crypto "${CCTZ_LIBRARY}")
 

@@ -71,8 +71,8 @@ class Database::Writer {
 
   void transact() {
     const int64_t roll = below(1000);
-    if (number_ == 0 && (database_.large_wanted_ || roll < 2)) return write_large();
-    if (number_ == 1 && roll < 30) return alter();
+    if (number_ == 0 && (database_.large_wanted_ || roll == 0)) return write_large();
+    if (number_ == 1 && roll < 15) return alter();
     if (roll < 150) return has_branch() ? sql((below(3) == 0 ? "XA ROLLBACK " : "XA COMMIT ") + xid()) : prepare();
     sql("BEGIN");
     const int64_t key = 1 + below(kHotKeys - 2);

@@ -19,6 +19,12 @@ void kill(Connector& connector) {
   connector.launch();
 }
 
+void kill_in_large_transaction(Rig& rig, Random& random) {
+  rig.database().write_large();
+  moment(random);
+  kill(rig.active());
+}
+
 void terminate(Rig& rig, Random& /*random*/) {
   rig.await_flow();
   Connector& connector = rig.active();
@@ -103,6 +109,7 @@ std::vector<Fault> faults_for(const Options& options) {
   std::vector<Fault> faults{
       // Kafka takes some seconds to give the lease to another instance.
       {"kill the active connector", kafka ? 6 : 50, true, [](Rig& rig, Random&) { kill(rig.active()); }},
+      {"kill it after a large transaction", 2, false, kill_in_large_transaction},
       {"kill the standby", kafka ? 2 : 8, false, [](Rig& rig, Random&) { kill(rig.standby()); }},
       {"SIGTERM the active connector", kafka ? 4 : 12, false, terminate},
       {"freeze it for a moment", 20, true, [](Rig& rig, Random& random) { freeze(rig, [&] { moment(random); }); }},
