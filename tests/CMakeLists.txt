@@ -13,6 +13,7 @@ add_subdirectory(fuzz)
 # Tests on real servers spend their time waiting, so optimising them would only slow the build.
 add_compile_options(-O0)
 add_subdirectory(support)
+add_subdirectory(benchmark)
 
 file(GLOB server_sources CONFIGURE_DEPENDS server/*.cpp)
 add_executable(server_tests ${server_sources})

@@ -109,7 +109,7 @@ Strings secure_listener(const KafkaOptions& options, const std::string& listener
 
 }  // namespace
 
-Kafka::Kafka(const KafkaOptions& options) : port_(free_port()), secure_port_(free_port()) {
+Kafka::Kafka(const KafkaOptions& options) : port_(free_port()), secure_port_(free_port()), long_lived_(options.long_lived) {
   const uint16_t controller = free_port();
   command_ = {project_file("scripts/server"), "kafka", dir_.path(), std::to_string(port_), std::to_string(controller),
               // A killed broker may come back only once its old session has run out.
@@ -125,9 +125,8 @@ Kafka::Kafka(const KafkaOptions& options) : port_(free_port()), secure_port_(fre
 }
 
 void Kafka::start() {
-  // A short-lived broker spends more on the optimising compiler than it gains.
-  process_.emplace(command_,
-                   ProcessOptions{.environment = {"JDK_JAVA_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}});
+  const Strings frugal{"JDK_JAVA_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"};
+  process_.emplace(command_, ProcessOptions{.environment = long_lived_ ? Strings() : frugal});
   // The first start on a machine may download the broker.
   process_->wait_until("Kafka to start", [&] { return listening(port_); }, 10min);
   wait_for_partitions(connect(*this, RD_KAFKA_PRODUCER).get(), "");

@@ -19,6 +19,8 @@ struct KafkaOptions {
   // PEM files for a listener with TLS.
   std::string cert;
   std::string key;
+  // Runs it with Java's usual compiler and collector, on which a short-lived broker spends more than it gains.
+  bool long_lived = false;
 };
 
 enum class Isolation { read_committed, read_uncommitted };
@@ -61,6 +63,7 @@ class Kafka {
   uint16_t port_;
   uint16_t secure_port_ = 0;
   Strings command_;
+  bool long_lived_ = false;
   std::optional<Process> process_;
 };
 

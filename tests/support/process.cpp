@@ -108,6 +108,13 @@ size_t Process::peak_rss_bytes() {
   return final_rss_bytes_;
 }
 
+double Process::cpu_seconds() const {
+  clockid_t clock = 0;
+  timespec time{};
+  if (clock_getcpuclockid(pid_, &clock) != 0 || clock_gettime(clock, &time) != 0) fail("its CPU time");
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+}
+
 void Process::fail(std::string_view what) const {
   const std::string how = exit_code_ ? fmt::format("exited with {}", *exit_code_) : "timed out";
   throw std::runtime_error(fmt::format("`{}` {} while the test waited for {}\n{}", label_, how, what, log_tail()));

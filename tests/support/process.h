@@ -55,6 +55,8 @@ class Process {
 
   // Once it has ended, the kernel's figure is no lower than the size of the test when it started the process.
   size_t peak_rss_bytes();
+  // Of all its threads so far. It must be running.
+  double cpu_seconds() const;
 
  private:
   [[noreturn]] void fail(std::string_view what) const;

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <string>
+#include <vector>
+
+#include "tests/support/connector.h"
+#include "tests/support/kafka.h"
+#include "tests/support/mysql.h"
+
+namespace benchmark {
+
+using namespace support;
+using Clock = std::chrono::steady_clock;
+
+inline double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+// The servers that all contestants share, and what the command line said.
+struct Bench {
+  std::string connect_jars;
+  std::string plugin_jars;
+  std::string mysqlbinlog;
+  int repeats = 3;
+
+  MySql mysql{kGtids + kFullMetadata + Strings{"--innodb-buffer-pool-size=2G", "--innodb-redo-log-capacity=1G"}};
+  Kafka kafka{KafkaOptions{.long_lived = true}};
+
+  // Without TLS, for every contestant.
+  std::string source_url() const { return mysql.url() + "?ssl-mode=DISABLED&get-server-public-key=true"; }
+  // A new database with the table and the procedure of load.sql.
+  std::string new_database();
+  void fill(const std::string& database, int64_t transactions, int64_t rows_in_each);
+  // Makes the topic afresh, with the broker's clock on each record.
+  void renew_topic(const std::string& topic) const;
+  // [[changes]] in Debezium's format, to NAME.DATABASE.orders.
+  Config changes(const std::string& database, const std::string& start, bool snapshot = false) const;
+};
+
+// Several runs of one measure.
+struct Spread {
+  std::vector<double> runs;
+
+  void add(double value) { runs.push_back(value); }
+  double quantile(double share) const;
+  double median() const { return quantile(0.5); }
+  // "12.3 (11.9 to 12.8)", after dividing by `unit`.
+  std::string text(double unit = 1) const;
+};
+
+// Three significant digits, and no exponent.
+std::string figure(double value);
+
+// A row of a table of targets.
+std::string verdict(const std::string& measure, const std::string& target, const std::string& result, bool met);
+inline const std::string kVerdictHead = "| measure | target | result | met |\n|---|---|---|---|\n";
+
+// Prints a part of the results, and puts it between that part's markers in docs/performance.md.
+void publish(const std::string& part, const std::string& markdown);
+
+// The parts.
+void measure_backlogs(Bench& bench);
+void measure_latency(Bench& bench);
+void measure_reading(Bench& bench);
+void measure_scaling(Bench& bench);
+void measure_costs(Bench& bench);
+
+}  // namespace benchmark

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "tests/benchmark/bench.h"
+
+struct rd_kafka_s;
+
+namespace benchmark {
+
+// A read_committed consumer of a topic of orders with one partition. One thread.
+class Meter {
+ public:
+  struct Order {
+    int64_t id = 0;
+    int64_t appended_ms = 0;  // by the broker's clock
+  };
+
+  Meter(const Kafka& kafka, std::string topic);
+
+  // The offset of the topic's end, which is about the number of its messages.
+  int64_t end() const;
+  // Fetching begins with the first call. Throws if there is none for a minute.
+  Order next();
+
+ private:
+  std::string topic_;
+  std::unique_ptr<rd_kafka_s, void (*)(rd_kafka_s*)> consumer_;
+  bool assigned_ = false;
+};
+
+// One contestant's run over a backlog.
+struct Run {
+  double rows_per_second = 0;  // once it is warm: over the last 60% of the rows
+  double cpu_us_per_row = 0;   // of the same stretch
+  double peak_mib = 0;
+  double first_message_seconds = 0;
+};
+
+// Watches a process that has just been launched until the topic has the orders 1 to `rows`, and stops it.
+// Throws unless they are all there, once and in order.
+Run watch_backlog(Process& process, const Kafka& kafka, const std::string& topic, int64_t rows);
+
+}  // namespace benchmark
