@@ -28,6 +28,7 @@ Job make_job(const Arguments& arguments, binlog::Point from) {
 void print_stream(Config config, const Job& job, const std::optional<sinks::Checkpoint>& start,
                   const Shutdown& shutdown) {
   config.sink = {.name = config.name};
+  if (!std::filesystem::exists(config.state_dir)) config.state_dir.clear();
   Status status;
   const ProgressBar bar(status);
   const auto printer = sinks::make_sink(config.sink);

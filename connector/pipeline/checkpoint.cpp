@@ -15,7 +15,7 @@ using nlohmann::json;
 
 [[noreturn]] void damaged(std::string_view detail) {
   throw binlog::Fault(fmt::format("the stored checkpoint is damaged: {}", detail),
-                      "store a new one with `aftercommit offset CONFIG set POS`");
+                      "choose a new `name`, and set `start` to where publishing should go on");
 }
 
 binlog::Position read_position(const json& head, const char* key) {

@@ -152,6 +152,12 @@ unpack_packages() {
   rm -r "$dir/apt"
 }
 
+# Sets $mariadb to the folder of Debian's server.
+need_mariadb() {
+  mariadb=$cache/mariadb
+  cached "$mariadb" unpack_packages mariadb-server-core liburing2 libaio1 libnuma1 libpmem1 libndctl6 libdaxctl1 libkmod2
+}
+
 # unpack_rabbitmq DIR
 unpack_rabbitmq() {
   unpack_packages rabbitmq-server erlang-{base,asn1,crypto,eldap,inets,mnesia,os-mon,parsetools,public-key} \

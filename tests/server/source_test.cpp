@@ -1,6 +1,7 @@
 // Servers whose log does not hold what the rules ask for, or the names of its columns.
 
 #include "tests/server/common.h"
+#include "tests/support/port.h"
 
 namespace {
 
@@ -19,6 +20,14 @@ TEST_P(Sources, AReplicaThatDoesNotLogWhatItAppliesIsRefused) {
   replica.replicate_from(primary);
   replica.catch_up_with(primary);
   expect_fault(Connector({.source = replica.url(), .rules = shop.order_created()}).run(), {"log_replica_updates"});
+}
+
+TEST(OtherServers, MariaDbIsRefusedByName) {
+  const TempDir dir;
+  const uint16_t port = free_port();
+  Process server({project_file("scripts/server"), "mariadb", dir.path(), std::to_string(port)});
+  server.wait_for_log("ready for connections");
+  expect_fault(Process(aftercommit({"tail", mysql_url(port)})).wait(), {"runs MariaDB", "not supported"});
 }
 
 TEST(LogFilters, BinlogDoDbThatHidesACapturedDatabaseIsRefused) {
