@@ -106,7 +106,14 @@ void replay(const Arguments& arguments, const Shutdown& shutdown) {
   const sinks::Options live = config.sink;
   if (!arguments.sink.empty()) parse_sink_url(arguments.sink, "--sink", config.sink);
   const auto live_sink = sinks::make_sink(live);
-  auto stored = live_sink->peek(Deadline(shutdown.wind_down).token());
+  std::optional<sinks::Checkpoint> stored;
+  try {
+    stored = live_sink->peek(Deadline(shutdown.wind_down).token());
+  } catch (const sinks::Outage& outage) {
+    // With an end and a sink of its own, it only misses the stored table definitions.
+    if (!job.to || is_same_place(live, config.sink)) throw;
+    spdlog::warn("going on without the stored checkpoint: {}", outage.what());
+  }
   // A file has one writer, and a change that is sent again must be followed by all later ones.
   const bool into_live = stored && is_same_place(live, config.sink);
   const bool has_changes = std::ranges::any_of(config.rules, &RuleConfig::is_changes);

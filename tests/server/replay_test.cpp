@@ -1,6 +1,7 @@
 // Sending again, and moving the offset.
 
 #include "tests/server/common.h"
+#include "tests/support/port.h"
 
 namespace {
 
@@ -61,6 +62,15 @@ TEST(Replay, OfEventsRunsBesideTheLiveStream) {
   ASSERT_THAT(keys(all), ElementsAre("1", "2", "1", "2", "3"));
   EXPECT_EQ(all[2].headers.at("id"), all[0].headers.at("id"));
   EXPECT_EQ(occurrences(connector.log(), "streaming from"), 1);
+}
+
+TEST(Replay, ToAnotherSinkWorksWhileTheLiveOneIsAway) {
+  Shop shop(shared_mysql());
+  const std::string start = shop.server().file_position();
+  shop.place(1);
+  Connector connector(orders_to_file(shop));
+  connector.config.sink = fmt::format("amqp://127.0.0.1:{}", free_port());
+  EXPECT_THAT(keys(replay(connector, {"--from", start, "--to", "now"})), ElementsAre("1"));
 }
 
 TEST(Replay, OfChangesIntoTheLiveSinkNeedsTheLeaseAndRunsToTheOffset) {
