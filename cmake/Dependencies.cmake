@@ -25,6 +25,7 @@ pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
 pkg_check_modules(rabbitmq REQUIRED IMPORTED_TARGET librabbitmq)
 pkg_check_modules(client_support REQUIRED IMPORTED_TARGET zlib liblz4 libsasl2)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
+find_library(MIMALLOC_LIBRARY mimalloc REQUIRED)
 
 # The include path is the library's own folder, which keeps a conda environment's other headers out of the build.
 function(aftercommit_import name header folder)

@@ -14,6 +14,10 @@ target_link_libraries(connector
 
 add_executable(aftercommit cli/main.cpp)
 target_compile_definitions(aftercommit PRIVATE AFTERCOMMIT_VERSION="${PROJECT_VERSION}")
+if(NOT AFTERCOMMIT_SANITIZE)
+  # librdkafka allocates each message on one thread and frees it on another, which glibc's malloc is slow at.
+  target_link_libraries(aftercommit PRIVATE "${MIMALLOC_LIBRARY}")
+endif()
 target_link_libraries(aftercommit PRIVATE connector CLI11::CLI11)
 set_target_properties(aftercommit PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 

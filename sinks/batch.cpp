@@ -6,7 +6,10 @@ namespace sinks {
 namespace {
 
 // A message is stored as: the key's and the body's Content, the number of headers, then each string behind its length.
+// The body is last, so that finding the rest does not touch it.
 using Length = uint32_t;
+
+constexpr size_t kLookAhead = 8;
 
 char* put(char* out, Length number) {
   std::memcpy(out, &number, sizeof number);
@@ -34,8 +37,8 @@ std::string_view take_text(const char*& in) {
 }  // namespace
 
 void Batch::add(const Message& message) {
-  const auto texts = {message.id, message.topic, message.exchange, message.key.bytes, message.body.bytes};
-  size_t size = 2 + sizeof(Length);
+  const auto texts = {message.id, message.topic, message.exchange, message.key.bytes};
+  size_t size = 2 + 2 * sizeof(Length) + message.body.bytes.size();
   for (const auto text : texts) size += sizeof(Length) + text.size();
   for (const auto& header : message.headers) size += 2 * sizeof(Length) + header.name.size() + header.value.size();
 
@@ -47,6 +50,7 @@ void Batch::add(const Message& message) {
   out = put(out, static_cast<Length>(message.headers.size()));
   for (const auto text : texts) out = put(out, text);
   for (const auto& header : message.headers) out = put(put(out, header.name), header.value);
+  put(out, message.body.bytes);
 }
 
 void Batch::append(const Batch& other) {
@@ -61,12 +65,17 @@ void Batch::truncate(size_t count) {
 }
 
 Message Batch::at(size_t index, std::vector<Header>& headers) const {
+  // A batch is read in order, and has long left the processor's cache by then.
+  if (index + kLookAhead < starts_.size()) {
+    for (size_t line = 0; line < 3; ++line)
+      __builtin_prefetch(buffer_.data() + starts_[index + kLookAhead] + 64 * line);
+  }
   const char* in = buffer_.data() + starts_[index];
   Message message;
   message.key.content = static_cast<Content>(*in++);
   message.body.content = static_cast<Content>(*in++);
   headers.resize(take_length(in));
-  for (auto* text : {&message.id, &message.topic, &message.exchange, &message.key.bytes, &message.body.bytes}) {
+  for (auto* text : {&message.id, &message.topic, &message.exchange, &message.key.bytes}) {
     *text = take_text(in);
   }
   for (auto& header : headers) {
@@ -74,6 +83,7 @@ Message Batch::at(size_t index, std::vector<Header>& headers) const {
     header.value = take_text(in);
   }
   message.headers = headers;
+  message.body.bytes = take_text(in);
   return message;
 }
 

@@ -48,7 +48,7 @@ struct Parcel {
 class Handoff {
  public:
   // The parcel may pass this by what one `put` adds.
-  static constexpr size_t kCapacity = size_t{8} << 20;
+  static constexpr size_t kCapacity = size_t{12} << 20;
   // Marks go into the checkpoint, which must stay small.
   static constexpr size_t kMarkCapacity = size_t{64} << 10;
 

@@ -28,6 +28,8 @@ Settings producer_settings(const Options& options, bool transactional) {
                     {"topic.metadata.propagation.max.ms", "5000"}};
   if (transactional) {
     settings["transactional.id"] = store_name(options);
+    // Every write ends in a flush here, and librdkafka spins through the last millisecond of each lingering.
+    settings["linger.ms"] = "100";
   } else {
     // No message may be given up while later ones go on.
     settings["message.timeout.ms"] = "0";

@@ -109,7 +109,8 @@ Strings secure_listener(const KafkaOptions& options, const std::string& listener
 
 }  // namespace
 
-Kafka::Kafka(const KafkaOptions& options) : port_(free_port()), secure_port_(free_port()), long_lived_(options.long_lived) {
+Kafka::Kafka(const KafkaOptions& options)
+    : port_(free_port()), secure_port_(free_port()), long_lived_(options.long_lived) {
   const uint16_t controller = free_port();
   command_ = {project_file("scripts/server"), "kafka", dir_.path(), std::to_string(port_), std::to_string(controller),
               // A killed broker may come back only once its old session has run out.

@@ -30,7 +30,9 @@ class Log {
     events.push_back(event(type, body, end_ += kEventHeaderSize + body.size()));
     return *this;
   }
-  Log& start(uint64_t number) { return add(EventType::gtid, std::string(17, 'u') + bytes_of(number, 8) + std::string(17, '\0')); }
+  Log& start(uint64_t number) {
+    return add(EventType::gtid, std::string(17, 'u') + bytes_of(number, 8) + std::string(17, '\0'));
+  }
   Log& query(const std::string& sql) { return add(EventType::query, query_body(sql)); }
 
   std::vector<std::string> events;
@@ -48,7 +50,8 @@ std::vector<std::pair<Ending, uint64_t>> endings(const std::vector<std::string>&
     parser.push({exact.data(), exact.size()});
     while (const LogEntry* entry = parser.next()) {
       if (entry->role == Role::statement) parse_query_settings(entry->query.settings);
-      if (entry->ending != Ending::none) found.emplace_back(entry->ending, parser.commit().gtid.value_or(Gtid()).number);
+      if (entry->ending != Ending::none)
+        found.emplace_back(entry->ending, parser.commit().gtid.value_or(Gtid()).number);
     }
   }
   return found;
@@ -59,9 +62,13 @@ Log every_kind_of_group() {
   Log log(4);
   log.start(1).query("CREATE TABLE t (i INT)");
   log.start(2).query("BEGIN").query("SAVEPOINT `a`").query("ROLLBACK TO `a`").query("ROLLBACK");
-  log.start(3).query("XA START X'61',X'',1").query("XA END X'61',X'',1").add(EventType::xa_prepare, std::string(13, '\0'));
+  log.start(3)
+      .query("XA START X'61',X'',1")
+      .query("XA END X'61',X'',1")
+      .add(EventType::xa_prepare, std::string(13, '\0'));
   log.start(4).query("XA COMMIT X'61',X'',1");
-  log.start(5).add(EventType::transaction_payload, uncompressed + Log::event(EventType::query, Log::query_body("BEGIN"), 0) +
+  log.start(5).add(EventType::transaction_payload, uncompressed +
+                                                       Log::event(EventType::query, Log::query_body("BEGIN"), 0) +
                                                        Log::event(EventType::xid, bytes_of(1, 8), 0));
   return log;
 }
@@ -69,8 +76,8 @@ Log every_kind_of_group() {
 TEST(LogParser, TellsHowEachKindOfGroupEnds) {
   using enum Ending;
   EXPECT_THAT(endings(every_kind_of_group().events),
-              ElementsAre(std::pair(commit, 1U), std::pair(rollback, 2U), std::pair(xa_prepare, 3U), std::pair(xa_commit, 4U),
-                          std::pair(commit, 5U)));
+              ElementsAre(std::pair(commit, 1U), std::pair(rollback, 2U), std::pair(xa_prepare, 3U),
+                          std::pair(xa_commit, 4U), std::pair(commit, 5U)));
 }
 
 TEST(LogParser, CountsOffsetsBeyondFourGibibytes) {
