@@ -12,6 +12,7 @@
 #include <boost/beast/http.hpp>
 #include <list>
 #include <thread>
+#include <tuple>
 
 namespace connector {
 namespace {
@@ -92,7 +93,7 @@ class HttpServer::Listener {
     error = acceptor_.bind(address_, error);
     if (!error) error = acceptor_.listen(tcp::acceptor::max_listen_connections, error);
     if (error) {
-      later([this] { listen(); });
+      later([this] { std::ignore = listen(); });
     } else {
       accept();
     }

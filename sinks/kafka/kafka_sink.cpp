@@ -19,8 +19,7 @@ auto drop_on_failure(std::optional<Producer>& producer, const auto& work) {
   }
 }
 
-// After broken connections a member can keep its partition, yet get no answer about its group. It would keep every
-// other instance waiting too, so it is dropped.
+// A member that has the partition and gets no answer about its group keeps every other instance waiting too.
 void acquire_or_drop(std::optional<Lease>& lease, const std::stop_token& stop, const WaitObserver& standing_by) {
   constexpr std::chrono::seconds kLongestConfirmation{20};
   auto last_unheld = Wait::Clock::now();

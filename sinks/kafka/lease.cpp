@@ -27,7 +27,8 @@ Settings member_settings(const std::string& group) {
 }  // namespace
 
 Lease::Lease(const Options& options)
-    : group_(store_name(options)),
+    : options_(options),
+      group_(store_name(options)),
       client_(RD_KAFKA_CONSUMER, options, member_settings(group_),
               [this](rd_kafka_t* handle, rd_kafka_event_t* event) { rebalance(handle, event); }) {
   const Partitions topics(rd_kafka_topic_partition_list_new(1));
@@ -75,7 +76,9 @@ void Lease::acquire(Wait& wait) {
 // A member's partition goes to nobody else until it has given it up, or has been put out of the group.
 bool Lease::confirm(Wait& wait) {
   const Handle<char, std::free> id(rd_kafka_memberid(client_.get()));
-  const auto members = Admin(client_, wait).group_members(group_);
+  // A client caches its coordinator, and waits for ever on one that it has given up since. A new one has none.
+  Client asker(RD_KAFKA_PRODUCER, options_, {});
+  const auto members = Admin(asker, wait).group_members(group_);
   return id && members && std::ranges::count(*members, id.get()) > 0 && held();
 }
 

@@ -27,6 +27,7 @@ class Lease {
   void leave();
   void rebalance(rd_kafka_t* handle, rd_kafka_event_t* event);
 
+  Options options_;
   std::string group_;
   std::mutex mutex_;
   std::condition_variable changed_;

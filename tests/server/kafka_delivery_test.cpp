@@ -154,4 +154,18 @@ TEST(KafkaWithoutTransactions, IsDiagnosedAndServedAtLeastOnce) {
   EXPECT_EQ(keys(kafka.read(shop.topic(), Isolation::read_uncommitted)), numbers(1, 100));
 }
 
+// New table definitions make it ask the group's coordinator, over a connection that the restart has broken.
+TEST(KafkaWithoutTransactions, StoresNewDefinitionsAfterARestart) {
+  Kafka kafka;
+  Shop shop(shared_mysql());
+  Connector connector(
+      {.source = shop.server().url(), .rules = shop.order_created(), .sink = kafka.url(), .sink_keys = kAtLeastOnce});
+  connector.start();
+  kafka.kill();
+  kafka.start();
+  shop.sql("ALTER TABLE orders ADD note TEXT");
+  shop.place(1);
+  EXPECT_EQ(keys(kafka.wait_for(shop.topic(), 1)), numbers(1, 1));
+}
+
 }  // namespace
