@@ -7,15 +7,14 @@
 #include "sinks/amqp/checkpoint_queues.h"
 #include "sinks/amqp/publisher.h"
 #include "sinks/amqp/session.h"
+#include "sinks/store_name.h"
 
 namespace sinks::amqp {
 namespace {
 
 using namespace std::chrono_literals;
 
-std::string prefix(const Options& options) { return "aftercommit." + options.name; }
-
-std::string lease_name(const Options& options) { return prefix(options) + ".lease"; }
+std::string lease_name(const Options& options) { return store_name(options) + ".lease"; }
 
 // The broker logs every try that fails, so they slow down once this is clearly no restart.
 void take_lease(Connection& connection, const std::string& lease) {
@@ -33,7 +32,7 @@ struct AmqpSink::Link {
   Link(const Options& options, Wait& wait)
       : session(options, wait),
         publisher(session.connection()),
-        store(prefix(options), session.connection(), publisher) {}
+        store(store_name(options), session.connection(), publisher) {}
 
   static Link& revive(std::unique_ptr<Link>& link, const Options& options, Wait& wait) {
     if (link && !link->session.alive()) link.reset();

@@ -9,6 +9,7 @@
 #include <array>
 
 #include "sinks/amqp/bytes.h"
+#include "sinks/store_name.h"
 
 namespace sinks::amqp {
 namespace {
@@ -106,7 +107,7 @@ void log_in(amqp_connection_state_t state, const Options& options) {
   const int status = amqp_socket_open_noblock(socket, broker.host.c_str(), broker.port, &timeout);
   if (status != AMQP_STATUS_OK) fail(status, options);
 
-  const std::string name = "aftercommit." + options.name;
+  const std::string name = store_name(options);
   std::array capabilities{amqp_table_entry_t{bytes("connection.blocked"), {AMQP_FIELD_KIND_BOOLEAN, {.boolean = 1}}}};
   std::array fields{text_field("connection_name", name),
                     amqp_table_entry_t{bytes("capabilities"), {AMQP_FIELD_KIND_TABLE, {.table = table(capabilities)}}}};

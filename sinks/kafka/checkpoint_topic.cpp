@@ -7,6 +7,7 @@
 
 #include "sinks/kafka/coordinators.h"
 #include "sinks/record.h"
+#include "sinks/store_name.h"
 
 namespace sinks::kafka {
 namespace {

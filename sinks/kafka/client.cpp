@@ -5,6 +5,8 @@
 
 #include <array>
 
+#include "sinks/store_name.h"
+
 namespace sinks::kafka {
 namespace {
 
@@ -99,8 +101,6 @@ std::string_view fix_for(rd_kafka_resp_err_t code, std::string_view detail) {
 }
 
 }  // namespace
-
-std::string store_name(const Options& options) { return "aftercommit." + options.name; }
 
 void fail_if_lasting(rd_kafka_resp_err_t code, std::string_view action, std::string_view detail) {
   const std::string_view fix = fix_for(code, detail);

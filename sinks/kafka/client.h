@@ -15,9 +15,6 @@ namespace sinks::kafka {
 
 using Settings = std::map<std::string, std::string>;
 
-// The name of the checkpoint's topic, of the lease's consumer group, and of the transactional id.
-std::string store_name(const Options& options);
-
 // Throws the Fault that `code` stands for, if waiting cannot cure it. `action` reads on from "cannot".
 void fail_if_lasting(rd_kafka_resp_err_t code, std::string_view action, std::string_view detail);
 

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "sinks/kafka/admin.h"
+#include "sinks/store_name.h"
 
 namespace sinks::kafka {
 namespace {

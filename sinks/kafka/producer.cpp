@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "sinks/store_name.h"
+
 namespace sinks::kafka {
 namespace {
 

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "sinks/sink.h"
+
+namespace sinks {
+
+// What a broker knows this connector by. On Kafka it names the checkpoint's topic, the lease's consumer group and the
+// transactional id; on RabbitMQ it names the connection, and starts the names of the queues.
+inline std::string store_name(const Options& options) { return "aftercommit." + options.name; }
+
+}  // namespace sinks
