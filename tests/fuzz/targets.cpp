@@ -3,6 +3,7 @@
 
 #include <zstd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -171,6 +172,13 @@ auto chosen_target() {
 
 }  // namespace
 }  // namespace fuzz
+
+// A run ends at its limit of processor time, by the signal on which libFuzzer finishes in good order.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
+  std::signal(SIGXCPU, [](int) { std::raise(SIGUSR1); });
+  return 0;
+}
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
