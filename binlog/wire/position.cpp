@@ -37,6 +37,17 @@ std::string FilePosition::text() const { return file + ':' + std::to_string(offs
 
 bool FilePosition::covers(const FilePosition& other) const { return reaches(*this, other.file, other.offset); }
 
+std::string Commit::name() const {
+  std::string out;
+  append_name(out);
+  return out;
+}
+
+void Commit::append_name(std::string& out) const {
+  if (gtid) return gtid->append_to(out);
+  out.append(start.file).append(1, ':').append(std::to_string(start.offset));
+}
+
 std::optional<Position> Position::parse(std::string server_uuid, std::string_view text) {
   if (text.starts_with(kGtidPrefix)) {
     auto gtids = GtidSet::parse(text.substr(kGtidPrefix.size()));

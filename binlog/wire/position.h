@@ -37,7 +37,8 @@ struct Commit {
 
   Instant time() const { return Instant(std::chrono::microseconds(time_us)); }
   // Tells it from every other transaction of the stream: the GTID, or else the start.
-  std::string name() const { return gtid ? gtid->text() : start.text(); }
+  std::string name() const;
+  void append_name(std::string& out) const;
   // For messages: both.
   std::string description() const { return (gtid ? gtid->text() + " at " : "at ") + start.text(); }
 };

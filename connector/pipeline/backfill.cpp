@@ -60,10 +60,9 @@ bool Backfill::advance() {
   if (phase_ == Phase::start) {
     changed_.clear();
     any_changed_ = false;
-    binlog::Claim claim;
-    claim.add(stream_.position());
-    gate_.open(std::move(claim));
     phase_ = Phase::settling;
+    if (next_chunk_.valid()) return read_chunk();
+    claim_position();
   }
   if (!gate_.wait(Clock::now() + kGateSlice)) return read_chunk();
   next_try_ = Clock::now() + kStreamTurn;
@@ -89,13 +88,28 @@ void Backfill::observe(const binlog::Transaction& transaction) {
   }
 }
 
+void Backfill::claim_position() {
+  binlog::Claim claim;
+  claim.add(stream_.position());
+  gate_.open(std::move(claim));
+}
+
+// The stream stands still from here until the next step takes the chunk, so its position is the chunk's.
+void Backfill::read_ahead() {
+  claim_position();
+  if (gate_.wait(Clock::now() + kGateSlice)) return;
+  binlog::ScanCursor cursor = plan_.cursor();
+  cursor.after = *chunk_->end;
+  next_chunk_ = std::async(std::launch::async, [this, cursor]() mutable { return scan_->read(cursor); });
+}
+
 bool Backfill::read_chunk() {
   try {
     if (!scan_ && !open_scan()) {
       finish_task();
       return true;
     }
-    chunk_ = scan_->read(plan_.cursor());
+    chunk_ = next_chunk_.valid() ? next_chunk_.get() : scan_->read(plan_.cursor());
   } catch (const binlog::SqlError& error) {
     // DDL that the stream has yet to reach explains a missing column, but not again and again.
     if (!error.contended() && (!error.missing() || ++misses_ > kMostMisses)) {
@@ -132,11 +146,13 @@ bool Backfill::open_scan() {
 void Backfill::send_chunk() {
   const binlog::Selection& rows = chunk_->rows;
   const binlog::Commit at{.start = log_end_, .time_us = wall_clock().time_since_epoch().count()};
+  if (chunk_->end) read_ahead();
+  rules_.begin_scanned(at, output_);
   SpillMap* told = is_event(task()) ? &announced_ : any_changed_ ? &changed_ : nullptr;
   for (size_t i = 0; i < rows.size(); ++i) {
     const binlog::Row row = rows[i];
     if (told != nullptr && told->find(identity(task().rule, row))) continue;
-    rules_.render_scanned(task().rule, rows.table(), row, at, output_);
+    rules_.render_scanned(task().rule, rows.table(), row, output_);
     if (output_.bytes() < RuleSet::kPartBytes) continue;
     plan_.cursor().after = scan_key(row);
     hand_off();

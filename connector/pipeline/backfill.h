@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <optional>
 
 #include "binlog/gate/gate.h"
@@ -13,7 +14,8 @@ namespace connector {
 
 // Sends the rows that existed before a rule did, between the stream's transactions. For each chunk it waits until the
 // stream's position is readable, reads the chunk, lets the stream reach the log's end as it was then, and sends the
-// rows that the stream has not told of meanwhile. It borrows all that it is given, and uses the reader's thread.
+// rows that the stream has not told of meanwhile. It borrows all that it is given, and uses the reader's thread,
+// but for reading one chunk while the one before is sent.
 class Backfill {
  public:
   Backfill(const Config& config, ScanPlan plan, binlog::Source& source, binlog::Stream& stream, RuleSet& rules,
@@ -34,7 +36,9 @@ class Backfill {
   bool is_event(const ScanPlan::Task& task) const { return !config_.rules[task.rule].is_changes(); }
   // A restart must then read the log again from where the scans began, to learn which events are already sent.
   bool needs_earlier_log() const { return event_tasks_ > 0; }
+  void claim_position();
   bool read_chunk();
+  void read_ahead();
   bool open_scan();
   void send_chunk();
   void finish_task();
@@ -56,7 +60,8 @@ class Backfill {
   std::chrono::steady_clock::time_point next_try_;
   std::optional<binlog::TableScan> scan_;
   std::optional<binlog::Chunk> chunk_;
-  binlog::FilePosition log_end_;  // after the chunk was read
+  std::future<binlog::Chunk> next_chunk_;  // while it is valid, `scan_` and `session_` are not this thread's
+  binlog::FilePosition log_end_;           // after the chunk was read
   uint64_t rows_read_ = 0;
   uint64_t rows_estimated_ = 0;
   size_t event_tasks_ = 0;

@@ -120,13 +120,14 @@ uint64_t Resender::resend(const ResendTurn& turn, DueRows& finder, const DueRows
 
   std::vector<size_t> exhausted;
   output_.clear();
+  rules_.begin_scanned(at, output_);
   for (const size_t index : due) {
     if (finder.exhausted(rows[index])) {
       exhausted.push_back(index);
       continue;
     }
     output_.marks.add(rule.identity, rows[index], true, counter);
-    rules_.render_scanned(turn.rule, rows.table(), rows[index], at, output_);
+    rules_.render_scanned(turn.rule, rows.table(), rows[index], output_);
     if (output_.bytes() >= RuleSet::kPartBytes) hand_off();
   }
   hand_off();

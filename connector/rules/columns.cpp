@@ -4,6 +4,7 @@
 
 #include "connector/config/error.h"
 #include "connector/config/words.h"
+#include "connector/format/pieces.h"
 #include "connector/format/value_json.h"
 
 namespace connector {
@@ -41,8 +42,11 @@ void append_identity(std::string& out, const binlog::Row& row, std::string& scra
 }
 
 void append_cell(std::string& out, const binlog::Row& row, size_t column) {
-  if (!row.is_null(column)) out += fmt::format_int(row.cell(column).size()).c_str();
-  out += ':';
+  append_written(out, [&](char* at) {
+    if (!row.is_null(column)) at = std::to_chars(at, at + 20, row.cell(column).size()).ptr;
+    *at = ':';
+    return at + 1;
+  });
   out += row.cell(column);
 }
 

@@ -5,6 +5,8 @@
 
 #include <bit>
 
+#include "connector/format/pieces.h"
+
 namespace connector {
 
 MessageId::MessageId(const binlog::Hash& rule, const binlog::Hash& occasion, uint64_t ordinal, IdPart part) {
@@ -26,8 +28,11 @@ binlog::Hash hash_names(std::initializer_list<std::string_view> names) {
   return binlog::hash_bytes({bytes.data(), bytes.size()});
 }
 
-binlog::Hash hash_transaction(const binlog::Commit& commit, std::string_view server_uuid) {
-  return hash_names({commit.gtid ? "" : server_uuid, commit.name(), fmt::format_int(commit.time_us).c_str()});
+binlog::Hash hash_transaction(const binlog::Commit& commit, std::string_view server_uuid, std::string& scratch) {
+  scratch = commit.gtid ? "" : server_uuid;
+  commit.append_name(scratch += '\0');
+  append_integer(scratch += '\0', commit.time_us);
+  return binlog::hash_bytes(scratch += '\0');
 }
 
 }  // namespace connector

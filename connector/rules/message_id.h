@@ -30,6 +30,6 @@ class MessageId {
 binlog::Hash hash_names(std::initializer_list<std::string_view> names);
 
 // The same on every server if it has a GTID. The time tells it from one that had its GTID or place before a reset.
-binlog::Hash hash_transaction(const binlog::Commit& commit, std::string_view server_uuid);
+binlog::Hash hash_transaction(const binlog::Commit& commit, std::string_view server_uuid, std::string& scratch);
 
 }  // namespace connector

@@ -19,7 +19,7 @@ void MessageWriter::begin(const binlog::Commit& commit, const binlog::Position* 
 }
 
 const binlog::Hash& MessageWriter::transaction_hash() {
-  if (!hash_) hash_ = hash_transaction(*commit_, server_uuid_);
+  if (!hash_) hash_ = hash_transaction(*commit_, server_uuid_, hashed_);
   return *hash_;
 }
 

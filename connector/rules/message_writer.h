@@ -65,6 +65,7 @@ class MessageWriter {
   const binlog::Position* before_ = nullptr;
   sinks::Batch* batch_ = nullptr;
   std::optional<binlog::Hash> hash_;
+  std::string hashed_;
   ChangeSource source_;
   bool source_is_set_ = false;
   std::string position_;

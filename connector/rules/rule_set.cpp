@@ -65,11 +65,9 @@ void RuleSet::render(const binlog::Transaction& transaction, const binlog::Posit
   for (const binlog::TableName& table : transaction.truncated) render_truncate(table, transaction.commit);
 }
 
-void RuleSet::render_scanned(size_t rule_index, const binlog::TablePtr& table, const binlog::Row& row,
-                             const binlog::Commit& at, Output& output) {
+void RuleSet::render_scanned(size_t rule_index, const binlog::TablePtr& table, const binlog::Row& row, Output& output) {
   Rule& rule = scanned_rule(rule_index, table);
   if (!rule.filter.passes_scanned(row)) return;
-  writer_.begin(at, nullptr, output.messages);
   relatives_.begin(nullptr);
   send(rule, {.after = row}, 0, output, [&] { rule.layout->write_scanned(row, writer_); });
 }

@@ -60,9 +60,10 @@ class RuleSet {
   void render(const binlog::Transaction& transaction, const binlog::Position& before, const RowCounts& done,
               Output& output, const PartHandler& on_part);
 
-  // Appends what `config.rules[rule_index]` makes of a row that a scan read. `at` has the time of the scan.
-  void render_scanned(size_t rule_index, const binlog::TablePtr& table, const binlog::Row& row,
-                      const binlog::Commit& at, Output& output);
+  // Starts on the rows that a scan read at the time of `at`. Borrows both until it starts on something else.
+  void begin_scanned(const binlog::Commit& at, Output& output) { writer_.begin(at, nullptr, output.messages); }
+  // Appends what `config.rules[rule_index]` makes of one of them.
+  void render_scanned(size_t rule_index, const binlog::TablePtr& table, const binlog::Row& row, Output& output);
 
   // Whether its `when` lets such a row through.
   bool passes_scanned(size_t rule_index, const binlog::TablePtr& table, const binlog::Row& row);

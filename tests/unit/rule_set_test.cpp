@@ -76,7 +76,8 @@ TEST_F(Rules, AScanIdentifiesAnEventByItsKeyAndAChangeByItsContent) {
   const auto scan = [&](size_t rule, std::string_view status) {
     const std::array<std::string_view, 3> cells = {"7", status, {}};
     Output output;
-    rules.render_scanned(rule, orders, {*orders, cells, binlog::Row::Origin::select}, transaction.commit, output);
+    rules.begin_scanned(transaction.commit, output);
+    rules.render_scanned(rule, orders, {*orders, cells, binlog::Row::Origin::select}, output);
     return ids(output);
   };
   EXPECT_THAT(scan(0, "1"), ElementsAre("100f389a-2c54-8120-82ac-84018701464a"));
