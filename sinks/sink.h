@@ -50,6 +50,12 @@ class Sink {
   virtual void commit(const Batch& batch, const Checkpoint& checkpoint, const std::stop_token& stop,
                       const WaitObserver& waiting) = 0;
 
+  // Starts sending messages that the next `commit` will count among its own, which should come within seconds. It
+  // takes them out of `batch`. Returns false, having done nothing, if the sink gains nothing by that. Needs the lease.
+  virtual bool stage(Batch& /*batch*/, const std::stop_token& /*stop*/, const WaitObserver& /*waiting*/) {
+    return false;
+  }
+
   // Returns once every message is acknowledged. Needs no lease, and disturbs neither its holder nor the checkpoint.
   virtual void send(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) = 0;
 

@@ -10,12 +10,13 @@ void Handoff::close(std::exception_ptr failure) {
   filled_.notify_one();
 }
 
-bool Handoff::take(Parcel& parcel, std::chrono::steady_clock::time_point deadline) {
+bool Handoff::take(Parcel& parcel, size_t bytes, std::chrono::steady_clock::time_point deadline) {
   // The buffer is kept, unless an outsize message has swollen it.
-  if (parcel.output.messages.bytes() > 2 * kCapacity) Output discarded = std::move(parcel.output);
+  if (parcel.output.messages.capacity() > 4 * kCapacity) Output discarded = std::move(parcel.output);
   parcel.output.clear();
 
   std::unique_lock lock(mutex_);
+  wanted_bytes_ = bytes;
   taken_bytes_ = 0;
   status_.set_queue_bytes(open_.output.bytes());
   filled_.wait_until(lock, deadline, [&] { return closed_ || has_news(); });
@@ -27,7 +28,7 @@ bool Handoff::take(Parcel& parcel, std::chrono::steady_clock::time_point deadlin
   parcel.number = open_.number++;
   parcel.oldest_commit = std::exchange(open_.oldest_commit, std::nullopt);
   parcel.has_selected_rows = std::exchange(open_.has_selected_rows, false);
-  open_.urgent = false;
+  parcel.urgent = std::exchange(open_.urgent, false);
   emptied_.notify_all();
   return !closed_;
 }

@@ -31,7 +31,7 @@ struct Progress {
   const binlog::Position& resume() const { return scans_from ? *scans_from : oldest_prepare ? *oldest_prepare : read; }
 };
 
-// What goes into one commit of the sink.
+// What goes to the sink at once.
 struct Parcel {
   Output output;
   binlog::Claim claim;
@@ -48,7 +48,7 @@ struct Parcel {
 class Handoff {
  public:
   // The parcel may pass this by what one `put` adds.
-  static constexpr size_t kCapacity = size_t{12} << 20;
+  static constexpr size_t kCapacity = size_t{4} << 20;
   // Marks go into the checkpoint, which must stay small.
   static constexpr size_t kMarkCapacity = size_t{64} << 10;
 
@@ -70,15 +70,15 @@ class Handoff {
   // Nothing more will come; `failure` says why, if it is not the end of the job. The first call counts.
   void close(std::exception_ptr failure);
 
-  // Waits until there are messages or the deadline passes, and swaps the open parcel for the emptied `parcel`.
-  // Returns false with the last one.
-  bool take(Parcel& parcel, std::chrono::steady_clock::time_point deadline);
+  // Waits until there are `bytes` of messages or the deadline passes, and swaps the open parcel for the emptied
+  // `parcel`. Returns false with the last one.
+  bool take(Parcel& parcel, size_t bytes, std::chrono::steady_clock::time_point deadline);
   // After the last parcel.
   bool failed() const;
   void rethrow_failure() const;
 
  private:
-  bool has_news() const { return !open_.output.messages.empty() || open_.urgent; }
+  bool has_news() const { return open_.output.messages.bytes() >= wanted_bytes_ || open_.urgent || full(); }
   bool full() const { return open_.output.bytes() >= kCapacity || open_.output.marks.bytes() >= kMarkCapacity; }
   void wait_for_room(std::unique_lock<std::mutex>& lock, const std::stop_token& stop);
 
@@ -87,6 +87,7 @@ class Handoff {
   std::condition_variable filled_;
   std::condition_variable_any emptied_;
   Parcel open_;
+  size_t wanted_bytes_ = 1;
   size_t taken_bytes_ = 0;
   bool closed_ = false;
   std::exception_ptr failure_;

@@ -166,7 +166,7 @@ void Pipeline::open_stream(Attempt& attempt) {
     }
     stream.definitions().learn(from);
   }
-  store_.publish({}, start, stream.definitions().take_steps(), true);
+  store_.store(start, stream.definitions().take_steps());
   has_streamed_ = true;
   status_.update([&](Figures& figures) {
     figures.role = Figures::Role::active;

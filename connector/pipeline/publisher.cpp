@@ -14,29 +14,52 @@ using Clock = std::chrono::steady_clock;
 constexpr auto kQuietInterval = 10s;
 constexpr auto kTick = 1s;
 
+// Nothing flows while Kafka commits, so in a flood one commit covers many parcels. A flood lasts while each parcel has
+// this many bytes, and comes within that pause.
+constexpr size_t kFloodBytes = size_t{1} << 20;
+constexpr auto kFloodPause = 25ms;
+constexpr auto kLongestStaging = 300ms;
+
 }  // namespace
 
 void Publisher::run(Handoff& handoff, const std::function<void(const Progress&)>& published) {
   Parcel parcel;
-  auto stored_at = Clock::now();
   for (bool more = true; more;) {
     if (marker_ != nullptr) wait_for_marker();
-    more = handoff.take(parcel, std::min(Clock::now() + kTick, stored_at + kQuietInterval));
+    more = store_.has_staged() ? handoff.take(parcel, kFloodBytes, Clock::now() + kFloodPause)
+                               : handoff.take(parcel, 1, std::min(Clock::now() + kTick, stored_at_ + kQuietInterval));
     store_.verify_lease();
-    status_.update([&](Figures& figures) { figures.unsent_since = parcel.oldest_commit; });
+    if (!store_.has_staged()) note_unsent(parcel);
     if (gate_ != nullptr) pass_gate(parcel);
-
-    Checkpoint next = checkpoint_after(parcel);
-    const Checkpoint& last = store_.ledger().checkpoint();
-    const bool due = !parcel.output.messages.empty() || !more || next.scans != last.scans || next.marks != last.marks ||
-                     Clock::now() - stored_at >= kQuietInterval;
-    store_.publish(parcel.output.messages, std::move(next), std::move(parcel.steps), due);
-    if (due) stored_at = Clock::now();
+    publish(parcel, more);
+    if (store_.has_staged()) continue;
     if (marker_ != nullptr) marker_->add(parcel.number, parcel.output.marks);
-    record(parcel);
+    record_progress(parcel.progress);
+    record_messages();
     published(parcel.progress);
   }
   if (marker_ != nullptr) finish_marks(parcel, !handoff.failed());
+}
+
+void Publisher::publish(Parcel& parcel, bool more) {
+  Output& output = parcel.output;
+  uncommitted_.tally.add(output.tally);
+  uncommitted_.dead_letters += output.dead_letters;
+  if (!uncommitted_.oldest_commit) uncommitted_.oldest_commit = parcel.oldest_commit;
+
+  if (!store_.has_staged()) staging_since_ = Clock::now();
+  const bool flood = more && !parcel.urgent && output.marks.empty() && output.messages.bytes() >= kFloodBytes &&
+                     Clock::now() - staging_since_ < kLongestStaging;
+  Checkpoint next = checkpoint_after(parcel);
+  const Checkpoint& last = store_.ledger().checkpoint();
+  const bool due = !output.messages.empty() || !more || next.scans != last.scans || next.marks != last.marks ||
+                   Clock::now() - stored_at_ >= kQuietInterval;
+  using enum Store::Storing;
+  store_.publish(output.messages, std::move(next), std::move(parcel.steps),
+                 flood ? after_more
+                 : due ? now
+                       : with_messages);
+  if (due) stored_at_ = Clock::now();
 }
 
 void Publisher::pass_gate(Parcel& parcel) {
@@ -45,6 +68,12 @@ void Publisher::pass_gate(Parcel& parcel) {
     parcel.claim.add(gate_->replicated_part(parcel.progress.read));
   const auto give_up = config_.gate_timeout ? Clock::now() + *config_.gate_timeout : Clock::time_point::max();
   gate_->open(std::move(parcel.claim));
+  // What is staged is readable, and its open transaction holds up the topic's consumers.
+  if (store_.has_staged() && gate_->wait(Clock::now() + kFloodPause)) {
+    store_.store(store_.ledger().checkpoint());
+    record_messages();
+    note_unsent(parcel);
+  }
   for (;;) {
     const auto hold = gate_->wait(std::min(Clock::now() + kTick, give_up));
     status_.update([&](Figures& figures) {
@@ -71,7 +100,7 @@ void Publisher::finish_marks(const Parcel& last, bool job_is_done) {
   while (!marker_->wait_until_settled(last.number, Clock::now() + kTick) && job_is_done) {
     keep_waiting(fmt::format("{} to mark the rows that were sent", writer_endpoint(config_).label()));
   }
-  store_.publish({}, checkpoint_after(last), {}, true);
+  store_.store(checkpoint_after(last));
 }
 
 Checkpoint Publisher::checkpoint_after(const Parcel& parcel) const {
@@ -84,29 +113,36 @@ Checkpoint Publisher::checkpoint_after(const Parcel& parcel) const {
   return next;
 }
 
-void Publisher::record(const Parcel& parcel) {
+void Publisher::note_unsent(const Parcel& parcel) {
+  status_.update([&](Figures& figures) { figures.unsent_since = parcel.oldest_commit; });
+}
+
+void Publisher::record_progress(const Progress& progress) {
+  status_.update([&](Figures& figures) {
+    const bool moved = progress.time != std::exchange(last_time_, progress.time) && progress.time && !progress.idle;
+    // With no messages, it is how old the transactions are that are being passed over.
+    if (!uncommitted_.oldest_commit) {
+      figures.last_lag = moved ? std::max(in_seconds(wall_clock() - *progress.time) - in_seconds(kTick), 0.0) : 0;
+    }
+    figures.open_branches = progress.open_branches;
+    if (progress.time && (!figures.resume_time || &progress.resume() == &progress.read))
+      figures.resume_time = progress.time;
+  });
+}
+
+void Publisher::record_messages() {
   const Checkpoint& checkpoint = store_.ledger().checkpoint();
-  const Progress& progress = parcel.progress;
+  const Uncommitted sent = std::exchange(uncommitted_, {});
   status_.update([&](Figures& figures) {
     figures.waits.erase(Figures::Part::stream);
     figures.published = checkpoint.published.text();
     figures.resume = checkpoint.resume.text();
-    const std::vector<uint64_t>& counts = parcel.output.tally.counts;
-    for (size_t rule = 0; rule < counts.size(); ++rule) figures.rules[rule].messages += counts[rule];
-    figures.dead_letters += parcel.output.dead_letters;
-    figures.unsent_since.reset();
-    if (parcel.oldest_commit) {
-      last_time_ = progress.time;
-      figures.observe_lag(in_seconds(wall_clock() - *parcel.oldest_commit));
-    } else {
-      // With no messages, it is how old the transactions are that are being passed over.
-      const bool moved = progress.time && !progress.idle && progress.time != std::exchange(last_time_, progress.time);
-      figures.last_lag = moved ? std::max(in_seconds(wall_clock() - *progress.time) - in_seconds(kTick), 0.0) : 0;
-    }
-    figures.open_branches = progress.open_branches;
     figures.pending_marks = checkpoint.marks.rows();
-    if (progress.time && (!figures.resume_time || &progress.resume() == &progress.read))
-      figures.resume_time = progress.time;
+    const std::vector<uint64_t>& counts = sent.tally.counts;
+    for (size_t rule = 0; rule < counts.size(); ++rule) figures.rules[rule].messages += counts[rule];
+    figures.dead_letters += sent.dead_letters;
+    figures.unsent_since.reset();
+    if (sent.oldest_commit) figures.observe_lag(in_seconds(wall_clock() - *sent.oldest_commit));
   });
 }
 

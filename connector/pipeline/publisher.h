@@ -22,15 +22,26 @@ class Publisher {
             Shutdown shutdown)
       : config_(config), gate_(gate), marker_(marker), store_(store), status_(status), shutdown_(std::move(shutdown)) {}
 
-  // Returns after the last parcel; `published` hears of each. Throws the faults and outages of the gate and the sink.
+  // Returns after the last parcel; `published` hears of each commit. Throws the faults and outages of the gate and the
+  // sink.
   void run(Handoff& handoff, const std::function<void(const Progress&)>& published);
 
  private:
+  // What the figures do not count yet, because it is not committed.
+  struct Uncommitted {
+    Tally tally;
+    uint64_t dead_letters = 0;
+    std::optional<Figures::Instant> oldest_commit;
+  };
+
   void pass_gate(Parcel& parcel);
+  void publish(Parcel& parcel, bool more);
   void wait_for_marker();
   void finish_marks(const Parcel& last, bool job_is_done);
   Checkpoint checkpoint_after(const Parcel& parcel) const;
-  void record(const Parcel& parcel);
+  void note_unsent(const Parcel& parcel);
+  void record_progress(const Progress& progress);
+  void record_messages();
   // Throws if the stream should wait no longer.
   void keep_waiting(const std::string& reason);
 
@@ -40,6 +51,9 @@ class Publisher {
   Store& store_;
   Status& status_;
   Shutdown shutdown_;
+  std::chrono::steady_clock::time_point stored_at_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point staging_since_;
+  Uncommitted uncommitted_;
   std::optional<Figures::Instant> last_time_;
 };
 

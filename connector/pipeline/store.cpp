@@ -4,7 +4,7 @@ namespace connector {
 
 void Store::open() {
   if (keeping_ == Keeping::in_memory) return;
-  if (!in_doubt_) return verify_lease();
+  if (!in_doubt_ && !staged_) return verify_lease();
   const auto stored = sink_.acquire(shutdown_.wind_down, [&](const std::string& why) {
     if (sinks::is_standby(why)) return status_.standing_by("waiting for " + why);
     status_.waiting(Status::Part::stream, why);
@@ -18,11 +18,10 @@ void Store::open() {
     throw binlog::Fault("the sink has lost the checkpoint that it held while this process ran",
                         "choose where to go on with `aftercommit offset CONFIG set POS`");
   }
-  in_doubt_ = false;
+  in_doubt_ = staged_ = false;
 }
 
-void Store::publish(const sinks::Batch& messages, Checkpoint next, std::vector<binlog::SchemaStep> steps,
-                    bool store_now) {
+void Store::publish(sinks::Batch& messages, Checkpoint next, std::vector<binlog::SchemaStep> steps, Storing storing) {
   const auto waiting = [&](const std::string& reason) { status_.waiting(Status::Part::stream, reason); };
   try {
     if (keeping_ != Keeping::in_sink) {
@@ -32,7 +31,11 @@ void Store::publish(const sinks::Batch& messages, Checkpoint next, std::vector<b
       return;
     }
     ledger_->advance(std::move(next), std::move(steps));
-    if (messages.empty() && !(store_now && ledger_->changed())) return;
+    if (storing == Storing::after_more) {
+      staged_ = true;
+      if (sink_.stage(messages, shutdown_.abort, waiting)) return;
+    }
+    if (messages.empty() && !staged_ && !(storing == Storing::now && ledger_->changed())) return;
     commit(messages, ledger_->seal(), waiting);
     ever_stored_ = true;
   } catch (const sinks::Rejected& rejected) {
@@ -41,11 +44,16 @@ void Store::publish(const sinks::Batch& messages, Checkpoint next, std::vector<b
   }
 }
 
+void Store::store(Checkpoint next, std::vector<binlog::SchemaStep> steps) {
+  sinks::Batch none;
+  publish(none, std::move(next), std::move(steps), Storing::now);
+}
+
 void Store::commit(const sinks::Batch& messages, const sinks::Checkpoint& checkpoint,
                    const sinks::WaitObserver& waiting) {
   in_doubt_ = true;  // if this fails, `open` starts from what is stored
   sink_.commit(messages, checkpoint, shutdown_.abort, waiting);
-  in_doubt_ = false;
+  in_doubt_ = staged_ = false;
 }
 
 void Store::verify_lease() {

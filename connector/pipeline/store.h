@@ -9,8 +9,8 @@
 
 namespace connector {
 
-// A sink with the ledger that goes with it. The ledger never counts a message that the sink has not acknowledged.
-// It borrows `sink` and `status`. One thread at a time. Calls throw what the sink throws.
+// A sink with the ledger that goes with it. The stored ledger never counts a message that the sink has not
+// acknowledged. It borrows `sink` and `status`. One thread at a time. Calls throw what the sink throws.
 class Store {
  public:
   enum class Keeping {
@@ -18,6 +18,13 @@ class Store {
     in_memory,  // for tail, a dry run and a replay
     // For a replay that must be the only writer: in memory, under the lease, and the stored checkpoint stays as it is.
     beside_checkpoint,
+  };
+
+  // When `publish` stores the ledger.
+  enum class Storing {
+    with_messages,
+    now,
+    after_more,  // with the next call, if the sink can stage these messages
   };
 
   Store(sinks::Sink& sink, Keeping keeping, Status& status, Shutdown shutdown)
@@ -30,9 +37,13 @@ class Store {
   void begin(Ledger ledger) { ledger_ = std::move(ledger); }
   Ledger& ledger() { return *ledger_; }
 
-  // Sends the messages and moves the ledger over them. Without messages it is stored only if `store_now`.
+  // Sends the messages, which it may take, and moves the ledger over them.
   // Throws Refused for a message that the sink will never take.
-  void publish(const sinks::Batch& messages, Checkpoint next, std::vector<binlog::SchemaStep> steps, bool store_now);
+  void publish(sinks::Batch& messages, Checkpoint next, std::vector<binlog::SchemaStep> steps, Storing storing);
+  // The same with no messages but those that are staged.
+  void store(Checkpoint next, std::vector<binlog::SchemaStep> steps = {});
+  // Whether messages wait in the sink for the next `publish` to commit them.
+  bool has_staged() const { return staged_; }
   void verify_lease();
 
  private:
@@ -45,6 +56,7 @@ class Store {
   std::optional<Ledger> ledger_;
   sinks::Checkpoint untouched_;
   bool ever_stored_ = false;
+  bool staged_ = false;
   bool in_doubt_ = true;  // of the lease, or of what the sink holds
 };
 

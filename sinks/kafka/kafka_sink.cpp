@@ -81,6 +81,17 @@ void KafkaSink::commit(const Batch& batch, const Checkpoint& checkpoint, const s
   });
 }
 
+bool KafkaSink::stage(Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) {
+  drop_on_failure(producer_, [&] {
+    verify_lease();
+    Wait wait = wait_as_holder(stop, waiting);
+    producer_->topics().admit(batch, wait);
+    if (options_.exactly_once) producer_->begin();
+    producer_->write_and_keep(batch, wait);
+  });
+  return true;
+}
+
 void KafkaSink::send(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) {
   drop_on_failure(sender_, [&] {
     Wait wait(stop, waiting);

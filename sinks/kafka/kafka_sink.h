@@ -20,6 +20,7 @@ class KafkaSink final : public Sink {
   std::optional<Checkpoint> peek(const std::stop_token& stop) override;
   void commit(const Batch& batch, const Checkpoint& checkpoint, const std::stop_token& stop,
               const WaitObserver& waiting) override;
+  bool stage(Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override;
   void send(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override;
   void probe(const std::set<std::string>& exchanges, const std::stop_token& stop) override;
   void verify_lease() override;

@@ -12,10 +12,11 @@ namespace {
 using namespace std::chrono_literals;
 
 // The broker is still writing the last transaction's markers for about this long, and a transaction that begins
-// meanwhile is put off by 20 ms.
-constexpr auto kTransactionGap = 3ms;
+// meanwhile is put off by 20 ms. The wait ends a commit, so that the next one has what arrives during it.
+constexpr auto kTransactionGap = 2500us;
 constexpr int kFarewellMs = 300;
 constexpr auto kSuspiciousWait = 3s;
+constexpr auto kFullBatchWait = 10ms;
 
 Settings producer_settings(const Options& options, bool transactional) {
   Settings settings{{"enable.idempotence", "true"},
@@ -83,6 +84,14 @@ void Producer::write(const Batch& batch, Wait& wait) {
   for (size_t i = 0; i < batch.size(); ++i) enqueue(batch.at(i, headers), false, wait);
 }
 
+void Producer::write_and_keep(Batch& batch, Wait& wait) {
+  write(batch, wait);
+  while (kept_count_->pending() > 0) await_deliveries(1, wait);
+  std::swap(kept_count_, open_count_);
+  std::swap(kept_, batch);
+  batch.clear();
+}
+
 void Producer::write_state(const Message& message, Wait& wait) { enqueue(message, true, wait); }
 
 void Producer::enqueue(const Message& message, bool is_state, Wait& wait) {
@@ -99,6 +108,7 @@ void Producer::enqueue(const Message& message, bool is_state, Wait& wait) {
       {RD_KAFKA_VTYPE_MSGFLAGS, {.i = is_state ? RD_KAFKA_MSG_F_COPY : 0}},
       {RD_KAFKA_VTYPE_KEY, {.mem = {bytes_of(message.key), message.key.bytes.size()}}},
       {RD_KAFKA_VTYPE_VALUE, {.mem = {bytes_of(message.body), message.body.bytes.size()}}},
+      {RD_KAFKA_VTYPE_OPAQUE, {.ptr = open_count_}},
       {RD_KAFKA_VTYPE_HEADERS, {.headers = headers.get()}},
   });
   while (const Error error{rd_kafka_produceva(client_.get(), fields.data(), fields.size())}) {
@@ -107,20 +117,34 @@ void Producer::enqueue(const Message& message, bool is_state, Wait& wait) {
     if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL) {
       fail(code, fmt::format("write to topic {}", message.topic), rd_kafka_error_string(error.get()));
     }
-    keep_waiting(wait);
-    rd_kafka_flush(client_.get(), 1);
+    await_deliveries(1, wait);
   }
   std::ignore = headers.release();  // the message owns them now
+  open_count_->written += message.body.bytes.size() + 1;
 }
 
 void Producer::flush(Wait& wait) {
-  while (rd_kafka_flush(client_.get(), Wait::kSliceMs) != RD_KAFKA_RESP_ERR_NO_ERROR) {
-    verify_deliveries();
-    keep_waiting(wait);
+  while (!await_deliveries(Wait::kSliceMs, wait)) continue;
+  narrow_bytes_ = 0;
+  batches_fill_ = true;
+}
+
+// librdkafka has one request in flight for each partition, and while it is told to flush, its thread spins until that
+// is answered. So it is told only when no full batch is likely to be waiting.
+bool Producer::await_deliveries(int most_ms, Wait& wait) {
+  const auto pending = [this] { return kept_count_->pending() + open_count_->pending(); };
+  const size_t before = pending();
+  bool done = false;
+  if (batches_fill_ && before > batch_size_) {
+    std::unique_lock lock(mutex_);
+    batches_fill_ = delivered_.wait_for(lock, kFullBatchWait, [&] { return pending() != before; });
+  } else {
+    done = rd_kafka_flush(client_.get(), most_ms) == RD_KAFKA_RESP_ERR_NO_ERROR;
   }
   verify_deliveries();
-  narrow_bytes_ = 0;
-  waiting_since_.reset();
+  if (done) waiting_since_.reset();
+  if (!done) keep_waiting(wait);
+  return done;
 }
 
 // librdkafka holds on to the messages of a deleted topic until they time out, which may be never.
@@ -138,7 +162,7 @@ void Producer::linger() { rd_kafka_flush(client_.get(), kFarewellMs); }
 void Producer::fence(Wait& wait) { complete(rd_kafka_init_transactions, "start transactions", wait); }
 
 void Producer::begin() {
-  std::this_thread::sleep_until(committed_at_ + kTransactionGap);
+  if (in_transaction_) return;
   if (const Error error{rd_kafka_begin_transaction(client_.get())}) {
     fail(rd_kafka_error_code(error.get()), "begin a transaction", rd_kafka_error_string(error.get()));
   }
@@ -149,7 +173,7 @@ void Producer::commit(Wait& wait) {
   flush(wait);
   complete(rd_kafka_commit_transaction, "commit a transaction", wait);
   in_transaction_ = false;
-  committed_at_ = Wait::Clock::now();
+  std::this_thread::sleep_for(kTransactionGap);
 }
 
 // A step that times out goes on in the background, and the next call waits for the same outcome.
@@ -166,11 +190,18 @@ void Producer::complete(rd_kafka_error_t* (*step)(rd_kafka_t*, int), std::string
 void Producer::note_deliveries(rd_kafka_event_t* event) {
   const rd_kafka_message_t* message = rd_kafka_event_message_next(event);
   if (message == nullptr) return;
-  if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) return client_.forget_error();
+  std::array<size_t, 2> delivered{};
+  for (const auto* each = message; each != nullptr; each = rd_kafka_event_message_next(event)) {
+    delivered[each->_private == &counts_[1] ? 1 : 0] += each->len + 1;
+  }
+  if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) client_.forget_error();
   const std::lock_guard lock(mutex_);
-  if (failure_.code == RD_KAFKA_RESP_ERR_NO_ERROR || was_purged(failure_.code)) {
+  const bool first_cause = failure_.code == RD_KAFKA_RESP_ERR_NO_ERROR || was_purged(failure_.code);
+  if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR && first_cause) {
     failure_ = {message->err, rd_kafka_topic_name(message->rkt)};
   }
+  for (size_t i = 0; i < counts_.size(); ++i) counts_[i].delivered += delivered[i];
+  delivered_.notify_one();
 }
 
 void Producer::verify_deliveries() {

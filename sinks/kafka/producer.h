@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <atomic>
+#include <condition_variable>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -22,6 +25,8 @@ class Producer {
 
   // The batch must have been admitted by `topics()`.
   void write(const Batch& batch, Wait& wait);
+  // The same, but it takes the messages. It waits for those that it took before, and leaves their buffer in `batch`.
+  void write_and_keep(Batch& batch, Wait& wait);
   // Writes a copy of the key and the body to partition 0, with no headers.
   void write_state(const Message& message, Wait& wait);
   // Returns once all that was written is acknowledged.
@@ -31,6 +36,7 @@ class Producer {
 
   // Ends the transactions of every earlier producer of this name, for good.
   void fence(Wait& wait);
+  // Unless a transaction is open already.
   void begin();
   void commit(Wait& wait);
 
@@ -40,7 +46,17 @@ class Producer {
     std::string topic;
   };
 
+  // Bytes of bodies, and one more for each message.
+  struct Count {
+    size_t written = 0;
+    std::atomic<size_t> delivered = 0;  // changes under the mutex
+
+    size_t pending() const { return written - delivered; }
+  };
+
   void enqueue(const Message& message, bool is_state, Wait& wait);
+  // Returns whether all have come.
+  bool await_deliveries(int most_ms, Wait& wait);
   void keep_waiting(Wait& wait);
   void note_deliveries(rd_kafka_event_t* event);
   void verify_deliveries();
@@ -49,13 +65,19 @@ class Producer {
 
   std::mutex mutex_;
   Failure failure_;  // the first delivery that failed
+  std::condition_variable delivered_;
+  // What is written and what is delivered are counted apart for the kept batch and for what came after it.
+  std::array<Count, 2> counts_;
+  Count* kept_count_ = counts_.data();
+  Count* open_count_ = &counts_[1];
+  Batch kept_;
+  bool batches_fill_ = true;  // so that librdkafka sends them unasked
   Client client_;
   Topics topics_;
   size_t batch_size_;
   size_t narrow_bytes_ = 0;  // written, since the last flush, to topics that take less than `batch_size_`
   std::optional<Wait::Clock::time_point> waiting_since_;
   bool in_transaction_ = false;
-  Wait::Clock::time_point committed_at_;
 };
 
 }  // namespace sinks::kafka

@@ -9,6 +9,8 @@
 namespace benchmark {
 namespace {
 
+constexpr int kWarmingRuns = 2;
+
 struct Contestant {
   std::string name;
   Spread thousand_rows;
@@ -44,12 +46,16 @@ Run run_ours(const Bench& bench, const Config& config, const std::string& databa
   const std::string topic = fmt::format("{}.{}.orders", config.name, database);
   bench.renew_topic(topic);
   Connector connector(config);
-  return watch_backlog(connector.launch(), bench.kafka, topic, rows);
+  const Run run = watch_backlog(connector.launch(), bench.kafka, topic, rows);
+  bench.kafka.delete_topic(topic);
+  return run;
 }
 
 Run run_peer(const Bench& bench, Peer&& peer, const Settings& tuning, int64_t rows) {
   bench.renew_topic(peer.topic());
-  return watch_backlog(peer.launch(tuning), bench.kafka, peer.topic(), rows);
+  const Run run = watch_backlog(peer.launch(tuning), bench.kafka, peer.topic(), rows);
+  bench.kafka.delete_topic(peer.topic());
+  return run;
 }
 
 Race race_over_backlog(Bench& bench, const std::string& database, const std::string& title, int64_t transactions,
@@ -64,8 +70,9 @@ Race race_over_backlog(Bench& bench, const std::string& database, const std::str
 
   const int64_t rows = transactions * rows_in_each;
   Race race{title};
-  // The slowest goes first, and warms the broker for the others.
   race.plain.add(run_peer(bench, {bench, database, &before_load}, {}, rows));
+  // A new broker spends a core on compiling its code for compressed batches and transactions. That is nobody's cost.
+  for (int i = 0; i < kWarmingRuns; ++i) run_ours(bench, bench.changes(database, start), database, rows);
   for (int i = 0; i < bench.repeats; ++i) {
     race.tuned.add(run_peer(bench, {bench, database, &before_load}, Peer::kForThroughput, rows));
     race.ours.add(run_ours(bench, bench.changes(database, start), database, rows));

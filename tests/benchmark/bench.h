@@ -26,7 +26,7 @@ struct Bench {
   int repeats = 3;
 
   MySql mysql{kGtids + kFullMetadata + Strings{"--innodb-buffer-pool-size=2G", "--innodb-redo-log-capacity=1G"}};
-  Kafka kafka{KafkaOptions{.long_lived = true}};
+  Kafka kafka{KafkaOptions{.properties = {"log.segment.delete.delay.ms=0"}, .long_lived = true}};
 
   // Without TLS, for every contestant.
   std::string source_url() const { return mysql.url() + "?ssl-mode=DISABLED&get-server-public-key=true"; }

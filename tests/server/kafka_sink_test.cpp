@@ -95,6 +95,27 @@ TEST_P(KafkaSink, WritesALargeAttachmentOnceAndDeletesTheOneBefore) {
   EXPECT_THAT(history, testing::AllOf(testing::SizeIs(9), testing::Each(testing::Pair(testing::_, "wd"))));
 }
 
+TEST_P(KafkaSink, StagedMessagesBelongToTheNextCommit) {
+  const auto sink = acquired();
+  const auto stage = [&](int first, int last) {
+    sinks::Batch batch = orders(first, last, std::to_string(first));
+    EXPECT_TRUE(sink->stage(batch, {}, {}));
+    EXPECT_TRUE(batch.empty());
+    batch.append(orders(first, last, "overwritten"));
+  };
+  stage(1, 2);
+  stage(3, 3);
+  stage(4, 5);
+  sink->commit(orders(6, 6, "6"), checkpoint("6"), {}, {});
+  stage(7, 7);
+  EXPECT_EQ(sink->acquire({}, {}).value().head, "6");
+  stage(8, 8);
+  sink->commit({}, checkpoint("8"), {}, {});
+
+  const Strings expected = Strings{"1", "1", "3", "4", "4", "6"} + (GetParam() ? Strings{"8"} : Strings{"7", "8"});
+  EXPECT_EQ(values(kafka.wait_for(topic, expected.size())), expected);
+}
+
 TEST_P(KafkaSink, PeekAndSendDisturbNobody) {
   const auto other = sinks::make_sink(options);
   EXPECT_FALSE(other->peek({}));

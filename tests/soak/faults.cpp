@@ -109,7 +109,7 @@ std::vector<Fault> faults_for(const Options& options) {
   std::vector<Fault> faults{
       // Kafka takes some seconds to give the lease to another instance.
       {"kill the active connector", kafka ? 6 : 50, true, [](Rig& rig, Random&) { kill(rig.active()); }},
-      {"kill it after a large transaction", 2, false, kill_in_large_transaction},
+      {"kill it after a large transaction", kafka ? 4 : 2, false, kill_in_large_transaction},
       {"kill the standby", kafka ? 2 : 8, false, [](Rig& rig, Random&) { kill(rig.standby()); }},
       {"SIGTERM the active connector", kafka ? 4 : 12, false, terminate},
       {"freeze it for a moment", 20, true, [](Rig& rig, Random& random) { freeze(rig, [&] { moment(random); }); }},
@@ -128,7 +128,7 @@ std::vector<Fault> faults_for(const Options& options) {
       {"cut the sink part way", proxied ? 10 : 0, true, cut_sink_part_way},
       {"stall the sink for a moment", proxied ? 15 : 0, false,
        [](Rig& rig, Random& random) { stall(rig.sink().proxies(), [&] { moment(random); }); }},
-      {"kill the broker", file ? 0 : 2, false,
+      {"kill the broker", file ? 0 : 4, false,
        [](Rig& rig, Random& random) { rig.sink().kill_broker(random(), [&] { rig.await_flow(); }); }},
       {"crash the primary", 2, false, [](Rig& rig, Random&) { restart(rig.database().primary(), &MySql::kill); }},
       {"restart the primary", 1, false, [](Rig& rig, Random&) { restart(rig.database().primary(), &MySql::stop); }},
