@@ -44,7 +44,6 @@ class Batch {
   bool empty() const { return starts_.empty(); }
   size_t size() const { return starts_.size(); }
   size_t bytes() const { return buffer_.size(); }
-  size_t capacity() const { return buffer_.capacity(); }
 
   // The views last until the batch changes; the list of headers is kept in `headers`.
   Message at(size_t index, std::vector<Header>& headers) const;

@@ -2,16 +2,17 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
+add_subdirectory(fuzz)
+
+# Tests spend their time in the program or waiting for servers, so optimising them would only slow the build.
+add_compile_options(-O0)
+
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources} soak/checker.cpp)
 target_link_libraries(unit_tests PRIVATE connector GTest::gmock_main rapidcheck nlohmann_json::nlohmann_json)
 set_source_files_properties(unit/docs_test.cpp PROPERTIES COMPILE_DEFINITIONS AFTERCOMMIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 gtest_discover_tests(unit_tests PROPERTIES LABELS unit DISCOVERY_MODE PRE_TEST)
 
-add_subdirectory(fuzz)
-
-# Tests on real servers spend their time waiting, so optimising them would only slow the build.
-add_compile_options(-O0)
 add_subdirectory(support)
 add_subdirectory(benchmark)
 

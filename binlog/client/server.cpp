@@ -30,7 +30,7 @@ Settings::Settings(Session& session) {
   const Result result = session.query(
       "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('version', 'server_uuid', 'server_id', 'gtid_mode', "
       "'lower_case_table_names', 'log_bin', 'binlog_format', 'binlog_row_image', 'binlog_row_metadata', "
-      "'log_replica_updates', 'log_slave_updates', 'replica_preserve_commit_order', 'replica_parallel_workers', "
+      "'log_replica_updates', 'replica_preserve_commit_order', 'replica_parallel_workers', "
       "'performance_schema', 'binlog_expire_logs_seconds', 'binlog_expire_logs_auto_purge', 'sync_binlog', "
       "'read_only')");
   for (const auto& row : result.rows) values_[row[0]] = row[1];

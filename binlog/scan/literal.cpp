@@ -3,20 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "binlog/client/session.h"
+#include "binlog/value/digits.h"
 
 namespace binlog {
 namespace {
 
-std::string text_of(const Date& date) { return fmt::format("{:04}-{:02}-{:02}", date.year, date.month, date.day); }
-
-std::string text_of(const Time& time) {
-  return fmt::format("{}{:02}:{:02}:{:02}.{:06}", time.negative ? "-" : "", time.hour, time.minute, time.second,
-                     time.microsecond);
+std::string quote_written(const auto& write, std::string_view zone = "") {
+  std::array<char, kDigitsRoom> text;
+  return quote_text(std::string(text.data(), write(text.data())).append(zone));
 }
-
-std::string text_of(const DateTime& value) { return text_of(value.date) + ' ' + text_of(value.time); }
 
 struct Writer {
   std::string operator()(Null) const { return "NULL"; }
@@ -31,11 +29,17 @@ struct Writer {
   std::string operator()(const Geometry& value) const {
     return quote_bytes(std::string(reinterpret_cast<const char*>(&value.srid), sizeof value.srid).append(value.wkb));
   }
-  std::string operator()(const Date& value) const { return quote_text(text_of(value)); }
-  std::string operator()(const Time& value) const { return quote_text(text_of(value)); }
-  std::string operator()(const DateTime& value) const { return quote_text(text_of(value)); }
+  std::string operator()(const Date& value) const {
+    return quote_written([&](char* at) { return write_date(at, value); });
+  }
+  std::string operator()(const Time& value) const {
+    return quote_written([&](char* at) { return write_time(at, value); });
+  }
+  std::string operator()(const DateTime& value, std::string_view zone = "") const {
+    return quote_written([&](char* at) { return write_datetime(at, value, ' '); }, zone);
+  }
   std::string operator()(const Timestamp& value) const {
-    return quote_text(text_of(value.utc) + (value.utc.date.year == 0 ? "" : "+00:00"));
+    return (*this)(value.utc, value.utc.date.year == 0 ? "" : "+00:00");
   }
 };
 

@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "binlog/scan/literal.h"
 #include "binlog/value/digits.h"
 #include "binlog/value/temporal.h"
-
-#include "binlog/scan/literal.h"
 
 namespace binlog {
 namespace {
@@ -63,8 +62,7 @@ TableScan::TableScan(Session& session, TablePtr table, ScanFilter filter)
 }
 
 Chunk TableScan::read(ScanCursor& cursor) {
-  std::vector<std::string> key_columns;
-  for (const size_t column : table_->key) key_columns.push_back(table_->columns[column].name);
+  const std::vector<std::string> key_columns = table_->key_names();
   if (cursor.key_columns != key_columns)
     cursor = {key_columns, {}, key_at(order_by_key(*table_, " DESC") + " LIMIT 1")};
   if (cursor.last.empty()) return {Selection(session_, table_, "LIMIT 0"), std::nullopt};

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "binlog/schema/dml.h"
-#include "binlog/schema/letter_case.h"
 #include "binlog/schema/lexer.h"
 #include "binlog/schema/table_clauses.h"
+#include "binlog/wire/letter_case.h"
 
 namespace binlog {
 namespace {

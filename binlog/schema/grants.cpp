@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 
-#include "binlog/schema/letter_case.h"
 #include "binlog/schema/lexer.h"
+#include "binlog/wire/letter_case.h"
 
 namespace binlog {
 namespace {

@@ -8,10 +8,10 @@
 #include <set>
 
 #include "binlog/schema/grants.h"
-#include "binlog/schema/letter_case.h"
 #include "binlog/schema/stored_labels.h"
 #include "binlog/schema/table_clauses.h"
 #include "binlog/schema/type_names.h"
+#include "binlog/wire/letter_case.h"
 
 namespace binlog {
 namespace {
@@ -131,10 +131,9 @@ class CatalogueReader {
 
   static void measure(Column& column, const std::vector<std::string>& row) {
     using enum ColumnType;
-    const auto is = [&](std::initializer_list<ColumnType> types) { return std::ranges::count(types, column.type) > 0; };
-    if (is({fixed_string, var_string})) column.size = number(row[bytes]);
-    if (is({decimal, bit})) column.size = number(row[precision]);
-    if (is({decimal, time, datetime, timestamp})) column.scale = static_cast<uint8_t>(number(row[scale]));
+    if (column.is_any({fixed_string, var_string})) column.size = number(row[bytes]);
+    if (column.is_any({decimal, bit})) column.size = number(row[precision]);
+    if (column.is_any({decimal, time, datetime, timestamp})) column.scale = static_cast<uint8_t>(number(row[scale]));
   }
 
   void read_indexes() {

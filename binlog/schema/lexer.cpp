@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "binlog/schema/letter_case.h"
+#include "binlog/wire/letter_case.h"
 
 namespace binlog {
 namespace {

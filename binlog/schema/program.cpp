@@ -5,8 +5,8 @@
 
 #include "binlog/schema/catalog.h"
 #include "binlog/schema/dml.h"
-#include "binlog/schema/letter_case.h"
 #include "binlog/schema/lexer.h"
+#include "binlog/wire/letter_case.h"
 
 namespace binlog {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
-#include "binlog/schema/letter_case.h"
 #include "binlog/schema/lexer.h"
+#include "binlog/wire/letter_case.h"
 
 namespace binlog {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "binlog/error.h"
-#include "binlog/schema/letter_case.h"
+#include "binlog/wire/letter_case.h"
 
 namespace binlog {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "binlog/schema/letter_case.h"
 #include "binlog/schema/type_names.h"
+#include "binlog/wire/letter_case.h"
 
 namespace binlog {
 namespace {

@@ -4,8 +4,8 @@
 #include <map>
 #include <tuple>
 
-#include "binlog/schema/letter_case.h"
 #include "binlog/schema/lexer.h"
+#include "binlog/wire/letter_case.h"
 
 // The order of work is that of prepare_fields_and_keys and sort_keys in MySQL 8.4's sql/sql_table.cc.
 

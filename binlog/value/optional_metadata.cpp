@@ -31,7 +31,7 @@ using Columns = std::vector<Column*>;
 Columns columns_of(TableDef& table, std::initializer_list<ColumnType> types) {
   Columns found;
   for (Column& column : table.columns) {
-    if (std::ranges::find(types, column.type) != types.end()) found.push_back(&column);
+    if (column.is_any(types)) found.push_back(&column);
   }
   return found;
 }

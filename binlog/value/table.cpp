@@ -1,16 +1,26 @@
 #include "binlog/value/table.h"
 
 #include <algorithm>
-#include <cctype>
+
+#include "binlog/wire/letter_case.h"
 
 namespace binlog {
 
+bool Column::is_any(std::initializer_list<ColumnType> types) const { return std::ranges::count(types, type) > 0; }
+
 std::optional<size_t> TableDef::find(std::string_view column) const {
-  const auto fold = [](unsigned char letter) { return std::tolower(letter); };
-  for (size_t index = 0; index < columns.size(); ++index) {
-    if (std::ranges::equal(columns[index].name, column, {}, fold, fold)) return index;
+  auto found = std::ranges::find(columns, column, &Column::name);
+  if (found == columns.end()) {
+    found = std::ranges::find(columns, lower_case(column), [](const Column& each) { return lower_case(each.name); });
   }
-  return std::nullopt;
+  return found == columns.end() ? std::nullopt : std::optional<size_t>(found - columns.begin());
+}
+
+std::vector<std::string> TableDef::key_names() const {
+  std::vector<std::string> names;
+  names.reserve(key.size());
+  for (const size_t column : key) names.push_back(columns[column].name);
+  return names;
 }
 
 }  // namespace binlog

@@ -47,6 +47,8 @@ struct Column {
   uint8_t scale = 0;  // digits after the point, of a decimal or of seconds
   Charset charset;
   std::vector<std::string> labels;  // of an ENUM or SET, in UTF-8
+
+  bool is_any(std::initializer_list<ColumnType> types) const;
 };
 
 // A table as it was when a row was written. Immutable once shared, so any thread may read it.
@@ -56,8 +58,9 @@ struct TableDef {
   // The primary key, or the unique key that the server uses in its place; empty if there is neither.
   std::vector<size_t> key;
 
-  // Ignores the case of ASCII letters.
+  // Ignores letter case, as the server does.
   std::optional<size_t> find(std::string_view column) const;
+  std::vector<std::string> key_names() const;
 };
 
 using TablePtr = std::shared_ptr<const TableDef>;

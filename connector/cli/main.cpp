@@ -6,6 +6,7 @@
 #include "connector/cli/log.h"
 #include "connector/cli/signals.h"
 #include "connector/config/error.h"
+#include "connector/monitor/deadline.h"
 #include "sinks/error.h"
 
 namespace connector {
@@ -15,7 +16,6 @@ enum ExitCode : uint8_t { done = 0, fault = 1, wrong_usage = 2 };
 
 using Command = void (*)(const Arguments&, const Shutdown&);
 
-constexpr const char* kAway = "check the address, and that the server is up and can be reached from here";
 constexpr const char* kPositions =
     "POS is now, earliest, binlog.000007:1234, gtid:SET, 2025-03-04T05:06:07Z or '10m ago'.\n\n";
 
@@ -174,9 +174,9 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if
   } catch (const sinks::Fault& error) {
     log_failure(error.what(), error.fix());
   } catch (const binlog::Outage& outage) {
-    log_failure(outage.what(), kAway);
+    log_failure(outage.what(), kOutageFix);
   } catch (const sinks::Outage& outage) {
-    log_failure(outage.what(), kAway);
+    log_failure(outage.what(), kOutageFix);
   } catch (const std::exception& error) {
     log_failure(error.what(), "put that right, and run the command again");
   }

@@ -6,6 +6,7 @@
 
 #include "connector/config/error.h"
 #include "connector/config/words.h"
+#include "sinks/topic_name.h"
 
 namespace connector {
 
@@ -112,12 +113,8 @@ Template parse_template(const Setting& setting) {
   return result;
 }
 
-bool is_topic_character(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '.' || c == '_' || c == '-';
-}
-
 void require_topic_characters(std::string_view text, const Setting& setting) {
-  if (!std::ranges::all_of(text, is_topic_character)) {
+  if (!std::ranges::all_of(text, sinks::is_topic_character)) {
     setting.fail("has a character that a topic's name cannot have", "use only a-z, A-Z, 0-9, and . _ -");
   }
 }

@@ -26,8 +26,6 @@ std::vector<ColumnPair> parse_match(const Setting& table);
 // {{ and }} are literal braces.
 Template parse_template(const Setting& setting);
 
-// Whether Kafka allows the character in a topic's name.
-bool is_topic_character(char c);
 void require_topic_characters(std::string_view text, const Setting& setting);
 
 }  // namespace connector

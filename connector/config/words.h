@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "binlog/schema/letter_case.h"
+#include "binlog/wire/letter_case.h"
 
 namespace connector {
 

@@ -22,23 +22,22 @@ using Kind = Conversion::Kind;
 
 bool suits(Kind kind, const binlog::Column& column) {
   using enum ColumnType;
-  const auto is = [&](std::initializer_list<ColumnType> types) { return std::ranges::count(types, column.type) > 0; };
-  const bool is_string = is({fixed_string, var_string, blob});
+  const bool is_string = column.is_any({fixed_string, var_string, blob});
   switch (kind) {
     case Kind::instant:
     case Kind::local:
     case Kind::epoch_ms:
     case Kind::pattern:
-      return is({date, datetime, timestamp});
+      return column.is_any({date, datetime, timestamp});
     case Kind::number:
-      return is_string || is({integer, decimal, float32, float64, bit, year, enumeration});
+      return is_string || column.is_any({integer, decimal, float32, float64, bit, year, enumeration});
     case Kind::boolean:
-      return is({integer, bit});
+      return column.is_any({integer, bit});
     case Kind::int32:
     case Kind::int64:
-      return is_string || is({integer, decimal, bit, year});
+      return is_string || column.is_any({integer, decimal, bit, year});
     case Kind::json:
-      return is_string || is({json});
+      return is_string || column.is_any({json});
     case Kind::uuid:
       return is_string && column.charset.is_binary();
     default:

@@ -26,4 +26,7 @@ class Deadline {
   std::jthread timer_;
 };
 
+// What such a command advises.
+inline constexpr const char* kOutageFix = "check the address, and that the server is up and can be reached from here";
+
 }  // namespace connector

@@ -7,12 +7,13 @@
 #include <optional>
 #include <string>
 
+#include "binlog/wire/position.h"
+
 namespace connector {
 
 // The state of a pipeline at one moment. It has positions and keys, never other row values or credentials.
 struct Figures {
   using Clock = std::chrono::steady_clock;
-  using Instant = std::chrono::sys_time<std::chrono::microseconds>;
 
   enum class Role { starting, standby, active };
   // What can be held up, each by itself: publishing, reading rows from the source, marking and resending.
@@ -50,15 +51,15 @@ struct Figures {
   // From commit to acknowledgement, for the oldest transaction of each batch.
   std::array<uint64_t, kLagBounds.size() + 1> lag_counts{};
   double lag_sum = 0;
-  double last_lag = 0;                         // 0 once the stream is idle
-  std::optional<Instant> unsent_since;         // the commit of the oldest transaction that is held up
-  std::map<std::string, double> gate_seconds;  // by host:port
+  double last_lag = 0;                          // 0 once the stream is idle
+  std::optional<binlog::Instant> unsent_since;  // the commit of the oldest transaction that is held up
+  std::map<std::string, double> gate_seconds;   // by host:port
 
   size_t queue_bytes = 0;
   size_t open_branches = 0;
   size_t pending_marks = 0;
-  std::optional<Instant> resume_time;  // when the oldest log that a restart needs was written
-  std::chrono::seconds retention{0};   // 0 if logs do not expire
+  std::optional<binlog::Instant> resume_time;  // when the oldest log that a restart needs was written
+  std::chrono::seconds retention{0};           // 0 if logs do not expire
 
   // starting, standby, streaming or waiting.
   const char* state() const;
@@ -71,7 +72,7 @@ struct Figures {
   std::optional<std::string> trouble() const;
 };
 
-inline Figures::Instant wall_clock() {
+inline binlog::Instant wall_clock() {
   return std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now());
 }
 

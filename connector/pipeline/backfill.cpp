@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "binlog/schema/information_schema.h"
-#include "binlog/schema/letter_case.h"
+#include "binlog/wire/letter_case.h"
 #include "connector/config/times.h"
 #include "connector/rules/columns.h"
 
@@ -194,16 +194,6 @@ binlog::Hash Backfill::identity(size_t rule, const binlog::Row& row) {
   key_.append(1, '\0').append(row.table().name.database).append(1, '\0').append(row.table().name.table).append(1, '\0');
   append_identity(key_, row, scratch_);
   return binlog::hash_bytes(key_);
-}
-
-std::vector<binlog::Fault> scan_problems(const ScanPlan& plan, std::span<const binlog::TablePtr> tables) {
-  std::set<binlog::TableName> scanned;
-  for (const ScanPlan::Task& task : plan.tasks()) scanned.insert(task.table);
-  std::vector<binlog::Fault> problems;
-  for (const binlog::TablePtr& table : tables) {
-    if (table->key.empty() && scanned.contains(table->name)) problems.push_back(binlog::keyless_fault(table->name));
-  }
-  return problems;
 }
 
 }  // namespace connector

@@ -76,7 +76,4 @@ class Backfill {
   std::string scratch_;
 };
 
-// Each table of the plan that cannot be scanned.
-std::vector<binlog::Fault> scan_problems(const ScanPlan& plan, std::span<const binlog::TablePtr> tables);
-
 }  // namespace connector

@@ -11,8 +11,7 @@ void Handoff::close(std::exception_ptr failure) {
 }
 
 bool Handoff::take(Parcel& parcel, size_t bytes, std::chrono::steady_clock::time_point deadline) {
-  // The buffer is kept, unless an outsize message has swollen it.
-  if (parcel.output.messages.capacity() > 4 * kCapacity) Output discarded = std::move(parcel.output);
+  if (parcel.output.messages.bytes() > kOutsize) Output discarded = std::move(parcel.output);
   parcel.output.clear();
 
   std::unique_lock lock(mutex_);

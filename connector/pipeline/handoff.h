@@ -24,7 +24,7 @@ struct Progress {
   std::shared_ptr<const binlog::Position> oldest_prepare;
   std::optional<binlog::Position> scans_from;
 
-  std::optional<Figures::Instant> time;  // of the last commit, or when the source last had nothing more
+  std::optional<binlog::Instant> time;  // of the last commit, or when the source last had nothing more
   bool idle = false;
   size_t open_branches = 0;
 
@@ -38,9 +38,9 @@ struct Parcel {
   std::vector<binlog::SchemaStep> steps;
   Progress progress;
   uint64_t number = 1;
-  std::optional<Figures::Instant> oldest_commit;  // of the transactions that made messages
-  bool has_selected_rows = false;                 // which no claim accounts for
-  bool urgent = false;                            // it is waited for, even without messages
+  std::optional<binlog::Instant> oldest_commit;  // of the transactions that made messages
+  bool has_selected_rows = false;                // which no claim accounts for
+  bool urgent = false;                           // it is waited for, even without messages
 };
 
 // The queue between the threads that make messages and the one that publishes. It is a single open parcel, so a batch
@@ -49,6 +49,8 @@ class Handoff {
  public:
   // The parcel may pass this by what one `put` adds.
   static constexpr size_t kCapacity = size_t{4} << 20;
+  // Only a huge message swells it past this, and then its buffer is not kept.
+  static constexpr size_t kOutsize = 2 * kCapacity;
   // Marks go into the checkpoint, which must stay small.
   static constexpr size_t kMarkCapacity = size_t{64} << 10;
 

@@ -29,13 +29,13 @@ void Publisher::run(Handoff& handoff, const std::function<void(const Progress&)>
     more = store_.has_staged() ? handoff.take(parcel, kFloodBytes, Clock::now() + kFloodPause)
                                : handoff.take(parcel, 1, std::min(Clock::now() + kTick, stored_at_ + kQuietInterval));
     store_.verify_lease();
-    if (!store_.has_staged()) note_unsent(parcel);
+    recorder_.taken(parcel);
     if (gate_ != nullptr) pass_gate(parcel);
     publish(parcel, more);
     if (store_.has_staged()) continue;
     if (marker_ != nullptr) marker_->add(parcel.number, parcel.output.marks);
-    record_progress(parcel.progress);
-    record_messages();
+    recorder_.reached(parcel.progress);
+    recorder_.committed(store_.ledger().checkpoint());
     published(parcel.progress);
   }
   if (marker_ != nullptr) finish_marks(parcel, !handoff.failed());
@@ -43,13 +43,10 @@ void Publisher::run(Handoff& handoff, const std::function<void(const Progress&)>
 
 void Publisher::publish(Parcel& parcel, bool more) {
   Output& output = parcel.output;
-  uncommitted_.tally.add(output.tally);
-  uncommitted_.dead_letters += output.dead_letters;
-  if (!uncommitted_.oldest_commit) uncommitted_.oldest_commit = parcel.oldest_commit;
-
+  recorder_.sending(parcel);
   if (!store_.has_staged()) staging_since_ = Clock::now();
-  const bool flood = more && !parcel.urgent && output.marks.empty() && output.messages.bytes() >= kFloodBytes &&
-                     Clock::now() - staging_since_ < kLongestStaging;
+  const bool flood = more && !parcel.urgent && output.marks.empty() && output.bytes() >= kFloodBytes &&
+                     output.bytes() <= Handoff::kOutsize && Clock::now() - staging_since_ < kLongestStaging;
   Checkpoint next = checkpoint_after(parcel);
   const Checkpoint& last = store_.ledger().checkpoint();
   const bool due = !output.messages.empty() || !more || next.scans != last.scans || next.marks != last.marks ||
@@ -71,8 +68,8 @@ void Publisher::pass_gate(Parcel& parcel) {
   // What is staged is readable, and its open transaction holds up the topic's consumers.
   if (store_.has_staged() && gate_->wait(Clock::now() + kFloodPause)) {
     store_.store(store_.ledger().checkpoint());
-    record_messages();
-    note_unsent(parcel);
+    recorder_.committed(store_.ledger().checkpoint());
+    recorder_.taken(parcel);
   }
   for (;;) {
     const auto hold = gate_->wait(std::min(Clock::now() + kTick, give_up));
@@ -111,39 +108,6 @@ Checkpoint Publisher::checkpoint_after(const Parcel& parcel) const {
   next.marks = marker_->pending();
   for (const MarkGroup& group : parcel.output.marks.groups()) next.marks.add(group);
   return next;
-}
-
-void Publisher::note_unsent(const Parcel& parcel) {
-  status_.update([&](Figures& figures) { figures.unsent_since = parcel.oldest_commit; });
-}
-
-void Publisher::record_progress(const Progress& progress) {
-  status_.update([&](Figures& figures) {
-    const bool moved = progress.time != std::exchange(last_time_, progress.time) && progress.time && !progress.idle;
-    // With no messages, it is how old the transactions are that are being passed over.
-    if (!uncommitted_.oldest_commit) {
-      figures.last_lag = moved ? std::max(in_seconds(wall_clock() - *progress.time) - in_seconds(kTick), 0.0) : 0;
-    }
-    figures.open_branches = progress.open_branches;
-    if (progress.time && (!figures.resume_time || &progress.resume() == &progress.read))
-      figures.resume_time = progress.time;
-  });
-}
-
-void Publisher::record_messages() {
-  const Checkpoint& checkpoint = store_.ledger().checkpoint();
-  const Uncommitted sent = std::exchange(uncommitted_, {});
-  status_.update([&](Figures& figures) {
-    figures.waits.erase(Figures::Part::stream);
-    figures.published = checkpoint.published.text();
-    figures.resume = checkpoint.resume.text();
-    figures.pending_marks = checkpoint.marks.rows();
-    const std::vector<uint64_t>& counts = sent.tally.counts;
-    for (size_t rule = 0; rule < counts.size(); ++rule) figures.rules[rule].messages += counts[rule];
-    figures.dead_letters += sent.dead_letters;
-    figures.unsent_since.reset();
-    if (sent.oldest_commit) figures.observe_lag(in_seconds(wall_clock() - *sent.oldest_commit));
-  });
 }
 
 void Publisher::keep_waiting(const std::string& reason) {

@@ -8,6 +8,7 @@
 #include "connector/monitor/shutdown.h"
 #include "connector/monitor/status.h"
 #include "connector/pipeline/handoff.h"
+#include "connector/pipeline/recorder.h"
 #include "connector/pipeline/store.h"
 #include "connector/writeback/marker.h"
 
@@ -27,21 +28,11 @@ class Publisher {
   void run(Handoff& handoff, const std::function<void(const Progress&)>& published);
 
  private:
-  // What the figures do not count yet, because it is not committed.
-  struct Uncommitted {
-    Tally tally;
-    uint64_t dead_letters = 0;
-    std::optional<Figures::Instant> oldest_commit;
-  };
-
   void pass_gate(Parcel& parcel);
   void publish(Parcel& parcel, bool more);
   void wait_for_marker();
   void finish_marks(const Parcel& last, bool job_is_done);
   Checkpoint checkpoint_after(const Parcel& parcel) const;
-  void note_unsent(const Parcel& parcel);
-  void record_progress(const Progress& progress);
-  void record_messages();
   // Throws if the stream should wait no longer.
   void keep_waiting(const std::string& reason);
 
@@ -53,8 +44,7 @@ class Publisher {
   Shutdown shutdown_;
   std::chrono::steady_clock::time_point stored_at_ = std::chrono::steady_clock::now();
   std::chrono::steady_clock::time_point staging_since_;
-  Uncommitted uncommitted_;
-  std::optional<Figures::Instant> last_time_;
+  Recorder recorder_{status_};
 };
 
 }  // namespace connector

@@ -137,8 +137,7 @@ uint64_t Resender::resend(const ResendTurn& turn, DueRows& finder, const DueRows
   status_.update([&](Figures& figures) { figures.rules[turn.rule].resends += sent; });
   if (!exhausted.empty()) {
     spdlog::warn("{}: giving up on {} rows of {}", turn.resend->origin, exhausted.size(), table.name.text());
-    writer.change(table.name, key_columns(table), key_literals(rows, exhausted),
-                  give_up_statement(*turn.resend, table));
+    writer.change(table.name, table.key_names(), key_literals(rows, exhausted), give_up_statement(*turn.resend, table));
   }
   return sent;
 }

@@ -1,6 +1,7 @@
 #include "connector/pipeline/scan_plan.h"
 
 #include <algorithm>
+#include <set>
 
 namespace connector {
 
@@ -60,6 +61,16 @@ std::vector<ScanRecord> ScanPlan::records() const {
     if (!tasks_.empty() || !obsolete_[i]) kept.push_back(records_[i]);
   }
   return kept;
+}
+
+std::vector<binlog::Fault> scan_problems(const ScanPlan& plan, std::span<const binlog::TablePtr> tables) {
+  std::set<binlog::TableName> scanned;
+  for (const ScanPlan::Task& task : plan.tasks()) scanned.insert(task.table);
+  std::vector<binlog::Fault> problems;
+  for (const binlog::TablePtr& table : tables) {
+    if (table->key.empty() && scanned.contains(table->name)) problems.push_back(binlog::keyless_fault(table->name));
+  }
+  return problems;
 }
 
 }  // namespace connector

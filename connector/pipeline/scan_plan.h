@@ -52,4 +52,7 @@ class ScanPlan {
   std::deque<Task> tasks_;
 };
 
+// Each table of the plan that cannot be scanned.
+std::vector<binlog::Fault> scan_problems(const ScanPlan& plan, std::span<const binlog::TablePtr> tables);
+
 }  // namespace connector

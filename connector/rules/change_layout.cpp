@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "connector/config/names.h"
+#include "connector/config/error.h"
 #include "connector/rules/columns.h"
+#include "sinks/topic_name.h"
 
 namespace connector {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 std::string debezium_topic(std::string_view name, const binlog::TableName& table) {
   std::string topic;
   for (const char c : fmt::format("{}.{}", name, table.text())) {
-    if ((c & 0xC0) != 0x80) topic += is_topic_character(c) ? c : '_';
+    if ((c & 0xC0) != 0x80) topic += sinks::is_topic_character(c) ? c : '_';
   }
   return topic;
 }

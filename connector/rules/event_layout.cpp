@@ -5,17 +5,15 @@
 #include <algorithm>
 
 #include "connector/config/error.h"
-#include "connector/config/names.h"
 #include "connector/format/value_text.h"
 #include "connector/rules/columns.h"
 #include "connector/rules/row_fault.h"
+#include "sinks/topic_name.h"
 
 namespace connector {
 namespace {
 
 using Sink = sinks::Options::Kind;
-
-constexpr size_t kLongestKafkaTopic = 249;
 
 std::string_view present(std::optional<std::string_view> text, std::string_view what) {
   if (!text) throw RowFault(fmt::format("its `{}` is made from a column that is NULL", what));
@@ -106,8 +104,7 @@ std::string_view EventLayout::topic(const binlog::Row& row, MessageWriter::Buffe
   const auto text = topic_.fill(row, buffers.topic, buffers.scratch);
   if (rule_.topic.columns.empty() || sink_ == Sink::amqp) return present(text, "topic");
   // A file is held to Kafka's names too, so that trying a config on one finds what would stop the other.
-  if (filled(text, "topic", prefix_size_).size() > kLongestKafkaTopic ||
-      !std::ranges::all_of(*text, is_topic_character)) {
+  if (!sinks::is_legal_topic(filled(text, "topic", prefix_size_))) {
     throw RowFault("its `topic` is not a legal name: that has at most 249 of a-z, A-Z, 0-9 and . _ -");
   }
   return *text;

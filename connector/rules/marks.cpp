@@ -19,12 +19,9 @@ auto all_but_keys(const MarkGroup& group) {
 
 void Marks::add(const std::string& rule, const binlog::Row& row, bool resent, std::span<const size_t> expected) {
   const binlog::TableDef& table = row.table();
-  MarkGroup group{.rule = rule, .table = table.name, .resent = resent};
+  MarkGroup group{.rule = rule, .table = table.name, .key_columns = table.key_names(), .resent = resent};
   std::string scratch;
-  for (const size_t column : table.key) {
-    group.key_columns.push_back(table.columns[column].name);
-    group.keys.push_back(binlog::sql_literal(row.value(column, scratch)));
-  }
+  for (const size_t column : table.key) group.keys.push_back(binlog::sql_literal(row.value(column, scratch)));
   for (const size_t column : expected) {
     group.expected.push_back({table.columns[column].name, binlog::sql_literal(row.value(column, scratch))});
   }

@@ -15,10 +15,6 @@ namespace {
 
 using binlog::ColumnType;
 
-bool has_type(const binlog::Column& column, std::initializer_list<ColumnType> types) {
-  return std::ranges::count(types, column.type) > 0;
-}
-
 std::vector<std::string> literals(const binlog::TableDef& table, const Condition& condition) {
   using enum ColumnType;
   const binlog::Column& column = table.columns[find_column(table, condition.column)];
@@ -30,15 +26,15 @@ std::vector<std::string> literals(const binlog::TableDef& table, const Condition
                                     column.name, written),
                         suggest_literal(column, written));
     }
-    const bool is_number = has_type(column, {integer, decimal, float32, float64, bit, year});
-    sql.push_back(is_number ? *text : binlog::quote_text(has_type(column, {enumeration, set}) ? *text : written));
+    const bool is_number = column.is_any({integer, decimal, float32, float64, bit, year});
+    sql.push_back(is_number ? *text : binlog::quote_text(column.is_any({enumeration, set}) ? *text : written));
   }
   return sql;
 }
 
 void require_type(const binlog::TableDef& table, const ColumnName& name, std::initializer_list<ColumnType> types,
                   const char* fix) {
-  if (has_type(table.columns[find_column(table, name)], types)) return;
+  if (table.columns[find_column(table, name)].is_any(types)) return;
   throw ConfigError(fmt::format("{}: {}.{} has the wrong type for this", name.origin, table.name.text(), name.name),
                     fix);
 }

@@ -9,7 +9,7 @@
 #include "binlog/stream/preflight.h"
 #include "connector/monitor/deadline.h"
 #include "connector/monitor/report.h"
-#include "connector/pipeline/backfill.h"
+#include "connector/pipeline/checkpoint.h"
 #include "connector/setup/check_rules.h"
 #include "connector/setup/forecast.h"
 #include "connector/writeback/inspection.h"

@@ -5,6 +5,7 @@
 
 #include "binlog/error.h"
 #include "connector/config/error.h"
+#include "connector/monitor/deadline.h"
 #include "sinks/error.h"
 
 namespace connector {
@@ -23,7 +24,6 @@ using Reporter = std::function<void(const Finding&)>;
 template <typename Check>
 bool passes(const Reporter& report, const Check& check) {
   constexpr auto kProblem = Finding::Level::problem;
-  constexpr const char* kReach = "check the address, and that the server is up and can be reached from here";
   try {
     check();
     return true;
@@ -34,9 +34,9 @@ bool passes(const Reporter& report, const Check& check) {
   } catch (const sinks::Fault& fault) {
     report({kProblem, fault.what(), fault.fix()});
   } catch (const binlog::Outage& outage) {
-    report({kProblem, outage.what(), kReach});
+    report({kProblem, outage.what(), kOutageFix});
   } catch (const sinks::Outage& outage) {
-    report({kProblem, outage.what(), kReach});
+    report({kProblem, outage.what(), kOutageFix});
   }
   return false;
 }

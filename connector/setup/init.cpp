@@ -10,9 +10,9 @@
 #include "binlog/stream/preflight.h"
 #include "connector/config/addresses.h"
 #include "connector/config/config.h"
-#include "connector/config/names.h"
 #include "connector/config/url.h"
 #include "connector/setup/recognise.h"
+#include "sinks/topic_name.h"
 
 namespace connector {
 namespace {
@@ -20,7 +20,7 @@ namespace {
 std::string head(std::string name, std::string_view source_url, bool has_password, std::string_view sink_url) {
   sinks::Options sink;
   parse_sink_url(sink_url, "--sink", sink);
-  std::ranges::replace_if(name, [](char c) { return c == '.' || !is_topic_character(c); }, '_');
+  std::ranges::replace_if(name, [](char c) { return c == '.' || !sinks::is_topic_character(c); }, '_');
   std::string text = fmt::format(
       "# Try it with `aftercommit check FILE`, then `aftercommit run FILE --dry-run`.\n"
       "name = {}  # names the stored offset\n\n[source]\nurl = {}\n",

@@ -6,10 +6,10 @@
 #include <map>
 
 #include "binlog/client/session.h"
-#include "connector/config/names.h"
 #include "connector/config/words.h"
 #include "connector/rules/stencil.h"
 #include "sinks/json.h"
+#include "sinks/topic_name.h"
 
 namespace connector {
 namespace {
@@ -84,7 +84,7 @@ class Recogniser {
 
   std::string topic(std::string_view ending) const {
     std::string topic = fmt::format("{}.{}", table_.name.database, ending);
-    std::ranges::replace_if(topic, [](char c) { return !is_topic_character(c); }, '_');
+    std::ranges::replace_if(topic, [](char c) { return !sinks::is_topic_character(c); }, '_');
     return fmt::format("topic = \"{}\"\n", topic);
   }
 
@@ -106,7 +106,7 @@ class Recogniser {
       const std::string& name = table_.columns[column].name;
       const bool is_id = lower_case(name) == "id" && !table_.find(fmt::format("{}_id", id_name));
       const std::string member = is_id ? fmt::format("{}Id", id_name) : camel_case(name);
-      const bool is_plain = std::ranges::all_of(name, [](char c) { return c != '.' && is_topic_character(c); });
+      const bool is_plain = std::ranges::all_of(name, [](char c) { return c != '.' && sinks::is_topic_character(c); });
       members.push_back(is_plain ? fmt::format("{} = \"{}\"", member, name)
                                  : fmt::format("{} = {}", toml_string(member), toml_string(binlog::quote_name(name))));
     }

@@ -34,7 +34,7 @@ DueRows::Page DueRows::next(binlog::ScanCursor& cursor, bool& more) {
 }
 
 DueRows::Page DueRows::again(const Page& page) {
-  const std::string keys = binlog::sql_in(key_columns(*table_), key_literals(page.rows, page.due));
+  const std::string keys = binlog::sql_in(table_->key_names(), key_literals(page.rows, page.due));
   return sift({session_, table_, fmt::format("WHERE {} AND {} {}", keys, condition_, binlog::order_by_key(*table_))});
 }
 
@@ -77,13 +77,6 @@ void DueRows::drop_partnered(Page& page) {
     }
   }
   page.due = std::move(alone);
-}
-
-std::vector<std::string> key_columns(const binlog::TableDef& table) {
-  std::vector<std::string> names;
-  names.reserve(table.key.size());
-  for (const size_t column : table.key) names.push_back(table.columns[column].name);
-  return names;
 }
 
 std::vector<std::string> key_literals(const binlog::Selection& rows, std::span<const size_t> which) {

@@ -44,8 +44,7 @@ class DueRows {
   std::optional<binlog::Session> partners_;
 };
 
-// The names of a table's key columns, and the literals of some rows' keys.
-std::vector<std::string> key_columns(const binlog::TableDef& table);
+// The literals of some rows' keys.
 std::vector<std::string> key_literals(const binlog::Selection& rows, std::span<const size_t> which);
 
 }  // namespace connector

@@ -8,6 +8,7 @@
 #include "sinks/kafka/coordinators.h"
 #include "sinks/record.h"
 #include "sinks/store_name.h"
+#include "sinks/topic_name.h"
 
 namespace sinks::kafka {
 namespace {

@@ -59,15 +59,13 @@ Headers headers_of(const Message& message) {
   return headers;
 }
 
-bool was_purged(rd_kafka_resp_err_t code) {
-  return code == RD_KAFKA_RESP_ERR__PURGE_QUEUE || code == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT;
-}
-
 }  // namespace
 
 Producer::Producer(const Options& options, bool transactional)
     : client_(RD_KAFKA_PRODUCER, options, producer_settings(options, transactional),
-              [this](rd_kafka_t* /*handle*/, rd_kafka_event_t* event) { note_deliveries(event); }),
+              [this](rd_kafka_t* /*handle*/, rd_kafka_event_t* event) {
+                if (deliveries_.note(event)) client_.forget_error();
+              }),
       topics_(client_),
       batch_size_(client_.number_setting("batch.size")) {}
 
@@ -86,8 +84,8 @@ void Producer::write(const Batch& batch, Wait& wait) {
 
 void Producer::write_and_keep(Batch& batch, Wait& wait) {
   write(batch, wait);
-  while (kept_count_->pending() > 0) await_deliveries(1, wait);
-  std::swap(kept_count_, open_count_);
+  while (deliveries_.pending_from_before() > 0) await_deliveries(1, wait);
+  deliveries_.open_generation();
   std::swap(kept_, batch);
   batch.clear();
 }
@@ -108,7 +106,7 @@ void Producer::enqueue(const Message& message, bool is_state, Wait& wait) {
       {RD_KAFKA_VTYPE_MSGFLAGS, {.i = is_state ? RD_KAFKA_MSG_F_COPY : 0}},
       {RD_KAFKA_VTYPE_KEY, {.mem = {bytes_of(message.key), message.key.bytes.size()}}},
       {RD_KAFKA_VTYPE_VALUE, {.mem = {bytes_of(message.body), message.body.bytes.size()}}},
-      {RD_KAFKA_VTYPE_OPAQUE, {.ptr = open_count_}},
+      {RD_KAFKA_VTYPE_OPAQUE, {.ptr = deliveries_.opaque()}},
       {RD_KAFKA_VTYPE_HEADERS, {.headers = headers.get()}},
   });
   while (const Error error{rd_kafka_produceva(client_.get(), fields.data(), fields.size())}) {
@@ -120,7 +118,7 @@ void Producer::enqueue(const Message& message, bool is_state, Wait& wait) {
     await_deliveries(1, wait);
   }
   std::ignore = headers.release();  // the message owns them now
-  open_count_->written += message.body.bytes.size() + 1;
+  deliveries_.count_written(message.body.bytes.size());
 }
 
 void Producer::flush(Wait& wait) {
@@ -132,12 +130,10 @@ void Producer::flush(Wait& wait) {
 // librdkafka has one request in flight for each partition, and while it is told to flush, its thread spins until that
 // is answered. So it is told only when no full batch is likely to be waiting.
 bool Producer::await_deliveries(int most_ms, Wait& wait) {
-  const auto pending = [this] { return kept_count_->pending() + open_count_->pending(); };
-  const size_t before = pending();
+  const size_t pending = deliveries_.pending();
   bool done = false;
-  if (batches_fill_ && before > batch_size_) {
-    std::unique_lock lock(mutex_);
-    batches_fill_ = delivered_.wait_for(lock, kFullBatchWait, [&] { return pending() != before; });
+  if (batches_fill_ && pending > batch_size_) {
+    batches_fill_ = deliveries_.wait_for_less_than(pending, kFullBatchWait);
   } else {
     done = rd_kafka_flush(client_.get(), most_ms) == RD_KAFKA_RESP_ERR_NO_ERROR;
   }
@@ -186,28 +182,8 @@ void Producer::complete(rd_kafka_error_t* (*step)(rd_kafka_t*, int), std::string
   }
 }
 
-// The messages of one event share their partition and their outcome.
-void Producer::note_deliveries(rd_kafka_event_t* event) {
-  const rd_kafka_message_t* message = rd_kafka_event_message_next(event);
-  if (message == nullptr) return;
-  std::array<size_t, 2> delivered{};
-  for (const auto* each = message; each != nullptr; each = rd_kafka_event_message_next(event)) {
-    delivered[each->_private == &counts_[1] ? 1 : 0] += each->len + 1;
-  }
-  if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) client_.forget_error();
-  const std::lock_guard lock(mutex_);
-  const bool first_cause = failure_.code == RD_KAFKA_RESP_ERR_NO_ERROR || was_purged(failure_.code);
-  if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR && first_cause) {
-    failure_ = {message->err, rd_kafka_topic_name(message->rkt)};
-  }
-  for (size_t i = 0; i < counts_.size(); ++i) counts_[i].delivered += delivered[i];
-  delivered_.notify_one();
-}
-
 void Producer::verify_deliveries() {
-  std::unique_lock lock(mutex_);
-  const Failure failure = failure_;
-  lock.unlock();
+  const Deliveries::Failure failure = deliveries_.failure();
   if (failure.code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
   const std::string task = "write to topic " + failure.topic;
   const bool too_large = failure.code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;

@@ -1,14 +1,11 @@
 #pragma once
 
-#include <array>
-#include <atomic>
-#include <condition_variable>
-#include <mutex>
 #include <optional>
 #include <string>
 
 #include "sinks/batch.h"
 #include "sinks/kafka/client.h"
+#include "sinks/kafka/deliveries.h"
 #include "sinks/kafka/topics.h"
 
 namespace sinks::kafka {
@@ -41,36 +38,16 @@ class Producer {
   void commit(Wait& wait);
 
  private:
-  struct Failure {
-    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
-    std::string topic;
-  };
-
-  // Bytes of bodies, and one more for each message.
-  struct Count {
-    size_t written = 0;
-    std::atomic<size_t> delivered = 0;  // changes under the mutex
-
-    size_t pending() const { return written - delivered; }
-  };
-
   void enqueue(const Message& message, bool is_state, Wait& wait);
   // Returns whether all have come.
   bool await_deliveries(int most_ms, Wait& wait);
   void keep_waiting(Wait& wait);
-  void note_deliveries(rd_kafka_event_t* event);
   void verify_deliveries();
   [[noreturn]] void fail(rd_kafka_resp_err_t code, std::string_view task, std::string_view detail);
   void complete(rd_kafka_error_t* (*step)(rd_kafka_t*, int), std::string_view task, Wait& wait);
 
-  std::mutex mutex_;
-  Failure failure_;  // the first delivery that failed
-  std::condition_variable delivered_;
-  // What is written and what is delivered are counted apart for the kept batch and for what came after it.
-  std::array<Count, 2> counts_;
-  Count* kept_count_ = counts_.data();
-  Count* open_count_ = &counts_[1];
-  Batch kept_;
+  Deliveries deliveries_;
+  Batch kept_;                // the messages of the generation before the open one
   bool batches_fill_ = true;  // so that librdkafka sends them unasked
   Client client_;
   Topics topics_;

@@ -8,11 +8,10 @@
 
 #include "sinks/json.h"
 #include "sinks/kafka/admin.h"
+#include "sinks/topic_name.h"
 
 namespace sinks::kafka {
 namespace {
-
-constexpr size_t kLongestName = 249;
 
 // Escaped and cut short, for an error message.
 std::string shown(const Payload& payload) {
@@ -24,12 +23,6 @@ std::string shown(const Payload& payload) {
 }
 
 }  // namespace
-
-bool is_legal_topic(std::string_view name) {
-  constexpr std::string_view kLegal = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
-  return !name.empty() && name.size() <= kLongestName && name != "." && name != ".." &&
-         name.find_first_not_of(kLegal) == std::string_view::npos;
-}
 
 size_t wire_size(const Message& message) {
   constexpr size_t kFraming = 100;  // the batch's header, the record's own, and the name of the header `id`
@@ -97,7 +90,7 @@ void Topics::reject(size_t index, const Message& message) const {
     throw Rejected(index,
                    fmt::format("{} is for {}, which is not a legal Kafka topic name", subject,
                                shown({Content::text, message.topic})),
-                   fmt::format("make the rule's topic 1 to {} ASCII letters, digits, '.', '_' or '-'", kLongestName));
+                   fmt::format("make the rule's topic 1 to {} ASCII letters, digits, '.', '_' or '-'", kLongestTopic));
   }
   const Topic& topic = at(message.topic);
   const size_t size = wire_size(message);

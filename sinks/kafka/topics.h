@@ -12,8 +12,6 @@
 
 namespace sinks::kafka {
 
-bool is_legal_topic(std::string_view name);
-
 // At most what a message takes up in a record batch of its own, uncompressed.
 size_t wire_size(const Message& message);
 

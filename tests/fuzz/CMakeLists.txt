@@ -2,7 +2,7 @@
 set(root "${PROJECT_SOURCE_DIR}")
 if(AFTERCOMMIT_SANITIZE MATCHES fuzzer)
   file(GLOB parsers CONFIGURE_DEPENDS ${root}/binlog/wire/*.cpp ${root}/binlog/value/*.cpp ${root}/connector/format/value_*.cpp)
-  foreach(name catalog dml history history_codec letter_case lexer program schema_dump shape table_clauses table_edit type_names)
+  foreach(name catalog dml history history_codec lexer program schema_dump shape table_clauses table_edit type_names)
     list(APPEND parsers ${root}/binlog/schema/${name}.cpp)
   endforeach()
   foreach(name binlog/client/charset binlog/client/connection binlog/client/library binlog/client/session binlog/scan/literal

@@ -23,6 +23,14 @@ Messages publish(Shop& shop, const std::string& rules, std::initializer_list<std
   return connector.messages();
 }
 
+TEST(EventFields, NameAColumnInAnyLetterCaseBeyondAscii) {
+  Shop shop(shared_mysql());
+  shop.sql("ALTER TABLE orders ADD Größe INT, ADD сумма INT");
+  const Messages messages = publish(shop, event(shop, "A", R"(fields = { size = "GRÖßE", sum = "Сумма" })"),
+                                    {"INSERT INTO orders (id, GRÖßE, Сумма) VALUES (1, 2, 3)"});
+  EXPECT_THAT(values(messages), ElementsAre(R"({"size":2,"sum":3})"));
+}
+
 TEST_P(Events, ACommittedOrderBecomesOrderCreated) {
   Shop shop(shared());
   Connector connector(orders_to_file(shop));

@@ -7,10 +7,10 @@
 
 #include "binlog/error.h"
 #include "binlog/schema/history.h"
-#include "binlog/schema/letter_case.h"
 #include "binlog/schema/lexer.h"
 #include "binlog/schema/program.h"
 #include "binlog/schema/table_filter.h"
+#include "binlog/wire/letter_case.h"
 
 namespace binlog {
 namespace {

@@ -1,4 +1,4 @@
-#include "binlog/schema/letter_case.h"
+#include "binlog/wire/letter_case.h"
 
 #include <algorithm>
 #include <locale>
