@@ -10,7 +10,8 @@ namespace {
 
 // The first is short, because librdkafka sits out the whole time if it asks while a coordinator is being chosen.
 constexpr int kFirstTimeoutMs = 1'000;
-constexpr int kLongestTimeoutMs = 16'000;
+constexpr int kLongestTimeoutMs = 8'000;
+constexpr std::chrono::seconds kLongestSilence{14};
 
 // The array that one of librdkafka's accessors returns beside its length.
 template <typename Item, typename Owner>
@@ -58,22 +59,39 @@ bool Admin::is_fine(const rd_kafka_error_t* error, const std::string& task) {
   return error == nullptr || is_fine(rd_kafka_error_code(error), task, rd_kafka_error_string(error));
 }
 
-void Admin::ask(const std::string& task, const Request& request, const std::function<bool(rd_kafka_event_t*)>& accept) {
+Event Admin::send(const std::string& task, const Request& request, int timeout_ms, std::optional<int32_t> broker) {
   const Handle<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy> options(
       rd_kafka_AdminOptions_new(client_.get(), RD_KAFKA_ADMIN_OP_ANY));
+  rd_kafka_AdminOptions_set_request_timeout(options.get(), timeout_ms, nullptr, 0);
+  if (broker) rd_kafka_AdminOptions_set_broker(options.get(), *broker, nullptr, 0);
   const Queue answers(rd_kafka_queue_new(client_.get()));
+  request(client_.get(), options.get(), answers.get());
+  for (;; client_.tick(wait_, task + refusal_)) {
+    if (Event answer{rd_kafka_queue_poll(answers.get(), Wait::kSliceMs)}) return answer;
+  }
+}
+
+void Admin::ask(const std::string& task, To to, const Request& request,
+                const std::function<bool(rd_kafka_event_t*)>& accept) {
   refusal_.clear();
-  for (int timeout_ms = kFirstTimeoutMs;; client_.pause(wait_, task + refusal_)) {
-    rd_kafka_AdminOptions_set_request_timeout(options.get(), timeout_ms, nullptr, 0);
-    timeout_ms = std::min(2 * timeout_ms, kLongestTimeoutMs);
-    request(client_.get(), options.get(), answers.get());
-    Event answer;
-    while (answer.reset(rd_kafka_queue_poll(answers.get(), Wait::kSliceMs)), !answer) {
-      client_.tick(wait_, task + refusal_);
+  // Left to itself, librdkafka asks the broker that was last named as the controller, even once that is dead.
+  std::optional<int32_t> broker;
+  auto cluster_seen = Wait::Clock::now();  // since when it has been there without a break
+  for (int timeout_ms = kFirstTimeoutMs;; timeout_ms = std::min(2 * timeout_ms, kLongestTimeoutMs)) {
+    const Event answer = send(task, request, timeout_ms, broker);
+    const auto code = rd_kafka_event_error(answer.get());
+    if (is_fine(code, task, rd_kafka_event_error_string(answer.get()))) {
+      client_.forget_error();
+      if (accept(answer.get())) return;
     }
-    if (!is_fine(rd_kafka_event_error(answer.get()), task, rd_kafka_event_error_string(answer.get()))) continue;
-    client_.forget_error();
-    if (accept(answer.get())) return;
+    client_.pause(wait_, task + refusal_);
+    broker.reset();
+    const bool overdue = Wait::Clock::now() - cluster_seen > kLongestSilence;
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR && !overdue) continue;
+    const auto live = client_.live_broker();
+    if (live && overdue) throw Unanswered(fmt::format("Kafka does not {}{}", task, refusal_));
+    if (!live) cluster_seen = Wait::Clock::now();
+    if (to == To::any_broker) broker = live;
   }
 }
 
@@ -85,7 +103,7 @@ Admin::Names Admin::missing_topics(const Names& topics) {
       rd_kafka_TopicCollection_of_topic_names(names.data(), names.size()));
   Names missing;
   ask(
-      "describe " + topics_text(topics),
+      "describe " + topics_text(topics), To::any_broker,
       [&](auto* handle, auto* options, auto* queue) {
         rd_kafka_DescribeTopics(handle, collection.get(), options, queue);
       },
@@ -113,7 +131,7 @@ void Admin::create_topics(const Names& topics, int partitions, const Settings& s
   }
   const std::string task = "create " + topics_text(topics);
   ask(
-      task,
+      task, To::any_broker,
       [&](auto* handle, auto* options, auto* queue) {
         rd_kafka_CreateTopics(handle, wanted.pointers.data(), wanted.pointers.size(), options, queue);
       },
@@ -133,7 +151,7 @@ std::map<std::string, Settings> Admin::settings_of(rd_kafka_ResourceType_t type,
   for (const auto& name : names) wanted.add(rd_kafka_ConfigResource_new(type, name.c_str()));
   std::map<std::string, Settings> found;
   ask(
-      "answer",
+      "answer", type == RD_KAFKA_RESOURCE_BROKER ? To::its_owner : To::any_broker,
       [&](auto* handle, auto* options, auto* queue) {
         rd_kafka_DescribeConfigs(handle, wanted.pointers.data(), wanted.pointers.size(), options, queue);
       },
@@ -154,7 +172,7 @@ int64_t Admin::offset(const std::string& topic, rd_kafka_OffsetSpec_t which) {
   const std::string task = "list the offsets of topic " + topic;
   int64_t offset = 0;
   ask(
-      task,
+      task, To::its_owner,
       [&](auto* handle, auto* options, auto* queue) { rd_kafka_ListOffsets(handle, wanted.get(), options, queue); },
       [&](rd_kafka_event_t* answer) {
         const auto results = list(rd_kafka_ListOffsets_result_infos, answer);
@@ -168,7 +186,7 @@ int64_t Admin::offset(const std::string& topic, rd_kafka_OffsetSpec_t which) {
 
 Admin::Names Admin::brokers() {
   Names ids;
-  ask("list its brokers", rd_kafka_DescribeCluster, [&](rd_kafka_event_t* answer) {
+  ask("list its brokers", To::any_broker, rd_kafka_DescribeCluster, [&](rd_kafka_event_t* answer) {
     for (const auto* node : list(rd_kafka_DescribeCluster_result_nodes, answer)) {
       ids.push_back(std::to_string(rd_kafka_Node_id(node)));
     }
@@ -182,7 +200,7 @@ std::optional<Admin::Names> Admin::group_members(const std::string& group) {
   const std::string task = "describe consumer group " + group;
   std::optional<Names> members;
   ask(
-      task,
+      task, To::its_owner,
       [&](auto* handle, auto* options, auto* queue) {
         rd_kafka_DescribeConsumerGroups(handle, &name, 1, options, queue);
       },

@@ -10,7 +10,14 @@
 
 namespace sinks::kafka {
 
-// Questions to the cluster. Each is asked until it is answered, a Fault is certain, or the Wait ends.
+// The cluster is there, but a question has long gone unanswered. A client can keep to a broker or a coordinator that is
+// gone, and a new client does not.
+class Unanswered : public Outage {
+ public:
+  using Outage::Outage;
+};
+
+// Questions to the cluster. Each is asked until it is answered, a Fault is certain, the Wait ends, or it is Unanswered.
 // Borrows both for the length of one call into the sink.
 class Admin {
  public:
@@ -34,8 +41,13 @@ class Admin {
  private:
   using Request = std::function<void(rd_kafka_t*, const rd_kafka_AdminOptions_t*, rd_kafka_queue_t*)>;
 
+  // Who can answer a request.
+  enum class To : uint8_t { any_broker, its_owner };
+
+  Event send(const std::string& task, const Request& request, int timeout_ms, std::optional<int32_t> broker);
   // Sends the request until `accept` returns true for its answer.
-  void ask(const std::string& task, const Request& request, const std::function<bool(rd_kafka_event_t*)>& accept);
+  void ask(const std::string& task, To to, const Request& request,
+           const std::function<bool(rd_kafka_event_t*)>& accept);
   // Throws if the error is a Fault, and otherwise keeps it for the next report.
   bool is_fine(rd_kafka_resp_err_t code, const std::string& task, const char* detail);
   bool is_fine(const rd_kafka_error_t* error, const std::string& task);

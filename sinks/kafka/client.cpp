@@ -139,6 +139,15 @@ TopicHandle Client::open_topic(const std::string& name) const {
   return topic;
 }
 
+std::optional<int32_t> Client::live_broker() const {
+  const rd_kafka_metadata_t* answer = nullptr;
+  // Asking for only the known topics would let the broker create those that it lacks.
+  if (rd_kafka_metadata(get(), 1, nullptr, &answer, 500) != RD_KAFKA_RESP_ERR_NO_ERROR) return std::nullopt;
+  const Handle<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> metadata(answer);
+  // The connection that it bootstrapped from has no id.
+  return metadata->orig_broker_id >= 0 ? std::optional(metadata->orig_broker_id) : std::nullopt;
+}
+
 void Client::tick(Wait& wait, std::string_view task) const {
   std::unique_lock lock(mutex_);
   const Trouble trouble = trouble_;

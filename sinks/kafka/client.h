@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -30,6 +31,9 @@ class Client {
   rd_kafka_t* get() const { return handle_.get(); }
   uint64_t number_setting(const char* key) const;
   TopicHandle open_topic(const std::string& name) const;
+
+  // The id of a broker that answers within half a second, if any does.
+  std::optional<int32_t> live_broker() const;
 
   // Ticks with "Kafka at ADDRESS to `task`" and the last connection error. Throws Fault if login or TLS was refused.
   void tick(Wait& wait, std::string_view task) const;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "sinks/kafka/admin.h"
 #include "sinks/kafka/coordinators.h"
 
 namespace sinks::kafka {
@@ -19,28 +20,11 @@ auto drop_on_failure(std::optional<Producer>& producer, const auto& work) {
   }
 }
 
-// A member that has the partition and gets no answer about its group keeps every other instance waiting too.
-void acquire_or_drop(std::optional<Lease>& lease, const std::stop_token& stop, const WaitObserver& standing_by) {
-  constexpr std::chrono::seconds kLongestConfirmation{20};
-  auto last_unheld = Wait::Clock::now();
-  Wait wait(stop, [&](const std::string& reason) {
-    if (standing_by) standing_by(reason);
-    if (!lease->held()) last_unheld = Wait::Clock::now();
-    if (Wait::Clock::now() - last_unheld > kLongestConfirmation) throw Outage("gave up waiting for " + reason);
-  });
-  try {
-    lease->acquire(wait);
-  } catch (const Outage&) {
-    lease.reset();
-    throw;
-  }
-}
-
 }  // namespace
 
 KafkaSink::~KafkaSink() { retire_producer(); }
 
-std::optional<Checkpoint> KafkaSink::acquire(const std::stop_token& stop, const WaitObserver& standing_by) {
+std::optional<Checkpoint> KafkaSink::acquire(const std::stop_token& stop, const WaitObserver& standing_by) try {
   retire_producer();
   return drop_on_failure(producer_, [&] {
     Wait wait(stop, standing_by);
@@ -52,11 +36,15 @@ std::optional<Checkpoint> KafkaSink::acquire(const std::stop_token& stop, const 
     producer_->topics().learn({store_.name()}, wait);
 
     // Only the holder may fence, and only after the fence does the checkpoint stand still.
-    acquire_or_drop(lease_, stop, standing_by);
+    lease_->acquire(wait);
     Wait holding = wait_as_holder(stop, standing_by);
     if (options_.exactly_once) producer_->fence(holding);
     return store_.load(holding);
   });
+} catch (const Unanswered&) {
+  // A member that keeps the partition and cannot start keeps every other instance waiting too.
+  lease_.reset();
+  throw;
 }
 
 std::optional<Checkpoint> KafkaSink::peek(const std::stop_token& stop) {

@@ -73,11 +73,13 @@ void Topics::learn(const std::vector<std::string>& names, Wait& wait) {
   }
 }
 
-void Topics::verify_present(Wait& wait) {
+void Topics::verify_present(Wait& wait) try {
   Admin::Names names;
   for (const auto& [name, topic] : topics_) names.push_back(name);
   const auto missing = Admin(client_, wait).missing_topics(names);
   if (!missing.empty()) throw Outage(fmt::format("topic {} is gone from Kafka", missing.front()));
+} catch (const Unanswered&) {
+  return;  // which is no reason to give up messages that are on their way
 }
 
 bool Topics::accepts(const Topic& topic, const Message& message) const {

@@ -1,4 +1,4 @@
-// One partition's leader stalls while the others go on acknowledging.
+// A cluster in which one broker stalls or dies, and the other goes on.
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
@@ -6,6 +6,7 @@
 #include <set>
 
 #include "tests/support/connector.h"
+#include "tests/support/consumers.h"
 #include "tests/support/port.h"
 #include "tests/support/shared.h"
 #include "tests/support/shop.h"
@@ -31,7 +32,8 @@ class Node {
   Strings command(int id, uint16_t controller) const {
     Strings first{project_file("scripts/server"), "kafka", dir_.path(), std::to_string(port_),
                   std::to_string(controller)};
-    if (id == 1) return first;
+    // A dead broker stays in the cluster's metadata for this long.
+    if (id == 1) return first + Strings{"broker.session.timeout.ms=600000"};
     return first + Strings{"process.roles=broker", fmt::format("node.id={}", id),
                            fmt::format("listeners=PLAINTEXT://127.0.0.1:{}", port_)};
   }
@@ -53,7 +55,7 @@ std::map<std::string, Strings> totals(const Messages& messages, bool drop_repeat
   return by_order;
 }
 
-TEST(KafkaOrder, AStalledLeaderHoldsTheCheckpointAndNothingIsOvertaken) {
+TEST(KafkaCluster, AStalledLeaderHoldsTheCheckpointAndNothingIsOvertaken) {
   const uint16_t controller = free_port();
   const Node first(1, controller);
   const Kafka kafka = first.client();
@@ -96,6 +98,26 @@ TEST(KafkaOrder, AStalledLeaderHoldsTheCheckpointAndNothingIsOvertaken) {
   EXPECT_EQ(totals(kafka.wait_for("exactly-once", kOrders * kRounds * 3), false), expected);
   within(kPatience, [&] { return totals(kafka.read("at-least-once"), true) == expected; });
   EXPECT_EQ(totals(kafka.read("at-least-once"), true), expected);
+}
+
+// Each new client is told of a random broker to put its questions to.
+TEST(KafkaCluster, ADeadBrokerThatLeadsNothingHoldsNothingUp) {
+  const uint16_t controller = free_port();
+  const Node first(1, controller);
+  const Kafka kafka = first.client();
+  Shop shop(shared_gtid_mysql());
+  kafka.create_topic(shop.topic());
+  Connector connector({.source = shop.server().url(), .rules = shop.order_created(), .sink = kafka.url()});
+  connector.catch_up();
+  Node second(2, controller);
+  eventually("node 2 to join", [&] { return nodes(kafka) == 2; });
+  second.signal(SIGKILL);
+
+  for (int id = 1; id <= 2; ++id) {
+    shop.place(id);
+    connector.catch_up();
+  }
+  EXPECT_EQ(keys(kafka.wait_for(shop.topic(), 2)), numbers(1, 2));
 }
 
 }  // namespace
