@@ -76,7 +76,7 @@ std::string metrics_text(const Config& config, const Figures& figures) {
   out.open(MetricType::Counter, "gate_wait_seconds_total",
            "Time spent waiting for messages to be readable on a server.");
   for (const auto& [server, seconds] : figures.gate_seconds) out.add(seconds, {{"server", server}});
-  out.gauge("queue_bytes", "Messages that are made and not yet acknowledged.", figures.queue_bytes);
+  out.gauge("queue_bytes", "Messages that wait for the sink, and the batch that it is sending.", figures.queue_bytes);
   out.gauge("open_xa_branches", "XA branches that are prepared and undecided.", figures.open_branches);
   out.gauge("pending_marks", "Rows that are sent and not yet marked.", figures.pending_marks);
   if (const auto left = figures.seconds_until_purge()) {

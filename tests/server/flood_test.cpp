@@ -85,7 +85,7 @@ TEST_F(Flood, LeavesNoTransactionOpenWhileTheGateHoldsIt) {
   const Strings sent = keys(kafka.read(shop.topic(), Isolation::read_uncommitted));
   // Only the batch that has the unreadable order is held.
   EXPECT_THAT(sent.size(), testing::AllOf(testing::Gt(kOrders - 3000), testing::Le(kOrders)));
-  EXPECT_TRUE(keys(kafka.read(shop.topic())) == sent);
+  EXPECT_TRUE(keys(kafka.wait_for(shop.topic(), sent.size())) == sent);
 
   replica.sql("START REPLICA SQL_THREAD");
   EXPECT_TRUE(keys(kafka.wait_for(shop.topic(), kOrders + 1)) == numbers(1, kOrders + 1));

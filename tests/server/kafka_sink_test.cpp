@@ -108,6 +108,7 @@ TEST_P(KafkaSink, StagedMessagesBelongToTheNextCommit) {
   stage(4, 5);
   sink->commit(orders(6, 6, "6"), checkpoint("6"), {}, {});
   stage(7, 7);
+  eventually("order 7 to be sent", [&] { return kafka.read(topic, Isolation::read_uncommitted).size() == 7; });
   EXPECT_EQ(sink->acquire({}, {}).value().head, "6");
   stage(8, 8);
   sink->commit({}, checkpoint("8"), {}, {});
