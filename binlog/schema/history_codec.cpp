@@ -5,6 +5,7 @@
 
 #include "binlog/error.h"
 #include "binlog/schema/history.h"
+#include "binlog/schema/stored_number.h"
 
 // The stored form is one zstd frame around this JSON, written as CBOR since a label need not be valid UTF-8:
 //   {"version": 1, "shapes": [SHAPE...], "base": CHANGES, "floor": POSITION or null, "steps": [[POSITION, CHANGES]...]}
@@ -25,6 +26,18 @@ static_assert(static_cast<int>(ColumnType::fixed_string) == 10 && static_cast<in
 
 [[noreturn]] void damaged() { throw Malformed("the stored table definitions cannot be read"); }
 
+template <class T>
+T read_number(const Json& json, T most = std::numeric_limits<T>::max()) {
+  const std::optional<T> number = stored_number(json, most);
+  if (!number) damaged();
+  return *number;
+}
+
+size_t read_index(const Json& json, size_t size) {
+  if (size == 0) damaged();
+  return read_number(json, size - 1);
+}
+
 Json write_shape(const Shape& shape) {
   Json columns = Json::array();
   for (const ShapeColumn& column : shape.columns) {
@@ -43,13 +56,13 @@ Json write_shape(const Shape& shape) {
 ShapePtr read_shape(const Json& json) {
   Shape shape;
   for (const Json& column : json.at(0)) {
-    shape.columns.push_back({column.at(0), column.at(1), column.at(2), column.at(3), column.at(4), column.at(5)});
+    shape.columns.push_back({column.at(0), read_number(column.at(1), ColumnType::vector),
+                             read_number<uint32_t>(column.at(2)), column.at(3), column.at(4), column.at(5)});
   }
   for (const Json& stored : json.at(1)) {
-    UniqueKey key{stored.at(0), {}, stored.at(1)};
+    UniqueKey key{stored.at(0), {}, read_number(stored.at(1), UniqueKey::Doubt::existence)};
     for (const Json& part : stored.at(2)) {
-      key.parts.push_back({part.at(0), part.at(1)});
-      if (key.parts.back().column >= shape.columns.size()) damaged();
+      key.parts.push_back({read_index(part.at(0), shape.columns.size()), read_number<uint32_t>(part.at(1))});
     }
     shape.keys.push_back(std::move(key));
   }
@@ -96,8 +109,8 @@ std::vector<ShapeChange> read_changes(const Json& list, const std::vector<ShapeP
   std::vector<ShapeChange> changes;
   for (const Json& change : list) {
     const Json& number = change.at(2);
-    if (!number.is_null() && number.get<size_t>() >= shapes.size()) damaged();
-    changes.push_back({{change.at(0), change.at(1)}, number.is_null() ? nullptr : shapes[number.get<size_t>()]});
+    changes.push_back(
+        {{change.at(0), change.at(1)}, number.is_null() ? nullptr : shapes[read_index(number, shapes.size())]});
   }
   return changes;
 }

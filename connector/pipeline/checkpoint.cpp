@@ -7,6 +7,7 @@
 
 #include "binlog/error.h"
 #include "binlog/scan/literal.h"
+#include "binlog/schema/stored_number.h"
 
 namespace connector {
 namespace {
@@ -16,6 +17,13 @@ using nlohmann::json;
 [[noreturn]] void damaged(std::string_view detail) {
   throw binlog::Fault(fmt::format("the stored checkpoint is damaged: {}", detail),
                       "choose a new `name`, and set `start` to where publishing should go on");
+}
+
+template <class T>
+T read_number(const json& in) {
+  const std::optional<T> number = binlog::stored_number<T>(in);
+  if (!number) damaged("a number is out of its range");
+  return *number;
 }
 
 binlog::Position read_position(const json& head, const char* key) {
@@ -45,7 +53,11 @@ json write_key(const binlog::ScanKey& key) {
 
 binlog::ScanKey read_key(const json& cells) {
   binlog::ScanKey key;
-  for (const auto& bytes : cells.get<std::vector<std::vector<uint8_t>>>()) key.emplace_back(bytes.begin(), bytes.end());
+  for (const json& bytes : cells.get_ref<const json::array_t&>()) {
+    std::string& cell = key.emplace_back();
+    for (const json& byte : bytes.get_ref<const json::array_t&>())
+      cell += static_cast<char>(read_number<uint8_t>(byte));
+  }
   return key;
 }
 
@@ -102,7 +114,7 @@ MarkGroup read_marks(const json& in) {
 Checkpoint Checkpoint::decode(std::string_view bytes) {
   try {
     const json head = json::parse(bytes);
-    if (const int version = head.at("version"); version > kFormatVersion) {
+    if (const int version = read_number<int>(head.at("version")); version > kFormatVersion) {
       throw binlog::Fault(fmt::format("the stored checkpoint is from a newer version of aftercommit: it has format {}, "
                                       "and this one reads up to {}",
                                       version, kFormatVersion),
@@ -110,7 +122,8 @@ Checkpoint Checkpoint::decode(std::string_view bytes) {
     }
     Checkpoint checkpoint{read_position(head, "published"), read_position(head, "resume")};
     for (const json& part : head.at("partial")) {
-      checkpoint.partial[part.at("transaction")][{part.at("database"), part.at("table")}] = part.at("rows");
+      checkpoint.partial[part.at("transaction")][{part.at("database"), part.at("table")}] =
+          read_number<uint64_t>(part.at("rows"));
     }
     for (const json& scan : head.at("scans")) checkpoint.scans.push_back(read_scan(scan));
     for (const json& group : head.at("marks")) checkpoint.marks.add(read_marks(group));
