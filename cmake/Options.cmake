@@ -14,10 +14,20 @@ if(AFTERCOMMIT_SANITIZE)
   add_link_options(-fsanitize=${AFTERCOMMIT_SANITIZE})
 endif()
 
+# Unoptimised builds spend most of their time on headers. The release build has none precompiled, since clang-tidy
+# reads its commands, and it shows that each file includes what it needs.
+function(aftercommit_precompile target)
+  if(AFTERCOMMIT_SANITIZE)
+    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <condition_variable> <filesystem> <functional>
+      <map> <memory> <optional> <set> <thread> <unordered_map> <variant> <vector> <fmt/format.h> ${ARGN})
+  endif()
+endfunction()
+
 # A static library of every source below the calling folder, but for a main.cpp. Includes are relative to the root.
 function(aftercommit_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}")
+  aftercommit_precompile(${name} <spdlog/spdlog.h>)
 endfunction()

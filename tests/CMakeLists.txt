@@ -11,6 +11,7 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources} soak/checker.cpp)
 target_link_libraries(unit_tests PRIVATE connector GTest::gmock_main rapidcheck nlohmann_json::nlohmann_json
   PkgConfig::zstd)
+aftercommit_precompile(unit_tests <gmock/gmock.h>)
 set_source_files_properties(unit/docs_test.cpp PROPERTIES COMPILE_DEFINITIONS AFTERCOMMIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 gtest_discover_tests(unit_tests PROPERTIES LABELS unit DISCOVERY_MODE PRE_TEST)
 
