@@ -13,6 +13,7 @@ set(AFTERCOMMIT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as addr
 include(cmake/Options.cmake)
 include(cmake/Dependencies.cmake)
 
+add_subdirectory(base)
 add_subdirectory(binlog)
 add_subdirectory(sinks)
 add_subdirectory(connector)

@@ -44,7 +44,8 @@ std::optional<Record> Record::decode(std::string_view bytes, size_t count) {
   bytes = bytes.substr(0, *size);
   if (bytes.size() != *size || checksum(bytes) != *sum) return std::nullopt;
   if (take_number(bytes) != kVersion) {
-    throw Fault("the checkpoint was stored by a newer release of aftercommit", "run that release, or a later one");
+    throw base::Fault("the checkpoint was stored by a newer release of aftercommit",
+                      "run that release, or a later one");
   }
   Record record;
   while (record.numbers.size() < count) {

@@ -17,7 +17,7 @@
 namespace sinks {
 
 // All the state of one name. A sink stores the bytes and does not look inside.
-struct Checkpoint {
+struct State {
   std::string head;  // small, and written with every commit
   // Up to many megabytes, and never null. It is written only when it is another object than the last one committed or
   // acquired. A head is always read back with the attachment that it was committed with.
@@ -40,14 +40,14 @@ class Sink {
   // Takes the lease, waiting as a standby while another instance holds it, and then reads the checkpoint: empty only if
   // the name has never had one. Call it again after any failure: it keeps a lease that is still held, and drops what
   // was not committed.
-  virtual std::optional<Checkpoint> acquire(const std::stop_token& stop, const WaitObserver& standing_by) = 0;
+  virtual std::optional<State> acquire(const std::stop_token& stop, const WaitObserver& standing_by) = 0;
 
   // Reads the checkpoint without the lease. It creates nothing and fences nobody.
-  virtual std::optional<Checkpoint> peek(const std::stop_token& stop) = 0;
+  virtual std::optional<State> peek(const std::stop_token& stop) = 0;
 
   // Returns once every message is acknowledged and the checkpoint is stored, never the checkpoint before the messages.
   // Needs the lease.
-  virtual void commit(const Batch& batch, const Checkpoint& checkpoint, const std::stop_token& stop,
+  virtual void commit(const Batch& batch, const State& checkpoint, const std::stop_token& stop,
                       const WaitObserver& waiting) = 0;
 
   // Starts sending messages that the next `commit` will count among its own, which should come within seconds. It

@@ -10,7 +10,7 @@ void Wait::tick(const std::string& reason) {
   const auto now = Clock::now();
   if (stop_.stop_requested()) {
     if (!stopped_) stopped_ = now;
-    if (now - *stopped_ >= 300ms) throw Outage("gave up waiting for " + reason);
+    if (now - *stopped_ >= 300ms) throw base::Stopped("gave up waiting for " + reason);
   } else if (observer_ && now - reported_ >= 1s) {
     reported_ = now;
     observer_(reason);

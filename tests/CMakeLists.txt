@@ -7,7 +7,7 @@ add_subdirectory(fuzz)
 # Tests spend their time in the program or waiting for servers, so optimising them would only slow the build.
 add_compile_options(-O0)
 
-file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources} soak/checker.cpp)
 target_link_libraries(unit_tests PRIVATE connector GTest::gmock_main rapidcheck nlohmann_json::nlohmann_json
   PkgConfig::zstd)
@@ -18,10 +18,11 @@ gtest_discover_tests(unit_tests PROPERTIES LABELS unit DISCOVERY_MODE PRE_TEST)
 add_subdirectory(support)
 add_subdirectory(benchmark)
 
-file(GLOB server_sources CONFIGURE_DEPENDS server/*.cpp)
+file(GLOB_RECURSE server_sources CONFIGURE_DEPENDS server/*.cpp)
 add_executable(server_tests ${server_sources})
 target_link_libraries(server_tests PRIVATE test_support connector GTest::gmock_main rdkafka nlohmann_json::nlohmann_json)
-set_source_files_properties(server/patterns_test.cpp server/shop_test.cpp server/spring_test.cpp
+set_source_files_properties(server/examples/patterns_test.cpp server/examples/shop_test.cpp
+  server/examples/spring_test.cpp
   PROPERTIES COMPILE_DEFINITIONS AFTERCOMMIT_SHOP_DIR="${PROJECT_BINARY_DIR}/examples/shop")
 add_dependencies(server_tests shared_servers shop)
 if(TARGET aftercommit)

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "base/utf8.h"
 #include "binlog/client/library.h"
-#include "binlog/error.h"
-#include "binlog/wire/utf8.h"
+#include "binlog/wire/malformed.h"
 
 // The static library has these, but installs no header for them (my_sys.h and mysql/strings/m_ctype.h in MySQL 8.4).
 CHARSET_INFO* get_charset(unsigned id, int flags);
@@ -28,8 +28,8 @@ Charset Charset::of_collation(uint32_t id) {
   initialise_client_library();
   charset.info_ = get_charset(id, 0);
   if (charset.info_ == nullptr) {
-    throw Fault(fmt::format("collation {} is not known", id),
-                "convert the column to one of MySQL's built-in collations, or leave its table out");
+    throw base::Fault(fmt::format("collation {} is not known", id),
+                      "convert the column to one of MySQL's built-in collations, or leave its table out");
   }
   charset.unchanged_ = std::string_view(get_collation_name(id)).starts_with("utf8");
   return charset;
@@ -37,7 +37,7 @@ Charset Charset::of_collation(uint32_t id) {
 
 std::string_view Charset::to_utf8(std::string_view text, std::string& scratch) const {
   if (unchanged_) {
-    if (is_utf8(text)) return text;
+    if (base::is_utf8(text)) return text;
     scratch = text;
   } else {
     unsigned errors = 0;
@@ -46,7 +46,7 @@ std::string_view Charset::to_utf8(std::string_view text, std::string& scratch) c
         my_convert(scratch.data(), scratch.size(), &my_charset_utf8mb4_bin, text.data(), text.size(), info_, &errors));
   }
   // Even after a conversion, since ucs2 can hold half of a surrogate pair.
-  repair_utf8(scratch);
+  base::repair_utf8(scratch);
   return scratch;
 }
 

@@ -126,7 +126,7 @@ std::string remedy(unsigned code, const Endpoint& endpoint) {
 
 Connection::Connection(Endpoint endpoint, const std::stop_token& stop, std::chrono::seconds patience)
     : endpoint_(std::move(endpoint)), handle_(new_handle(), mysql_close) {
-  if (stop.stop_requested()) throw Outage("stopping");
+  if (stop.stop_requested()) throw base::Stopped();
   configure(handle(), endpoint_, patience);
   if (mysql_real_connect(handle(), endpoint_.host.c_str(), endpoint_.user.c_str(), endpoint_.password.c_str(), nullptr,
                          endpoint_.port, nullptr, 0) == nullptr) {
@@ -144,7 +144,7 @@ Connection::~Connection() {
 void Connection::fail() const {
   const unsigned code = mysql_errno(handle());
   const std::string cause = fmt::format("MySQL at {}: {}", endpoint_.label(), mysql_error(handle()));
-  if (is_outage(code, mysql_error(handle()))) throw Outage(cause);
+  if (is_outage(code, mysql_error(handle()))) throw base::Outage(cause);
   throw SqlError(code, cause, remedy(code, endpoint_));
 }
 

@@ -49,7 +49,7 @@ std::string_view Dump::fetch() {
   if (mysql_binlog_fetch(session_.connection_->handle(), request_.get()) != 0) fail();
   if (request_->size > 1) return {reinterpret_cast<const char*>(request_->buffer) + 1, request_->size - 1};
   if (end_ == End::stop) return {};
-  throw Outage(fmt::format("MySQL at {}: it stopped sending its log", session_.endpoint().label()));
+  throw base::Outage(fmt::format("MySQL at {}: it stopped sending its log", session_.endpoint().label()));
 }
 
 void Dump::fail() const {
@@ -60,7 +60,7 @@ void Dump::fail() const {
   const std::string_view reason = mysql_error(handle);
   const auto says = [&](std::string_view fragment) { return reason.find(fragment) != std::string_view::npos; };
   const std::string server = session_.endpoint().label();
-  if (says("same server_uuid")) throw Outage(fmt::format("MySQL at {}: another reader evicted this one", server));
+  if (says("same server_uuid")) throw base::Outage(fmt::format("MySQL at {}: another reader evicted this one", server));
 
   std::string fix =
       "check the log with mysqlbinlog; to go on from another place, use `aftercommit offset CONFIG set POS`";
@@ -77,7 +77,7 @@ void Dump::fail() const {
         "gtid_mode has changed since that part of the log was written: change it back until that part is read, or "
         "go on from a later place with `aftercommit offset CONFIG set POS`";
   }
-  throw Fault(fmt::format("{} cannot send its log from {}: {}", server, from_.text(), reason), fix);
+  throw base::Fault(fmt::format("{} cannot send its log from {}: {}", server, from_.text(), reason), fix);
 }
 
 }  // namespace binlog

@@ -26,7 +26,7 @@ double timeout(std::chrono::duration<double> patience) { return std::max(patienc
 
 }  // namespace
 
-Settings::Settings(Session& session) {
+ServerSettings::ServerSettings(Session& session) {
   const Result result = session.query(
       "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('version', 'server_uuid', 'server_id', 'gtid_mode', "
       "'lower_case_table_names', 'log_bin', 'binlog_format', 'binlog_row_image', 'binlog_row_metadata', "
@@ -36,12 +36,12 @@ Settings::Settings(Session& session) {
   for (const auto& row : result.rows) values_[row[0]] = row[1];
 }
 
-std::string Settings::operator[](const std::string& name) const {
+std::string ServerSettings::operator[](const std::string& name) const {
   const auto found = values_.find(name);
   return found == values_.end() ? "" : found->second;
 }
 
-std::chrono::seconds Settings::log_retention() const {
+std::chrono::seconds ServerSettings::log_retention() const {
   const bool purges = (*this)["binlog_expire_logs_auto_purge"] != "OFF";
   return std::chrono::seconds(purges ? std::stoll("0" + (*this)["binlog_expire_logs_seconds"]) : 0);
 }
@@ -49,7 +49,8 @@ std::chrono::seconds Settings::log_retention() const {
 LogStatus log_status(Session& session) {
   const Result status = session.query(session.version() >= 80200 ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS");
   if (status.rows.empty()) {
-    throw Fault(fmt::format("log_bin is OFF on {}", session.endpoint().label()), "start the server with --log-bin");
+    throw base::Fault(fmt::format("log_bin is OFF on {}", session.endpoint().label()),
+                      "start the server with --log-bin");
   }
   return {{status.at(0, "File"), std::stoull(status.at(0, "Position"))},
           split_list(status.at(0, "Binlog_Do_DB")),

@@ -13,9 +13,9 @@ namespace binlog {
 // Questions about a server, in the words that its version understands. They throw as Session does.
 
 // The global settings that matter here, as they were when they were read.
-class Settings {
+class ServerSettings {
  public:
-  explicit Settings(Session& session);
+  explicit ServerSettings(Session& session);
 
   // Empty for a variable that this server does not have.
   std::string operator[](const std::string& name) const;

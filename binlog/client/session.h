@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "binlog/client/endpoint.h"
-#include "binlog/error.h"
+#include "binlog/wire/malformed.h"
 #include "binlog/wire/table_name.h"
 
 namespace binlog {
@@ -20,9 +20,10 @@ namespace binlog {
 class Connection;
 
 // The server refused a statement.
-class SqlError : public Fault {
+class SqlError : public base::Fault {
  public:
-  SqlError(unsigned code, const std::string& cause, std::string fix) : Fault(cause, std::move(fix)), code_(code) {}
+  SqlError(unsigned code, const std::string& cause, std::string fix)
+      : base::Fault(cause, std::move(fix)), code_(code) {}
   unsigned code() const { return code_; }
   // The account lacks a privilege.
   bool denied() const;

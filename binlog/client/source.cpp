@@ -10,7 +10,7 @@ Source::Source(const Endpoint& endpoint, const std::stop_token& stop)
 Session Source::connect(const std::stop_token& stop, std::chrono::seconds patience) const {
   Session session(endpoint_, stop, patience);
   if (session.value("SELECT @@server_uuid") != settings_.uuid()) {
-    throw Outage(fmt::format("MySQL at {}: the address now leads to another server", endpoint_.label()));
+    throw base::Outage(fmt::format("MySQL at {}: the address now leads to another server", endpoint_.label()));
   }
   return session;
 }

@@ -15,7 +15,7 @@ class Source {
 
   // Any thread may call these.
   const Endpoint& endpoint() const { return endpoint_; }
-  const Settings& settings() const { return settings_; }
+  const ServerSettings& settings() const { return settings_; }
   unsigned version() const { return version_; }
   const std::stop_token& stop() const { return stop_; }
   Session connect(const std::stop_token& stop, std::chrono::seconds patience) const;
@@ -27,7 +27,7 @@ class Source {
   Endpoint endpoint_;
   std::stop_token stop_;
   Session session_;
-  Settings settings_;
+  ServerSettings settings_;
   unsigned version_;
 };
 

@@ -6,10 +6,11 @@ namespace binlog {
 
 std::set<uint32_t> committing_threads(Session& session) {
   const auto refuse = [&](const char* obstacle, const std::string& fix) {
-    return Fault(fmt::format("with gtid_mode OFF, only performance_schema.threads tells when a transaction is readable "
-                             "on {}, and {}",
-                             session.endpoint().label(), obstacle),
-                 fix + "  (or set gtid_mode = ON)");
+    return base::Fault(
+        fmt::format("with gtid_mode OFF, only performance_schema.threads tells when a transaction is readable "
+                    "on {}, and {}",
+                    session.endpoint().label(), obstacle),
+        fix + "  (or set gtid_mode = ON)");
   };
   Result result;
   try {

@@ -37,14 +37,15 @@ std::optional<std::string> wait_for_channel(Session& session, const Channel& cha
 
 }  // namespace
 
-Gate::Gate(const Source& source, std::span<const Endpoint> readers, const WriterLog& writers, std::stop_token stop)
-    : source_(source), writers_(writers), stop_(std::move(stop)) {
+Gate::Gate(const Source& source, std::span<const Endpoint> readers, const LastCommitByThread& writers,
+           std::stop_token stop)
+    : source_(source), last_commits_(writers), stop_(std::move(stop)) {
   servers_.push_back({source.endpoint()});
   for (const Endpoint& reader : readers) servers_.push_back({reader});
 }
 
-std::vector<Fault> Gate::problems(std::vector<std::string>& warnings) {
-  std::vector<Fault> found;
+std::vector<base::Fault> Gate::problems(std::vector<std::string>& warnings) {
+  std::vector<base::Fault> found;
   for (Server& server : servers_) {
     const bool is_source = &server == &servers_.front();
     try {
@@ -54,9 +55,9 @@ std::vector<Fault> Gate::problems(std::vector<std::string>& warnings) {
       } else if (!source_.settings().gtids() && replica_channels(session).empty()) {
         committing_threads(session);
       }
-    } catch (const Fault& fault) {
+    } catch (const base::Fault& fault) {
       found.push_back(fault);
-    } catch (const Outage& outage) {
+    } catch (const base::Outage& outage) {
       if (is_source) throw;
       server.session.reset();
       warnings.push_back(fmt::format("messages will wait for a reader that is away: {}", outage.what()));
@@ -65,9 +66,9 @@ std::vector<Fault> Gate::problems(std::vector<std::string>& warnings) {
   return found;
 }
 
-void Gate::open(Claim claim) {
-  claim_ = std::move(claim);
-  cleared_ = claim_.empty() ? servers_.size() : 0;
+void Gate::open(GateTarget target) {
+  target_ = std::move(target);
+  cleared_ = target_.empty() ? servers_.size() : 0;
   committers_.reset();
   upstream_.reset();
 }
@@ -79,7 +80,7 @@ std::optional<Gate::Hold> Gate::wait(Clock::time_point deadline) {
     Obstacle obstacle;
     try {
       obstacle = wait_on(server, deadline);
-    } catch (const Outage& outage) {
+    } catch (const base::Outage& outage) {
       if (cleared_ == 0 || stop_.stop_requested()) throw;
       server.session.reset();
       committers_.reset();
@@ -111,15 +112,15 @@ Session& Gate::connect(Server& server) {
 
 Gate::Obstacle Gate::wait_on(Server& server, Clock::time_point deadline) {
   Session& session = connect(server);
-  if (!claim_.gtids.empty() && !wait_until_executed(session, claim_.gtids, deadline - Clock::now())) {
-    return fmt::format("it has not committed {:.200}", claim_.gtids.minus(executed_gtids(session)).text());
+  if (!target_.gtids.empty() && !wait_until_executed(session, target_.gtids, deadline - Clock::now())) {
+    return fmt::format("it has not committed {:.200}", target_.gtids.minus(executed_gtids(session)).text());
   }
-  if (claim_.end.file.empty()) return std::nullopt;
+  if (target_.end.file.empty()) return std::nullopt;
   return cleared_ == 0 ? wait_on_source(session, deadline) : wait_on_reader(server, deadline);
 }
 
 Gate::Obstacle Gate::wait_on_source(Session& session, Clock::time_point deadline) {
-  if (claim_.replicated && !applied_end_.covers(claim_.end)) {
+  if (target_.replicated && !applied_end_.covers(target_.end)) {
     if (!upstream_) sampled_end_ = log_status(session).end;
     const std::vector<Channel> channels = replica_channels(session);
     if (!upstream_) upstream_ = channels;
@@ -132,8 +133,8 @@ Gate::Obstacle Gate::wait_on_source(Session& session, Clock::time_point deadline
     }
   }
   // The unknown writers of a replica are its appliers, which were waited for just now.
-  const bool any = claim_.any_writer && replica_channels(session).empty();
-  return any || !claim_.writers.empty() ? wait_for_committers(session, any, deadline) : std::nullopt;
+  const bool any = target_.any_writer && replica_channels(session).empty();
+  return any || !target_.writers.empty() ? wait_for_committers(session, any, deadline) : std::nullopt;
 }
 
 Gate::Obstacle Gate::wait_on_reader(Server& reader, Clock::time_point deadline) {
@@ -141,7 +142,7 @@ Gate::Obstacle Gate::wait_on_reader(Server& reader, Clock::time_point deadline) 
   if (reader.uuid == source_.settings().uuid()) return std::nullopt;
   const std::vector<Channel> channels = replica_channels(session);
   if (const Channel* channel = channel_from(channels, source_.settings().uuid())) {
-    return wait_for_channel(session, *channel, claim_.end, deadline);
+    return wait_for_channel(session, *channel, target_.end, deadline);
   }
   check_reader(reader);
   if (!upstream_) return std::nullopt;  // it was seen to be applied before, or came from no other server
@@ -164,8 +165,8 @@ Gate::Obstacle Gate::wait_for_committers(Session& session, bool any, Clock::time
     if (!committers_) committers_ = committing;
     std::erase_if(*committers_, [&](uint32_t thread) {
       if (!committing.contains(thread)) return true;
-      const auto writer = claim_.writers.find(thread);
-      return !any && (writer == claim_.writers.end() || writers_.moved_on(thread, writer->second));
+      const auto writer = target_.writers.find(thread);
+      return !any && (writer == target_.writers.end() || last_commits_.moved_on(thread, writer->second));
     });
     if (committers_->empty()) return std::nullopt;
     if (Clock::now() >= deadline) return fmt::format("connection {} is still committing", *committers_->begin());
@@ -178,9 +179,9 @@ void Gate::check_reader(Server& reader) {
   const std::string source = source_.endpoint().label();
   if (reader.uuid == source_.settings().uuid()) return;
   if (source_.settings().gtids()) {
-    if (Settings(session).gtids()) return;
-    throw Fault(fmt::format("gtid_mode is ON on {}, but not on the reader {}", source, reader.endpoint.label()),
-                "list only servers that replicate with the source in source.readers");
+    if (ServerSettings(session).gtids()) return;
+    throw base::Fault(fmt::format("gtid_mode is ON on {}, but not on the reader {}", source, reader.endpoint.label()),
+                      "list only servers that replicate with the source in source.readers");
   }
   const std::vector<Channel> channels = replica_channels(session);
   if (channel_from(channels, source_.settings().uuid()) != nullptr) return;
@@ -191,9 +192,9 @@ void Gate::check_reader(Server& reader) {
   }
   if (related) return;
   if (std::ranges::any_of(channels, [](const Channel& channel) { return channel.source_uuid.empty(); })) {
-    throw Outage(fmt::format("MySQL at {}: it has not yet connected to its primary", reader.endpoint.label()));
+    throw base::Outage(fmt::format("MySQL at {}: it has not yet connected to its primary", reader.endpoint.label()));
   }
-  throw Fault(
+  throw base::Fault(
       fmt::format("with gtid_mode OFF, nothing tells when the reader {} has a transaction of {}: it is not that "
                   "server's replica, its primary, or a replica of the same primary",
                   reader.endpoint.label(), source),

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "binlog/client/source.h"
-#include "binlog/gate/claim.h"
+#include "binlog/gate/target.h"
 
 namespace binlog {
 
@@ -23,14 +23,15 @@ class Gate {
     std::string reason;
   };
 
-  Gate(const Source& source, std::span<const Endpoint> readers, const WriterLog& writers, std::stop_token stop);
+  Gate(const Source& source, std::span<const Endpoint> readers, const LastCommitByThread& writers,
+       std::stop_token stop);
 
   // Each topology or grant that allows no gate. A reader that is away is a warning, since it only holds messages.
-  std::vector<Fault> problems(std::vector<std::string>& warnings);
+  std::vector<base::Fault> problems(std::vector<std::string>& warnings);
 
-  // Starts on a claim, in place of the last.
-  void open(Claim claim);
-  // Nothing once the claim is readable everywhere, or else what holds it at the deadline; then call it again.
+  // Starts on a target, in place of the last.
+  void open(GateTarget target);
+  // Nothing once the target is readable everywhere, or else what holds it at the deadline; then call it again.
   // Throws Outage if the source is away, and Fault for what `problems` finds.
   std::optional<Hold> wait(Clock::time_point deadline);
 
@@ -46,7 +47,7 @@ class Gate {
     std::string uuid;
     Clock::duration waited{};
   };
-  // What keeps a claim from being readable on one server.
+  // What keeps a target from being readable on one server.
   using Obstacle = std::optional<std::string>;
 
   Session& connect(Server& server);
@@ -57,12 +58,12 @@ class Gate {
   void check_reader(Server& reader);
 
   const Source& source_;
-  const WriterLog& writers_;
+  const LastCommitByThread& last_commits_;
   std::stop_token stop_;
   std::vector<Server> servers_;  // the source first
 
-  Claim claim_;
-  size_t cleared_ = 0;                            // servers on which the claim is readable
+  GateTarget target_;
+  size_t cleared_ = 0;                            // servers on which the target is readable
   std::optional<std::set<uint32_t>> committers_;  // the threads that the next server is waiting for
   // Without GTIDs, a source that is a replica is waited for in its primaries' positions. Once those of a sample are
   // applied everywhere, so is all that the source had logged by then, which makes catching up free.

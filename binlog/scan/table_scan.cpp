@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "binlog/scan/literal.h"
+#include "binlog/sql/literal.h"
 #include "binlog/value/digits.h"
 #include "binlog/value/temporal.h"
 
@@ -33,7 +33,7 @@ std::string literal(const Column& column, std::string_view cell) {
     }
     default:
       if (cell.find_first_not_of("0123456789+-.e") == std::string_view::npos) return std::string(cell);
-      throw Fault(fmt::format("the key column {} cannot be scanned by", column.name), "set snapshot = false");
+      throw base::Fault(fmt::format("the key column {} cannot be scanned by", column.name), "set snapshot = false");
   }
 }
 
@@ -45,11 +45,12 @@ ScanKey scan_key(const Row& row) {
   return key;
 }
 
-Fault keyless_fault(const TableName& table) {
-  return Fault(fmt::format("{} cannot be scanned for a snapshot: it has no primary key, and no unique key of NOT NULL "
-                           "columns",
-                           table.text()),
-               "give it a primary key, exclude it, or set snapshot = false");
+base::Fault keyless_fault(const TableName& table) {
+  return base::Fault(
+      fmt::format("{} cannot be scanned for a snapshot: it has no primary key, and no unique key of NOT NULL "
+                  "columns",
+                  table.text()),
+      "give it a primary key, exclude it, or set snapshot = false");
 }
 
 TableScan::TableScan(Session& session, TablePtr table, ScanFilter filter)

@@ -56,7 +56,7 @@ class TableScan {
 };
 
 // For a table that has no key to be scanned by.
-Fault keyless_fault(const TableName& table);
+base::Fault keyless_fault(const TableName& table);
 
 // What the server guesses, for a progress bar.
 uint64_t estimated_rows(Session& session, const TableName& table);

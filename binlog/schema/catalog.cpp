@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "binlog/schema/dml.h"
-#include "binlog/schema/lexer.h"
+#include "base/letter_case.h"
 #include "binlog/schema/table_clauses.h"
-#include "binlog/wire/letter_case.h"
+#include "binlog/sql/dml.h"
+#include "binlog/sql/lexer.h"
 
 namespace binlog {
 namespace {
@@ -90,7 +90,7 @@ class Catalog::Follower {
     const bool unique = sql_.accept("UNIQUE");
     sql_.accept_any({"FULLTEXT", "SPATIAL"});
     if (!sql_.accept("INDEX")) return;
-    const std::string index = lower_case(sql_.name());
+    const std::string index = base::lower_case(sql_.name());
     if (sql_.accept_any({"USING", "TYPE"})) sql_.take();
     sql_.expect("ON");
     subject_ = sql_.table_name();
@@ -118,14 +118,14 @@ class Catalog::Follower {
     }
     TableEdit edit;
     read_table_elements(sql_, looks_printed(statement_.sql), edit);
-    change(table, edited(Shape(), edit));
+    change(table, edited(TableSchema(), edit));
   }
 
   void drop() {
     if (sql_.accept_any({"DATABASE", "SCHEMA"})) return drop_database();
     if (sql_.accept("INDEX")) {
       TableEdit edit;
-      edit.dropped_indexes.push_back(lower_case(sql_.name()));
+      edit.dropped_indexes.push_back(base::lower_case(sql_.name()));
       sql_.expect("ON");
       subject_ = sql_.table_name();
       return alter(edit);
@@ -149,7 +149,7 @@ class Catalog::Follower {
     const std::string& database = effect_.dropped_databases.emplace_back(sql_.database_name());
     auto& tables = catalog_.tables_;
     for (auto table = tables.lower_bound({database, ""}); table != tables.end() && table->first.database == database;) {
-      effect_.shapes.push_back({table->first, nullptr});
+      effect_.schemas.push_back({table->first, nullptr});
       table = tables.erase(table);
     }
   }
@@ -173,26 +173,26 @@ class Catalog::Follower {
     if (edit.moves_rows) effect_.changed_unlogged.push_back(table);
     if (edit.exchanged_with) effect_.changed_unlogged.push_back(*edit.exchanged_with);
 
-    const ShapePtr old = catalog_.find(table);
+    const SchemaPtr old = catalog_.find(table);
     // It may be about a temporary table that was made before the log was followed.
     const bool doubtful = statement_.thread_specific && !statement_.has_xid;
-    const ShapePtr shape = old && !doubtful ? edited(*old, edit) : nullptr;
+    const SchemaPtr schema = old && !doubtful ? edited(*old, edit) : nullptr;
     if (edit.new_name) {
-      move(table, *edit.new_name, shape);
-    } else if (old ? !shape || *shape != *old : edit.reshapes()) {
-      change(table, shape);
+      move(table, *edit.new_name, schema);
+    } else if (old ? !schema || *schema != *old : edit.changes_schema()) {
+      change(table, schema);
     }
   }
 
-  void move(const TableName& from, const TableName& to, ShapePtr shape) {
+  void move(const TableName& from, const TableName& to, SchemaPtr schema) {
     effect_.successions.push_back({from, to});
     change(from, nullptr);
-    change(to, std::move(shape));
+    change(to, std::move(schema));
   }
 
-  void change(const TableName& table, ShapePtr shape) {
-    if (shape && std::ranges::any_of(shape->columns, &ShapeColumn::lacks_labels)) shape = nullptr;
-    catalog_.set(effect_.shapes.emplace_back(ShapeChange{table, std::move(shape)}));
+  void change(const TableName& table, SchemaPtr schema) {
+    if (schema && std::ranges::any_of(schema->columns, &SchemaColumn::lacks_labels)) schema = nullptr;
+    catalog_.set(effect_.schemas.emplace_back(SchemaChange{table, std::move(schema)}));
   }
 
   bool is_temporary(const TableName& table) const {
@@ -200,8 +200,8 @@ class Catalog::Follower {
   }
 
   bool has(const TableName& table, std::string_view column) const {
-    const ShapePtr shape = is_temporary(table) ? nullptr : catalog_.find(table);
-    return shape && shape->has_column(column);
+    const SchemaPtr schema = is_temporary(table) ? nullptr : catalog_.find(table);
+    return schema && schema->has_column(column);
   }
 
   Catalog& catalog_;
@@ -211,13 +211,13 @@ class Catalog::Follower {
   std::optional<TableName> subject_;  // becomes unknown if the rest cannot be read
 };
 
-ShapePtr Catalog::find(const TableName& table) const {
+SchemaPtr Catalog::find(const TableName& table) const {
   const auto found = tables_.find(stored_name(table, fold_case_));
   return found == tables_.end() ? nullptr : found->second;
 }
 
-void Catalog::set(const ShapeChange& change) {
-  apply_change({stored_name(change.table, fold_case_), change.shape}, tables_);
+void Catalog::set(const SchemaChange& change) {
+  apply_change({stored_name(change.table, fold_case_), change.schema}, tables_);
 }
 
 Effect Catalog::apply(const Statement& statement) { return Follower(*this, statement).run(); }

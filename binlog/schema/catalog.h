@@ -7,20 +7,20 @@
 #include <utility>
 #include <vector>
 
-#include "binlog/schema/shape.h"
-#include "binlog/schema/statement.h"
+#include "binlog/schema/table_schema.h"
+#include "binlog/sql/statement.h"
 
 namespace binlog {
 
-// The shapes of tables at one point of the log, kept up by following its DDL. Does no I/O. One thread.
+// The schemas of tables at one point of the log, kept up by following its DDL. Does no I/O. One thread.
 class Catalog {
  public:
   // `fold_case` is the server's lower_case_table_names != 0.
   explicit Catalog(bool fold_case) : fold_case_(fold_case) {}
 
   // Null if the table is not known.
-  ShapePtr find(const TableName& table) const;
-  void set(const ShapeChange& change);
+  SchemaPtr find(const TableName& table) const;
+  void set(const SchemaChange& change);
 
   // Follows any statement, and never throws for its text: what is not understood makes its table unknown.
   Effect apply(const Statement& statement);
@@ -29,13 +29,13 @@ class Catalog {
   class Follower;
 
   bool fold_case_;
-  Shapes tables_;
+  Schemas tables_;
   // By thread. Only clients that log statements log theirs, and each hides the table of its name.
   std::set<std::pair<uint32_t, TableName>> temporaries_;
 };
 
 // The tables of a `mysqldump --no-data` file; those before any USE belong to the database that its header names.
 // Throws Fault, with the line, for a table that it cannot read.
-std::vector<ShapeChange> read_schema_dump(std::string_view text, bool fold_case);
+std::vector<SchemaChange> read_schema_dump(std::string_view text, bool fold_case);
 
 }  // namespace binlog

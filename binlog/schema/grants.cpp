@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 
-#include "binlog/schema/lexer.h"
-#include "binlog/wire/letter_case.h"
+#include "base/letter_case.h"
+#include "binlog/sql/lexer.h"
 
 namespace binlog {
 namespace {
@@ -46,7 +46,7 @@ void Grants::read(std::string_view line) {
     if (sql.peek().is(",")) {
       privileges.emplace_back();
     } else {
-      privileges.back() += (privileges.back().empty() ? "" : " ") + lower_case(sql.peek().raw);
+      privileges.back() += (privileges.back().empty() ? "" : " ") + base::lower_case(sql.peek().raw);
     }
   }
   // Roles have no ON, and routines and proxies have no dot after their first word.

@@ -28,19 +28,19 @@ void SchemaHistory::trim(const Position& resume) {
   while (steps_.size() > kKeptSteps && changes_ - steps_.front().changes.size() >= kKeptChanges &&
          resume.covers(steps_.front().from)) {
     SchemaStep& oldest = steps_.front();
-    for (const ShapeChange& change : oldest.changes) apply_change(change, base_);
+    for (const SchemaChange& change : oldest.changes) apply_change(change, base_);
     changes_ -= oldest.changes.size();
     floor_ = std::move(oldest.from);
     steps_.pop_front();
   }
 }
 
-std::vector<ShapeChange> SchemaHistory::latest() const {
-  Shapes shapes = base_;
+std::vector<SchemaChange> SchemaHistory::latest() const {
+  Schemas schemas = base_;
   for (const SchemaStep& step : steps_) {
-    for (const ShapeChange& change : step.changes) apply_change(change, shapes);
+    for (const SchemaChange& change : step.changes) apply_change(change, schemas);
   }
-  return as_changes(shapes);
+  return as_changes(schemas);
 }
 
 }  // namespace binlog

@@ -6,24 +6,24 @@
 #include <string_view>
 #include <vector>
 
-#include "binlog/schema/shape.h"
+#include "binlog/schema/table_schema.h"
 #include "binlog/wire/position.h"
 
 namespace binlog {
 
-// Shapes that hold at every position that covers `from`, until a later step changes them.
+// Schemas that hold at every position that covers `from`, until a later step changes them.
 struct SchemaStep {
   Position from;
-  std::vector<ShapeChange> changes;
+  std::vector<SchemaChange> changes;
 };
 
-// The shapes of tables over a stretch of the log, so that a restart or a replay finds the names that rows had.
+// The schemas of tables over a stretch of the log, so that a restart or a replay finds the names that rows had.
 // One thread.
 class SchemaHistory {
  public:
   // Throws Malformed.
   static SchemaHistory decode(std::string_view bytes);
-  // Compressed, with each distinct shape once. Equal histories give equal bytes.
+  // Compressed, with each distinct schema once. Equal histories give equal bytes.
   std::string encode() const;
 
   // Steps come in the order of the log.
@@ -35,11 +35,11 @@ class SchemaHistory {
   void trim(const Position& resume);
 
   // The known tables after the last step.
-  std::vector<ShapeChange> latest() const;
+  std::vector<SchemaChange> latest() const;
 
  private:
   // What the merged steps left. It holds at positions that cover `floor_`, which is the last of them.
-  Shapes base_;
+  Schemas base_;
   std::optional<Position> floor_;
   std::deque<SchemaStep> steps_;
   size_t changes_ = 0;  // in `steps_`

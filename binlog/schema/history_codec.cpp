@@ -3,15 +3,15 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
-#include "binlog/error.h"
 #include "binlog/schema/history.h"
 #include "binlog/schema/stored_number.h"
+#include "binlog/wire/malformed.h"
 
 // The stored form is one zstd frame around this JSON, written as CBOR since a label need not be valid UTF-8:
-//   {"version": 1, "shapes": [SHAPE...], "base": CHANGES, "floor": POSITION or null, "steps": [[POSITION, CHANGES]...]}
-//   SHAPE     [[[name, type, length, nullable, virtual, labels]...], [[name, doubt, [[column, prefix]...]]...], names]
-//   CHANGES   [[database, table, index into "shapes" or null]...]
-//   POSITION  [server UUID, text]
+//   {"version": 1, "schemas": [SHAPE...], "base": CHANGES, "floor": POSITION or null, "steps": [[POSITION,
+//   CHANGES]...]} SHAPE     [[[name, type, length, nullable, virtual, labels]...], [[name, doubt, [[column,
+//   prefix]...]]...], names] CHANGES   [[database, table, index into "schemas" or null]...] POSITION  [server UUID,
+//   text]
 
 namespace binlog {
 namespace {
@@ -38,36 +38,36 @@ size_t read_index(const Json& json, size_t size) {
   return read_number(json, size - 1);
 }
 
-Json write_shape(const Shape& shape) {
+Json write_schema(const TableSchema& schema) {
   Json columns = Json::array();
-  for (const ShapeColumn& column : shape.columns) {
+  for (const SchemaColumn& column : schema.columns) {
     columns.push_back(
         Json::array({column.name, column.type, column.length, column.nullable, column.is_virtual, column.labels}));
   }
   Json keys = Json::array();
-  for (const UniqueKey& key : shape.keys) {
+  for (const UniqueKey& key : schema.keys) {
     Json parts = Json::array();
     for (const KeyPart& part : key.parts) parts.push_back(Json::array({part.column, part.prefix}));
     keys.push_back(Json::array({key.name, key.doubt, std::move(parts)}));
   }
-  return Json::array({std::move(columns), std::move(keys), shape.index_names});
+  return Json::array({std::move(columns), std::move(keys), schema.index_names});
 }
 
-ShapePtr read_shape(const Json& json) {
-  Shape shape;
+SchemaPtr read_schema(const Json& json) {
+  TableSchema schema;
   for (const Json& column : json.at(0)) {
-    shape.columns.push_back({column.at(0), read_number(column.at(1), ColumnType::vector),
-                             read_number<uint32_t>(column.at(2)), column.at(3), column.at(4), column.at(5)});
+    schema.columns.push_back({column.at(0), read_number(column.at(1), ColumnType::vector),
+                              read_number<uint32_t>(column.at(2)), column.at(3), column.at(4), column.at(5)});
   }
   for (const Json& stored : json.at(1)) {
     UniqueKey key{stored.at(0), {}, read_number(stored.at(1), UniqueKey::Doubt::existence)};
     for (const Json& part : stored.at(2)) {
-      key.parts.push_back({read_index(part.at(0), shape.columns.size()), read_number<uint32_t>(part.at(1))});
+      key.parts.push_back({read_index(part.at(0), schema.columns.size()), read_number<uint32_t>(part.at(1))});
     }
-    shape.keys.push_back(std::move(key));
+    schema.keys.push_back(std::move(key));
   }
-  json.at(2).get_to(shape.index_names);
-  return std::make_shared<const Shape>(std::move(shape));
+  json.at(2).get_to(schema.index_names);
+  return std::make_shared<const TableSchema>(std::move(schema));
 }
 
 Json write_position(const Position& position) { return Json::array({position.server_uuid(), position.text()}); }
@@ -78,39 +78,39 @@ Position read_position(const Json& json) {
   return std::move(*position);
 }
 
-// Numbers each distinct shape as it is first met.
+// Numbers each distinct schema as it is first met.
 class ChangeWriter {
  public:
-  Json write(const std::vector<ShapeChange>& changes) {
+  Json write(const std::vector<SchemaChange>& changes) {
     Json list = Json::array();
-    for (const auto& [table, shape] : changes) {
-      list.push_back(Json::array({table.database, table.table, shape ? Json(number(*shape)) : Json()}));
+    for (const auto& [table, schema] : changes) {
+      list.push_back(Json::array({table.database, table.table, schema ? Json(number(*schema)) : Json()}));
     }
     return list;
   }
-  Json take_shapes() { return std::move(shapes_); }
+  Json take_schemas() { return std::move(schemas_); }
 
  private:
-  size_t number(const Shape& shape) {
-    const auto [known, is_new] = by_address_.try_emplace(&shape);
+  size_t number(const TableSchema& schema) {
+    const auto [known, is_new] = by_address_.try_emplace(&schema);
     if (!is_new) return known->second;
-    Json json = write_shape(shape);
-    const auto [same, is_distinct] = by_content_.try_emplace(Json::to_cbor(json), shapes_.size());
-    if (is_distinct) shapes_.push_back(std::move(json));
+    Json json = write_schema(schema);
+    const auto [same, is_distinct] = by_content_.try_emplace(Json::to_cbor(json), schemas_.size());
+    if (is_distinct) schemas_.push_back(std::move(json));
     return known->second = same->second;
   }
 
-  Json shapes_ = Json::array();
-  std::unordered_map<const Shape*, size_t> by_address_;
+  Json schemas_ = Json::array();
+  std::unordered_map<const TableSchema*, size_t> by_address_;
   std::map<std::vector<uint8_t>, size_t> by_content_;
 };
 
-std::vector<ShapeChange> read_changes(const Json& list, const std::vector<ShapePtr>& shapes) {
-  std::vector<ShapeChange> changes;
+std::vector<SchemaChange> read_changes(const Json& list, const std::vector<SchemaPtr>& schemas) {
+  std::vector<SchemaChange> changes;
   for (const Json& change : list) {
     const Json& number = change.at(2);
     changes.push_back(
-        {{change.at(0), change.at(1)}, number.is_null() ? nullptr : shapes[read_index(number, shapes.size())]});
+        {{change.at(0), change.at(1)}, number.is_null() ? nullptr : schemas[read_index(number, schemas.size())]});
   }
   return changes;
 }
@@ -140,13 +140,13 @@ SchemaHistory SchemaHistory::decode(std::string_view bytes) {
   try {
     const Json json = Json::from_cbor(decompress(bytes));
     if (json.at("version") != kVersion) damaged();
-    std::vector<ShapePtr> shapes;
-    for (const Json& shape : json.at("shapes")) shapes.push_back(read_shape(shape));
+    std::vector<SchemaPtr> schemas;
+    for (const Json& schema : json.at("shapes")) schemas.push_back(read_schema(schema));
     SchemaHistory history;
-    for (const ShapeChange& change : read_changes(json.at("base"), shapes)) apply_change(change, history.base_);
+    for (const SchemaChange& change : read_changes(json.at("base"), schemas)) apply_change(change, history.base_);
     if (!json.at("floor").is_null()) history.floor_ = read_position(json.at("floor"));
     for (const Json& step : json.at("steps"))
-      history.append({read_position(step.at(0)), read_changes(step.at(1), shapes)});
+      history.append({read_position(step.at(0)), read_changes(step.at(1), schemas)});
     return history;
   } catch (const Json::exception&) {
     damaged();
@@ -162,7 +162,7 @@ std::string SchemaHistory::encode() const {
   Json& steps = json["steps"] = Json::array();
   for (const SchemaStep& step : steps_)
     steps.push_back(Json::array({write_position(step.from), writer.write(step.changes)}));
-  json["shapes"] = writer.take_shapes();
+  json["shapes"] = writer.take_schemas();
   return compress(Json::to_cbor(json));
 }
 

@@ -7,11 +7,11 @@
 #include <map>
 #include <set>
 
+#include "base/letter_case.h"
 #include "binlog/schema/grants.h"
 #include "binlog/schema/stored_labels.h"
 #include "binlog/schema/table_clauses.h"
-#include "binlog/schema/type_names.h"
-#include "binlog/wire/letter_case.h"
+#include "binlog/sql/type_names.h"
 
 namespace binlog {
 namespace {
@@ -114,7 +114,7 @@ class CatalogueReader {
     measure(column, row);
 
     Entry& entry = entries_.at(table);
-    entry.edit.definitions.push_back({{column.name, column.type, shape_length(named, number(row[characters])),
+    entry.edit.definitions.push_back({{column.name, column.type, schema_length(named, number(row[characters])),
                                        column.nullable, row[extra].find("VIRTUAL GENERATED") != std::string::npos}});
     entry.declared_types.push_back(row[type]);
     entry.columns.push_back(std::move(column));
@@ -124,8 +124,9 @@ class CatalogueReader {
     try {
       return read_type_name(sql);
     } catch (const Unreadable&) {
-      throw Fault(fmt::format("{}.{} has the type {}, which is not supported", table.text(), row[name], row[type]),
-                  "leave the table out of those that are captured");
+      throw base::Fault(
+          fmt::format("{}.{} has the type {}, which is not supported", table.text(), row[name], row[type]),
+          "leave the table out of those that are captured");
     }
   }
 
@@ -146,11 +147,11 @@ class CatalogueReader {
           const auto entry = entries_.find(table_of(row));
           if (entry == entries_.end()) return;
           TableEdit& edit = entry->second.edit;
-          const std::string index = lower_case(row[2]);
+          const std::string index = base::lower_case(row[2]);
           if (row[3] != "0") return edit.index_names.push_back(index);
           auto key = std::ranges::find(edit.added_keys, index, &TableEdit::Key::name);
           if (key == edit.added_keys.end()) key = edit.added_keys.insert(key, {index});
-          key->parts.push_back({lower_case(row[4]), number(row[5])});
+          key->parts.push_back({base::lower_case(row[4]), number(row[5])});
         });
   }
 
@@ -165,14 +166,15 @@ class CatalogueReader {
     } catch (const SqlError& error) {
       if (error.missing()) return false;
       if (!error.denied()) throw;
-      throw Fault(fmt::format("the account may not see every column of {}, so their names are not known", table.text()),
-                  grants.remedy("SELECT", quote_name(table)));
+      throw base::Fault(
+          fmt::format("the account may not see every column of {}, so their names are not known", table.text()),
+          grants.remedy("SELECT", quote_name(table)));
     }
   }
 
   void add_labels(const TableName& table, Entry& entry) {
     for (size_t i = 0; i < entry.columns.size(); ++i) {
-      ShapeColumn& shaped = entry.edit.definitions[i].column;
+      SchemaColumn& shaped = entry.edit.definitions[i].column;
       if (!shaped.has_labels()) continue;
       Column& column = entry.columns[i];
       column.labels = shaped.labels = stored_labels(session_, table, column.name, entry.declared_types[i]);
@@ -208,10 +210,10 @@ Entries read_entries(Session& session, std::span<const TableName> tables) {
 }
 
 // The queries see no one moment, so DDL between them can leave a key on a column that is not there.
-ShapePtr shape_of(const TableName& table, const Entry& entry) {
-  ShapePtr shape = edited(Shape(), entry.edit);
-  if (!shape) throw Outage(fmt::format("{} was altered while its definition was read", table.text()));
-  return shape;
+SchemaPtr schema_of(const TableName& table, const Entry& entry) {
+  SchemaPtr schema = edited(TableSchema(), entry.edit);
+  if (!schema) throw base::Outage(fmt::format("{} was altered while its definition was read", table.text()));
+  return schema;
 }
 
 }  // namespace
@@ -224,17 +226,17 @@ std::vector<TableName> list_tables(Session& session) {
   return tables;
 }
 
-std::vector<ShapeChange> read_shapes(Session& session, std::span<const TableName> tables) {
-  std::vector<ShapeChange> shapes;
-  for (const auto& [table, entry] : read_entries(session, tables)) shapes.push_back({table, shape_of(table, entry)});
-  return shapes;
+std::vector<SchemaChange> read_schemas(Session& session, std::span<const TableName> tables) {
+  std::vector<SchemaChange> schemas;
+  for (const auto& [table, entry] : read_entries(session, tables)) schemas.push_back({table, schema_of(table, entry)});
+  return schemas;
 }
 
 std::vector<TablePtr> read_tables(Session& session, std::span<const TableName> tables) {
   std::vector<TablePtr> definitions;
   for (auto& [table, entry] : read_entries(session, tables)) {
     definitions.push_back(std::make_shared<const TableDef>(
-        TableDef{table, std::move(entry.columns), shape_of(table, entry)->key_columns()}));
+        TableDef{table, std::move(entry.columns), schema_of(table, entry)->key_columns()}));
   }
   return definitions;
 }

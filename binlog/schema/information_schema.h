@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "binlog/client/session.h"
-#include "binlog/schema/shape.h"
+#include "binlog/schema/table_schema.h"
 
 namespace binlog {
 
@@ -15,7 +15,7 @@ namespace binlog {
 std::vector<TableName> list_tables(Session& session);
 
 // Leaves out tables that do not exist.
-std::vector<ShapeChange> read_shapes(Session& session, std::span<const TableName> tables);
+std::vector<SchemaChange> read_schemas(Session& session, std::span<const TableName> tables);
 
 // Whole definitions, under which a selected row has the values that it has in the log. Leaves out missing tables.
 std::vector<TablePtr> read_tables(Session& session, std::span<const TableName> tables);

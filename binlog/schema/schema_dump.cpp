@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "binlog/error.h"
 #include "binlog/schema/catalog.h"
-#include "binlog/schema/lexer.h"
 #include "binlog/schema/table_clauses.h"
+#include "binlog/sql/lexer.h"
+#include "binlog/wire/malformed.h"
 
 namespace binlog {
 namespace {
@@ -28,10 +28,10 @@ class DumpReader {
   DumpReader(std::string_view text, bool fold_case)
       : text_(text), database_(header_database(text)), fold_case_(fold_case), catalog_(fold_case) {}
 
-  std::vector<ShapeChange> read() && {
+  std::vector<SchemaChange> read() && {
     for (std::string_view rest = text_; !rest.empty();) rest.remove_prefix(follow_first(rest));
-    if (shapes_.empty()) throw Fault("the schema dump defines no table", std::string(kRemake));
-    return as_changes(shapes_);
+    if (schemas_.empty()) throw base::Fault("the schema dump defines no table", std::string(kRemake));
+    return as_changes(schemas_);
   }
 
  private:
@@ -70,7 +70,7 @@ class DumpReader {
       database_ = sql.name();
     } else if (!sql.accept_all({"CREATE", "TABLE"}) || !create_table(sql, first)) {
       const Effect effect = catalog_.apply(statement);
-      for (const ShapeChange& change : effect.shapes) apply_change(change, shapes_);
+      for (const SchemaChange& change : effect.schemas) apply_change(change, schemas_);
     }
   }
 
@@ -82,28 +82,28 @@ class DumpReader {
     if (sql.peek().is("LIKE")) return false;
     TableEdit edit;
     read_table_elements(sql, true, edit);
-    const ShapeChange change{table, edited(Shape(), edit)};
-    if (!change.shape) throw Unreadable();
+    const SchemaChange change{table, edited(TableSchema(), edit)};
+    if (!change.schema) throw Unreadable();
     catalog_.set(change);
-    apply_change(change, shapes_);
+    apply_change(change, schemas_);
     return true;
   }
 
   [[noreturn]] void refuse(const Token& at, std::string_view cause) const {
     const auto line = std::count(text_.begin(), at.raw.begin(), '\n') + 1;
-    throw Fault(fmt::format("line {} of the schema dump: {}", line, cause), std::string(kRemake));
+    throw base::Fault(fmt::format("line {} of the schema dump: {}", line, cause), std::string(kRemake));
   }
 
   std::string_view text_;
   std::string database_;
   bool fold_case_;
   Catalog catalog_;
-  Shapes shapes_;
+  Schemas schemas_;
 };
 
 }  // namespace
 
-std::vector<ShapeChange> read_schema_dump(std::string_view text, bool fold_case) {
+std::vector<SchemaChange> read_schema_dump(std::string_view text, bool fold_case) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   return DumpReader(text, fold_case).read();

@@ -43,8 +43,8 @@ std::vector<std::string> stored_labels(Session& session, const TableName& table,
     return seen ? *seen == label : label.find_first_not_of("0123456789") != std::string::npos;
   };
   if (!std::ranges::equal(shown, labels, agrees)) {
-    throw Fault(fmt::format("the server does not tell the exact labels of {}.{}", table.text(), column),
-                "SET PERSIST binlog_row_metadata = 'FULL', or give a schema dump that has the true labels");
+    throw base::Fault(fmt::format("the server does not tell the exact labels of {}.{}", table.text(), column),
+                      "SET PERSIST binlog_row_metadata = 'FULL', or give a schema dump that has the true labels");
   }
   return labels;
 }

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "binlog/schema/type_names.h"
-#include "binlog/wire/letter_case.h"
+#include "base/letter_case.h"
+#include "binlog/sql/type_names.h"
 
 namespace binlog {
 namespace {
 
-std::string lower_name(Lexer& sql) { return lower_case(sql.name()); }
+std::string lower_name(Lexer& sql) { return base::lower_case(sql.name()); }
 
 // Partitioning follows the last clause without a comma.
 bool at_clause_end(const Lexer& sql) { return sql.done() || sql.peek().is_any({",", ")", ";", "PARTITION"}); }
@@ -37,7 +37,7 @@ bool at_charset(const Lexer& sql) { return sql.peek().is_any({"CHARSET", "SET", 
 std::string read_charset(Lexer& sql) {
   sql.take();
   sql.accept("=");
-  const std::string name = lower_case(sql.peek().kind == Token::Kind::string ? sql.string() : sql.name());
+  const std::string name = base::lower_case(sql.peek().kind == Token::Kind::string ? sql.string() : sql.name());
   return name.substr(0, name.find('_'));
 }
 
@@ -59,11 +59,11 @@ void store_labels(std::string_view charset, std::vector<std::string>& labels) {
   if (std::ranges::any_of(labels, may_not_fit)) labels.clear();
 }
 
-void read_type(Lexer& sql, bool printed, ShapeColumn& column) {
+void read_type(Lexer& sql, bool printed, SchemaColumn& column) {
   const NamedType type = read_type_name(sql);
   column.type = type.type;
   Lexer arguments = sql;
-  column.length = shape_length(type, !column.has_labels() && arguments.accept("(") ? arguments.number() : 1);
+  column.length = schema_length(type, !column.has_labels() && arguments.accept("(") ? arguments.number() : 1);
   if (!column.has_labels()) return;
   auto labels = read_labels(sql, printed);
   if (std::ranges::count(labels, std::optional<std::string>()) > 0) return;
@@ -84,7 +84,7 @@ struct Attributes {
 };
 
 void read_attribute(Lexer& sql, TableEdit::Definition& definition, Attributes& attributes) {
-  ShapeColumn& column = definition.column;
+  SchemaColumn& column = definition.column;
   if (sql.accept_all({"NOT", "NULL"}) || sql.accept("AUTO_INCREMENT")) {
     column.nullable = false;
   } else if (sql.accept("NULL")) {
@@ -124,7 +124,7 @@ void read_column(Lexer& sql, std::string replaces, const Context& context, Table
   while (!at_clause_end(sql)) read_attribute(sql, definition, attributes);
 
   if (!context.printed) store_labels(attributes.charset, definition.column.labels);
-  const std::string name = lower_case(definition.column.name);
+  const std::string name = base::lower_case(definition.column.name);
   if (attributes.primary) edit.added_keys.push_back({"primary", {{name}}});
   if (attributes.unique) edit.added_keys.push_back({"", {{name}}});
   if (attributes.references) edit.index_names.push_back(name);
@@ -219,7 +219,7 @@ void read_alteration(Lexer& sql, TableEdit& edit) {
     read_column(sql, lower_name(sql), {}, edit);
   } else if (sql.accept("MODIFY")) {
     sql.accept("COLUMN");
-    read_column(sql, lower_case(Lexer(sql).name()), {}, edit);
+    read_column(sql, base::lower_case(Lexer(sql).name()), {}, edit);
   } else if (sql.accept("CONVERT")) {
     edit.converts_text = true;
   } else if (sql.accept_any({"DISCARD", "IMPORT"})) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "binlog/schema/lexer.h"
 #include "binlog/schema/table_edit.h"
+#include "binlog/sql/lexer.h"
 
 namespace binlog {
 

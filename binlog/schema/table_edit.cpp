@@ -4,8 +4,8 @@
 #include <map>
 #include <tuple>
 
-#include "binlog/schema/lexer.h"
-#include "binlog/wire/letter_case.h"
+#include "base/letter_case.h"
+#include "binlog/sql/lexer.h"
 
 // The order of work is that of prepare_fields_and_keys and sort_keys in MySQL 8.4's sql/sql_table.cc.
 
@@ -16,7 +16,7 @@ using Doubt = UniqueKey::Doubt;
 
 // A column of the new table.
 struct Slot {
-  ShapeColumn column;
+  SchemaColumn column;
   std::string name;    // in lower case
   std::string source;  // the name by which old keys know it
   const TableEdit::Definition* definition = nullptr;
@@ -24,7 +24,7 @@ struct Slot {
 using Slots = std::vector<Slot>;
 
 Slot slot_of(const TableEdit::Definition& definition) {
-  std::string name = lower_case(definition.column.name);
+  std::string name = base::lower_case(definition.column.name);
   return {definition.column, name, definition.replaces.empty() ? name : definition.replaces, &definition};
 }
 
@@ -36,22 +36,22 @@ auto must_find(Range& range, const Value& value, Projection projection) {
 }
 
 // The old columns that stay, in their old places. A clause names a column as it was before the statement.
-Slots kept_columns(const Shape& shape, const TableEdit& edit) {
+Slots kept_columns(const TableSchema& schema, const TableEdit& edit) {
   Slots slots;
   size_t renamed_count = 0;
-  for (const ShapeColumn& column : shape.columns) {
-    const std::string name = lower_case(column.name);
+  for (const SchemaColumn& column : schema.columns) {
+    const std::string name = base::lower_case(column.name);
     if (std::ranges::count(edit.dropped_columns, name) > 0) continue;
     const auto replaced = std::ranges::find(edit.definitions, name, &TableEdit::Definition::replaces);
     slots.push_back(replaced == edit.definitions.end() ? Slot{column, name, name} : slot_of(*replaced));
     for (const auto& [from, to] : edit.renamed_columns) {
       if (from != name) continue;
       slots.back().column.name = to;
-      slots.back().name = lower_case(to);
+      slots.back().name = base::lower_case(to);
       ++renamed_count;
     }
   }
-  if (slots.size() + edit.dropped_columns.size() != shape.columns.size()) throw Unreadable();
+  if (slots.size() + edit.dropped_columns.size() != schema.columns.size()) throw Unreadable();
   if (renamed_count != edit.renamed_columns.size()) throw Unreadable();
   return slots;
 }
@@ -78,9 +78,9 @@ bool derives_from(std::string_view name, std::string_view base) {
 }
 
 // The keys that stay, under their new names.
-std::vector<UniqueKey> kept_keys(const Shape& shape, const TableEdit& edit) {
+std::vector<UniqueKey> kept_keys(const TableSchema& schema, const TableEdit& edit) {
   std::vector<UniqueKey> keys;
-  for (UniqueKey key : shape.keys) {
+  for (UniqueKey key : schema.keys) {
     const auto names_it = [&](const std::string& name) {
       return key.doubt == Doubt::none ? name == key.name : derives_from(name, key.name);
     };
@@ -99,7 +99,7 @@ std::vector<UniqueKey> kept_keys(const Shape& shape, const TableEdit& edit) {
 }
 
 KeyPart key_part(const Slots& slots, Slots::const_iterator slot, uint32_t prefix) {
-  const ShapeColumn& column = slot->column;
+  const SchemaColumn& column = slot->column;
   const bool is_short_string = column.type == ColumnType::fixed_string || column.type == ColumnType::var_string;
   const bool partial =
       column.type == ColumnType::blob ? prefix != column.length : is_short_string && prefix < column.length;
@@ -107,9 +107,9 @@ KeyPart key_part(const Slots& slots, Slots::const_iterator slot, uint32_t prefix
 }
 
 // A key loses a dropped column, unless the same statement adds one of that name.
-void move_parts(UniqueKey& key, const Shape& old, const Slots& slots) {
+void move_parts(UniqueKey& key, const TableSchema& old, const Slots& slots) {
   for (const KeyPart& part : std::exchange(key.parts, {})) {
-    const auto slot = std::ranges::find(slots, lower_case(old.columns[part.column].name), &Slot::source);
+    const auto slot = std::ranges::find(slots, base::lower_case(old.columns[part.column].name), &Slot::source);
     if (slot == slots.end()) continue;
     key.parts.push_back(key_part(slots, slot, part.prefix));
     // When a string takes the place of an ENUM, a SET or a dropped column, the old size may stay as a prefix.
@@ -122,82 +122,82 @@ void move_parts(UniqueKey& key, const Shape& old, const Slots& slots) {
   }
 }
 
-void choose_name(UniqueKey& key, const std::string& base, const Shape& shape) {
+void choose_name(UniqueKey& key, const std::string& base, const TableSchema& schema) {
   const auto contested = [&](const std::string& name) { return derives_from(name, base) || derives_from(base, name); };
   const auto doubtful = [&](const UniqueKey& other) { return other.doubt != Doubt::none && contested(other.name); };
   const bool reserved = base == "primary";
-  if (!reserved && (std::ranges::any_of(shape.index_names, contested) || std::ranges::any_of(shape.keys, doubtful))) {
+  if (!reserved && (std::ranges::any_of(schema.index_names, contested) || std::ranges::any_of(schema.keys, doubtful))) {
     key.name = base;
     key.doubt = Doubt::name;
     return;
   }
   key.name = base;
-  for (int number = 2; key.is_primary() || std::ranges::count(shape.keys, key.name, &UniqueKey::name) > 0; ++number) {
+  for (int number = 2; key.is_primary() || std::ranges::count(schema.keys, key.name, &UniqueKey::name) > 0; ++number) {
     key.name = base + '_' + std::to_string(number);
   }
 }
 
-void add_key(const TableEdit::Key& added, const Slots& slots, Shape& shape) {
+void add_key(const TableEdit::Key& added, const Slots& slots, TableSchema& schema) {
   UniqueKey key{added.name};
   for (const TableEdit::Part& part : added.parts) {
     key.parts.push_back(key_part(slots, must_find(slots, part.column, &Slot::name), part.prefix));
   }
-  if (key.name.empty()) choose_name(key, added.parts.front().column, shape);
-  shape.keys.push_back(std::move(key));
+  if (key.name.empty()) choose_name(key, added.parts.front().column, schema);
+  schema.keys.push_back(std::move(key));
 }
 
-void settle_keys(Shape& shape) {
-  for (const UniqueKey& key : shape.keys) {
+void settle_keys(TableSchema& schema) {
+  for (const UniqueKey& key : schema.keys) {
     if (!key.is_primary()) continue;
-    for (const KeyPart& part : key.parts) shape.columns[part.column].nullable = false;
+    for (const KeyPart& part : key.parts) schema.columns[part.column].nullable = false;
   }
   // Keys of one rank keep their order.
   std::multimap<std::tuple<bool, bool, bool>, UniqueKey> ranked;
-  for (UniqueKey& key : std::exchange(shape.keys, {})) {
-    const auto nullable = [&](const KeyPart& part) { return shape.columns[part.column].nullable; };
+  for (UniqueKey& key : std::exchange(schema.keys, {})) {
+    const auto nullable = [&](const KeyPart& part) { return schema.columns[part.column].nullable; };
     const auto partial = [](const KeyPart& part) { return part.prefix != 0; };
     const std::tuple rank(std::ranges::any_of(key.parts, nullable), !key.is_primary(),
                           std::ranges::any_of(key.parts, partial));
     ranked.emplace(rank, std::move(key));
   }
-  for (auto& [rank, key] : ranked) shape.keys.push_back(std::move(key));
+  for (auto& [rank, key] : ranked) schema.keys.push_back(std::move(key));
 }
 
-Shape apply_edit(const Shape& old, const TableEdit& edit) {
+TableSchema apply_edit(const TableSchema& old, const TableEdit& edit) {
   Slots slots = kept_columns(old, edit);
   for (const TableEdit::Definition& definition : edit.definitions) place(definition, slots);
 
-  Shape shape{{}, kept_keys(old, edit), old.index_names};
-  shape.index_names.insert(edit.index_names.begin(), edit.index_names.end());
-  for (UniqueKey& key : shape.keys) move_parts(key, old, slots);
-  std::erase_if(shape.keys, [](const UniqueKey& key) { return key.parts.empty(); });
-  for (const TableEdit::Key& key : edit.added_keys) add_key(key, slots, shape);
+  TableSchema schema{{}, kept_keys(old, edit), old.index_names};
+  schema.index_names.insert(edit.index_names.begin(), edit.index_names.end());
+  for (UniqueKey& key : schema.keys) move_parts(key, old, slots);
+  std::erase_if(schema.keys, [](const UniqueKey& key) { return key.parts.empty(); });
+  for (const TableEdit::Key& key : edit.added_keys) add_key(key, slots, schema);
 
   std::set<std::string> names;
   for (Slot& slot : slots) {
     if (!names.insert(slot.name).second) throw Unreadable();
-    shape.columns.push_back(std::move(slot.column));
+    schema.columns.push_back(std::move(slot.column));
   }
-  settle_keys(shape);
-  return shape;
+  settle_keys(schema);
+  return schema;
 }
 
 // A conversion keeps the bytes of labels, and so changes those that are not ASCII.
-bool has_foreign_labels(const Shape& shape) {
-  return std::ranges::any_of(shape.columns,
-                             [](const ShapeColumn& column) { return !std::ranges::all_of(column.labels, is_ascii); });
+bool has_foreign_labels(const TableSchema& schema) {
+  return std::ranges::any_of(
+      schema.columns, [](const SchemaColumn& column) { return !std::ranges::all_of(column.labels, base::is_ascii); });
 }
 
 }  // namespace
 
-bool TableEdit::reshapes() const {
+bool TableEdit::changes_schema() const {
   return !definitions.empty() || !dropped_columns.empty() || !renamed_columns.empty() || !added_keys.empty() ||
          !dropped_indexes.empty() || !renamed_indexes.empty() || converts_text;
 }
 
-ShapePtr edited(const Shape& shape, const TableEdit& edit) {
+SchemaPtr edited(const TableSchema& schema, const TableEdit& edit) {
   try {
-    auto result = std::make_shared<const Shape>(apply_edit(shape, edit));
+    auto result = std::make_shared<const TableSchema>(apply_edit(schema, edit));
     const UniqueKey* key = result->row_key();
     if (key != nullptr && key->doubt == Doubt::existence) return nullptr;
     return edit.converts_text && has_foreign_labels(*result) ? nullptr : result;

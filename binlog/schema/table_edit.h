@@ -5,14 +5,14 @@
 #include <utility>
 #include <vector>
 
-#include "binlog/schema/shape.h"
+#include "binlog/schema/table_schema.h"
 
 namespace binlog {
 
 // What the clauses of one CREATE TABLE or ALTER TABLE ask for. Names of existing things are in lower case.
 struct TableEdit {
   struct Definition {
-    ShapeColumn column;
+    SchemaColumn column;
     std::string replaces;  // empty for a new column
     bool first = false;
     std::string after;
@@ -33,7 +33,7 @@ struct TableEdit {
   std::vector<Key> added_keys;
   std::vector<std::string> dropped_indexes;
   Renames renamed_indexes;
-  std::vector<std::string> index_names;  // as Shape::index_names
+  std::vector<std::string> index_names;  // as TableSchema::index_names
   bool converts_text = false;
 
   std::optional<TableName> new_name;
@@ -41,11 +41,11 @@ struct TableEdit {
   std::optional<TableName> exchanged_with;
 
   // Whether it could give some table other names, labels or another key.
-  bool reshapes() const;
+  bool changes_schema() const;
 };
 
 // Applies all the clauses at once, in the server's order and not the statement's.
-// Null if they do not fit the shape, or leave its key in doubt.
-ShapePtr edited(const Shape& shape, const TableEdit& edit);
+// Null if they do not fit the schema, or leave its key in doubt.
+SchemaPtr edited(const TableSchema& schema, const TableEdit& edit);
 
 }  // namespace binlog

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "binlog/wire/letter_case.h"
+#include "base/letter_case.h"
 
 namespace binlog {
 namespace {
@@ -37,7 +37,7 @@ bool fits(std::string_view pattern, std::string_view text, std::vector<std::stri
 }
 
 bool fits(std::string_view pattern, std::string_view text, bool fold_case) {
-  return fold_case ? fits(lower_case(pattern), lower_case(text)) : fits(pattern, text);
+  return fold_case ? fits(base::lower_case(pattern), base::lower_case(text)) : fits(pattern, text);
 }
 
 std::string transfer(std::string_view pattern, std::string_view text, std::string_view other) {

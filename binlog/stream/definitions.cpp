@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "binlog/schema/information_schema.h"
-#include "binlog/stream/shape_search.h"
+#include "binlog/search/schema_search.h"
 #include "binlog/value/table_map.h"
 
 namespace binlog {
@@ -17,16 +17,16 @@ constexpr size_t kIdAndFlagsSize = 8;
 constexpr size_t kMostEntries = 500'000;
 
 // DDL does not tell which character set a column inherits, and the server stores ? for what that cannot hold.
-bool has_mangled_labels(Session& session, const TableName& table, const Shape& shape) {
+bool has_mangled_labels(Session& session, const TableName& table, const TableSchema& schema) {
   const auto is_foreign = [](const std::string& label) {
     return std::ranges::any_of(label, [](char byte) { return (byte & 0x80) != 0; });
   };
-  const auto is_at_risk = [&](const ShapeColumn& column) { return std::ranges::any_of(column.labels, is_foreign); };
-  if (std::ranges::none_of(shape.columns, is_at_risk)) return false;
-  for (const ShapeChange& today : read_shapes(session, {&table, 1})) {
-    for (const ShapeColumn& stored : today.shape->columns) {
-      const auto written = std::ranges::find(shape.columns, stored.name, &ShapeColumn::name);
-      for (size_t i = 0; written != shape.columns.end() && i < std::min(stored.labels.size(), written->labels.size());
+  const auto is_at_risk = [&](const SchemaColumn& column) { return std::ranges::any_of(column.labels, is_foreign); };
+  if (std::ranges::none_of(schema.columns, is_at_risk)) return false;
+  for (const SchemaChange& today : read_schemas(session, {&table, 1})) {
+    for (const SchemaColumn& stored : today.schema->columns) {
+      const auto written = std::ranges::find(schema.columns, stored.name, &SchemaColumn::name);
+      for (size_t i = 0; written != schema.columns.end() && i < std::min(stored.labels.size(), written->labels.size());
            ++i) {
         if (std::ranges::count(stored.labels[i], '?') > std::ranges::count(written->labels[i], '?')) return true;
       }
@@ -37,16 +37,16 @@ bool has_mangled_labels(Session& session, const TableName& table, const Shape& s
 
 }  // namespace
 
-Definitions::Definitions(Source& source, Captures captures, std::span<const ShapeChange> known,
-                         std::span<const ShapeChange> dumped, const Position& start)
+Definitions::Definitions(Source& source, Captures captures, std::span<const SchemaChange> known,
+                         std::span<const SchemaChange> dumped, const Position& start)
     : source_(source),
       captures_(std::move(captures)),
       uses_gtids_(start.gtids() != nullptr),
       catalog_(source.settings().fold_case()) {
-  for (const ShapeChange& change : known) catalog_.set(change);
-  std::vector<ShapeChange> gaps;
+  for (const SchemaChange& change : known) catalog_.set(change);
+  std::vector<SchemaChange> gaps;
   std::ranges::copy_if(dumped, std::back_inserter(gaps),
-                       [&](const auto& shape) { return !catalog_.find(shape.table); });
+                       [&](const auto& schema) { return !catalog_.find(schema.table); });
   adopt(std::move(gaps), start);
 }
 
@@ -60,9 +60,9 @@ TablePtr Definitions::resolve(std::string_view table_map, const Position& before
   if (!entry.captured) return nullptr;
 
   const std::string_view layout = table_map.substr(kIdAndFlagsSize);
-  if (entry.layout != layout || (entry.shape && entry.epoch != epoch_ && entry.shape != catalog_.find(name()))) {
+  if (entry.layout != layout || (entry.schema && entry.epoch != epoch_ && entry.schema != catalog_.find(name()))) {
     TableMap map = parse_table_map(table_map);
-    entry.shape = map.named ? nullptr : name_columns(map.table, before, here);
+    entry.schema = map.named ? nullptr : name_columns(map.table, before, here);
     entry.table = std::make_shared<const TableDef>(std::move(map.table));
     entry.layout = layout;
   }
@@ -70,31 +70,32 @@ TablePtr Definitions::resolve(std::string_view table_map, const Position& before
   return entry.table;
 }
 
-ShapePtr Definitions::name_columns(TableDef& table, const Position& before, const FilePosition& here) {
-  const auto fitting_shape = [&] {
-    const ShapePtr shape = catalog_.find(table.name);
-    return shape && !has_mangled_labels(source_.session(), table.name, *shape) && apply_shape(*shape, table) ? shape
-                                                                                                             : nullptr;
+SchemaPtr Definitions::name_columns(TableDef& table, const Position& before, const FilePosition& here) {
+  const auto fitting_schema = [&] {
+    const SchemaPtr schema = catalog_.find(table.name);
+    return schema && !has_mangled_labels(source_.session(), table.name, *schema) && apply_schema(*schema, table)
+               ? schema
+               : nullptr;
   };
-  if (ShapePtr shape = fitting_shape()) return shape;
+  if (SchemaPtr schema = fitting_schema()) return schema;
 
   // Reading ahead costs the same for one table as for all.
   std::vector<TableName> wanted = unknown_tables();
   if (std::ranges::find(wanted, table.name) == wanted.end()) wanted.push_back(table.name);
-  adopt(shapes_unchanged_since(source_, before, wanted, here), before);
-  if (ShapePtr shape = fitting_shape()) return shape;
+  adopt(schemas_unchanged_since(source_, before, wanted, here), before);
+  if (SchemaPtr schema = fitting_schema()) return schema;
 
   spdlog::info("searching the older logs for the definition of {}", table.name.text());
-  const Catalog older = shapes_made_before(source_, here);
-  std::vector<ShapeChange> found;
+  const Catalog older = schemas_made_before(source_, here);
+  std::vector<SchemaChange> found;
   for (const TableName& name : wanted) {
-    const ShapePtr shape = older.find(name);
-    if (shape && (name == table.name || !catalog_.find(name))) found.push_back({name, shape});
+    const SchemaPtr schema = older.find(name);
+    if (schema && (name == table.name || !catalog_.find(name))) found.push_back({name, schema});
   }
   adopt(std::move(found), before);
-  if (ShapePtr shape = fitting_shape()) return shape;
+  if (SchemaPtr schema = fitting_schema()) return schema;
 
-  throw Fault(
+  throw base::Fault(
       fmt::format("the column names of {} cannot be known for certain: the log has none (binlog_row_metadata is "
                   "MINIMAL), and the table has been altered or dropped since, or this account cannot see it",
                   table.name.text()),
@@ -104,10 +105,10 @@ ShapePtr Definitions::name_columns(TableDef& table, const Position& before, cons
 
 Effect Definitions::apply(const Statement& statement) {
   Effect effect = catalog_.apply(statement);
-  for (const ShapeChange& change : effect.shapes) {
+  for (const SchemaChange& change : effect.schemas) {
     ++epoch_;
     changes_.push_back(change);
-    if (!change.shape && captures_(change.table)) unsettled_.insert(change.table);
+    if (!change.schema && captures_(change.table)) unsettled_.insert(change.table);
   }
   return effect;
 }
@@ -121,7 +122,7 @@ void Definitions::end_transaction(const Commit& commit) {
   steps_.push_back({std::move(from), std::exchange(changes_, {})});
 }
 
-void Definitions::learn(const Position& at) { adopt(shapes_unchanged_since(source_, at, unknown_tables()), at); }
+void Definitions::learn(const Position& at) { adopt(schemas_unchanged_since(source_, at, unknown_tables()), at); }
 
 std::vector<TableName> Definitions::unknown_tables() const {
   // A neighbour may be renamed to a captured name, as the shadow table of an online schema change is.
@@ -137,11 +138,11 @@ std::vector<TableName> Definitions::unknown_tables() const {
   return tables;
 }
 
-void Definitions::adopt(std::vector<ShapeChange> shapes, const Position& at) {
-  if (shapes.empty()) return;
+void Definitions::adopt(std::vector<SchemaChange> schemas, const Position& at) {
+  if (schemas.empty()) return;
   ++epoch_;
-  for (const ShapeChange& shape : shapes) catalog_.set(shape);
-  steps_.push_back({at, std::move(shapes)});
+  for (const SchemaChange& schema : schemas) catalog_.set(schema);
+  steps_.push_back({at, std::move(schemas)});
 }
 
 }  // namespace binlog

@@ -20,8 +20,8 @@ using Captures = std::function<bool(const TableName&)>;
 class Definitions {
  public:
   // `known` holds at the stream's start. `dumped` is the user's word for that point, and fills the gaps in it.
-  Definitions(Source& source, Captures captures, std::span<const ShapeChange> known,
-              std::span<const ShapeChange> dumped, const Position& start);
+  Definitions(Source& source, Captures captures, std::span<const SchemaChange> known,
+              std::span<const SchemaChange> dumped, const Position& start);
 
   // The table of a TABLE_MAP event, or null if it is not captured. It is the same object for as long as the table
   // stays the same. `before` and `here` say where the event is. Throws Fault if its columns cannot be named for
@@ -42,14 +42,14 @@ class Definitions {
   struct Entry {
     bool captured = false;
     std::string layout;  // the table map, less its id and flags
-    ShapePtr shape;      // null if the table map has names
-    uint64_t epoch = 0;  // when `shape` was last seen to be the catalog's
+    SchemaPtr schema;    // null if the table map has names
+    uint64_t epoch = 0;  // when `schema` was last seen to be the catalog's
     TablePtr table;
   };
 
-  ShapePtr name_columns(TableDef& table, const Position& before, const FilePosition& here);
+  SchemaPtr name_columns(TableDef& table, const Position& before, const FilePosition& here);
   std::vector<TableName> unknown_tables() const;
-  void adopt(std::vector<ShapeChange> shapes, const Position& at);
+  void adopt(std::vector<SchemaChange> schemas, const Position& at);
 
   Source& source_;
   Captures captures_;
@@ -60,7 +60,7 @@ class Definitions {
   std::string key_;
   // The DDL that made these unknown may not have committed yet, so only a row of theirs shows that it is safe to ask.
   std::set<TableName> unsettled_;
-  std::vector<ShapeChange> changes_;  // of the open transaction
+  std::vector<SchemaChange> changes_;  // of the open transaction
   std::vector<SchemaStep> steps_;
 };
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/letter_case.h"
 #include "binlog/wire/bytes.h"
-#include "binlog/wire/letter_case.h"
 
 namespace binlog {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 // The quotes depend on the session's settings, and the server ignores letter case.
 std::string savepoint_name(std::string_view logged) {
   if (logged.size() >= 2 && (logged[0] == '`' || logged[0] == '"')) logged = logged.substr(1, logged.size() - 2);
-  return lower_case(logged);
+  return base::lower_case(logged);
 }
 
 bool ends_statement(std::string_view rows_body) {

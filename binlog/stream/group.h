@@ -25,9 +25,9 @@ class Group {
   void roll_back_to(std::string_view logged_name);
 
   // A fault counts only if the transaction takes effect, which for XA is known much later.
-  bool spoilt() const { return fault_ != nullptr; }
-  void spoil(std::exception_ptr fault) { fault_ = std::move(fault); }
-  void require_sound() const {
+  bool has_fault() const { return fault_ != nullptr; }
+  void defer_fault(std::exception_ptr fault) { fault_ = std::move(fault); }
+  void throw_deferred_fault() const {
     if (fault_) std::rethrow_exception(fault_);
   }
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr unsigned kOldestVersion = 80026;  // the first with SOURCE_POS_WAIT and the @source_ variables
 
-void check_database_filters(Source& source, std::span<const TableName> tables, std::vector<Fault>& problems) {
+void check_database_filters(Source& source, std::span<const TableName> tables, std::vector<base::Fault>& problems) {
   const LogStatus status = log_status(source.session());
   std::set<std::string> databases;
   for (const TableName& table : tables) databases.insert(table.database);
@@ -33,14 +33,14 @@ void require_supported(const Source& source) {
   const std::string version = source.settings()["version"];
   const bool mariadb = version.find("MariaDB") != std::string::npos;
   if (!mariadb && source.version() >= kOldestVersion) return;
-  throw Fault(fmt::format("{} runs {} {}, which is not supported", source.endpoint().label(),
-                          mariadb ? "MariaDB" : "MySQL", version),
-              "read from MySQL 8.0.26 or later");
+  throw base::Fault(fmt::format("{} runs {} {}, which is not supported", source.endpoint().label(),
+                                mariadb ? "MariaDB" : "MySQL", version),
+                    "read from MySQL 8.0.26 or later");
 }
 
-std::vector<Fault> source_problems(Source& source, std::span<const TableName> tables) {
-  const Settings& settings = source.settings();
-  std::vector<Fault> problems;
+std::vector<base::Fault> source_problems(Source& source, std::span<const TableName> tables) {
+  const ServerSettings& settings = source.settings();
+  std::vector<base::Fault> problems;
   const auto require = [&](const std::string& name, const char* value, const char* why, const std::string& fix) {
     if (settings[name] == value) return;
     problems.emplace_back(
@@ -65,7 +65,7 @@ std::vector<Fault> source_problems(Source& source, std::span<const TableName> ta
 
 std::vector<std::string> source_warnings(Source& source, std::span<const TableName> tables) {
   std::vector<std::string> warnings = cascading_keys(source.session(), tables);
-  const Settings& settings = source.settings();
+  const ServerSettings& settings = source.settings();
   if (settings["replica_preserve_commit_order"] == "OFF" && settings["replica_parallel_workers"] != "0" &&
       !replica_channels(source.session()).empty()) {
     warnings.push_back(fmt::format(

@@ -8,7 +8,7 @@
 namespace binlog {
 
 // Each setting of the server that keeps its log from telling all that happens to `tables`.
-std::vector<Fault> source_problems(Source& source, std::span<const TableName> tables);
+std::vector<base::Fault> source_problems(Source& source, std::span<const TableName> tables);
 
 // Throws Fault for a server that is not MySQL 8.0.26 or later.
 void require_supported(const Source& source);

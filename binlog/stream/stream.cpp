@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "binlog/stream/statements.h"
-#include "binlog/stream/surroundings.h"
+#include "binlog/search/logged_statements.h"
+#include "binlog/search/statement_search.h"
 #include "binlog/value/table_map.h"
 
 namespace binlog {
@@ -17,7 +17,7 @@ constexpr size_t kPreparedMemory = size_t{16} << 20;
 // One that is smaller than this is not worth a file descriptor.
 constexpr size_t kSmallBranch = size_t{64} << 10;
 
-Fault statement_fault(const std::string& cause) {
+base::Fault statement_fault(const std::string& cause) {
   return {cause + ", so its rows are not in the log",
           "keep binlog_format = 'ROW' in every session; then pass this transaction with `aftercommit offset CONFIG "
           "skip`, and send its rows another way"};
@@ -31,10 +31,10 @@ Stream::Stream(Source& source, StreamOptions options)
       done_(std::move(options.done)),
       captures_(std::move(options.captures)),
       spill_directory_(std::move(options.spill_directory)),
-      definitions_(source, captures_, options.known_shapes, options.dumped_shapes, position_),
+      definitions_(source, captures_, options.known_schemas, options.dumped_schemas, position_),
       prepare_search_(source),
       log_(source, position_, Dump::End::follow),
-      indirect_writes_([&source]() -> Session& { return source.session(); }, surroundings_of(source, log_, position_),
+      indirect_writes_([&source]() -> Session& { return source.session(); }, search_around(source, log_, position_),
                        source.settings().fold_case(), {captures_, std::move(options.captures_in)}),
       group_(spill_directory_) {
   log_.begin();
@@ -63,7 +63,7 @@ const Transaction* Stream::next() {
       gather(group_, entry, log_.state());
       if (entry.ending == Ending::none) continue;
       finish(entry.ending);
-    } catch (const Fault& fault) {
+    } catch (const base::Fault& fault) {
       throw fault.in_transaction(commit.description());
     }
     transaction.commit = commit;
@@ -72,14 +72,14 @@ const Transaction* Stream::next() {
 }
 
 void Stream::gather(Group& group, const LogEntry& entry, const LogParser& log) {
-  const bool wanted = !group.spoilt();
+  const bool wanted = !group.has_fault();
   try {
     if (entry.role == Role::statement) {
       const Statement statement = read_statement(entry, log, scratch_);
       const Effect effect = definitions_.apply(statement);
       indirect_writes_.follow(statement);
       if (!effect.is_dml) group.transaction().ddl = statement.sql;
-      if (wanted) judge(group, statement, effect);
+      if (wanted) check_statement(group, statement, effect);
     }
     if (!wanted) return;
     if (entry.role == Role::table_map) {
@@ -90,16 +90,16 @@ void Stream::gather(Group& group, const LogEntry& entry, const LogParser& log) {
     if (entry.role == Role::savepoint) group.set_savepoint(entry.query.sql);
     if (entry.role == Role::rollback_to_savepoint) group.roll_back_to(entry.query.sql);
     if (entry.role == Role::incident) {
-      throw Fault("the server has logged an incident: changes are missing from its log",
-                  "find them in the server's error log, then go on with `aftercommit offset CONFIG skip`");
+      throw base::Fault("the server has logged an incident: changes are missing from its log",
+                        "find them in the server's error log, then go on with `aftercommit offset CONFIG skip`");
     }
-  } catch (const Fault&) {
+  } catch (const base::Fault&) {
     if (!wanted) throw;
-    group.spoil(std::current_exception());
+    group.defer_fault(std::current_exception());
   }
 }
 
-void Stream::judge(Group& group, const Statement& statement, const Effect& effect) {
+void Stream::check_statement(Group& group, const Statement& statement, const Effect& effect) {
   for (const TableName& table : effect.written) {
     if (!captures_(table)) continue;
     throw statement_fault(fmt::format("a session whose binlog_format is not ROW wrote {}", table.text()));
@@ -120,8 +120,8 @@ void Stream::finish(Ending ending) {
   if (ending == Ending::xa_prepare) return hold_prepared();
   if (ending == Ending::xa_commit || ending == Ending::xa_rollback) decide_prepared(ending == Ending::xa_commit);
   // After a ROLLBACK too: it is logged only when a statement changed a table that cannot roll back.
-  if (!covered_) group_.require_sound();
-  if (group_.spoilt() || ending == Ending::rollback) group_.clear();
+  if (!covered_) group_.throw_deferred_fault();
+  if (group_.has_fault() || ending == Ending::rollback) group_.clear();
 }
 
 void Stream::hold_prepared() {

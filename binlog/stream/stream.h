@@ -5,11 +5,11 @@
 #include <memory>
 #include <unordered_map>
 
-#include "binlog/schema/indirect_writes.h"
+#include "binlog/client/log_reader.h"
+#include "binlog/search/prepare_search.h"
+#include "binlog/statements/indirect_writes.h"
 #include "binlog/stream/definitions.h"
 #include "binlog/stream/group.h"
-#include "binlog/stream/log_reader.h"
-#include "binlog/stream/prepare_search.h"
 
 namespace binlog {
 
@@ -20,8 +20,8 @@ struct StreamOptions {
   Captures captures;
   // Whether a table of a database could be captured.
   std::function<bool(std::string_view)> captures_in = [](std::string_view) { return true; };
-  std::vector<ShapeChange> known_shapes;   // at `from`
-  std::vector<ShapeChange> dumped_shapes;  // from a schema dump
+  std::vector<SchemaChange> known_schemas;   // at `from`
+  std::vector<SchemaChange> dumped_schemas;  // from a schema dump
   std::filesystem::path spill_directory;
 };
 
@@ -61,7 +61,7 @@ class Stream {
   };
 
   void gather(Group& group, const LogEntry& entry, const LogParser& log);
-  void judge(Group& group, const Statement& statement, const Effect& effect);
+  void check_statement(Group& group, const Statement& statement, const Effect& effect);
   void finish(Ending ending);
   void hold_prepared();
   void decide_prepared(bool committed);

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/spool.h"
 #include "binlog/schema/history.h"
-#include "binlog/stream/spool.h"
 #include "binlog/value/rows_reader.h"
 #include "binlog/wire/position.h"
 
@@ -40,7 +40,7 @@ class RowLog {
   friend class ChangeCursor;
 
   std::vector<Table> tables_;
-  Spool spool_;
+  base::Spool spool_;
 };
 
 // Where a change lies in its RowLog.

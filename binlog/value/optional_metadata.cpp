@@ -102,8 +102,8 @@ void apply_optional_metadata(std::string_view bytes, TableMap& map) {
   const Columns numbers = columns_of(table, {integer, float32, float64, decimal, year});
   const Columns strings = columns_of(table, {fixed_string, var_string, blob, vector});
   if (bytes.empty() && !(numbers.empty() && strings.empty())) {
-    throw Fault("the log does not give the signs and character sets of the columns of " + table.name.text(),
-                "read a log that MySQL 8.0 or later has written");
+    throw base::Fault("the log does not give the signs and character sets of the columns of " + table.name.text(),
+                      "read a log that MySQL 8.0 or later has written");
   }
   read_signs(field(signedness), numbers);
   read_charsets(field(default_charset), field(column_charsets), strings);

@@ -5,11 +5,11 @@
 #include <cmath>
 #include <utility>
 
+#include "base/utf8.h"
 #include "binlog/value/decimal.h"
 #include "binlog/value/json_text.h"
 #include "binlog/value/temporal.h"
 #include "binlog/wire/bytes.h"
-#include "binlog/wire/utf8.h"
 
 namespace binlog {
 namespace {
@@ -103,7 +103,7 @@ Value logged_value(const Column& column, std::string_view cell, std::string& scr
     case ColumnType::json:
       scratch.clear();
       append_json_text(scratch, cell);
-      repair_utf8(scratch);
+      base::repair_utf8(scratch);
       return Json{scratch};
     case ColumnType::geometry:
       return geometry_value(cell);

@@ -34,11 +34,12 @@ ByteReader full_images(const TableDef& table, EventType type, std::string_view b
     const Bitmap present(in, count);
     for (size_t column = 0; column < count; ++column) {
       if (present.low_first(column)) continue;
-      throw Fault(fmt::format("a change to {} was logged without all of its columns, because binlog_row_image was "
-                              "not FULL in the session that made it",
-                              table.name.text()),
-                  "SET PERSIST binlog_row_image = 'FULL', and see that no session sets another value; this change "
-                  "cannot be recovered from the log");
+      throw base::Fault(
+          fmt::format("a change to {} was logged without all of its columns, because binlog_row_image was "
+                      "not FULL in the session that made it",
+                      table.name.text()),
+          "SET PERSIST binlog_row_image = 'FULL', and see that no session sets another value; this change "
+          "cannot be recovered from the log");
     }
   }
   return in;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "binlog/wire/letter_case.h"
+#include "base/letter_case.h"
 
 namespace binlog {
 
@@ -11,7 +11,8 @@ bool Column::is_any(std::initializer_list<ColumnType> types) const { return std:
 std::optional<size_t> TableDef::find(std::string_view column) const {
   auto found = std::ranges::find(columns, column, &Column::name);
   if (found == columns.end()) {
-    found = std::ranges::find(columns, lower_case(column), [](const Column& each) { return lower_case(each.name); });
+    found = std::ranges::find(columns, base::lower_case(column),
+                              [](const Column& each) { return base::lower_case(each.name); });
   }
   return found == columns.end() ? std::nullopt : std::optional<size_t>(found - columns.begin());
 }

@@ -109,8 +109,9 @@ Column take_column(FieldType type, ByteReader& metadata, const TableName& table)
     case FieldType::vector:
       return with_length(ColumnType::vector, metadata);
     default:
-      throw Fault(fmt::format("{} has a column of type {}, which is not known", table.text(), static_cast<int>(type)),
-                  "upgrade aftercommit, or leave the table out");
+      throw base::Fault(
+          fmt::format("{} has a column of type {}, which is not known", table.text(), static_cast<int>(type)),
+          "upgrade aftercommit, or leave the table out");
   }
 }
 

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "binlog/error.h"
+#include "binlog/wire/malformed.h"
 
 namespace binlog {
 

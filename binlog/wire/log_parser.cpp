@@ -21,7 +21,7 @@ Event parse_event_after(const FilePosition& place, std::string_view bytes, bool 
   try {
     return parse_event(bytes, checksummed);
   } catch (const Malformed& malformed) {
-    throw Fault(std::string(malformed.what()) + " (the event after " + place.text() + ")", malformed.fix());
+    throw base::Fault(std::string(malformed.what()) + " (the event after " + place.text() + ")", malformed.fix());
   }
 }
 
@@ -148,7 +148,7 @@ void LogParser::classify_inside() {
       return;
     default:
       if (event.ignorable()) return;
-      throw Fault(
+      throw base::Fault(
           fmt::format("the log has an event of unknown type {} before {}", static_cast<int>(event.type), here_.text()),
           "use a version of aftercommit that knows this server's version");
   }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "connector/monitor/shutdown.h"
+#include "base/shutdown.h"
 
 namespace connector {
 
@@ -26,14 +26,14 @@ struct Arguments {
 };
 
 // Each returns when it is done or stopped, and throws ConfigError or a fault.
-void tail(const Arguments& arguments, const Shutdown& shutdown);
-void run(const Arguments& arguments, const Shutdown& shutdown);
-void replay(const Arguments& arguments, const Shutdown& shutdown);
-void init(const Arguments& arguments, const Shutdown& shutdown);
-void check(const Arguments& arguments, const Shutdown& shutdown);
-void status(const Arguments& arguments, const Shutdown& shutdown);
-void show_offset(const Arguments& arguments, const Shutdown& shutdown);
-void set_offset(const Arguments& arguments, const Shutdown& shutdown);
-void skip_offset(const Arguments& arguments, const Shutdown& shutdown);
+void tail(const Arguments& arguments, const base::Shutdown& shutdown);
+void run(const Arguments& arguments, const base::Shutdown& shutdown);
+void replay(const Arguments& arguments, const base::Shutdown& shutdown);
+void init(const Arguments& arguments, const base::Shutdown& shutdown);
+void check(const Arguments& arguments, const base::Shutdown& shutdown);
+void status(const Arguments& arguments, const base::Shutdown& shutdown);
+void show_offset(const Arguments& arguments, const base::Shutdown& shutdown);
+void set_offset(const Arguments& arguments, const base::Shutdown& shutdown);
+void skip_offset(const Arguments& arguments, const base::Shutdown& shutdown);
 
 }  // namespace connector

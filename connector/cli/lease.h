@@ -6,7 +6,6 @@ namespace connector {
 
 // Sink::acquire for a command that cannot stand by: it throws a Fault if another instance still holds the lease once a
 // dead one's would have run out.
-std::optional<sinks::Checkpoint> take_lease(sinks::Sink& sink, const sinks::Options& options,
-                                            const std::stop_token& stop);
+std::optional<sinks::State> take_lease(sinks::Sink& sink, const sinks::Options& options, const std::stop_token& stop);
 
 }  // namespace connector

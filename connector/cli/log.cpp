@@ -7,8 +7,8 @@
 
 #include <atomic>
 
-#include "connector/format/printable.h"
-#include "sinks/json.h"
+#include "base/json.h"
+#include "base/printable.h"
 
 namespace connector {
 namespace {
@@ -26,7 +26,7 @@ std::string time_text(std::chrono::system_clock::time_point time) {
 // An object that still lacks its closing brace.
 std::string json_entry(std::chrono::system_clock::time_point time, std::string_view level, std::string_view message) {
   std::string entry = fmt::format(R"({{"time":"{}","level":"{}","message":)", time_text(time), level);
-  sinks::append_json_string(entry, message);
+  base::append_json_string(entry, message);
   return entry;
 }
 
@@ -38,7 +38,7 @@ class Formatter : public spdlog::formatter {
     if (has_status_line) out.append(kClearLine);
     out.append(chosen_format == LogFormat::json
                    ? json_entry(entry.time, level, message) + "}\n"
-                   : fmt::format("{} {:7} {}\n", time_text(entry.time), level, printable(message)));
+                   : fmt::format("{} {:7} {}\n", time_text(entry.time), level, base::printable(message)));
   }
   std::unique_ptr<formatter> clone() const override { return std::make_unique<Formatter>(); }
 };
@@ -55,16 +55,17 @@ void start_log(LogFormat format) {
 bool log_is_on_terminal() { return chosen_format == LogFormat::text && isatty(STDERR_FILENO) != 0; }
 
 void show_status_line(std::string_view text) {
-  if (has_status_line.exchange(!text.empty()) || !text.empty()) fmt::print(stderr, "{}{}", kClearLine, printable(text));
+  if (has_status_line.exchange(!text.empty()) || !text.empty())
+    fmt::print(stderr, "{}{}", kClearLine, base::printable(text));
 }
 
 void log_failure(std::string_view cause, std::string_view fix) {
   if (chosen_format == LogFormat::text) {
-    fmt::print(stderr, "error: {}\n  fix: {}\n", printable(cause), printable(fix));
+    fmt::print(stderr, "error: {}\n  fix: {}\n", base::printable(cause), base::printable(fix));
     return;
   }
   std::string entry = json_entry(std::chrono::system_clock::now(), "error", cause) + R"(,"fix":)";
-  sinks::append_json_string(entry, fix);
+  base::append_json_string(entry, fix);
   fmt::print(stderr, "{}}}\n", entry);
 }
 

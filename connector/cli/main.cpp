@@ -1,12 +1,12 @@
 #include <CLI/CLI.hpp>
 #include <functional>
 
-#include "binlog/error.h"
+#include "base/deadline.h"
+#include "base/error.h"
+#include "binlog/wire/malformed.h"
 #include "connector/cli/commands.h"
 #include "connector/cli/log.h"
 #include "connector/cli/signals.h"
-#include "connector/config/error.h"
-#include "connector/monitor/deadline.h"
 #include "sinks/error.h"
 
 namespace connector {
@@ -14,7 +14,7 @@ namespace {
 
 enum ExitCode : uint8_t { done = 0, fault = 1, wrong_usage = 2 };
 
-using Command = void (*)(const Arguments&, const Shutdown&);
+using Command = void (*)(const Arguments&, const base::Shutdown&);
 
 constexpr const char* kPositions =
     "POS is now, earliest, binlog.000007:1234, gtid:SET, 2025-03-04T05:06:07Z or '10m ago'.\n\n";
@@ -47,7 +47,7 @@ class CommandLine {
     } catch (const CLI::Success& success) {
       return app_.exit(success);
     } catch (const CLI::ParseError& error) {
-      throw ConfigError(error.what(), "see `aftercommit --help`");
+      throw base::ConfigError(error.what(), "see `aftercommit --help`");
     }
     start_log(log_format_ == "json" ? LogFormat::json : LogFormat::text);
     command_(arguments_, shutdown_on_signals());
@@ -166,17 +166,13 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if
   using namespace connector;
   try {
     return CommandLine().execute(argc, argv);
-  } catch (const ConfigError& error) {
+  } catch (const base::ConfigError& error) {
     log_failure(error.what(), error.fix());
     return wrong_usage;
-  } catch (const binlog::Fault& error) {
+  } catch (const base::Fault& error) {
     log_failure(error.what(), error.fix());
-  } catch (const sinks::Fault& error) {
-    log_failure(error.what(), error.fix());
-  } catch (const binlog::Outage& outage) {
-    log_failure(outage.what(), kOutageFix);
-  } catch (const sinks::Outage& outage) {
-    log_failure(outage.what(), kOutageFix);
+  } catch (const base::Outage& outage) {
+    log_failure(outage.what(), base::kOutageFix);
   } catch (const std::exception& error) {
     log_failure(error.what(), "put that right, and run the command again");
   }

@@ -1,24 +1,24 @@
 #include <fmt/format.h>
 
-#include "binlog/stream/locate.h"
+#include "base/deadline.h"
+#include "base/printable.h"
+#include "binlog/search/locate.h"
+#include "binlog/search/summary.h"
 #include "binlog/stream/preflight.h"
-#include "binlog/stream/summary.h"
 #include "connector/cli/commands.h"
 #include "connector/cli/lease.h"
 #include "connector/config/config.h"
-#include "connector/format/printable.h"
-#include "connector/monitor/deadline.h"
-#include "connector/pipeline/ledger.h"
+#include "connector/state/stored_state.h"
 
 namespace connector {
 namespace {
 
-binlog::Fault nothing_stored(const Config& config) {
+base::Fault nothing_stored(const Config& config) {
   return {fmt::format("no offset is stored for the name {}", config.name),
           "`aftercommit run` stores one, from source.start"};
 }
 
-void say(std::string_view line) { fmt::print("{}\n", printable(line)); }
+void say(std::string_view line) { fmt::print("{}\n", base::printable(line)); }
 
 void say_consequences(const binlog::Position& from, const binlog::Position& to) {
   if (from.gtids() != nullptr && to.gtids() != nullptr) {
@@ -43,14 +43,14 @@ void say_consequences(const binlog::Position& from, const binlog::Position& to) 
 
 }  // namespace
 
-void show_offset(const Arguments& arguments, const Shutdown& shutdown) {
+void show_offset(const Arguments& arguments, const base::Shutdown& shutdown) {
   const Config config = load_config(arguments.config);
-  const auto stored = sinks::make_sink(config.sink)->peek(Deadline(shutdown.wind_down).token());
+  const auto stored = sinks::make_sink(config.sink)->peek(base::Deadline(shutdown.wind_down).token());
   if (!stored) throw nothing_stored(config);
   say(Checkpoint::decode(stored->head).published.text());
 }
 
-void set_offset(const Arguments& arguments, const Shutdown& shutdown) {
+void set_offset(const Arguments& arguments, const base::Shutdown& shutdown) {
   const Config config = load_config(arguments.config);
   const binlog::Point point = parse_point(arguments.position, "POS");
   const auto sink = sinks::make_sink(config.sink);
@@ -60,10 +60,10 @@ void set_offset(const Arguments& arguments, const Shutdown& shutdown) {
   const binlog::Position to = locate(source, point);
   require_sendable(source, to);
 
-  Ledger ledger = stored ? Ledger(*stored) : Ledger(to);
+  StoredState ledger = stored ? StoredState(*stored) : StoredState(to);
   const Checkpoint old = ledger.checkpoint();
   ledger.move_to(to);
-  sink->commit({}, ledger.seal(), Deadline(shutdown.wind_down).token(), {});
+  sink->commit({}, ledger.seal(), base::Deadline(shutdown.wind_down).token(), {});
   if (!stored)
     return say(fmt::format("the offset is now {}; there was none, and nothing before it will be sent", to.text()));
   say(fmt::format("the offset is now {}; it was {}", to.text(), old.published.text()));
@@ -73,26 +73,26 @@ void set_offset(const Arguments& arguments, const Shutdown& shutdown) {
   }
 }
 
-void skip_offset(const Arguments& arguments, const Shutdown& shutdown) {
+void skip_offset(const Arguments& arguments, const base::Shutdown& shutdown) {
   const Config config = load_config(arguments.config);
   const auto sink = sinks::make_sink(config.sink);
   const auto stored = take_lease(*sink, config.sink, shutdown.wind_down);
   if (!stored) throw nothing_stored(config);
-  Ledger ledger(*stored);
+  StoredState ledger(*stored);
   Checkpoint next = ledger.checkpoint();
   binlog::Source source(config.source.endpoint, shutdown.wind_down);
   require_reachable(source, next.published);
   const auto skipped = summarise_next(source, next.published);
   if (!skipped) {
-    throw binlog::Fault(fmt::format("there is no transaction to skip after {}", next.published.text()),
-                        "`aftercommit run` can go on");
+    throw base::Fault(fmt::format("there is no transaction to skip after {}", next.published.text()),
+                      "`aftercommit run` can go on");
   }
 
   // `resume` stays, so that the stream still follows any DDL in it.
   next.published.advance(skipped->commit);
   const bool was_begun = next.partial.erase(skipped->commit.name()) > 0;
   ledger.advance(next, {});
-  sink->commit({}, ledger.seal(), Deadline(shutdown.wind_down).token(), {});
+  sink->commit({}, ledger.seal(), base::Deadline(shutdown.wind_down).token(), {});
   say(fmt::format("skipped the transaction {}; the offset is now {}", skipped->commit.description(),
                   next.published.text()));
   say(fmt::format("lost: {} its messages will never be sent; it has {}", was_begun ? "the rest of" : "all of",

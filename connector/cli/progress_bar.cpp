@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
+#include "base/shutdown.h"
 #include "connector/cli/log.h"
-#include "connector/monitor/shutdown.h"
 
 namespace connector {
 namespace {
 
-std::string draw(const Figures::Task& task) {
+std::string draw(const StatusReport::Task& task) {
   constexpr uint64_t kWidth = 25;
   if (task.label.empty()) return "";
   // The total is a guess, so the bar is never full while the task goes on.
@@ -23,7 +23,7 @@ std::string draw(const Figures::Task& task) {
 ProgressBar::ProgressBar(const Status& status) {
   if (!log_is_on_terminal()) return;
   thread_ = std::jthread([&status](const std::stop_token& stop) {
-    while (pause(stop, std::chrono::milliseconds(100))) show_status_line(draw(status.figures().task));
+    while (base::pause(stop, std::chrono::milliseconds(100))) show_status_line(draw(status.figures().task));
     show_status_line("");
   });
 }

@@ -1,80 +1,78 @@
 #include <fmt/format.h>
 
-#include "binlog/stream/locate.h"
+#include "base/deadline.h"
+#include "base/printable.h"
+#include "binlog/search/locate.h"
 #include "connector/cli/commands.h"
-#include "connector/format/printable.h"
 #include "connector/http/server.h"
-#include "connector/monitor/deadline.h"
 #include "connector/monitor/report.h"
-#include "connector/pipeline/checkpoint.h"
 #include "connector/setup/check.h"
 #include "connector/setup/init.h"
+#include "connector/state/checkpoint.h"
 
 namespace connector {
 namespace {
 
 // `work` may find a server away, which is itself a finding.
 template <typename Work>
-void try_to(Findings& findings, const Work& work) {
+void try_to(StatusInquiry& inquiry, const Work& work) {
   try {
     work();
-  } catch (const binlog::Outage& outage) {
-    findings.unreachable.emplace_back(outage.what());
-  } catch (const sinks::Outage& outage) {
-    findings.unreachable.emplace_back(outage.what());
+  } catch (const base::Outage& outage) {
+    inquiry.unreachable.emplace_back(outage.what());
   }
 }
 
 }  // namespace
 
-void init(const Arguments& arguments, const Shutdown& shutdown) {
+void init(const Arguments& arguments, const base::Shutdown& shutdown) {
   fmt::print("{}",
              propose_config(arguments.url, arguments.sink.empty() ? "stdout:" : arguments.sink, shutdown.wind_down));
 }
 
-void check(const Arguments& arguments, const Shutdown& shutdown) {
+void check(const Arguments& arguments, const base::Shutdown& shutdown) {
   const Config config = load_config(arguments.config);
   size_t problems = 0;
   check_config(config, shutdown.wind_down, [&](const Finding& finding) {
     constexpr std::array kLabels{"ok", "note", "warning", "problem"};
     problems += finding.level == Finding::Level::problem ? 1 : 0;
-    fmt::print("{:>7}: {}\n", kLabels.at(static_cast<size_t>(finding.level)), printable(finding.text));
-    if (!finding.fix.empty()) fmt::print("    fix: {}\n", printable(finding.fix));
+    fmt::print("{:>7}: {}\n", kLabels.at(static_cast<size_t>(finding.level)), base::printable(finding.text));
+    if (!finding.fix.empty()) fmt::print("    fix: {}\n", base::printable(finding.fix));
     std::fflush(stdout);
   });
   if (problems == 0) return;
-  throw binlog::Fault(fmt::format("{} problem{} in the way of `run`", problems, problems == 1 ? " is" : "s are"),
-                      "each has its fix above");
+  throw base::Fault(fmt::format("{} problem{} in the way of `run`", problems, problems == 1 ? " is" : "s are"),
+                    "each has its fix above");
 }
 
-void status(const Arguments& arguments, const Shutdown& shutdown) {
+void status(const Arguments& arguments, const base::Shutdown& shutdown) {
   const Config config = load_config(arguments.config);
-  Findings findings;
-  if (config.http) findings.live = http_get(config.http->host, config.http->port, "/status");
+  StatusInquiry inquiry;
+  if (config.http) inquiry.live = http_get(config.http->host, config.http->port, "/status");
 
   std::optional<Checkpoint> checkpoint;
-  try_to(findings, [&] {
+  try_to(inquiry, [&] {
     const auto stored =
-        sinks::make_sink(config.sink)->peek(Deadline(shutdown.wind_down, std::chrono::seconds(5)).token());
+        sinks::make_sink(config.sink)->peek(base::Deadline(shutdown.wind_down, std::chrono::seconds(5)).token());
     if (!stored) return;
     checkpoint = Checkpoint::decode(stored->head);
-    findings.published = checkpoint->published.text();
-    findings.resume = checkpoint->resume.text();
-    findings.pending_marks = checkpoint->marks.rows();
+    inquiry.published = checkpoint->published.text();
+    inquiry.resume = checkpoint->resume.text();
+    inquiry.pending_marks = checkpoint->marks.rows();
     for (const ScanRecord& scan : checkpoint->scans) {
-      if (!scan.done) findings.scans.push_back(scan.table.text());
+      if (!scan.done) inquiry.scans.push_back(scan.table.text());
     }
   });
-  try_to(findings, [&] {
-    const Deadline deadline(shutdown.wind_down);
+  try_to(inquiry, [&] {
+    const base::Deadline deadline(shutdown.wind_down);
     binlog::Source source(config.source.endpoint, deadline.token());
     const binlog::Position end = locate(source, binlog::Now());
-    findings.source_position = end.text();
+    inquiry.source_position = end.text();
     if (checkpoint && checkpoint->published.gtids() != nullptr && end.gtids() != nullptr) {
-      findings.transactions_behind = end.gtids()->minus(*checkpoint->published.gtids()).count();
+      inquiry.transactions_behind = end.gtids()->minus(*checkpoint->published.gtids()).count();
     }
   });
-  fmt::print("{}", describe_findings(config, findings, arguments.json));
+  fmt::print("{}", describe_inquiry(config, inquiry, arguments.json));
 }
 
 }  // namespace connector

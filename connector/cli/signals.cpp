@@ -8,7 +8,7 @@
 
 namespace connector {
 
-Shutdown shutdown_on_signals() {
+base::Shutdown shutdown_on_signals() {
   using namespace std::chrono_literals;
   // A closed pipe and a file past its size limit are errors to report, not reasons to die.
   std::signal(SIGPIPE, SIG_IGN);

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "connector/monitor/shutdown.h"
+#include "base/shutdown.h"
 
 namespace connector {
 
 // Turns SIGTERM and SIGINT into a Shutdown, and ends the process if that has not done so within 4 seconds.
 // Call it once, before any thread is started.
-Shutdown shutdown_on_signals();
+base::Shutdown shutdown_on_signals();
 
 }  // namespace connector

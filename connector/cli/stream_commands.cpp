@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "base/deadline.h"
+#include "base/words.h"
 #include "connector/cli/commands.h"
 #include "connector/cli/lease.h"
 #include "connector/cli/progress_bar.h"
 #include "connector/config/addresses.h"
-#include "connector/config/words.h"
 #include "connector/http/routes.h"
-#include "connector/monitor/deadline.h"
 #include "connector/monitor/retry.h"
 #include "connector/pipeline/pipeline.h"
 
@@ -25,18 +25,18 @@ Job make_job(const Arguments& arguments, binlog::Point from) {
 }
 
 // Prints, and keeps no state.
-void print_stream(Config config, const Job& job, const std::optional<sinks::Checkpoint>& start,
-                  const Shutdown& shutdown) {
+void print_stream(Config config, const Job& job, const std::optional<sinks::State>& start,
+                  const base::Shutdown& shutdown) {
   config.sink = {.name = config.name};
   if (!std::filesystem::exists(config.state_dir)) config.state_dir.clear();
   Status status;
   const ProgressBar bar(status);
   const auto printer = sinks::make_sink(config.sink);
-  Store store(*printer, Store::Keeping::in_memory, status, shutdown);
-  if (start) store.begin(Ledger(*start));
+  Committer store(*printer, Committer::Keeping::in_memory, status, shutdown);
+  if (start) store.begin(StoredState(*start));
   try {
     Pipeline(config, job, store, status, shutdown).run();
-  } catch (const sinks::ReaderGone&) {
+  } catch (const sinks::PipeClosed&) {
     return;  // as after `| head`
   }
 }
@@ -53,8 +53,8 @@ void choose_rules(Config& config, const std::optional<std::string>& type) {
     return !rule.is_changes() && (!rule.type.columns.empty() || rule.type.written == *type);
   };
   if (std::ranges::none_of(config.rules, may_have_type)) {
-    throw ConfigError(fmt::format("--only: no [[event]] or [[outbox]] has the type {}", *type),
-                      types.empty() ? "[[changes]] have no type: leave --only out" : suggest(*type, types));
+    throw base::ConfigError(fmt::format("--only: no [[event]] or [[outbox]] has the type {}", *type),
+                            types.empty() ? "[[changes]] have no type: leave --only out" : base::suggest(*type, types));
   }
   // One that writes back stays, as it tells our own marks from the application's writes.
   std::erase_if(config.rules, [&](const RuleConfig& rule) { return !may_have_type(rule) && !rule.writes_back(); });
@@ -73,19 +73,19 @@ binlog::Point point_of(const binlog::Position& position) {
 
 }  // namespace
 
-void tail(const Arguments& arguments, const Shutdown& shutdown) {
+void tail(const Arguments& arguments, const base::Shutdown& shutdown) {
   print_stream(tail_config(arguments.url, arguments.tables, arguments.format), make_job(arguments, binlog::Now()),
                std::nullopt, shutdown);
 }
 
-void run(const Arguments& arguments, const Shutdown& shutdown) {
+void run(const Arguments& arguments, const base::Shutdown& shutdown) {
   const Config config = load_config(arguments.config);
   Job job = make_job(arguments, config.source.start);
   Status status;
   const auto sink = sinks::make_sink(config.sink);
   if (arguments.dry_run) {
-    std::optional<sinks::Checkpoint> stored;
-    const auto peek = [&] { stored = sink->peek(Deadline(shutdown.wind_down).token()); };
+    std::optional<sinks::State> stored;
+    const auto peek = [&] { stored = sink->peek(base::Deadline(shutdown.wind_down).token()); };
     if (outlast_outages(status, Status::Part::stream, shutdown.wind_down, peek))
       print_stream(config, job, stored, shutdown);
     return;
@@ -93,11 +93,11 @@ void run(const Arguments& arguments, const Shutdown& shutdown) {
   const ProgressBar bar(status);
   const auto http = serve_status(config, status);
   job.writes_back = true;
-  Store store(*sink, Store::Keeping::in_sink, status, shutdown);
+  Committer store(*sink, Committer::Keeping::in_sink, status, shutdown);
   Pipeline(config, job, store, status, shutdown).run();
 }
 
-void replay(const Arguments& arguments, const Shutdown& shutdown) {
+void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   Config config = load_config(arguments.config);
   Job job = make_job(arguments, binlog::Now());
   job.replay = {arguments.only, arguments.key};
@@ -106,10 +106,10 @@ void replay(const Arguments& arguments, const Shutdown& shutdown) {
   const sinks::Options live = config.sink;
   if (!arguments.sink.empty()) parse_sink_url(arguments.sink, "--sink", config.sink);
   const auto live_sink = sinks::make_sink(live);
-  std::optional<sinks::Checkpoint> stored;
+  std::optional<sinks::State> stored;
   try {
-    stored = live_sink->peek(Deadline(shutdown.wind_down).token());
-  } catch (const sinks::Outage& outage) {
+    stored = live_sink->peek(base::Deadline(shutdown.wind_down).token());
+  } catch (const base::Outage& outage) {
     // With an end and a sink of its own, it only misses the stored table definitions.
     if (!job.to || is_same_place(live, config.sink)) throw;
     spdlog::warn("going on without the stored checkpoint: {}", outage.what());
@@ -118,7 +118,7 @@ void replay(const Arguments& arguments, const Shutdown& shutdown) {
   const bool into_live = stored && is_same_place(live, config.sink);
   const bool has_changes = std::ranges::any_of(config.rules, &RuleConfig::is_changes);
   if (into_live && has_changes && job.to) {
-    throw ConfigError(
+    throw base::ConfigError(
         "--to: a replay of [[changes]] into the live topics must run to the stored offset, or an old row "
         "could be a key's last word",
         "leave --to out, or replay to another --sink");
@@ -128,8 +128,8 @@ void replay(const Arguments& arguments, const Shutdown& shutdown) {
 
   if (stored) job.earlier.emplace(*stored);
   if (needs_lease && has_changes && !job.earlier->checkpoint().partial.empty()) {
-    throw binlog::Fault("a large transaction is published in part, so old rows could be the last word on its keys",
-                        "let `aftercommit run` finish it first");
+    throw base::Fault("a large transaction is published in part, so old rows could be the last word on its keys",
+                      "let `aftercommit run` finish it first");
   }
   if (!job.to) {
     job.to = stored ? point_of(job.earlier->checkpoint().published) : binlog::Now();
@@ -138,11 +138,12 @@ void replay(const Arguments& arguments, const Shutdown& shutdown) {
   Status status;
   const ProgressBar bar(status);
   const auto other_sink = needs_lease ? nullptr : sinks::make_sink(config.sink);
-  Store store(needs_lease ? *live_sink : *other_sink,
-              needs_lease ? Store::Keeping::beside_checkpoint : Store::Keeping::in_memory, status, shutdown);
+  Committer store(needs_lease ? *live_sink : *other_sink,
+                  needs_lease ? Committer::Keeping::beside_checkpoint : Committer::Keeping::in_memory, status,
+                  shutdown);
   Pipeline(config, job, store, status, shutdown).run();
 
-  const Figures figures = status.figures();
+  const StatusReport figures = status.figures();
   uint64_t messages = 0;
   for (const auto& [rule, counts] : figures.rules) messages += counts.messages;
   spdlog::info("replayed {} messages, up to {}{}", messages, figures.published,

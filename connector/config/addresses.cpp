@@ -6,9 +6,9 @@
 #include <charconv>
 #include <vector>
 
-#include "connector/config/error.h"
-#include "connector/config/url.h"
-#include "connector/config/words.h"
+#include "base/error.h"
+#include "base/url.h"
+#include "base/words.h"
 
 namespace connector {
 namespace {
@@ -18,16 +18,16 @@ constexpr std::string_view kKafkaExample = "kafka://broker-1:9092,broker-2:9092"
 constexpr std::string_view kAmqpExample = "amqp://user:password@host/vhost";
 constexpr uint16_t kKafkaPort = 9092;
 
-void apply_parameters(const Url& url, std::string_view subject, binlog::Endpoint& endpoint) {
+void apply_parameters(const base::Url& url, std::string_view subject, binlog::Endpoint& endpoint) {
   using binlog::SslMode;
   std::optional<SslMode> mode;
   for (const auto& [typed, value] : url.parameters) {
-    std::string name = lower_case(typed);
+    std::string name = base::lower_case(typed);
     std::ranges::replace(name, '_', '-');
     const std::string about = fmt::format("{}: {}", subject, name);
     if (name == "ssl-mode") {
       mode = static_cast<SslMode>(
-          choose(value, {"DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"}, about));
+          base::choose(value, {"DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"}, about));
     } else if (name == "ssl-ca") {
       endpoint.ssl_ca = value;
     } else if (name == "ssl-cert") {
@@ -38,31 +38,33 @@ void apply_parameters(const Url& url, std::string_view subject, binlog::Endpoint
       endpoint.server_public_key_path = value;
     } else if (name == "get-server-public-key") {
       endpoint.get_server_public_key =
-          value.empty() || choose(value, {"false", "true", "0", "1", "off", "on"}, about) % 2 == 1;
+          value.empty() || base::choose(value, {"false", "true", "0", "1", "off", "on"}, about) % 2 == 1;
     } else {
       const std::vector<std::string> known = {
           "ssl-mode", "ssl-ca", "ssl-cert", "ssl-key", "get-server-public-key", "server-public-key-path"};
-      throw ConfigError(fmt::format("{} has an unknown parameter", subject), suggest(name, known));
+      throw base::ConfigError(fmt::format("{} has an unknown parameter", subject), base::suggest(name, known));
     }
   }
   endpoint.ssl_mode = mode.value_or(endpoint.ssl_ca.empty() ? SslMode::preferred : SslMode::verify_ca);
   if (endpoint.ssl_mode >= SslMode::verify_ca && endpoint.ssl_ca.empty()) {
-    throw ConfigError(fmt::format("{} asks to verify the server, but names no certificate authority", subject),
-                      "add &ssl-ca=/path/to/ca.pem");
+    throw base::ConfigError(fmt::format("{} asks to verify the server, but names no certificate authority", subject),
+                            "add &ssl-ca=/path/to/ca.pem");
   }
 }
 
 std::string parse_brokers(std::string_view list, std::string_view subject) {
   if (list.find_first_of("@?") != std::string_view::npos) {
-    throw ConfigError(fmt::format("{} may only list brokers", subject),
-                      "put the login and other settings in `options`, such as sasl.username and sasl.password");
+    throw base::ConfigError(fmt::format("{} may only list brokers", subject),
+                            "put the login and other settings in `options`, such as sasl.username and sasl.password");
   }
   std::vector<std::string> brokers;
-  for (const std::string_view piece : split(list, ',')) {
+  for (const std::string_view piece : base::split(list, ',')) {
     const bool has_scheme = piece.find("://") != std::string_view::npos;
-    const Url url = Url::parse(fmt::format("{}{}", has_scheme ? "" : "kafka://", trim(piece)), subject, kKafkaExample);
+    const base::Url url =
+        base::Url::parse(fmt::format("{}{}", has_scheme ? "" : "kafka://", base::trim(piece)), subject, kKafkaExample);
     if (url.scheme != "kafka" || !url.path.empty()) {
-      throw ConfigError(fmt::format("{} may only list brokers", subject), fmt::format("write it as {}", kKafkaExample));
+      throw base::ConfigError(fmt::format("{} may only list brokers", subject),
+                              fmt::format("write it as {}", kKafkaExample));
     }
     const bool ipv6 = url.host.find(':') != std::string::npos;
     brokers.push_back(fmt::format("{}:{}", ipv6 ? '[' + url.host + ']' : url.host, url.port.value_or(kKafkaPort)));
@@ -71,7 +73,7 @@ std::string parse_brokers(std::string_view list, std::string_view subject) {
 }
 
 sinks::AmqpOptions parse_amqp(std::string_view text, std::string_view subject) {
-  const Url url = Url::parse(text, subject, kAmqpExample);
+  const base::Url url = base::Url::parse(text, subject, kAmqpExample);
   sinks::AmqpOptions amqp{.host = url.host, .tls = url.scheme == "amqps"};
   amqp.port = url.port.value_or(amqp.tls ? 5671 : 5672);
   if (!url.user.empty()) amqp.user = url.user;
@@ -80,12 +82,13 @@ sinks::AmqpOptions parse_amqp(std::string_view text, std::string_view subject) {
   // RabbitMQ's own names for them.
   const std::vector<std::string> known = {"cacertfile", "certfile", "keyfile", "heartbeat"};
   for (const auto& [typed, value] : url.parameters) {
-    const std::string name = lower_case(typed);
+    const std::string name = base::lower_case(typed);
     if (std::ranges::count(known, name) == 0) {
-      throw ConfigError(fmt::format("{} has an unknown parameter", subject), suggest(name, known));
+      throw base::ConfigError(fmt::format("{} has an unknown parameter", subject), base::suggest(name, known));
     }
     if (name != "heartbeat" && !amqp.tls) {
-      throw ConfigError(fmt::format("{} has {}, but does not ask for TLS", subject, name), "start it with amqps://");
+      throw base::ConfigError(fmt::format("{} has {}, but does not ask for TLS", subject, name),
+                              "start it with amqps://");
     }
     if (name == "cacertfile") amqp.ca_file = value;
     if (name == "certfile") amqp.cert_file = value;
@@ -93,7 +96,8 @@ sinks::AmqpOptions parse_amqp(std::string_view text, std::string_view subject) {
     if (name != "heartbeat") continue;
     const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), amqp.heartbeat_seconds);
     if (error != std::errc() || *end != 0 || amqp.heartbeat_seconds == 0) {
-      throw ConfigError(fmt::format("{}: heartbeat is not a number of seconds above 0", subject), "write heartbeat=5");
+      throw base::ConfigError(fmt::format("{}: heartbeat is not a number of seconds above 0", subject),
+                              "write heartbeat=5");
     }
   }
   return amqp;
@@ -102,9 +106,9 @@ sinks::AmqpOptions parse_amqp(std::string_view text, std::string_view subject) {
 }  // namespace
 
 MysqlAddress parse_mysql_url(std::string_view url, std::string_view password, std::string_view subject) {
-  const Url parts = Url::parse(url, subject, kMysqlExample);
+  const base::Url parts = base::Url::parse(url, subject, kMysqlExample);
   if (parts.scheme != "mysql" || parts.user.empty()) {
-    throw ConfigError(
+    throw base::ConfigError(
         fmt::format("{} {}", subject, parts.scheme == "mysql" ? "names no user" : "is not a mysql:// URL"),
         fmt::format("write it as {}", kMysqlExample));
   }
@@ -118,8 +122,8 @@ MysqlAddress parse_mysql_url(std::string_view url, std::string_view password, st
 }
 
 void parse_sink_url(std::string_view url, std::string_view subject, sinks::Options& sink) {
-  url = trim(url);
-  const std::string scheme = lower_case(split(url, ':').front());
+  url = base::trim(url);
+  const std::string scheme = base::lower_case(base::split(url, ':').front());
   std::string_view rest = url.substr(std::min(scheme.size() + 1, url.size()));
   if (rest.starts_with("//")) rest.remove_prefix(2);
   if (scheme == "kafka") {
@@ -136,8 +140,8 @@ void parse_sink_url(std::string_view url, std::string_view subject, sinks::Optio
     sink.kind = sinks::Options::Kind::standard_output;
     sink.address.clear();
   } else {
-    throw ConfigError(fmt::format("{} is not a sink", subject),
-                      fmt::format("write {}, {}, file:PATH or stdout:", kKafkaExample, kAmqpExample));
+    throw base::ConfigError(fmt::format("{} is not a sink", subject),
+                            fmt::format("write {}, {}, file:PATH or stdout:", kKafkaExample, kAmqpExample));
   }
 }
 

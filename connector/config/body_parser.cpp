@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/words.h"
 #include "connector/config/names.h"
-#include "connector/config/words.h"
 
 namespace connector {
 namespace {
@@ -19,7 +19,7 @@ Field parse_field(const Setting& setting) {
     return field;
   }
   const std::string value = setting.scalar();
-  const std::string_view text = trim(value);
+  const std::string_view text = base::trim(value);
   if (setting.kind != Kind::text) {
     field.kind = setting.kind == Kind::time ? Field::Kind::text : Field::Kind::literal;
     field.constant = text;
@@ -40,7 +40,7 @@ bool has_every_column(const Field& field) {
 }
 
 Field parse_fields(const Setting& fields) {
-  if (fields.kind != Kind::table && (fields.kind != Kind::text || trim(fields.text()) != "*")) {
+  if (fields.kind != Kind::table && (fields.kind != Kind::text || base::trim(fields.text()) != "*")) {
     fields.fail("must be a table or \"*\"", R"(write fields = { orderId = "id", amount = "total" })");
   }
   return parse_field(fields);
@@ -80,7 +80,7 @@ Include parse_include(const Setting& table, RuleConfig& rule) {
   pair_shards(name, include.table, rule.tables);
   if (const Setting* one = table.find("one")) include.one = one->flag();
   if (const Setting* from = table.find("from")) {
-    include.always_query = choose(from->text(), {"transaction", "query"}, from->subject()) == 1;
+    include.always_query = base::choose(from->text(), {"transaction", "query"}, from->subject()) == 1;
   }
   if (!include.one || table.find("fields") != nullptr) {
     include.fields = parse_fields(table.require("fields", R"({ skuId = "sku_id" })"));

@@ -4,13 +4,13 @@
 
 #include <cstdlib>
 
+#include "base/url.h"
+#include "base/words.h"
 #include "connector/config/addresses.h"
 #include "connector/config/names.h"
 #include "connector/config/rule_parser.h"
 #include "connector/config/setting.h"
 #include "connector/config/times.h"
-#include "connector/config/url.h"
-#include "connector/config/words.h"
 
 namespace connector {
 namespace {
@@ -49,7 +49,7 @@ SourceConfig parse_source(const Setting& table) {
   if (const Setting* timeout = table.find("gate_timeout")) source.gate_timeout = timeout->duration();
   if (const Setting* writer = table.find("writer")) source.writer = endpoint(*writer);
   if (const Setting* zone = table.find("time_zone")) {
-    source.time_zone = trim(zone->text());
+    source.time_zone = base::trim(zone->text());
     if (!load_time_zone(source.time_zone)) {
       zone->fail("is not a time zone that this machine knows",
                  R"(write it as the tz database does, letter case included ("Asia/Shanghai"), or as "+08:00")");
@@ -63,7 +63,8 @@ void parse_sink(const Setting& table, Config& config) {
   const Setting& url = table.require("url", R"("kafka://broker:9092")");
   parse_sink_url(url.url(), url.subject(), config.sink);
   if (const Setting* delivery = table.find("delivery")) {
-    config.sink.exactly_once = choose(delivery->text(), {"exactly-once", "at-least-once"}, delivery->subject()) == 0;
+    config.sink.exactly_once =
+        base::choose(delivery->text(), {"exactly-once", "at-least-once"}, delivery->subject()) == 0;
   }
   if (const Setting* options = table.find("options")) {
     for (const Setting& option : options->flattened()) {
@@ -87,9 +88,9 @@ void parse_sink(const Setting& table, Config& config) {
 HttpConfig parse_http(const Setting& table) {
   table.allow_only({"listen"});
   const Setting& listen = table.require("listen", R"("127.0.0.1:9480")");
-  const std::string text(trim(listen.scalar()));
-  const Url url =
-      Url::parse(text.find("://") == std::string::npos ? "http://" + text : text, listen.subject(), "127.0.0.1:9480");
+  const std::string text(base::trim(listen.scalar()));
+  const base::Url url = base::Url::parse(text.find("://") == std::string::npos ? "http://" + text : text,
+                                         listen.subject(), "127.0.0.1:9480");
   if (!url.port || url.scheme != "http")
     listen.fail("is not HOST:PORT", R"(write "127.0.0.1:9480", or "0.0.0.0:9480" for all)");
   return {url.host, *url.port, listen.origin};

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.h"
 #include "binlog/client/endpoint.h"
-#include "binlog/stream/point.h"
-#include "connector/config/error.h"
+#include "binlog/search/point.h"
 #include "connector/config/rule_config.h"
 #include "sinks/sink.h"
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "connector/config/error.h"
-#include "connector/config/words.h"
+#include "base/error.h"
+#include "base/words.h"
 #include "sinks/topic_name.h"
 
 namespace connector {
@@ -13,7 +13,7 @@ namespace connector {
 std::vector<std::string> split_name(std::string_view text) {
   std::vector<std::string> parts(1);
   bool quoted = false;
-  text = trim(text);
+  text = base::trim(text);
   for (size_t at = 0; at < text.size(); ++at) {
     if (quoted && text.substr(at, 2) == "``") {
       parts.back() += text[at++];
@@ -31,14 +31,15 @@ std::vector<std::string> split_name(std::string_view text) {
 binlog::TablePattern parse_table(std::string_view text, std::string_view subject) {
   const std::vector<std::string> parts = split_name(text);
   if (parts.size() != 2 || parts[0].empty() || parts[1].empty()) {
-    throw ConfigError(fmt::format("{}: \"{}\" is not DATABASE.TABLE", subject, text),
-                      "write shop.orders, or shop.* for a whole database; put a name that has a dot in `backticks`");
+    throw base::ConfigError(
+        fmt::format("{}: \"{}\" is not DATABASE.TABLE", subject, text),
+        "write shop.orders, or shop.* for a whole database; put a name that has a dot in `backticks`");
   }
   return {parts[0], parts[1]};
 }
 
 ColumnName parse_column(std::string_view text, const Setting& setting) {
-  text = trim(text);
+  text = base::trim(text);
   if (text.size() > 2 && text.front() == '`' && text.back() == '`') return {split_name(text).front(), setting.origin};
   if (text.find('|') != std::string_view::npos)
     setting.fail("cannot have a conversion", "remove the | and what follows");
@@ -47,7 +48,7 @@ ColumnName parse_column(std::string_view text, const Setting& setting) {
 }
 
 ColumnName parse_converted_column(std::string_view text, const Setting& setting) {
-  text = trim(text);
+  text = base::trim(text);
   const size_t bar = text.find('|', text.starts_with('`') ? text.rfind('`') : 0);
   ColumnName column = parse_column(text.substr(0, bar), setting);
   if (bar == std::string_view::npos) return column;
@@ -55,11 +56,11 @@ ColumnName parse_converted_column(std::string_view text, const Setting& setting)
   // In the order of Conversion::Kind.
   const std::vector<std::string> names = {"instant", "local", "epoch_ms", "number", "text",
                                           "bool",    "json",  "uuid",     "int32",  "int64"};
-  const std::string written(trim(text.substr(bar + 1)));
-  const auto found = std::ranges::find(names, lower_case(written));
+  const std::string written(base::trim(text.substr(bar + 1)));
+  const auto found = std::ranges::find(names, base::lower_case(written));
   if (found == names.end() && written.find('%') == std::string::npos) {
     setting.fail(fmt::format("has the unknown conversion `{}`", written),
-                 suggest(written, names) + " (a pattern is written %Y-%m-%d %H:%M:%S)");
+                 base::suggest(written, names) + " (a pattern is written %Y-%m-%d %H:%M:%S)");
   }
   column.conversion = {static_cast<Conversion::Kind>(1 + (found - names.begin())), written};
   return column;

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include "base/words.h"
 #include "connector/config/config.h"
 #include "connector/config/times.h"
-#include "connector/config/words.h"
 
 namespace connector {
 namespace {
@@ -19,10 +19,10 @@ std::optional<binlog::GtidSet> parse_pasted_gtids(std::string text) {
 }  // namespace
 
 binlog::Point parse_point(std::string_view text, std::string_view origin) {
-  text = trim(text);
-  const std::string lowered = lower_case(text);
+  text = base::trim(text);
+  const std::string lowered = base::lower_case(text);
   const auto wrong = [&](std::string_view problem, std::string fix) {
-    return ConfigError(fmt::format("{}: \"{}\" {}", origin, text, problem), std::move(fix));
+    return base::ConfigError(fmt::format("{}: \"{}\" {}", origin, text, problem), std::move(fix));
   };
   if (lowered == "now") return binlog::Now{};
   if (lowered == "earliest") return binlog::Earliest{};

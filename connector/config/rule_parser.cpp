@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/words.h"
 #include "connector/config/body_parser.h"
 #include "connector/config/names.h"
-#include "connector/config/words.h"
 #include "connector/config/writeback_parser.h"
 
 namespace connector {
@@ -20,16 +20,16 @@ std::vector<binlog::TablePattern> parse_tables(const Setting& list) {
 }
 
 std::optional<std::string> parse_snapshot(const Setting& setting) {
-  const std::string text(trim(setting.kind == Setting::Kind::boolean ? setting.scalar() : setting.text()));
+  const std::string text(base::trim(setting.kind == Setting::Kind::boolean ? setting.scalar() : setting.text()));
   if (text.empty()) setting.fail("is empty", "write true, false or an SQL condition");
-  if (lower_case(text) == "false") return std::nullopt;
-  return lower_case(text) == "true" ? "" : text;
+  if (base::lower_case(text) == "false") return std::nullopt;
+  return base::lower_case(text) == "true" ? "" : text;
 }
 
 RuleConfig::Operations parse_operations(const Setting& list) {
   std::array<bool, 3> chosen{};
   for (const Setting& item : list.some_items()) {
-    chosen.at(choose(item.text(), {"insert", "update", "delete"}, item.subject())) = true;
+    chosen.at(base::choose(item.text(), {"insert", "update", "delete"}, item.subject())) = true;
   }
   return {chosen[0], chosen[1], chosen[2]};
 }
@@ -48,7 +48,7 @@ std::vector<RuleConfig::Header> parse_headers(const Setting& table) {
 
 Template parse_filled_template(const Setting& setting) {
   Template result = parse_template(setting);
-  if (trim(result.written).empty()) setting.fail("is empty", "give it a value");
+  if (base::trim(result.written).empty()) setting.fail("is empty", "give it a value");
   return result;
 }
 
@@ -56,7 +56,7 @@ Template parse_filled_template(const Setting& setting) {
 void require_known_database(const binlog::TablePattern& excluded, const RuleConfig& rule, const Setting& item) {
   const auto may_match = [&](const binlog::TablePattern& included) {
     return (included.database + excluded.database).find('*') != std::string::npos ||
-           lower_case(included.database) == lower_case(excluded.database);
+           base::lower_case(included.database) == base::lower_case(excluded.database);
   };
   if (std::ranges::none_of(rule.tables.include, may_match)) {
     item.fail(fmt::format("names the database {}, which is not in `tables`", excluded.database),
@@ -151,7 +151,7 @@ RuleConfig parse_changes(const Setting& table) {
 }
 
 RuleConfig changes_rule(std::string_view format, std::string_view subject) {
-  const bool debezium = choose(format, {"json", "debezium"}, subject) == 1;
+  const bool debezium = base::choose(format, {"json", "debezium"}, subject) == 1;
   return {
       .kind = RuleConfig::Kind::changes, .identity = std::string(RuleConfig::kChangesIdentity), .debezium = debezium};
 }

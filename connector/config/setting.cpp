@@ -8,10 +8,10 @@
 #include <cmath>
 #include <sstream>
 
-#include "connector/config/error.h"
+#include "base/error.h"
+#include "base/words.h"
 #include "connector/config/times.h"
 #include "connector/config/variables.h"
-#include "connector/config/words.h"
 
 namespace connector {
 namespace {
@@ -80,21 +80,22 @@ std::string without_found_text(std::string description) {
 
 toml::table parse_toml(std::string_view content, const std::string& file) {
   size_t number = 0;
-  for (const std::string_view line : split(content, '\n')) {
+  for (const std::string_view line : base::split(content, '\n')) {
     ++number;
     if (std::ranges::count(line, '.') <= kMostDotsInLine) continue;
-    throw ConfigError(fmt::format("{}:{}: the line has more than {} dots", file, number, kMostDotsInLine),
-                      "break it into several lines");
+    throw base::ConfigError(fmt::format("{}:{}: the line has more than {} dots", file, number, kMostDotsInLine),
+                            "break it into several lines");
   }
   try {
     return toml::parse(content);
   } catch (const toml::parse_error& error) {
     const toml::source_position at = error.source().begin;
-    throw ConfigError(fmt::format("{}:{}: this is not TOML at column {}: {}", file, at.line, at.column,
-                                  without_found_text(std::string(error.description()))),
-                      "save the file as UTF-8 with plain spaces and quotes, put text in \"double quotes\" ('single' if "
-                      "it has a backslash), and "
-                      "keep each { ... } on one line");
+    throw base::ConfigError(
+        fmt::format("{}:{}: this is not TOML at column {}: {}", file, at.line, at.column,
+                    without_found_text(std::string(error.description()))),
+        "save the file as UTF-8 with plain spaces and quotes, put text in \"double quotes\" ('single' if "
+        "it has a backslash), and "
+        "keep each { ... } on one line");
   }
 }
 
@@ -109,7 +110,7 @@ Setting Setting::load(const std::filesystem::path& file) {
 std::string Setting::subject() const { return path.empty() ? origin + ": the config" : origin + ": `" + path + '`'; }
 
 void Setting::fail(std::string_view problem, std::string fix) const {
-  throw ConfigError(fmt::format("{} {}", subject(), problem), std::move(fix));
+  throw base::ConfigError(fmt::format("{} {}", subject(), problem), std::move(fix));
 }
 
 std::string Setting::scalar() const {
@@ -124,7 +125,7 @@ std::string Setting::text() const {
 
 std::string Setting::url() const { return kind == Kind::text ? expand_url(written, subject()) : text(); }
 
-bool Setting::flag() const { return choose(scalar(), {"false", "true"}, subject()) == 1; }
+bool Setting::flag() const { return base::choose(scalar(), {"false", "true"}, subject()) == 1; }
 
 uint64_t Setting::positive_number() const {
   const std::string digits = scalar();
@@ -159,7 +160,7 @@ std::span<const Setting> Setting::some_items() const {
 void Setting::allow_only(const std::vector<std::string>& keys) const {
   for (const Setting& entry : entries()) {
     if (std::ranges::find(keys, entry.key) != keys.end()) continue;
-    entry.fail("is an unknown key", suggest(entry.key, keys));
+    entry.fail("is an unknown key", base::suggest(entry.key, keys));
   }
 }
 

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <string>
 
-#include "connector/config/words.h"
+#include "base/words.h"
 
 namespace connector {
 namespace {
@@ -29,7 +29,7 @@ constexpr Unit kUnits[] = {
 
 std::optional<double> unit_length(std::string_view word) {
   for (const Unit& unit : kUnits) {
-    if (std::ranges::count(split(unit.spellings, ' '), word) > 0) return unit.milliseconds;
+    if (std::ranges::count(base::split(unit.spellings, ' '), word) > 0) return unit.milliseconds;
   }
   return std::nullopt;
 }
@@ -37,26 +37,26 @@ std::optional<double> unit_length(std::string_view word) {
 }  // namespace
 
 std::optional<std::chrono::milliseconds> parse_duration(std::string_view text) {
-  const std::string lowered = lower_case(text);
-  std::string_view rest = trim(lowered);
+  const std::string lowered = base::lower_case(text);
+  std::string_view rest = base::trim(lowered);
   double total = 0;
   do {
     double count = 0;
     const auto [end, error] = std::from_chars(rest.begin(), rest.end(), count, std::chars_format::fixed);
     if (error != std::errc{} || count < 0) return std::nullopt;
-    rest = trim({end, rest.end()});
+    rest = base::trim({end, rest.end()});
     const std::string_view word = rest.substr(0, rest.find_first_of(" 0123456789"));
     const auto unit = unit_length(word);
     if (!unit) return std::nullopt;
     total += count * *unit;
-    rest = trim(rest.substr(word.size()));
+    rest = base::trim(rest.substr(word.size()));
   } while (!rest.empty());
   if (std::isnan(total) || total > 36'500 * kDay) return std::nullopt;
   return std::chrono::milliseconds(std::llround(total));
 }
 
 std::optional<binlog::Instant> parse_instant(std::string_view text) {
-  std::string time = lower_case(trim(text));
+  std::string time = base::lower_case(base::trim(text));
   // Four digits of year keep the count of microseconds in range.
   if (time.find('-') != 4) return std::nullopt;
   for (const std::string_view utc : {"z", "utc", "gmt"}) {
@@ -71,7 +71,7 @@ std::optional<binlog::Instant> parse_instant(std::string_view text) {
 }
 
 std::optional<cctz::time_zone> load_time_zone(const std::string& name) {
-  if (lower_case(name) == "utc") return cctz::utc_time_zone();
+  if (base::lower_case(name) == "utc") return cctz::utc_time_zone();
   // Midnight at an offset is that much before midnight in UTC.
   if (std::chrono::sys_seconds midnight; cctz::parse("%Y %Ez", "1970 " + name, cctz::utc_time_zone(), &midnight)) {
     return cctz::fixed_time_zone(-midnight.time_since_epoch());

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "binlog/stream/point.h"
+#include "binlog/search/point.h"
 #include "binlog/value/value.h"
 
 namespace connector {

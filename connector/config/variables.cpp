@@ -10,9 +10,9 @@
 #include <system_error>
 #include <vector>
 
-#include "connector/config/error.h"
-#include "connector/config/url.h"
-#include "connector/config/words.h"
+#include "base/error.h"
+#include "base/url.h"
+#include "base/words.h"
 
 namespace connector {
 namespace {
@@ -22,18 +22,18 @@ constexpr std::string_view kFilePrefix = "file:";
 constexpr std::string_view kNameCharacters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
 
 [[noreturn]] void malformed(std::string_view subject) {
-  throw ConfigError(fmt::format("{} has a ${{ that does not start a variable", subject),
-                    "write ${NAME} or ${file:PATH}, or $${ for a literal ${");
+  throw base::ConfigError(fmt::format("{} has a ${{ that does not start a variable", subject),
+                          "write ${NAME} or ${file:PATH}, or $${ for a literal ${");
 }
 
 std::string from_environment(const std::string& name, std::string_view subject) {
   if (name.empty() || name.find_first_not_of(kNameCharacters) != std::string::npos) malformed(subject);
   if (const char* value = std::getenv(name.c_str())) return value;
   std::vector<std::string> names;
-  for (char** entry = environ; *entry != nullptr; ++entry) names.emplace_back(split(*entry, '=').front());
-  const std::string near = nearest(name, names);
-  throw ConfigError(fmt::format("{} needs the environment variable {}, which is not set", subject, name),
-                    near.empty() ? fmt::format("export {}=...", name) : fmt::format("did you mean `{}`?", near));
+  for (char** entry = environ; *entry != nullptr; ++entry) names.emplace_back(base::split(*entry, '=').front());
+  const std::string near = base::nearest(name, names);
+  throw base::ConfigError(fmt::format("{} needs the environment variable {}, which is not set", subject, name),
+                          near.empty() ? fmt::format("export {}=...", name) : fmt::format("did you mean `{}`?", near));
 }
 
 std::string look_up(std::string_view name, std::string_view subject) {
@@ -78,7 +78,7 @@ std::string expand_url(std::string_view text, std::string_view subject) {
     if (!in_parameter && !in_login) return value;
     // Colons stay, so that one variable can hold user:password.
     std::vector<std::string> pieces;
-    for (const auto piece : split(value, ':')) pieces.push_back(percent_encode(piece));
+    for (const auto piece : base::split(value, ':')) pieces.push_back(base::percent_encode(piece));
     return fmt::to_string(fmt::join(pieces, ":"));
   });
 }
@@ -92,9 +92,9 @@ std::string read_small_file(const std::filesystem::path& file, std::string_view 
     content.append(block.data(), in.gcount());
   }
   if (in.eof()) return content;
-  throw ConfigError(fmt::format("{}: cannot read {}: {}", subject, file.string(),
-                                in ? "it is larger than 4 MiB" : std::generic_category().message(errno)),
-                    "check the path, which starts at the working directory, and that this user may read it");
+  throw base::ConfigError(fmt::format("{}: cannot read {}: {}", subject, file.string(),
+                                      in ? "it is larger than 4 MiB" : std::generic_category().message(errno)),
+                          "check the path, which starts at the working directory, and that this user may read it");
 }
 
 }  // namespace connector

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "base/words.h"
 #include "connector/config/addresses.h"
 #include "connector/config/names.h"
-#include "connector/config/words.h"
 
 namespace connector {
 namespace {
@@ -35,7 +35,7 @@ Unless parse_unless(const Setting& table, std::string_view password) {
 MarkSent parse_mark_sent(const Setting& setting) {
   MarkSent mark;
   if (setting.kind != Setting::Kind::table) {
-    mark.remove = choose(setting.scalar(), {"delete"}, setting.subject()) == 0;
+    mark.remove = base::choose(setting.scalar(), {"delete"}, setting.subject()) == 0;
     return mark;
   }
   setting.allow_only({"from", "set", "stamp"});
@@ -50,7 +50,7 @@ MarkSent parse_mark_sent(const Setting& setting) {
 Resend parse_resend(const Setting& table, std::string_view password) {
   table.allow_only({"where", "every", "max_rows", "unless", "count", "limit", "give_up"});
   const Setting& where = table.require("where", R"("status = 0 AND created_at < NOW() - INTERVAL 1 MINUTE")");
-  Resend resend{.origin = table.origin, .where = std::string(trim(where.text()))};
+  Resend resend{.origin = table.origin, .where = std::string(base::trim(where.text()))};
   if (resend.where.empty()) where.fail("is empty", "write an SQL condition");
   if (const Setting* every = table.find("every")) {
     resend.every = every->duration();

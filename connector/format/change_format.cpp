@@ -3,17 +3,17 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/json.h"
 #include "connector/format/pieces.h"
 #include "connector/format/value_debezium.h"
 #include "connector/format/value_json.h"
-#include "sinks/json.h"
 
 namespace connector {
 namespace {
 
 std::string json_string(std::string_view text) {
   std::string json;
-  sinks::append_json_string(json, text);
+  base::append_json_string(json, text);
   return json;
 }
 
@@ -56,7 +56,7 @@ void ChangeSource::set(const binlog::Commit& commit) {
   } else {
     place_ += R"(,"gtid":null,"file":)";
   }
-  sinks::append_json_string(place_, commit.start.file);
+  base::append_json_string(place_, commit.start.file);
   place_ += R"(,"pos":)";
 
   thread_ = R"(,"thread":)";
@@ -68,8 +68,8 @@ void ChangeSource::set(const binlog::Commit& commit) {
   thread_ += R"(,"query":null},"transaction":null,"op":")";
 }
 
-ChangePlan::ChangePlan(std::string_view connector_name, ChangeFormat format, const binlog::TableDef& table,
-                       std::span<const size_t> excluded)
+EnvelopeEncoder::EnvelopeEncoder(std::string_view connector_name, ChangeFormat format, const binlog::TableDef& table,
+                                 std::span<const size_t> excluded)
     : format_(format),
       connector_(R"(,"source":{"version":")" AFTERCOMMIT_VERSION R"(","connector":"mysql","name":)" +
                  json_string(connector_name) + R"(,"ts_ms":)"),
@@ -84,10 +84,11 @@ ChangePlan::ChangePlan(std::string_view connector_name, ChangeFormat format, con
   }
 }
 
-void ChangePlan::append_key(std::string& out, const binlog::Row& row) { append_row(out, key_, row); }
+void EnvelopeEncoder::append_key(std::string& out, const binlog::Row& row) { append_row(out, key_, row); }
 
-void ChangePlan::append_envelope(std::string& out, ChangeOp op, const binlog::Row& before, const binlog::Row& after,
-                                 const ChangeSource& source, uint64_t log_offset, uint32_t row_in_event) {
+void EnvelopeEncoder::append_envelope(std::string& out, ChangeOp op, const binlog::Row& before,
+                                      const binlog::Row& after, const ChangeSource& source, uint64_t log_offset,
+                                      uint32_t row_in_event) {
   out += R"({"before":)";
   append_row(out, fields_, before);
   out += R"(,"after":)";
@@ -108,7 +109,7 @@ void ChangePlan::append_envelope(std::string& out, ChangeOp op, const binlog::Ro
   append_ending(out, op);
 }
 
-void ChangePlan::append_row(std::string& out, std::span<const Field> fields, const binlog::Row& row) {
+void EnvelopeEncoder::append_row(std::string& out, std::span<const Field> fields, const binlog::Row& row) {
   if (!row) {
     out += "null";
     return;

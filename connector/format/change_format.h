@@ -24,7 +24,7 @@ class ChangeSource {
   void set(const binlog::Commit& commit);
 
  private:
-  friend class ChangePlan;
+  friend class EnvelopeEncoder;
 
   std::string time_ms_;
   std::string time_us_;  // up to the table's name
@@ -34,11 +34,11 @@ class ChangeSource {
 
 // Writes the keys and envelopes of one table's changes, with no allocation per row. One thread.
 // Rows must have the columns of the table that it was made for; reading them can throw binlog::Malformed.
-class ChangePlan {
+class EnvelopeEncoder {
  public:
   // Keeps none of its arguments. `excluded` columns stay in the key. A truncate needs only the table's name.
-  ChangePlan(std::string_view connector_name, ChangeFormat format, const binlog::TableDef& table,
-             std::span<const size_t> excluded = {});
+  EnvelopeEncoder(std::string_view connector_name, ChangeFormat format, const binlog::TableDef& table,
+                  std::span<const size_t> excluded = {});
 
   bool has_key() const { return !key_.empty(); }
   // {"id":1}

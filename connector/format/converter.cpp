@@ -7,9 +7,9 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "base/error.h"
+#include "base/utf8.h"
 #include "binlog/wire/gtid.h"
-#include "binlog/wire/utf8.h"
-#include "connector/config/error.h"
 #include "connector/config/times.h"
 #include "connector/format/value_text.h"
 
@@ -98,16 +98,16 @@ bool is_json(std::string_view text) {
 Converter::Converter(const ColumnName& name, const binlog::Column& column, const std::string& time_zone)
     : kind_(name.conversion.kind), pattern_(name.conversion.written) {
   if (!suits(kind_, column)) {
-    throw ConfigError(fmt::format("{}: `{}` does not suit the type of {}", name.origin, pattern_, column.name),
-                      "docs/config.md lists the types that each conversion takes");
+    throw base::ConfigError(fmt::format("{}: `{}` does not suit the type of {}", name.origin, pattern_, column.name),
+                            "docs/config.md lists the types that each conversion takes");
   }
   const bool is_instant = column.type == ColumnType::timestamp;
   const bool wants_instant =
       kind_ == Kind::instant || kind_ == Kind::epoch_ms || (kind_ == Kind::pattern && shows_zone(pattern_));
   const bool needs_zone = is_instant ? kind_ == Kind::local : wants_instant;
   if (needs_zone && time_zone.empty()) {
-    throw ConfigError(fmt::format("{}: `{} | {}` depends on a time zone", name.origin, column.name, pattern_),
-                      R"(add time_zone = "Asia/Shanghai", or whichever the application uses, to [source])");
+    throw base::ConfigError(fmt::format("{}: `{} | {}` depends on a time zone", name.origin, column.name, pattern_),
+                            R"(add time_zone = "Asia/Shanghai", or whichever the application uses, to [source])");
   }
   if (time_zone.empty() || (!is_instant && !wants_instant)) return;
   shown_zone_ = *load_time_zone(time_zone);
@@ -123,7 +123,7 @@ std::optional<Value> Converter::apply(const Value& value, std::string& scratch) 
       return to_number(text_of(value, scratch));
     case Kind::text: {
       const std::string_view text = text_of(value, scratch);
-      return binlog::is_utf8(text) ? std::optional<Value>(binlog::Text{text}) : std::nullopt;
+      return base::is_utf8(text) ? std::optional<Value>(binlog::Text{text}) : std::nullopt;
     }
     case Kind::boolean:
       return binlog::Json{text_of(value, scratch) == "0" ? "false" : "true"};

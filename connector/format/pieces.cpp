@@ -2,8 +2,8 @@
 
 #include <bit>
 
+#include "base/json.h"
 #include "binlog/wire/bytes.h"
-#include "sinks/json.h"
 
 namespace connector {
 
@@ -18,7 +18,7 @@ void append_vector(std::string& out, const binlog::Vector& vector, binlog::Float
 
 void append_quoted_base64(std::string& out, std::string_view bytes) {
   out += '"';
-  sinks::append_base64(out, bytes);
+  base::append_base64(out, bytes);
   out += '"';
 }
 

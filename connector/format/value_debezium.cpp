@@ -5,10 +5,10 @@
 #include <optional>
 #include <utility>
 
+#include "base/json.h"
 #include "binlog/wire/bytes.h"
 #include "connector/format/pieces.h"
 #include "connector/format/value_json.h"
-#include "sinks/json.h"
 
 namespace connector {
 namespace {
@@ -72,7 +72,7 @@ struct DebeziumWriter {
   void operator()(float number) const { append_float(out, number, FloatStyle::java); }
   void operator()(double number) const { append_float(out, number, FloatStyle::java); }
   void operator()(const binlog::Decimal& decimal) const { append_unscaled(out, decimal.text); }
-  void operator()(const binlog::Text& text) const { sinks::append_json_string(out, text.utf8); }
+  void operator()(const binlog::Text& text) const { base::append_json_string(out, text.utf8); }
   void operator()(const binlog::Bytes& bytes) const { append_quoted_base64(out, bytes.data); }
   void operator()(const binlog::Vector& vector) const { append_vector(out, vector, FloatStyle::java); }
   void operator()(const binlog::Time& time) const { append_integer(out, microseconds(time)); }
@@ -90,7 +90,7 @@ struct DebeziumWriter {
   void operator()(const binlog::Json& json) const {
     scratch.clear();
     append_compact(scratch, json);
-    sinks::append_json_string(out, scratch);
+    base::append_json_string(out, scratch);
   }
 
   void operator()(const binlog::Geometry& geometry) const {

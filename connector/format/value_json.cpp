@@ -2,9 +2,9 @@
 
 #include <type_traits>
 
+#include "base/json.h"
 #include "connector/format/pieces.h"
 #include "connector/format/value_text.h"
-#include "sinks/json.h"
 
 namespace connector {
 namespace {
@@ -19,7 +19,7 @@ struct JsonWriter {
   const binlog::Value& value;
 
   void operator()(binlog::Null) const { out += "null"; }
-  void operator()(const binlog::Text& text) const { sinks::append_json_string(out, text.utf8); }
+  void operator()(const binlog::Text& text) const { base::append_json_string(out, text.utf8); }
   void operator()(const binlog::Json& json) const { append_compact(out, json); }
 
   // The text of the rest needs no escapes.

@@ -1,8 +1,8 @@
 #include "connector/format/value_text.h"
 
+#include "base/json.h"
 #include "binlog/value/digits.h"
 #include "connector/format/pieces.h"
-#include "sinks/json.h"
 
 namespace connector {
 namespace {
@@ -19,7 +19,7 @@ struct TextWriter {
   void operator()(double number) const { append_float(out, number, FloatStyle::mysql); }
   void operator()(const binlog::Decimal& decimal) const { out += decimal.text; }
   void operator()(const binlog::Text& text) const { out += text.utf8; }
-  void operator()(const binlog::Bytes& bytes) const { sinks::append_base64(out, bytes.data); }
+  void operator()(const binlog::Bytes& bytes) const { base::append_base64(out, bytes.data); }
   void operator()(const binlog::Json& json) const { out += json.text; }
   void operator()(const binlog::Vector& vector) const { append_vector(out, vector, FloatStyle::mysql); }
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "connector/format/printable.h"
+#include "base/printable.h"
 #include "connector/http/page.h"
 #include "connector/monitor/metrics.h"
 #include "connector/monitor/report.h"
@@ -12,12 +12,12 @@ namespace {
 
 constexpr const char* kText = "text/plain; charset=utf-8";
 
-HttpReply route(std::string_view path, const Config& config, const Figures& figures) {
+HttpReply route(std::string_view path, const Config& config, const StatusReport& figures) {
   if (path == "/") return {200, "text/html; charset=utf-8", std::string(kPage)};
   if (path == "/status") return {200, "application/json", status_json(config, figures) + '\n'};
   if (path == "/metrics") return {200, "text/plain; version=0.0.4; charset=utf-8", metrics_text(config, figures)};
   if (path != "/healthz") return {404, kText, "there are /, /status, /healthz and /metrics\n"};
-  if (const auto trouble = figures.trouble()) return {503, kText, printable(*trouble) + '\n'};
+  if (const auto trouble = figures.trouble()) return {503, kText, base::printable(*trouble) + '\n'};
   return {200, kText, fmt::format("{}\n", figures.state())};
 }
 
@@ -30,8 +30,8 @@ std::unique_ptr<HttpServer> serve_status(const Config& config, const Status& sta
     return std::make_unique<HttpServer>(host, port,
                                         [&](std::string_view path) { return route(path, config, status.figures()); });
   } catch (const std::runtime_error& error) {
-    throw ConfigError(fmt::format("{}: cannot listen on {}:{}: {}", origin, host, port, error.what()),
-                      R"(give an address of this machine and a port from 1024, such as "127.0.0.1:9480")");
+    throw base::ConfigError(fmt::format("{}: cannot listen on {}:{}: {}", origin, host, port, error.what()),
+                            R"(give an address of this machine and a port from 1024, such as "127.0.0.1:9480")");
   }
 }
 

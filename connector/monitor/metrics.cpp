@@ -39,7 +39,7 @@ class Families {
   std::vector<prometheus::MetricFamily> families_;
 };
 
-void add_lag(Families& out, const Figures& figures) {
+void add_lag(Families& out, const StatusReport& figures) {
   out.gauge("lag_seconds", "From commit to acknowledgement, of the last batch or of one that is held up.",
             figures.lag_seconds());
   out.open(MetricType::Histogram, "batch_lag_seconds",
@@ -48,13 +48,13 @@ void add_lag(Families& out, const Figures& figures) {
   histogram.sample_sum = figures.lag_sum;
   for (size_t i = 0; i < figures.lag_counts.size(); ++i) {
     histogram.sample_count += figures.lag_counts[i];
-    histogram.bucket.push_back({histogram.sample_count, i < Figures::kLagBounds.size()
-                                                            ? Figures::kLagBounds[i]
+    histogram.bucket.push_back({histogram.sample_count, i < StatusReport::kLagBounds.size()
+                                                            ? StatusReport::kLagBounds[i]
                                                             : std::numeric_limits<double>::infinity()});
   }
 }
 
-void add_rules(Families& out, const Config& config, const Figures& figures) {
+void add_rules(Families& out, const Config& config, const StatusReport& figures) {
   const std::vector<std::string> labels = rule_labels(config);
   out.open(MetricType::Counter, "messages_total", "Messages that the sink has acknowledged.");
   for (size_t i = 0; i < labels.size(); ++i) out.add(figures.counts_of(i).messages, {{"rule", labels[i]}});
@@ -66,10 +66,10 @@ void add_rules(Families& out, const Config& config, const Figures& figures) {
 
 }  // namespace
 
-std::string metrics_text(const Config& config, const Figures& figures) {
+std::string metrics_text(const Config& config, const StatusReport& figures) {
   Families out(config.name);
   out.gauge("active", "1 if this instance holds the lease and has begun to stream.",
-            figures.role == Figures::Role::active);
+            figures.role == StatusReport::Role::active);
   out.gauge("healthy", "0 if nothing flows although it should.", !figures.trouble());
   add_lag(out, figures);
   add_rules(out, config, figures);

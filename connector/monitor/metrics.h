@@ -3,11 +3,11 @@
 #include <string>
 
 #include "connector/config/config.h"
-#include "connector/monitor/figures.h"
+#include "connector/monitor/status_report.h"
 
 namespace connector {
 
 // In Prometheus's text format.
-std::string metrics_text(const Config& config, const Figures& figures);
+std::string metrics_text(const Config& config, const StatusReport& figures);
 
 }  // namespace connector

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "connector/format/printable.h"
+#include "base/printable.h"
 
 namespace connector {
 namespace {
@@ -32,7 +32,8 @@ std::string as_lines(const Json& status) {
   std::string text;
   const auto add = [&](std::string label, const Json& value) {
     std::ranges::replace(label, '_', ' ');
-    text += fmt::format("{:<21}{}\n", label, printable(value.is_string() ? value.get<std::string>() : dump(value)));
+    text +=
+        fmt::format("{:<21}{}\n", label, base::printable(value.is_string() ? value.get<std::string>() : dump(value)));
   };
   for (const auto& [name, value] : status.items()) {
     if (value.is_null() || name == "rules") continue;
@@ -63,20 +64,20 @@ std::string sink_label(const sinks::Options& sink) {
   return kSchemes.at(static_cast<size_t>(sink.kind)) + sink.address;
 }
 
-std::string status_json(const Config& config, const Figures& figures) {
+std::string status_json(const Config& config, const StatusReport& figures) {
   Json status = heading(config, figures.state());
   for (const auto& [part, wait] : figures.waits) {
     status["waiting_for"].push_back(
-        {{"reason", wait.reason}, {"seconds", in_seconds(Figures::Clock::now() - wait.since)}});
+        {{"reason", wait.reason}, {"seconds", in_seconds(StatusReport::Clock::now() - wait.since)}});
   }
   Json rules = Json::array();
   uint64_t messages = 0;
   for (const std::string& label : rule_labels(config)) {
-    const Figures::RuleCounts counts = figures.counts_of(rules.size());
+    const StatusReport::RuleCounts counts = figures.counts_of(rules.size());
     messages += counts.messages;
     rules.push_back({{"rule", label}, {"messages", counts.messages}, {"resends", counts.resends}});
   }
-  const Figures::Task& task = figures.task;
+  const StatusReport::Task& task = figures.task;
   status.update(
       {{"healthy", !figures.trouble()},
        {"published", figures.published},
@@ -94,23 +95,23 @@ std::string status_json(const Config& config, const Figures& figures) {
   return dump(status);
 }
 
-std::string describe_findings(const Config& config, const Findings& findings, bool as_json) {
-  Json status = Json::parse(findings.live.value_or(""), nullptr, false);
+std::string describe_inquiry(const Config& config, const StatusInquiry& inquiry, bool as_json) {
+  Json status = Json::parse(inquiry.live.value_or(""), nullptr, false);
   if (!status.is_object() || status["name"] != config.name) {
-    status = heading(config, !findings.published && findings.unreachable.empty() ? "never run"
-                             : config.http                                       ? "not running here"
-                                                                                 : "unknown");
+    status = heading(config, !inquiry.published && inquiry.unreachable.empty() ? "never run"
+                             : config.http                                     ? "not running here"
+                                                                               : "unknown");
     if (!config.http) status["hint"] = "with [http] in the config, this also tells what a running instance is doing";
-    status["pending_marks"] = findings.pending_marks;
+    status["pending_marks"] = inquiry.pending_marks;
   }
   // A standby knows no position, and the stored one is what counts.
-  if (findings.published || !status.contains("published")) {
-    status.update({{"published", or_null(findings.published)}, {"resume", or_null(findings.resume)}});
+  if (inquiry.published || !status.contains("published")) {
+    status.update({{"published", or_null(inquiry.published)}, {"resume", or_null(inquiry.resume)}});
   }
-  status.update({{"source_position", or_null(findings.source_position)},
-                 {"transactions_behind", or_null(findings.transactions_behind)},
-                 {"scans", findings.scans},
-                 {"unreachable", findings.unreachable}});
+  status.update({{"source_position", or_null(inquiry.source_position)},
+                 {"transactions_behind", or_null(inquiry.transactions_behind)},
+                 {"scans", inquiry.scans},
+                 {"unreachable", inquiry.unreachable}});
   return as_json ? dump(status) + '\n' : as_lines(status);
 }
 

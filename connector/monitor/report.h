@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "connector/config/config.h"
-#include "connector/monitor/figures.h"
+#include "connector/monitor/status_report.h"
 
 namespace connector {
 
@@ -15,10 +15,10 @@ std::vector<std::string> rule_labels(const Config& config);
 std::string sink_label(const sinks::Options& sink);
 
 // The body of /status.
-std::string status_json(const Config& config, const Figures& figures);
+std::string status_json(const Config& config, const StatusReport& figures);
 
 // What `aftercommit status` has found out, from the running instance, the sink and the source.
-struct Findings {
+struct StatusInquiry {
   std::optional<std::string> live;  // its /status
   std::optional<std::string> published;
   std::optional<std::string> resume;
@@ -29,6 +29,6 @@ struct Findings {
   std::vector<std::string> unreachable;
 };
 
-std::string describe_findings(const Config& config, const Findings& findings, bool as_json);
+std::string describe_inquiry(const Config& config, const StatusInquiry& inquiry, bool as_json);
 
 }  // namespace connector

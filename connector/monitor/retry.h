@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <chrono>
 
-#include "binlog/error.h"
-#include "connector/monitor/shutdown.h"
+#include "base/shutdown.h"
+#include "binlog/wire/malformed.h"
 #include "connector/monitor/status.h"
 #include "sinks/error.h"
 
@@ -22,15 +22,13 @@ bool outlast_outages(Status& status, Status::Part part, const std::stop_token& s
     try {
       attempt();
       return true;
-    } catch (const binlog::Outage& outage) {
+    } catch (const base::Outage& outage) {
       reason = outage.what();
-    } catch (const sinks::Outage& outage) {
-      reason = std::string("the sink: ") + outage.what();
     }
     if (stop.stop_requested()) return false;
     status.interrupted(part, reason);
     if (std::chrono::steady_clock::now() - began > kLongestDelay) delay = kFirstDelay;
-    if (!pause(stop, delay)) return false;
+    if (!base::pause(stop, delay)) return false;
   }
 }
 

@@ -13,7 +13,7 @@ void Status::standing_by(const std::string& reason) {
   figures_.waits.clear();
   figures_.unsent_since.reset();
   figures_.resume_time.reset();
-  if (std::exchange(figures_.role, Figures::Role::standby) == Figures::Role::standby) return;
+  if (std::exchange(figures_.role, StatusReport::Role::standby) == StatusReport::Role::standby) return;
   lock.unlock();
   spdlog::info("standing by: {}", reason);
 }
@@ -23,17 +23,17 @@ void Status::flowing(Part part) {
   figures_.waits.erase(part);
 }
 
-Figures Status::figures() const {
+StatusReport Status::figures() const {
   const std::scoped_lock lock(mutex_);
-  Figures figures = figures_;
+  StatusReport figures = figures_;
   figures.queue_bytes = queue_bytes_.load(std::memory_order_relaxed);
   return figures;
 }
 
 void Status::report(Part part, const std::string& reason, bool outage) {
   std::unique_lock lock(mutex_);
-  const auto now = Figures::Clock::now();
-  const auto since = figures_.waits.try_emplace(part, Figures::Wait{.since = now}).first->second.since;
+  const auto now = StatusReport::Clock::now();
+  const auto since = figures_.waits.try_emplace(part, StatusReport::Wait{.since = now}).first->second.since;
   figures_.waits[part] = {reason, since, outage};
 
   // The start of a reason says what is awaited; the rest changes with each batch.

@@ -7,14 +7,14 @@
 #include <mutex>
 #include <string>
 
-#include "connector/monitor/figures.h"
+#include "connector/monitor/status_report.h"
 
 namespace connector {
 
 // What the pipeline is doing, for the log, the progress bar and HTTP. Any thread may use it.
 class Status {
  public:
-  using Part = Figures::Part;
+  using Part = StatusReport::Part;
 
   // Call these for as long as the wait lasts: they log when the reason changes, and now and then.
   // A server is there, but holds the part up.
@@ -32,18 +32,18 @@ class Status {
   }
   // Cheap enough for every transaction.
   void set_queue_bytes(size_t bytes) { queue_bytes_.store(bytes, std::memory_order_relaxed); }
-  Figures figures() const;
+  StatusReport figures() const;
 
  private:
   struct Logged {
     std::string subject;
-    Figures::Clock::time_point at;
+    StatusReport::Clock::time_point at;
   };
 
   void report(Part part, const std::string& reason, bool outage);
 
   mutable std::mutex mutex_;
-  Figures figures_;
+  StatusReport figures_;
   std::atomic<size_t> queue_bytes_ = 0;
   std::map<Part, Logged> logged_;
 };

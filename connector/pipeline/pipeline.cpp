@@ -8,34 +8,34 @@
 #include <thread>
 
 #include "binlog/schema/information_schema.h"
-#include "binlog/stream/locate.h"
+#include "binlog/search/locate.h"
 #include "binlog/stream/preflight.h"
 #include "connector/monitor/retry.h"
+#include "connector/pipeline/log_follower.h"
 #include "connector/pipeline/publisher.h"
-#include "connector/pipeline/reader.h"
 #include "connector/writeback/inspection.h"
 
 namespace connector {
 namespace {
 
-std::vector<binlog::ShapeChange> read_dump_file(const std::filesystem::path& path, bool fold_case) {
+std::vector<binlog::SchemaChange> read_dump_file(const std::filesystem::path& path, bool fold_case) {
   if (path.empty()) return {};
   std::ostringstream text;
   text << std::ifstream(path).rdbuf();
   try {
     return binlog::read_schema_dump(text.view(), fold_case);
-  } catch (const binlog::Fault& fault) {
-    throw ConfigError(fmt::format("{}: {}", path.string(), fault.what()), fault.fix());
+  } catch (const base::Fault& fault) {
+    throw base::ConfigError(fmt::format("{}: {}", path.string(), fault.what()), fault.fix());
   }
 }
 
-void raise_first(const std::vector<binlog::Fault>& problems) {
-  if (!problems.empty()) throw binlog::Fault(problems.front());
+void raise_first(const std::vector<base::Fault>& problems) {
+  if (!problems.empty()) throw base::Fault(problems.front());
 }
 
 // A thread that fills the handoff. A failure of its own closes that; the end of the object requests `reading` to stop.
 template <typename Work>
-std::jthread feed(Handoff& handoff, std::stop_source reading, Work work) {
+std::jthread feed(BatchQueue& handoff, std::stop_source reading, Work work) {
   return std::jthread([&handoff, reading, work](const std::stop_token& unwanted) {
     const std::stop_callback interrupt(unwanted, [&] { reading.request_stop(); });
     try {
@@ -50,7 +50,7 @@ std::jthread feed(Handoff& handoff, std::stop_source reading, Work work) {
 
 // All that lasts as long as one connection to the source.
 struct Pipeline::Attempt {
-  Attempt(const Config& config, const Job& job, Status& status, const Shutdown& shutdown)
+  Attempt(const Config& config, const Job& job, Status& status, const base::Shutdown& shutdown)
       : wind_down(shutdown.wind_down, [this] { reading.request_stop(); }),
         source(config.source.endpoint, reading.get_token()),
         fold_case(source.settings().fold_case()),
@@ -65,13 +65,13 @@ struct Pipeline::Attempt {
   bool fold_case;
   SourceRows source_rows;
   RuleSet rules;
-  binlog::WriterLog writers;
+  binlog::LastCommitByThread writers;
   std::optional<binlog::Gate> gate;
   std::optional<ScanPlan> scans;
   std::optional<binlog::Stream> stream;
 };
 
-Pipeline::Pipeline(const Config& config, Job job, Store& store, Status& status, Shutdown shutdown)
+Pipeline::Pipeline(const Config& config, Job job, Committer& store, Status& status, base::Shutdown shutdown)
     : config_(config), job_(std::move(job)), store_(store), status_(status), shutdown_(std::move(shutdown)) {
   // A run that ends in the past must not send what is due today.
   if (job_.writes_back && (!job_.to || std::holds_alternative<binlog::Now>(*job_.to))) turns_ = resend_turns(config);
@@ -93,8 +93,8 @@ void Pipeline::run() {
 
 void Pipeline::attempt() {
   store_.open();
-  status_.update([](Figures& figures) {
-    if (figures.role == Figures::Role::standby) figures.role = Figures::Role::starting;
+  status_.update([](StatusReport& figures) {
+    if (figures.role == StatusReport::Role::standby) figures.role = StatusReport::Role::starting;
   });
   Attempt attempt(config_, job_, status_, shutdown_);
   for (const auto& [id, fault] : refusals_) attempt.rules.refuse(id, fault);
@@ -120,11 +120,11 @@ void Pipeline::inspect(Attempt& attempt) {
   if (has_streamed_) return;
 
   const std::vector<binlog::TablePtr> definitions = read_tables(source.session(), tables);
-  attempt.rules.validate(definitions, store_.ledger().shapes_at_resume());
+  attempt.rules.validate(definitions, store_.ledger().schemas_at_resume());
   raise_first(scan_problems(*attempt.scans, definitions));
   try {
     if (job_.writes_back) raise_first(writeback_problems(config_, definitions, attempt.fold_case, source.stop()));
-  } catch (const binlog::Outage& outage) {
+  } catch (const base::Outage& outage) {
     warnings.push_back(fmt::format("marks and resends will wait for a server that is away: {}", outage.what()));
   }
   std::ranges::move(source_warnings(source, tables), std::back_inserter(warnings));
@@ -134,7 +134,7 @@ void Pipeline::inspect(Attempt& attempt) {
 void Pipeline::start_ledger(binlog::Source& source) {
   if (job_.ends_at_earlier) require_reachable(source, job_.earlier->checkpoint().published);
   const binlog::Position start = locate(source, job_.from);
-  Ledger ledger = job_.earlier.value_or(Ledger(start));
+  StoredState ledger = job_.earlier.value_or(StoredState(start));
   ledger.move_to(start);
   store_.begin(std::move(ledger));
   starts_now_ = std::holds_alternative<binlog::Now>(job_.from);
@@ -151,16 +151,16 @@ void Pipeline::open_stream(Attempt& attempt) {
                   .done = start.published,
                   .captures = [&attempt](const binlog::TableName& table) { return attempt.rules.captures(table); },
                   .captures_in = [&attempt](std::string_view database) { return attempt.rules.captures_in(database); },
-                  .known_shapes = store_.ledger().shapes_at_resume(),
+                  .known_schemas = store_.ledger().schemas_at_resume(),
                   // The dump describes the first start only.
-                  .dumped_shapes = read_dump_file(has_streamed_ ? "" : job_.schema_dump, attempt.fold_case),
+                  .dumped_schemas = read_dump_file(has_streamed_ ? "" : job_.schema_dump, attempt.fold_case),
                   .spill_directory = spill_directory(config_)});
 
   if (!has_streamed_ && (starts_now_ || from.covers(locate(source, binlog::Now())))) {
     if (attempt.gate) {
       // DDL that is logged but still committing would not show in the server's catalogue.
       binlog::Gate gate(source, {}, attempt.writers, source.stop());
-      binlog::Claim claim;
+      binlog::GateTarget claim;
       claim.add(from);
       wait_until_readable(gate, std::move(claim), status_);
     }
@@ -168,8 +168,8 @@ void Pipeline::open_stream(Attempt& attempt) {
   }
   store_.store(start, stream.definitions().take_steps());
   has_streamed_ = true;
-  status_.update([&](Figures& figures) {
-    figures.role = Figures::Role::active;
+  status_.update([&](StatusReport& figures) {
+    figures.role = StatusReport::Role::active;
     figures.waits.clear();
     figures.published = start.published.text();
     figures.resume = start.resume.text();
@@ -181,7 +181,7 @@ void Pipeline::open_stream(Attempt& attempt) {
 void Pipeline::stream(Attempt& attempt) {
   binlog::Stream& stream = *attempt.stream;
   const Checkpoint start = store_.ledger().checkpoint();
-  Handoff handoff({stream.position(), stream.here(), start.partial, attempt.scans->records()}, status_);
+  BatchQueue handoff({stream.position(), stream.here(), start.partial, attempt.scans->records()}, status_);
   std::optional<Marker> marker;
   if (job_.writes_back) marker.emplace(config_, attempt.fold_case, start.marks, status_);
 
@@ -193,8 +193,8 @@ void Pipeline::stream(Attempt& attempt) {
     resending = false;
   });
   const std::jthread reader = feed(handoff, attempt.reading, [&] {
-    Backfill backfill(config_, std::move(*attempt.scans), attempt.source, stream, attempt.rules, handoff, status_);
-    Reader(attempt.source, stream, attempt.rules, attempt.source_rows, attempt.writers, handoff, start)
+    Snapshot backfill(config_, std::move(*attempt.scans), attempt.source, stream, attempt.rules, handoff, status_);
+    LogFollower(attempt.source, stream, attempt.rules, attempt.source_rows, attempt.writers, handoff, start)
         .run(limit_, backfill, resending);
     handoff.close(nullptr);
   });
@@ -208,7 +208,7 @@ void Pipeline::show_progress(const Progress& progress) {
   if (!job_.replay || !progress.time) return;
   const uint64_t left = limit_->distance(progress.read, progress.here, *progress.time);
   replay_length_ = std::max(replay_length_, left);
-  status_.update([&](Figures& figures) { figures.task = {"replaying", replay_length_ - left, replay_length_}; });
+  status_.update([&](StatusReport& figures) { figures.task = {"replaying", replay_length_ - left, replay_length_}; });
 }
 
 }  // namespace connector

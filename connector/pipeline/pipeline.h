@@ -5,9 +5,9 @@
 #include <string>
 
 #include "connector/config/config.h"
-#include "connector/pipeline/limit.h"
-#include "connector/pipeline/resender.h"
-#include "connector/pipeline/store.h"
+#include "connector/pipeline/stop_position.h"
+#include "connector/state/committer.h"
+#include "connector/writeback/resender.h"
 
 namespace connector {
 
@@ -19,15 +19,15 @@ struct Job {
   std::filesystem::path schema_dump;  // may be empty
   bool writes_back = false;           // whether mark_sent and resend are at work
   std::optional<ReplayFilter> replay;
-  std::optional<Ledger> earlier;  // of the live stream, for the definitions that tables had at `from`
-  bool ends_at_earlier = false;   // `to` is its `published`
+  std::optional<StoredState> earlier;  // of the live stream, for the definitions that tables had at `from`
+  bool ends_at_earlier = false;        // `to` is its `published`
 };
 
 // Streams from MySQL to a store's sink. After any outage it starts again from the ledger, so there is one way to
 // recover. It borrows all that it is given.
 class Pipeline {
  public:
-  Pipeline(const Config& config, Job job, Store& store, Status& status, Shutdown shutdown);
+  Pipeline(const Config& config, Job job, Committer& store, Status& status, base::Shutdown shutdown);
 
   // Returns at the job's end or on a stop. Throws a fault once all that came before it is published.
   void run();
@@ -44,12 +44,12 @@ class Pipeline {
 
   const Config& config_;
   Job job_;
-  Store& store_;
+  Committer& store_;
   Status& status_;
-  Shutdown shutdown_;
+  base::Shutdown shutdown_;
 
   // These outlast an attempt.
-  std::optional<Limit> limit_;
+  std::optional<StopPosition> limit_;
   Refusals refusals_;
   std::vector<ResendTurn> turns_;
   bool starts_now_ = false;

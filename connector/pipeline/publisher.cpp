@@ -22,8 +22,8 @@ constexpr auto kLongestStaging = 300ms;
 
 }  // namespace
 
-void Publisher::run(Handoff& handoff, const std::function<void(const Progress&)>& published) {
-  Parcel parcel;
+void Publisher::run(BatchQueue& handoff, const std::function<void(const Progress&)>& published) {
+  PendingBatch parcel;
   for (bool more = true; more;) {
     if (marker_ != nullptr) wait_for_marker();
     more = store_.has_staged() ? handoff.take(parcel, kFloodBytes, Clock::now() + kFloodPause)
@@ -41,17 +41,17 @@ void Publisher::run(Handoff& handoff, const std::function<void(const Progress&)>
   if (marker_ != nullptr) finish_marks(parcel, !handoff.failed());
 }
 
-void Publisher::publish(Parcel& parcel, bool more) {
+void Publisher::publish(PendingBatch& parcel, bool more) {
   Output& output = parcel.output;
   recorder_.sending(parcel);
   if (!store_.has_staged()) staging_since_ = Clock::now();
   const bool flood = more && !parcel.urgent && output.marks.empty() && output.bytes() >= kFloodBytes &&
-                     output.bytes() <= Handoff::kOutsize && Clock::now() - staging_since_ < kLongestStaging;
+                     output.bytes() <= BatchQueue::kOutsize && Clock::now() - staging_since_ < kLongestStaging;
   Checkpoint next = checkpoint_after(parcel);
   const Checkpoint& last = store_.ledger().checkpoint();
   const bool due = !output.messages.empty() || !more || next.scans != last.scans || next.marks != last.marks ||
                    Clock::now() - stored_at_ >= kQuietInterval;
-  using enum Store::Storing;
+  using enum Committer::Storing;
   store_.publish(output.messages, std::move(next), std::move(parcel.steps),
                  flood ? after_more
                  : due ? now
@@ -59,7 +59,7 @@ void Publisher::publish(Parcel& parcel, bool more) {
   if (due) stored_at_ = Clock::now();
 }
 
-void Publisher::pass_gate(Parcel& parcel) {
+void Publisher::pass_gate(PendingBatch& parcel) {
   // Selected rows were read on the source, so only readers can lack them.
   if (parcel.has_selected_rows && !config_.readers.empty())
     parcel.claim.add(gate_->replicated_part(parcel.progress.read));
@@ -73,7 +73,7 @@ void Publisher::pass_gate(Parcel& parcel) {
   }
   for (;;) {
     const auto hold = gate_->wait(std::min(Clock::now() + kTick, give_up));
-    status_.update([&](Figures& figures) {
+    status_.update([&](StatusReport& figures) {
       gate_->take_times(
           [&](const std::string& server, auto time) { figures.gate_seconds[server] += in_seconds(time); });
     });
@@ -93,14 +93,14 @@ void Publisher::wait_for_marker() {
 }
 
 // Marks that are not made now stay in the checkpoint.
-void Publisher::finish_marks(const Parcel& last, bool job_is_done) {
+void Publisher::finish_marks(const PendingBatch& last, bool job_is_done) {
   while (!marker_->wait_until_settled(last.number, Clock::now() + kTick) && job_is_done) {
     keep_waiting(fmt::format("{} to mark the rows that were sent", writer_endpoint(config_).label()));
   }
   store_.store(checkpoint_after(last));
 }
 
-Checkpoint Publisher::checkpoint_after(const Parcel& parcel) const {
+Checkpoint Publisher::checkpoint_after(const PendingBatch& parcel) const {
   const Progress& progress = parcel.progress;
   Checkpoint next{store_.ledger().checkpoint().published, progress.resume(), progress.partial, progress.scans};
   next.published.advance(progress.read);
@@ -111,7 +111,7 @@ Checkpoint Publisher::checkpoint_after(const Parcel& parcel) const {
 }
 
 void Publisher::keep_waiting(const std::string& reason) {
-  if (shutdown_.wind_down.stop_requested()) throw binlog::Outage("stopping");
+  if (shutdown_.wind_down.stop_requested()) throw base::Stopped();
   store_.verify_lease();
   status_.waiting(Status::Part::stream, reason);
 }

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-#include "connector/config/words.h"
-#include "connector/rules/change_layout.h"
-#include "connector/rules/columns.h"
-#include "connector/rules/event_layout.h"
-#include "connector/rules/writeback_plan.h"
+#include "base/words.h"
+#include "connector/expression/columns.h"
+#include "connector/rules/change_builder.h"
+#include "connector/rules/event_builder.h"
+#include "connector/writeback/writeback_plan.h"
 
 namespace connector {
 namespace {
@@ -25,20 +25,20 @@ void warn_of_idle_patterns(const RuleConfig& rule, Tables tables, bool fold_case
   }
 }
 
-bool has_lost_a_column(const binlog::TableDef& table, const binlog::Shapes& earlier) {
+bool has_lost_a_column(const binlog::TableDef& table, const binlog::Schemas& earlier) {
   const auto found = earlier.find(table.name);
   return found != earlier.end() &&
          std::ranges::any_of(found->second->columns, [&](const auto& column) { return !table.find(column.name); });
 }
 
 // A misspelt exclusion would send the column that it was meant to hide.
-void validate_exclusion(const ExcludedColumn& excluded, Tables tables, const binlog::Shapes& earlier, bool fold_case) {
+void validate_exclusion(const ExcludedColumn& excluded, Tables tables, const binlog::Schemas& earlier, bool fold_case) {
   const binlog::TableDef* matched = nullptr;
   std::vector<std::string> having_column;
   for (const binlog::TablePtr& table : tables) {
-    const auto shape = earlier.find(table->name);
+    const auto schema = earlier.find(table->name);
     const bool has_column = table->find(excluded.column.name) ||
-                            (shape != earlier.end() && shape->second->has_column(excluded.column.name));
+                            (schema != earlier.end() && schema->second->has_column(excluded.column.name));
     if (excluded.table.matches(table->name, fold_case)) {
       if (has_column) return;
       matched = table.get();
@@ -49,20 +49,21 @@ void validate_exclusion(const ExcludedColumn& excluded, Tables tables, const bin
   if (matched != nullptr) find_column(*matched, excluded.column);
   const std::string problem = fmt::format("{}: `exclude` names a column of {}, which matches no captured table",
                                           excluded.column.origin, excluded.table.text());
-  if (const std::string near = nearest(excluded.table.text(), having_column); !near.empty()) {
-    throw ConfigError(problem, fmt::format("did you mean `{}.{}`?", near, excluded.column.name));
+  if (const std::string near = base::nearest(excluded.table.text(), having_column); !near.empty()) {
+    throw base::ConfigError(problem, fmt::format("did you mean `{}.{}`?", near, excluded.column.name));
   }
   spdlog::warn("{}", problem);
 }
 
 void validate_inclusions(const Rule& rule, const std::map<binlog::TableName, binlog::TablePtr>& tables,
-                         const binlog::Shapes& earlier) {
+                         const binlog::Schemas& earlier) {
   if (rule.config->includes.empty()) return;
-  for (Inclusion& inclusion : static_cast<EventLayout&>(*rule.layout).inclusions()) {
+  for (CompiledInclude& inclusion : static_cast<EventBuilder&>(*rule.layout).inclusions()) {
     const auto found = tables.find(inclusion.table());
     if (found == tables.end()) {
-      throw ConfigError(fmt::format("{}: there is no table {}", inclusion.config().origin, inclusion.table().text()),
-                        "check its spelling, and that the user may SELECT it");
+      throw base::ConfigError(
+          fmt::format("{}: there is no table {}", inclusion.config().origin, inclusion.table().text()),
+          "check its spelling, and that the user may SELECT it");
     }
     if (!has_lost_a_column(*found->second, earlier)) inclusion.compile(found->second);
   }
@@ -78,39 +79,39 @@ bool captures(const Config& config, const binlog::TableName& table, bool fold_ca
 }
 
 std::vector<Rule> compile_rules(const Config& config, const binlog::TableDef& table, bool fold_case,
-                                std::vector<ConfigError>& doubts) {
+                                std::vector<base::ConfigError>& doubts) {
   std::vector<Rule> rules;
   const RuleConfig* changes = nullptr;
   for (const RuleConfig& rule : config.rules) {
     if (!rule.tables.matches(table.name, fold_case)) continue;
     const std::vector<size_t> excluded = excluded_columns(rule, table, fold_case);
-    std::unique_ptr<Layout> layout;
+    std::unique_ptr<MessageBuilder> layout;
     if (!rule.is_changes()) {
-      layout = std::make_unique<EventLayout>(config, rule, table, excluded, fold_case);
+      layout = std::make_unique<EventBuilder>(config, rule, table, excluded, fold_case);
     } else if (const RuleConfig* earlier = std::exchange(changes, &rule)) {
-      throw ConfigError(fmt::format("{}: the [[changes]] at {} already sends {}, to the same topic", rule.origin,
-                                    earlier->origin, table.name.text()),
-                        "add the table to the `exclude` of one of them");
+      throw base::ConfigError(fmt::format("{}: the [[changes]] at {} already sends {}, to the same topic", rule.origin,
+                                          earlier->origin, table.name.text()),
+                              "add the table to the `exclude` of one of them");
     } else {
-      layout = std::make_unique<ChangeLayout>(config, rule, table, excluded);
+      layout = std::make_unique<ChangeBuilder>(config, rule, table, excluded);
     }
     rules.push_back({&rule, Filter(rule, table, doubts), std::move(layout), check_writeback(rule, table)});
   }
   return rules;
 }
 
-void validate_rules(const Config& config, Tables tables, std::span<const binlog::ShapeChange> at_resume,
+void validate_rules(const Config& config, Tables tables, std::span<const binlog::SchemaChange> at_resume,
                     bool fold_case) {
-  binlog::Shapes earlier;
-  for (const binlog::ShapeChange& change : at_resume) binlog::apply_change(change, earlier);
+  binlog::Schemas earlier;
+  for (const binlog::SchemaChange& change : at_resume) binlog::apply_change(change, earlier);
   std::map<binlog::TableName, binlog::TablePtr> by_name;
   for (const binlog::TablePtr& table : tables) by_name[binlog::stored_name(table->name, fold_case)] = table;
   for (const binlog::TablePtr& table : tables) {
     if (has_lost_a_column(*table, earlier)) continue;
-    std::vector<ConfigError> doubts;
+    std::vector<base::ConfigError> doubts;
     for (const Rule& rule : compile_rules(config, *table, fold_case, doubts))
       validate_inclusions(rule, by_name, earlier);
-    if (!doubts.empty()) throw ConfigError(doubts.front());
+    if (!doubts.empty()) throw base::ConfigError(doubts.front());
   }
   for (const RuleConfig& rule : config.rules) {
     warn_of_idle_patterns(rule, tables, fold_case);

@@ -1,13 +1,13 @@
 #include "connector/rules/dead_letter.h"
 
+#include "connector/expression/columns.h"
 #include "connector/format/value_json.h"
-#include "connector/rules/columns.h"
 #include "connector/rules/message_id.h"
 
 namespace connector {
 
 void write_dead_letter(const Config& config, const RuleConfig& rule, const binlog::Row& row, uint64_t ordinal,
-                       std::string_view reason, MessageWriter& writer) {
+                       std::string_view reason, RenderContext& writer) {
   const binlog::TableDef& table = row.table();
   std::string key;
   append_key_object(key, row);
@@ -30,7 +30,7 @@ void write_dead_letter(const Config& config, const RuleConfig& rule, const binlo
   body.append(R"("key":)").append(key).append(1, '}');
 
   const MessageId id(hash_names({table.name.database, table.name.table, rule.identity}),
-                     from_log ? writer.transaction_hash() : binlog::hash_bytes(key), ordinal, IdPart::dead_letter);
+                     from_log ? writer.transaction_hash() : base::hash_bytes(key), ordinal, IdPart::dead_letter);
   const std::string topic = config.topic_prefix + config.dead_letter;
   writer.add({id.text(),
               topic,

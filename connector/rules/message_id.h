@@ -5,7 +5,7 @@
 #include <initializer_list>
 #include <string_view>
 
-#include "binlog/wire/hash.h"
+#include "base/hash.h"
 #include "binlog/wire/position.h"
 
 namespace connector {
@@ -19,7 +19,7 @@ enum class IdPart : uint8_t { message, tombstone, new_key, truncate, scan, dead_
 class MessageId {
  public:
   // `rule` stands for a rule on one table, and `occasion` for a transaction or a scanned row.
-  MessageId(const binlog::Hash& rule, const binlog::Hash& occasion, uint64_t ordinal, IdPart part);
+  MessageId(const base::Hash& rule, const base::Hash& occasion, uint64_t ordinal, IdPart part);
 
   std::string_view text() const { return {text_.data(), text_.size()}; }
 
@@ -27,9 +27,9 @@ class MessageId {
   std::array<char, 36> text_{};
 };
 
-binlog::Hash hash_names(std::initializer_list<std::string_view> names);
+base::Hash hash_names(std::initializer_list<std::string_view> names);
 
 // The same on every server if it has a GTID. The time tells it from one that had its GTID or place before a reset.
-binlog::Hash hash_transaction(const binlog::Commit& commit, std::string_view server_uuid, std::string& scratch);
+base::Hash hash_transaction(const binlog::Commit& commit, std::string_view server_uuid, std::string& scratch);
 
 }  // namespace connector

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "connector/rules/marks.h"
+#include "connector/state/marks.h"
 #include "sinks/batch.h"
 
 namespace connector {

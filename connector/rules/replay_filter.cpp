@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/json.h"
 #include "binlog/wire/bytes.h"
-#include "sinks/json.h"
 
 namespace connector {
 namespace {
@@ -21,7 +21,7 @@ bool is_key(const sinks::Payload& key, const std::string& typed) {
   if (colon == std::string_view::npos) return false;
   const std::string_view value = key.bytes.substr(colon + 2, key.bytes.size() - colon - 3);
   std::string quoted;
-  sinks::append_json_string(quoted, typed);
+  base::append_json_string(quoted, typed);
   return value == typed || value == quoted;
 }
 

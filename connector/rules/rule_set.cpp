@@ -6,19 +6,19 @@
 #include <algorithm>
 #include <bit>
 
-#include "connector/rules/change_layout.h"
-#include "connector/rules/columns.h"
+#include "connector/expression/columns.h"
+#include "connector/rules/change_builder.h"
 #include "connector/rules/compile.h"
 #include "connector/rules/dead_letter.h"
 #include "connector/rules/row_fault.h"
-#include "connector/rules/writeback_plan.h"
+#include "connector/writeback/writeback_plan.h"
 
 namespace connector {
 namespace {
 
 constexpr size_t kSparePlans = 256;
 
-binlog::Fault unsendable(const RuleConfig& rule, std::string_view what, const binlog::Fault& fault) {
+base::Fault unsendable(const RuleConfig& rule, std::string_view what, const base::Fault& fault) {
   return {fmt::format("{}: cannot send {}: {}", rule.origin, what, fault.what()), fault.fix()};
 }
 
@@ -30,8 +30,8 @@ RuleSet::RuleSet(const Config& config, Context context)
       own_savepoint_(own_savepoint(config.name)),
       relatives_(config, context_.fold_case, context_.source, context_.stop),
       writer_(context_.server_uuid, context_.replay, relatives_),
-      net_changes_{NetChanges(spill_directory(config), NetChanges::Deletes::undo),
-                   NetChanges(spill_directory(config), NetChanges::Deletes::tidy)} {}
+      net_changes_{binlog::NetChanges(spill_directory(config), binlog::NetChanges::Deletes::undo),
+                   binlog::NetChanges(spill_directory(config), binlog::NetChanges::Deletes::tidy)} {}
 
 bool RuleSet::captures(const binlog::TableName& table) const {
   return connector::captures(config_, table, context_.fold_case);
@@ -44,7 +44,8 @@ bool RuleSet::captures_in(std::string_view database) const {
   });
 }
 
-void RuleSet::validate(std::span<const binlog::TablePtr> tables, std::span<const binlog::ShapeChange> at_resume) const {
+void RuleSet::validate(std::span<const binlog::TablePtr> tables,
+                       std::span<const binlog::SchemaChange> at_resume) const {
   validate_rules(config_, tables, at_resume, context_.fold_case);
 }
 
@@ -55,7 +56,7 @@ void RuleSet::render(const binlog::Transaction& transaction, const binlog::Posit
   start(transaction, done);
   size_t earlier_bytes = output.bytes();
   while (const binlog::Change* change = cursor_.next()) {
-    if (context_.stop.stop_requested()) throw binlog::Outage("stopped while reading a transaction");
+    if (context_.stop.stop_requested()) throw base::Stopped();
     if (output.bytes() >= earlier_bytes + kPartBytes) {
       on_part(counts(done));
       earlier_bytes = 0;
@@ -81,18 +82,18 @@ Rule& RuleSet::scanned_rule(size_t rule_index, const binlog::TablePtr& table) {
   return *std::ranges::find(plan_for(table).rules, &config_.rules[rule_index], &Rule::config);
 }
 
-void RuleSet::refuse(const std::string& id, const binlog::Fault& fault) { writer_.refuse(id, fault); }
+void RuleSet::refuse(const std::string& id, const base::Fault& fault) { writer_.refuse(id, fault); }
 
 RuleSet::Plan& RuleSet::plan_for(const binlog::TablePtr& table) {
   if (const auto found = plans_.find(table.get()); found != plans_.end()) return found->second;
   try {
-    std::vector<ConfigError> doubts;
+    std::vector<base::ConfigError> doubts;
     Plan plan{table, compile_rules(config_, *table, context_.fold_case, doubts)};
     // As when a replay reads rows from before an ENUM got a label.
-    for (const ConfigError& doubt : doubts) spdlog::warn("{} in the rows now being read", doubt.what());
+    for (const base::ConfigError& doubt : doubts) spdlog::warn("{} in the rows now being read", doubt.what());
     return plans_.emplace(table.get(), std::move(plan)).first->second;
-  } catch (const ConfigError& error) {
-    throw binlog::Fault(
+  } catch (const base::ConfigError& error) {
+    throw base::Fault(
         error.what(),
         fmt::format("make the rule fit the table as it is in that transaction, and run again ({})", error.fix()));
   }
@@ -163,10 +164,8 @@ void RuleSet::send(const Rule& rule, const binlog::Change& change, uint64_t ordi
     write_dead_letter(config_, *rule.config, row, ordinal, fault.what(), writer_);
     ++output.dead_letters;
     return;
-  } catch (const binlog::Fault& fault) {
+  } catch (const base::Fault& fault) {
     throw unsendable(*rule.config, describe_row(row), fault);
-  } catch (const ConfigError& error) {
-    throw unsendable(*rule.config, describe_row(row), {error.what(), error.fix()});
   }
   if (rule.config->mark_sent && change.after)
     output.marks.add(rule.config->identity, row, false, rule.unchanged_for_mark);
@@ -188,8 +187,8 @@ void RuleSet::render_truncate(const binlog::TableName& table, const binlog::Comm
   });
   if (rule == config_.rules.end()) return;
   try {
-    ChangeLayout(config_, *rule, {table}, {}).write_truncate(commit.start.offset, writer_);
-  } catch (const binlog::Fault& fault) {
+    ChangeBuilder(config_, *rule, {table}, {}).write_truncate(commit.start.offset, writer_);
+  } catch (const base::Fault& fault) {
     throw unsendable(*rule, "the TRUNCATE of " + table.text(), fault);
   }
 }

@@ -11,13 +11,13 @@
 #include <unordered_map>
 #include <vector>
 
-#include "binlog/error.h"
+#include "binlog/stream/net_changes.h"
 #include "binlog/stream/transaction.h"
+#include "binlog/wire/malformed.h"
 #include "connector/config/config.h"
-#include "connector/rules/message_writer.h"
-#include "connector/rules/net_changes.h"
+#include "connector/include/include_resolver.h"
 #include "connector/rules/output.h"
-#include "connector/rules/relatives.h"
+#include "connector/rules/render_context.h"
 #include "connector/rules/rule.h"
 
 namespace connector {
@@ -33,7 +33,7 @@ class RuleSet {
   struct Context {
     std::string server_uuid;
     bool fold_case = false;              // the server's lower_case_table_names != 0
-    std::stop_token stop;                // cuts a large transaction short, with binlog::Outage
+    std::stop_token stop;                // cuts a large transaction short, with Outage
     std::optional<ReplayFilter> replay;  // events get the header `replay`
     RowSource* source = nullptr;         // borrowed; needed only to render an `include`
   };
@@ -53,10 +53,10 @@ class RuleSet {
   // Holds the rules against the captured tables as they are now. Throws ConfigError, with the line, for a missing
   // column, and warns of a pattern that matches no table. `at_resume` has the tables as they were where reading will
   // start: one that has since lost a column is left to `render`, as its older rows still need the older rule.
-  void validate(std::span<const binlog::TablePtr> tables, std::span<const binlog::ShapeChange> at_resume = {}) const;
+  void validate(std::span<const binlog::TablePtr> tables, std::span<const binlog::SchemaChange> at_resume = {}) const;
 
   // Appends the transaction's messages, but for the changes that `done` counts. `before` is the position just before
-  // it. Throws binlog::Fault, naming the rule, table and key, for a row that cannot be sent.
+  // it. Throws Fault, naming the rule, table and key, for a row that cannot be sent.
   void render(const binlog::Transaction& transaction, const binlog::Position& before, const RowCounts& done,
               Output& output, const PartHandler& on_part);
 
@@ -75,7 +75,7 @@ class RuleSet {
   bool looks_at_repeats() const { return watcher_ != nullptr; }
 
   // The sink will never take the message with this id. From now on, making it is that fault.
-  void refuse(const std::string& id, const binlog::Fault& fault);
+  void refuse(const std::string& id, const base::Fault& fault);
 
  private:
   struct Plan {
@@ -108,11 +108,11 @@ class RuleSet {
   std::unordered_map<const binlog::TableDef*, Plan> plans_;
   size_t plans_kept_ = 0;
   std::string own_savepoint_;
-  Relatives relatives_;
-  MessageWriter writer_;
+  IncludeResolver relatives_;
+  RenderContext writer_;
   binlog::ChangeCursor cursor_;
   // For events and for outboxes, by RuleConfig::Kind, with the tables of the transaction that need each.
-  std::array<NetChanges, 2> net_changes_;
+  std::array<binlog::NetChanges, 2> net_changes_;
   std::array<std::vector<bool>, 2> needs_net_;
   uint64_t outbox_updates_ = 0;
   std::vector<Progress> progress_;

@@ -4,14 +4,14 @@
 
 #include <set>
 
+#include "base/deadline.h"
 #include "binlog/gate/gate.h"
-#include "binlog/stream/locate.h"
+#include "binlog/search/locate.h"
 #include "binlog/stream/preflight.h"
-#include "connector/monitor/deadline.h"
 #include "connector/monitor/report.h"
-#include "connector/pipeline/checkpoint.h"
 #include "connector/setup/check_rules.h"
 #include "connector/setup/forecast.h"
+#include "connector/state/checkpoint.h"
 #include "connector/writeback/inspection.h"
 
 namespace connector {
@@ -19,8 +19,8 @@ namespace {
 
 using Level = Finding::Level;
 
-void report_all(const Reporter& report, const std::vector<binlog::Fault>& faults) {
-  for (const binlog::Fault& fault : faults) report({Level::problem, fault.what(), fault.fix()});
+void report_all(const Reporter& report, const std::vector<base::Fault>& faults) {
+  for (const base::Fault& fault : faults) report({Level::problem, fault.what(), fault.fix()});
 }
 
 std::optional<Checkpoint> check_sink(const Config& config, const std::stop_token& stop, const Reporter& report) {
@@ -31,8 +31,8 @@ std::optional<Checkpoint> check_sink(const Config& config, const std::stop_token
   std::optional<Checkpoint> checkpoint;
   passes(report, [&] {
     const auto sink = sinks::make_sink(config.sink);
-    if (const auto stored = sink->peek(Deadline(stop).token())) checkpoint = Checkpoint::decode(stored->head);
-    sink->probe(exchanges, Deadline(stop).token());
+    if (const auto stored = sink->peek(base::Deadline(stop).token())) checkpoint = Checkpoint::decode(stored->head);
+    sink->probe(exchanges, base::Deadline(stop).token());
     report(
         {Level::ok, fmt::format("{} {}", sink_label(config.sink),
                                 checkpoint ? "has the offset " + checkpoint->published.text() : "has no offset yet")});
@@ -44,7 +44,7 @@ std::optional<Checkpoint> check_sink(const Config& config, const std::stop_token
   return checkpoint;
 }
 
-void advise_on_settings(const binlog::Settings& settings, const Reporter& report) {
+void advise_on_settings(const binlog::ServerSettings& settings, const Reporter& report) {
   using namespace std::chrono_literals;
   if (const auto retention = settings.log_retention(); retention > 0s && retention < 24h) {
     report({Level::warning, fmt::format("logs expire after {} s, so a longer outage loses changes", retention.count()),
@@ -66,7 +66,7 @@ void advise_on_settings(const binlog::Settings& settings, const Reporter& report
 void check_gate(const Config& config, binlog::Source& source, const Reporter& report) {
   if (!config.source.gate)
     return report({Level::warning, "the gate is off, so messages can leave before their rows are readable"});
-  const binlog::WriterLog writers;
+  const binlog::LastCommitByThread writers;
   std::vector<std::string> away;
   const auto problems = binlog::Gate(source, config.source.readers, writers, source.stop()).problems(away);
   report_all(report, problems);

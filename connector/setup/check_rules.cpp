@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/words.h"
 #include "binlog/schema/information_schema.h"
-#include "connector/config/words.h"
-#include "connector/rules/columns.h"
+#include "connector/expression/columns.h"
 #include "connector/rules/compile.h"
 
 namespace connector {
@@ -57,7 +57,7 @@ void check_pattern(const RuleConfig& rule, const binlog::TablePattern& pattern,
                   binlog::quote_account(source.endpoint().user));
   std::vector<std::string> names(visible.size());
   std::ranges::transform(visible, names.begin(), &binlog::TableName::text);
-  const std::string near = nearest(name.text(), names);
+  const std::string near = base::nearest(name.text(), names);
   report({pattern.has_wildcard() ? Level::warning : Level::problem,
           fmt::format("{}: {} is no table that this account can see", rule.origin, pattern.text()),
           near.empty() ? "create it or, if it is there, " + grant

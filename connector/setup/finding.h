@@ -3,9 +3,9 @@
 #include <functional>
 #include <string>
 
-#include "binlog/error.h"
-#include "connector/config/error.h"
-#include "connector/monitor/deadline.h"
+#include "base/deadline.h"
+#include "base/error.h"
+#include "binlog/wire/malformed.h"
 #include "sinks/error.h"
 
 namespace connector {
@@ -27,16 +27,10 @@ bool passes(const Reporter& report, const Check& check) {
   try {
     check();
     return true;
-  } catch (const ConfigError& error) {
-    report({kProblem, error.what(), error.fix()});
-  } catch (const binlog::Fault& fault) {
+  } catch (const base::Fault& fault) {
     report({kProblem, fault.what(), fault.fix()});
-  } catch (const sinks::Fault& fault) {
-    report({kProblem, fault.what(), fault.fix()});
-  } catch (const binlog::Outage& outage) {
-    report({kProblem, outage.what(), kOutageFix});
-  } catch (const sinks::Outage& outage) {
-    report({kProblem, outage.what(), kOutageFix});
+  } catch (const base::Outage& outage) {
+    report({kProblem, outage.what(), base::kOutageFix});
   }
   return false;
 }

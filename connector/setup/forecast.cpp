@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "binlog/scan/literal.h"
-#include "binlog/schema/lexer.h"
+#include "binlog/sql/lexer.h"
+#include "binlog/sql/literal.h"
 #include "connector/config/times.h"
-#include "connector/rules/writeback_plan.h"
 #include "connector/writeback/due_rows.h"
+#include "connector/writeback/writeback_plan.h"
 
 namespace connector {
 namespace {

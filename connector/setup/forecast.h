@@ -3,8 +3,8 @@
 #include <span>
 
 #include "binlog/client/source.h"
-#include "connector/pipeline/scan_plan.h"
 #include "connector/setup/finding.h"
+#include "connector/snapshot/scan_plan.h"
 
 namespace connector {
 

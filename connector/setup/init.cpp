@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <set>
 
+#include "base/url.h"
 #include "binlog/schema/information_schema.h"
 #include "binlog/stream/preflight.h"
 #include "connector/config/addresses.h"
 #include "connector/config/config.h"
-#include "connector/config/url.h"
 #include "connector/setup/recognise.h"
 #include "sinks/topic_name.h"
 
@@ -24,7 +24,7 @@ std::string head(std::string name, std::string_view source_url, bool has_passwor
   std::string text = fmt::format(
       "# Try it with `aftercommit check FILE`, then `aftercommit run FILE --dry-run`.\n"
       "name = {}  # names the stored offset\n\n[source]\nurl = {}\n",
-      toml_string(name), toml_string(replace_password(source_url, "")));
+      toml_string(name), toml_string(base::replace_password(source_url, "")));
   if (has_password) text += "password = \"${MYSQL_PASSWORD}\"\n";
   text += "# readers = [\"mysql://user@replica:3306\"]  # other servers that consumers read\n\n[sink]\n";
   if (sink.kind == sinks::Options::Kind::kafka) {
@@ -33,9 +33,9 @@ std::string head(std::string name, std::string_view source_url, bool has_passwor
     text += "# Or kafka://broker:9092, amqp://user:${AMQP_PASSWORD}@host/vhost, file:PATH\n";
   }
   const bool is_amqp = sink.kind == sinks::Options::Kind::amqp;
-  return text + fmt::format("url = {}\n", is_amqp
-                                              ? fmt::format("\"{}\"", replace_password(sink_url, "${AMQP_PASSWORD}"))
-                                              : toml_string(sink_url));
+  return text +
+         fmt::format("url = {}\n", is_amqp ? fmt::format("\"{}\"", base::replace_password(sink_url, "${AMQP_PASSWORD}"))
+                                           : toml_string(sink_url));
 }
 
 }  // namespace
@@ -48,7 +48,7 @@ std::string propose_config(std::string_view source_url, std::string_view sink_ur
   std::erase_if(names,
                 [&](const auto& name) { return !all.rules[0].tables.matches(name, source.settings().fold_case()); });
   if (names.empty()) {
-    throw binlog::Fault(
+    throw base::Fault(
         fmt::format("this account sees no tables on {}", source.endpoint().label()),
         fmt::format("GRANT SELECT ON your_database.* TO {};", binlog::quote_account(source.endpoint().user)));
   }
@@ -68,7 +68,7 @@ std::string propose_config(std::string_view source_url, std::string_view sink_ur
         "[[changes]]\ntables = [{}]\nsnapshot = false  # true also sends the rows that are there now\n",
         toml_table_name(names[0]));
   }
-  for (const binlog::Fault& problem : source_problems(source, used)) {
+  for (const base::Fault& problem : source_problems(source, used)) {
     spdlog::warn("{}; fix: {}", problem.what(), problem.fix());
   }
   return text;

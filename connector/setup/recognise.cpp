@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <map>
 
+#include "base/json.h"
+#include "base/words.h"
 #include "binlog/client/session.h"
-#include "connector/config/words.h"
-#include "connector/rules/stencil.h"
-#include "sinks/json.h"
+#include "connector/rules/compiled_template.h"
 #include "sinks/topic_name.h"
 
 namespace connector {
@@ -29,7 +29,7 @@ constexpr std::string_view kOrderFields =
 
 // The first of those columns that the table has, as the list spells it; empty if none.
 std::string_view first_of(const TableDef& table, std::string_view names) {
-  for (const std::string_view name : split(names, ' ')) {
+  for (const std::string_view name : base::split(names, ' ')) {
     if (table.find(name)) return name;
   }
   return {};
@@ -50,11 +50,11 @@ std::string unsharded(const std::string& table) {
 class Recogniser {
  public:
   Recogniser(const TableDef& table, std::string pattern)
-      : table_(table), pattern_(std::move(pattern)), name_(lower_case(unsharded(table.name.table))) {}
+      : table_(table), pattern_(std::move(pattern)), name_(base::lower_case(unsharded(table.name.table))) {}
 
   std::string rule() const {
     const bool has_payload = !first_of(table_, kPayloads).empty();
-    if (std::ranges::all_of(split("aggregatetype aggregateid type payload", ' '),
+    if (std::ranges::all_of(base::split("aggregatetype aggregateid type payload", ' '),
                             [&](auto c) { return table_.find(c).has_value(); })) {
       return opening("An outbox in Debezium's layout: each payload goes to outbox.event.{aggregatetype}.", "outbox");
     }
@@ -68,14 +68,15 @@ class Recogniser {
       return tasks();
     const std::string ending = '_' + name_;
     const auto ends_so = [&](std::string_view word) { return ending.ends_with(word); };
-    return std::ranges::any_of(split("_order _orders _order_info _order_main _order_master", ' '), ends_so) ? orders()
-                                                                                                            : "";
+    return std::ranges::any_of(base::split("_order _orders _order_info _order_main _order_master", ' '), ends_so)
+               ? orders()
+               : "";
   }
 
  private:
   bool has_word(std::string_view words) const {
-    const auto own = split(name_, '_');
-    return std::ranges::find_first_of(own, split(words, ' ')) != own.end();
+    const auto own = base::split(name_, '_');
+    return std::ranges::find_first_of(own, base::split(words, ' ')) != own.end();
   }
 
   std::string opening(std::string_view comment, std::string_view kind) const {
@@ -98,13 +99,13 @@ class Recogniser {
   std::string fields(std::string_view id_name, std::string_view names) const {
     std::vector<std::string> members;
     std::vector<size_t> columns = table_.key;
-    for (const std::string_view name : split(names, ' ')) {
+    for (const std::string_view name : base::split(names, ' ')) {
       const auto column = table_.find(name);
       if (column && std::ranges::count(columns, *column) == 0) columns.push_back(*column);
     }
     for (const size_t column : columns) {
       const std::string& name = table_.columns[column].name;
-      const bool is_id = lower_case(name) == "id" && !table_.find(fmt::format("{}_id", id_name));
+      const bool is_id = base::lower_case(name) == "id" && !table_.find(fmt::format("{}_id", id_name));
       const std::string member = is_id ? fmt::format("{}Id", id_name) : camel_case(name);
       const bool is_plain = std::ranges::all_of(name, [](char c) { return c != '.' && sinks::is_topic_character(c); });
       members.push_back(is_plain ? fmt::format("{} = \"{}\"", member, name)
@@ -174,7 +175,7 @@ std::vector<Proposal> propose_rules(std::span<const binlog::TablePtr> tables) {
 
 std::string toml_string(std::string_view text) {
   std::string quoted;
-  sinks::append_json_string(quoted, text);  // TOML has the same escapes
+  base::append_json_string(quoted, text);  // TOML has the same escapes
   for (size_t at = quoted.find("${"); at != std::string::npos; at = quoted.find("${", at + 3)) quoted.insert(at, "$");
   return quoted;
 }

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "binlog/scan/literal.h"
+#include "binlog/sql/literal.h"
 #include "connector/config/times.h"
-#include "connector/rules/columns.h"
+#include "connector/expression/columns.h"
 #include "connector/writeback/statements.h"
 
 namespace connector {

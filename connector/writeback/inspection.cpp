@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "binlog/scan/literal.h"
+#include "binlog/sql/literal.h"
 #include "connector/writeback/statements.h"
 
 namespace connector {
 namespace {
 
-using binlog::Fault;
+using base::Fault;
 
 class Inspection {
  public:
@@ -38,7 +38,7 @@ class Inspection {
     }
   }
 
-  std::vector<Fault> problems;
+  std::vector<base::Fault> problems;
 
  private:
   void rehearse(const std::string& origin, const binlog::TableDef& table, const Writer::Statement& statement) {
@@ -68,8 +68,8 @@ class Inspection {
 
 }  // namespace
 
-std::vector<Fault> writeback_problems(const Config& config, std::span<const binlog::TablePtr> tables, bool fold_case,
-                                      const std::stop_token& stop) {
+std::vector<base::Fault> writeback_problems(const Config& config, std::span<const binlog::TablePtr> tables,
+                                            bool fold_case, const std::stop_token& stop) {
   if (std::ranges::none_of(config.rules, &RuleConfig::writes_back)) return {};
   try {
     Inspection inspection(config, stop);
@@ -82,7 +82,7 @@ std::vector<Fault> writeback_problems(const Config& config, std::span<const binl
       }
     }
     return std::move(inspection.problems);
-  } catch (const Fault& fault) {
+  } catch (const base::Fault& fault) {
     return {fault};
   }
 }

@@ -100,9 +100,9 @@ Marks Marker::make(const Marks& marks, Writer& writer) const {
     if (!statement) continue;
     try {
       group.keys = writer.change(group.table, group.key_columns, group.keys, *statement);
-    } catch (const binlog::Fault& fault) {
-      throw binlog::Fault(fmt::format("{}: cannot mark rows of {}: {}", rule->origin, group.table.text(), fault.what()),
-                          fault.fix());
+    } catch (const base::Fault& fault) {
+      throw base::Fault(fmt::format("{}: cannot mark rows of {}: {}", rule->origin, group.table.text(), fault.what()),
+                        fault.fix());
     }
     if (!group.keys.empty()) locked.add(std::move(group));
   }

@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "connector/monitor/status.h"
-#include "connector/rules/marks.h"
+#include "connector/state/marks.h"
 #include "connector/writeback/writer.h"
 
 namespace connector {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "binlog/scan/literal.h"
-#include "connector/rules/writeback_plan.h"
+#include "binlog/sql/literal.h"
+#include "connector/writeback/writeback_plan.h"
 
 namespace connector {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connector/rules/marks.h"
+#include "connector/state/marks.h"
 #include "connector/writeback/writer.h"
 
 namespace connector {

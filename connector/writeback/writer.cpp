@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "binlog/client/server.h"
-#include "binlog/scan/literal.h"
 #include "binlog/schema/information_schema.h"
+#include "binlog/sql/literal.h"
 #include "connector/config/times.h"
-#include "connector/rules/writeback_plan.h"
+#include "connector/writeback/writeback_plan.h"
 
 namespace connector {
 namespace {
@@ -33,7 +33,7 @@ Writer::Writer(const Config& config, const std::stop_token& stop)
   // A primary that was promoted may keep a stopped channel; that it is the writer must then be said outright.
   const auto channels = replica_channels(session_);
   if (std::ranges::any_of(channels, [&](const auto& channel) { return channel.applying || !config.source.writer; })) {
-    throw binlog::Fault(
+    throw base::Fault(
         fmt::format("mark_sent and resend need the primary, and {} is a replica", session_.endpoint().label()),
         R"(set writer = "mysql://user@primary:3306" in [source])");
   }
@@ -78,7 +78,7 @@ bool Writer::try_change(const binlog::TableName& table, const std::string& rows,
   } catch (const binlog::SqlError& error) {
     session_.execute("ROLLBACK");
     // As during a failover.
-    if (error.read_only()) throw binlog::Outage(error.what());
+    if (error.read_only()) throw base::Outage(error.what());
     if (!error.contended()) throw;
     return false;
   }

@@ -22,7 +22,7 @@ class Writer {
     std::string condition;
   };
 
-  // Throws binlog::Fault if the server is a replica. Borrows `config`.
+  // Throws Fault if the server is a replica. Borrows `config`.
   Writer(const Config& config, const std::stop_token& stop);
 
   binlog::Session& session() { return session_; }

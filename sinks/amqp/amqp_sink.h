@@ -13,9 +13,9 @@ class AmqpSink final : public Sink {
   explicit AmqpSink(Options options);
   ~AmqpSink() override;
 
-  std::optional<Checkpoint> acquire(const std::stop_token& stop, const WaitObserver& standing_by) override;
-  std::optional<Checkpoint> peek(const std::stop_token& stop) override;
-  void commit(const Batch& batch, const Checkpoint& checkpoint, const std::stop_token& stop,
+  std::optional<State> acquire(const std::stop_token& stop, const WaitObserver& standing_by) override;
+  std::optional<State> peek(const std::stop_token& stop) override;
+  void commit(const Batch& batch, const State& checkpoint, const std::stop_token& stop,
               const WaitObserver& waiting) override;
   void send(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override;
   void probe(const std::set<std::string>& exchanges, const std::stop_token& stop) override;
@@ -26,7 +26,7 @@ class AmqpSink final : public Sink {
 
   const Options options_;
   std::unique_ptr<Link> holder_;
-  std::unique_ptr<Link> sender_;
+  std::unique_ptr<Link> unleased_;
 };
 
 }  // namespace sinks::amqp

@@ -10,7 +10,7 @@ namespace sinks::amqp {
 namespace {
 
 constexpr int kHeadsKept = 3;
-constexpr size_t kChunkBytes = Publisher::kSmallBody - 1024;
+constexpr size_t kChunkBytes = Sender::kSmallBody - 1024;
 
 void add(Batch& batch, const std::string& queue, const Record& record) {
   static constexpr std::array kHeaders{Header{"content-type", "application/octet-stream"}};
@@ -19,17 +19,17 @@ void add(Batch& batch, const std::string& queue, const Record& record) {
 
 }  // namespace
 
-CheckpointQueues::CheckpointQueues(const std::string& name, Connection& connection, Publisher& publisher)
+CheckpointQueues::CheckpointQueues(const std::string& name, Connection& connection, Sender& sender)
     : heads_(name + ".checkpoint"),
       slots_{name + ".tables-0", name + ".tables-1"},
       connection_(connection),
-      publisher_(publisher) {}
+      sender_(sender) {}
 
-std::optional<Checkpoint> CheckpointQueues::peek() {
+std::optional<State> CheckpointQueues::peek() {
   for (std::optional<Head> head = read_head(); head;) {
     head_ = *head;
     attachment_ = read_attachment(head_);
-    if (attachment_) return Checkpoint{head_.text, attachment_};
+    if (attachment_) return State{head_.text, attachment_};
     // The holder may have moved on, and overwritten the attachment.
     head = read_head();
     if (head && head->slot == head_.slot && head->checksum == head_.checksum) {
@@ -39,7 +39,7 @@ std::optional<Checkpoint> CheckpointQueues::peek() {
   return std::nullopt;
 }
 
-std::optional<Checkpoint> CheckpointQueues::load() {
+std::optional<State> CheckpointQueues::load() {
   head_ = {};
   attachment_.reset();
   auto checkpoint = peek();
@@ -50,7 +50,7 @@ std::optional<Checkpoint> CheckpointQueues::load() {
   return checkpoint;
 }
 
-void CheckpointQueues::store(const Checkpoint& checkpoint) {
+void CheckpointQueues::store(const State& checkpoint) {
   if (checkpoint.attachment != attachment_) write_attachment(*checkpoint.attachment);
   attachment_ = checkpoint.attachment;
   head_.text = checkpoint.head;
@@ -111,19 +111,20 @@ void CheckpointQueues::write_head() {
 }
 
 void CheckpointQueues::write(const Batch& batch) try {
-  if (publisher_.try_to_deliver(batch))
-    throw Outage(fmt::format("RabbitMQ did not store the checkpoint in {}", heads_));
+  if (sender_.try_to_deliver(batch))
+    throw base::Outage(fmt::format("RabbitMQ did not store the checkpoint in {}", heads_));
 } catch (const Rejected& rejected) {
   // Its index means nothing to the caller.
-  throw Fault(fmt::format("the checkpoint cannot be stored: {}", rejected.what()),
-              "raise max_message_size in rabbitmq.conf");
+  throw base::Fault(fmt::format("the checkpoint cannot be stored: {}", rejected.what()),
+                    "raise max_message_size in rabbitmq.conf");
 }
 
 void CheckpointQueues::lost(std::string_view what) const {
-  throw Fault(std::string(what),
-              fmt::format("keep consumers, purges and expiry policies away from it; to go on, delete the queues {}, {} "
-                          "and {}, and set source.start to a position before the last message that was sent",
-                          heads_, slots_[0], slots_[1]));
+  throw base::Fault(
+      std::string(what),
+      fmt::format("keep consumers, purges and expiry policies away from it; to go on, delete the queues {}, {} "
+                  "and {}, and set source.start to a position before the last message that was sent",
+                  heads_, slots_[0], slots_[1]));
 }
 
 }  // namespace sinks::amqp

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "sinks/amqp/connection.h"
-#include "sinks/amqp/publisher.h"
+#include "sinks/amqp/sender.h"
 
 namespace sinks::amqp {
 
@@ -14,15 +14,15 @@ namespace sinks::amqp {
 // - NAME.checkpoint keeps the newest few heads, so that the one it drops for a new head is never the last confirmed.
 // - NAME.tables-0 and NAME.tables-1 take turns to hold the attachment in chunks. The one not in use is overwritten.
 // - NAME.tables-1 is declared only after the first head is confirmed, which tells a purged store from a new one.
-// The connection and the publisher outlive it, and it runs on their thread.
+// The connection and the sender outlive it, and it runs on their thread.
 class CheckpointQueues {
  public:
-  CheckpointQueues(const std::string& name, Connection& connection, Publisher& publisher);
+  CheckpointQueues(const std::string& name, Connection& connection, Sender& sender);
 
-  std::optional<Checkpoint> peek();
+  std::optional<State> peek();
   // These two need the lease.
-  std::optional<Checkpoint> load();
-  void store(const Checkpoint& checkpoint);
+  std::optional<State> load();
+  void store(const State& checkpoint);
 
  private:
   struct Head {
@@ -43,7 +43,7 @@ class CheckpointQueues {
   const std::string heads_;
   const std::array<std::string, 2> slots_;
   Connection& connection_;
-  Publisher& publisher_;
+  Sender& sender_;
   Head head_;
   std::shared_ptr<const std::string> attachment_;
   bool marked_ = false;

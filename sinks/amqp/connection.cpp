@@ -79,7 +79,8 @@ void Connection::declare_queue(const std::string& queue, std::optional<int> keep
          AMQP_QUEUE_DECLARE_OK_METHOD);
   } catch (const Refusal& refusal) {
     if (refusal.code() != AMQP_PRECONDITION_FAILED) throw;
-    throw Fault(refusal.what(), fmt::format("leave it to aftercommit to declare {}, or choose another name", queue));
+    throw base::Fault(refusal.what(),
+                      fmt::format("leave it to aftercommit to declare {}, or choose another name", queue));
   }
 }
 
@@ -202,8 +203,8 @@ Notice Connection::handle(const amqp_method_t& method) {
     case AMQP_CHANNEL_CLOSE_METHOD:
       channel_closed(as<amqp_channel_close_t>(method));
     case AMQP_CONNECTION_CLOSE_METHOD:
-      throw Outage(fmt::format("RabbitMQ at {} closed the connection: {}", address_,
-                               view(as<amqp_connection_close_t>(method).reply_text)));
+      throw base::Outage(fmt::format("RabbitMQ at {} closed the connection: {}", address_,
+                                     view(as<amqp_connection_close_t>(method).reply_text)));
     case AMQP_CONNECTION_BLOCKED_METHOD: {
       const std::lock_guard lock(mutex_);
       alarm_ = view(as<amqp_connection_blocked_t>(method).reason);
@@ -234,13 +235,14 @@ void Connection::channel_closed(const amqp_channel_close_t& close) {
   channel_open_ = false;
   amqp_channel_close_ok_t answer{};
   check(amqp_send_method(state_.get(), kChannel, AMQP_CHANNEL_CLOSE_OK_METHOD, &answer));
-  if (close.reply_code == AMQP_ACCESS_REFUSED && !mentions(cause, "in exclusive use")) throw Fault(cause, permit_);
+  if (close.reply_code == AMQP_ACCESS_REFUSED && !mentions(cause, "in exclusive use"))
+    throw base::Fault(cause, permit_);
   throw Refusal(close.reply_code, cause);
 }
 
 void Connection::check(int status) const {
   if (status == AMQP_STATUS_OK) return;
-  throw Outage(fmt::format("the connection to RabbitMQ at {} is lost: {}", address_, amqp_error_string2(status)));
+  throw base::Outage(fmt::format("the connection to RabbitMQ at {} is lost: {}", address_, amqp_error_string2(status)));
 }
 
 void Connection::cut() const { shutdown(socket_, SHUT_RDWR); }

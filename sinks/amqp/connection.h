@@ -15,9 +15,9 @@
 namespace sinks::amqp {
 
 // The broker turned a request down and closed the channel. The connection is still good.
-class Refusal : public Outage {
+class Refusal : public base::Outage {
  public:
-  Refusal(uint16_t code, const std::string& text) : Outage(text), code_(code) {}
+  Refusal(uint16_t code, const std::string& text) : base::Outage(text), code_(code) {}
   uint16_t code() const { return code_; }
 
  private:

@@ -53,7 +53,7 @@ fs::path CheckpointDirectory::attachment_path(uint64_t attachments) const {
 
 bool CheckpointDirectory::is_used() const { return is_present(head_path(0)) || is_present(head_path(1)); }
 
-std::optional<CheckpointDirectory::State> CheckpointDirectory::acquire(Wait& wait) {
+std::optional<CheckpointDirectory::Contents> CheckpointDirectory::acquire(Wait& wait) {
   while (!lock_ || !lock_->is_at_its_path() || !lock_->try_lock()) {
     const bool contended = lock_ && lock_->is_at_its_path();
     if (contended) {
@@ -71,16 +71,17 @@ std::optional<CheckpointDirectory::State> CheckpointDirectory::acquire(Wait& wai
   return last_.state;
 }
 
-std::optional<CheckpointDirectory::State> CheckpointDirectory::peek() const {
+std::optional<CheckpointDirectory::Contents> CheckpointDirectory::peek() const {
   const auto version = load();
   return version ? std::optional(version->state) : std::nullopt;
 }
 
 void CheckpointDirectory::verify_lease() const {
-  if (!lock_ || !lock_->is_at_its_path()) throw Outage(fmt::format("the lease on {} is not held", path_.string()));
+  if (!lock_ || !lock_->is_at_its_path())
+    throw base::Outage(fmt::format("the lease on {} is not held", path_.string()));
 }
 
-void CheckpointDirectory::store(const State& state) {
+void CheckpointDirectory::store(const Contents& state) {
   Version next = last_;
   next.state = state;
   ++next.sequence;
@@ -107,8 +108,8 @@ std::optional<CheckpointDirectory::Version> CheckpointDirectory::read_newest() c
   if (!newest) return std::nullopt;
   const auto& numbers = newest->numbers;
   if (numbers[owner] != checksum(name_)) {
-    throw Fault(fmt::format("the checkpoint in {} belongs to another name than \"{}\"", path_.string(), name_),
-                "set `name` back to what it was, or give this name a file of its own");
+    throw base::Fault(fmt::format("the checkpoint in {} belongs to another name than \"{}\"", path_.string(), name_),
+                      "set `name` back to what it was, or give this name a file of its own");
   }
   Version version{{std::nullopt, {numbers[length], numbers[tail_checksum]}},
                   numbers[sequence],
@@ -119,7 +120,7 @@ std::optional<CheckpointDirectory::Version> CheckpointDirectory::read_newest() c
   if (!is_present(path)) return std::nullopt;
   auto attachment = std::make_shared<const std::string>(File(path, O_RDONLY).read_all());
   if (checksum(*attachment) != version.attachment_checksum) return std::nullopt;
-  version.state.checkpoint = Checkpoint{std::move(newest->text), std::move(attachment)};
+  version.state.checkpoint = State{std::move(newest->text), std::move(attachment)};
   return version;
 }
 
@@ -130,9 +131,9 @@ std::optional<CheckpointDirectory::Version> CheckpointDirectory::load() const {
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     if (auto version = read_newest()) return version;
   }
-  throw Fault(fmt::format("the checkpoint in {} is damaged", path_.string()),
-              "restore that directory from a backup; or remove it, move any output file away, and set `start` to "
-              "where publishing should go on");
+  throw base::Fault(fmt::format("the checkpoint in {} is damaged", path_.string()),
+                    "restore that directory from a backup; or remove it, move any output file away, and set `start` to "
+                    "where publishing should go on");
 }
 
 }  // namespace sinks

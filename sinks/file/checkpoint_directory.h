@@ -21,8 +21,8 @@ class CheckpointDirectory {
     uint64_t tail_checksum = 0;
   };
 
-  struct State {
-    std::optional<Checkpoint> checkpoint;  // empty: only the extent from before the first commit is known
+  struct Contents {
+    std::optional<State> checkpoint;  // empty: only the extent from before the first commit is known
     Extent extent;
   };
 
@@ -33,15 +33,15 @@ class CheckpointDirectory {
   bool is_used() const;
 
   // Waits for the lease, which lasts as long as this object, and reads what is stored.
-  std::optional<State> acquire(Wait& wait);
-  std::optional<State> peek() const;
+  std::optional<Contents> acquire(Wait& wait);
+  std::optional<Contents> peek() const;
   // Durable on return. Needs the lease.
-  void store(const State& state);
+  void store(const Contents& state);
   void verify_lease() const;
 
  private:
   struct Version {
-    State state;
+    Contents state;
     uint64_t sequence = 0;
     uint64_t attachments = 0;  // how many were ever written
     uint64_t attachment_checksum = 0;

@@ -16,9 +16,9 @@ namespace sinks {
 void fail_with_errno(std::string_view action, const std::filesystem::path& path) {
   const int error = errno;
   const auto cause = fmt::format("cannot {} {}: {}", action, path.string(), std::generic_category().message(error));
-  if (error == ENOSPC || error == EDQUOT) throw Outage(cause);
-  if (error == EPIPE) throw ReaderGone(cause, "keep the program that reads it running");
-  throw Fault(cause, "check that its directory exists, and that this user may read and write there");
+  if (error == ENOSPC || error == EDQUOT) throw base::Outage(cause);
+  if (error == EPIPE) throw PipeClosed(cause, "keep the program that reads it running");
+  throw base::Fault(cause, "check that its directory exists, and that this user may read and write there");
 }
 
 void require_writable(const std::filesystem::path& path) {

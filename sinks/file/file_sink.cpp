@@ -31,7 +31,8 @@ bool holds_messages(const File& file) {
 
 void require_regular(const fs::path& path) {
   if (!is_present(path) || fs::is_regular_file(path)) return;
-  throw Fault(fmt::format("{} is not a regular file", path.string()), "name a file, or use stdout: and redirect it");
+  throw base::Fault(fmt::format("{} is not a regular file", path.string()),
+                    "name a file, or use stdout: and redirect it");
 }
 
 }  // namespace
@@ -39,7 +40,7 @@ void require_regular(const fs::path& path) {
 FileSink::FileSink(const Options& options)
     : path_(options.address), directory_(options.address + ".checkpoint", options.name) {}
 
-std::optional<Checkpoint> FileSink::acquire(const std::stop_token& stop, const WaitObserver& standing_by) {
+std::optional<State> FileSink::acquire(const std::stop_token& stop, const WaitObserver& standing_by) {
   require_regular(path_);
   Wait wait(stop, standing_by);
   const auto state = directory_.acquire(wait);
@@ -51,16 +52,16 @@ std::optional<Checkpoint> FileSink::acquire(const std::stop_token& stop, const W
   return checkpoint;
 }
 
-std::optional<Checkpoint> FileSink::peek(const std::stop_token& /*stop*/) {
+std::optional<State> FileSink::peek(const std::stop_token& /*stop*/) {
   require_regular(path_);
   return verified(directory_.peek());
 }
 
-void FileSink::commit(const Batch& batch, const Checkpoint& checkpoint, const std::stop_token& /*stop*/,
+void FileSink::commit(const Batch& batch, const State& checkpoint, const std::stop_token& /*stop*/,
                       const WaitObserver& /*waiting*/) {
   verify_lease();
   if (!file_->is_at_its_path() || file_->size() != committed_) {
-    throw Outage(fmt::format("{} has changed since the last commit", path_.string()));
+    throw base::Outage(fmt::format("{} has changed since the last commit", path_.string()));
   }
   // Without this, a crash in the first commit would look like a lost checkpoint.
   if (!recorded_ && !batch.empty()) directory_.store({std::nullopt, extent_of(*file_, committed_)});
@@ -73,9 +74,10 @@ void FileSink::commit(const Batch& batch, const Checkpoint& checkpoint, const st
 
 void FileSink::send(const Batch& batch, const std::stop_token& /*stop*/, const WaitObserver& /*waiting*/) {
   if (directory_.is_used()) {
-    throw Fault(fmt::format("{} belongs to the checkpoint in {}, which would cut off lines that it did not commit",
-                            path_.string(), directory_.path().string()),
-                "send to another file");
+    throw base::Fault(
+        fmt::format("{} belongs to the checkpoint in {}, which would cut off lines that it did not commit",
+                    path_.string(), directory_.path().string()),
+        "send to another file");
   }
   require_regular(path_);
   if (!file_) open();
@@ -89,25 +91,26 @@ void FileSink::probe(const std::set<std::string>& /*exchanges*/, const std::stop
 
 void FileSink::verify_lease() { directory_.verify_lease(); }
 
-std::optional<Checkpoint> FileSink::verified(const std::optional<State>& state) const {
+std::optional<State> FileSink::verified(const std::optional<Contents>& state) const {
   std::optional<File> file;
   if (is_present(path_)) file.emplace(path_, O_RDONLY);
   const std::string store = directory_.path().string();
   if (!state) {
     if (!file || !holds_messages(*file) || directory_.is_used()) return std::nullopt;
-    throw Fault(fmt::format("{} holds messages, but its checkpoint {} is lost", path_.string(), store),
-                "put the checkpoint back; or move the file away, and set `start` to where publishing should go on");
+    throw base::Fault(
+        fmt::format("{} holds messages, but its checkpoint {} is lost", path_.string(), store),
+        "put the checkpoint back; or move the file away, and set `start` to where publishing should go on");
   }
   const auto [length, tail_checksum] = state->extent;
   const uint64_t size = file ? file->size() : 0;
   const auto fix =
       fmt::format("put the file back; or move it and {} away, and set `start` to where publishing should go on", store);
   if (size < length) {
-    throw Fault(fmt::format("{} is shorter than its checkpoint records: {} bytes of {}", path_.string(), size, length),
-                fix);
+    throw base::Fault(
+        fmt::format("{} is shorter than its checkpoint records: {} bytes of {}", path_.string(), size, length), fix);
   }
   if (file && extent_of(*file, length).tail_checksum != tail_checksum) {
-    throw Fault(fmt::format("{} is not the file that its checkpoint records", path_.string()), fix);
+    throw base::Fault(fmt::format("{} is not the file that its checkpoint records", path_.string()), fix);
   }
   return state->checkpoint;
 }

@@ -15,18 +15,18 @@ class FileSink final : public Sink {
  public:
   explicit FileSink(const Options& options);
 
-  std::optional<Checkpoint> acquire(const std::stop_token& stop, const WaitObserver& standing_by) override;
-  std::optional<Checkpoint> peek(const std::stop_token& stop) override;
-  void commit(const Batch& batch, const Checkpoint& checkpoint, const std::stop_token& stop,
+  std::optional<State> acquire(const std::stop_token& stop, const WaitObserver& standing_by) override;
+  std::optional<State> peek(const std::stop_token& stop) override;
+  void commit(const Batch& batch, const State& checkpoint, const std::stop_token& stop,
               const WaitObserver& waiting) override;
   void send(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override;
   void probe(const std::set<std::string>& exchanges, const std::stop_token& stop) override;
   void verify_lease() override;
 
  private:
-  using State = CheckpointDirectory::State;
+  using Contents = CheckpointDirectory::Contents;
 
-  std::optional<Checkpoint> verified(const std::optional<State>& state) const;
+  std::optional<State> verified(const std::optional<Contents>& state) const;
   void open();
   void append(const Batch& batch);
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "sinks/json.h"
+#include "base/json.h"
 
 namespace sinks {
 namespace {
@@ -29,11 +29,11 @@ void append_payload(std::string& out, const Payload& payload) {
       append_on_one_line(out, payload.bytes);
       break;
     case Content::text:
-      append_json_string(out, payload.bytes);
+      base::append_json_string(out, payload.bytes);
       break;
     case Content::binary:
       out += '"';
-      append_base64(out, payload.bytes);
+      base::append_base64(out, payload.bytes);
       out += '"';
       break;
   }
@@ -41,16 +41,16 @@ void append_payload(std::string& out, const Payload& payload) {
 
 void append_line(std::string& out, const Message& message) {
   out += kLineStart;
-  append_json_string(out, message.topic);
+  base::append_json_string(out, message.topic);
   out += R"(,"key":)";
   append_payload(out, message.key);
   out += R"(,"headers":{"id":)";
-  append_json_string(out, message.id);
+  base::append_json_string(out, message.id);
   for (const auto& header : message.headers) {
     out += ',';
-    append_json_string(out, header.name);
+    base::append_json_string(out, header.name);
     out += ':';
-    append_json_string(out, header.value);
+    base::append_json_string(out, header.value);
   }
   out += R"(},"value":)";
   append_payload(out, message.body);

@@ -26,7 +26,7 @@ bool becomes_writable(int descriptor, int timeout_ms) {
   return poll(&request, 1, timeout_ms) > 0;
 }
 
-std::optional<Checkpoint> checkpoint_of(const std::optional<CheckpointDirectory::State>& state) {
+std::optional<State> checkpoint_of(const std::optional<CheckpointDirectory::Contents>& state) {
   return state ? state->checkpoint : std::nullopt;
 }
 
@@ -37,16 +37,16 @@ StdoutSink::StdoutSink(const Options& options, int descriptor) : descriptor_(des
   if (!options.state_dir.empty()) directory_.emplace(options.state_dir / (options.name + ".checkpoint"), options.name);
 }
 
-std::optional<Checkpoint> StdoutSink::acquire(const std::stop_token& stop, const WaitObserver& standing_by) {
+std::optional<State> StdoutSink::acquire(const std::stop_token& stop, const WaitObserver& standing_by) {
   Wait wait(stop, standing_by);
   return directory_ ? checkpoint_of(directory_->acquire(wait)) : remembered_;
 }
 
-std::optional<Checkpoint> StdoutSink::peek(const std::stop_token& /*stop*/) {
+std::optional<State> StdoutSink::peek(const std::stop_token& /*stop*/) {
   return directory_ ? checkpoint_of(directory_->peek()) : remembered_;
 }
 
-void StdoutSink::commit(const Batch& batch, const Checkpoint& checkpoint, const std::stop_token& stop,
+void StdoutSink::commit(const Batch& batch, const State& checkpoint, const std::stop_token& stop,
                         const WaitObserver& waiting) {
   verify_lease();
   send(batch, stop, waiting);

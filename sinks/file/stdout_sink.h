@@ -16,9 +16,9 @@ class StdoutSink final : public Sink {
   // Borrows the descriptor.
   StdoutSink(const Options& options, int descriptor);
 
-  std::optional<Checkpoint> acquire(const std::stop_token& stop, const WaitObserver& standing_by) override;
-  std::optional<Checkpoint> peek(const std::stop_token& stop) override;
-  void commit(const Batch& batch, const Checkpoint& checkpoint, const std::stop_token& stop,
+  std::optional<State> acquire(const std::stop_token& stop, const WaitObserver& standing_by) override;
+  std::optional<State> peek(const std::stop_token& stop) override;
+  void commit(const Batch& batch, const State& checkpoint, const std::stop_token& stop,
               const WaitObserver& waiting) override;
   void send(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override;
   void probe(const std::set<std::string>& exchanges, const std::stop_token& stop) override;
@@ -29,7 +29,7 @@ class StdoutSink final : public Sink {
 
   int descriptor_;
   std::optional<CheckpointDirectory> directory_;
-  std::optional<Checkpoint> remembered_;
+  std::optional<State> remembered_;
 };
 
 }  // namespace sinks

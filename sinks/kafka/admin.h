@@ -12,9 +12,9 @@ namespace sinks::kafka {
 
 // The cluster is there, but a question has long gone unanswered. A client can keep to a broker or a coordinator that is
 // gone, and a new client does not.
-class Unanswered : public Outage {
+class Unanswered : public base::Outage {
  public:
-  using Outage::Outage;
+  using base::Outage::Outage;
 };
 
 // Questions to the cluster. Each is asked until it is answered, a Fault is certain, the Wait ends, or it is Unanswered.

@@ -77,8 +77,8 @@ CheckpointTopic::CheckpointTopic(const Options& options) : options_(options), na
 
 bool CheckpointTopic::exists(Admin& admin) const {
   if (!is_legal_topic(name_)) {
-    throw Fault(fmt::format("{} is not a legal Kafka topic name", name_),
-                "make `name` at most 237 ASCII letters, digits, '.', '_' or '-'");
+    throw base::Fault(fmt::format("{} is not a legal Kafka topic name", name_),
+                      "make `name` at most 237 ASCII letters, digits, '.', '_' or '-'");
   }
   if (!admin.has_topic(name_)) {
     // The group is only ever joined once the topic exists, as it may by now if two instances start together.
@@ -87,10 +87,11 @@ bool CheckpointTopic::exists(Admin& admin) const {
   }
   const std::string policy = admin.settings_of(RD_KAFKA_RESOURCE_TOPIC, {name_})[name_]["cleanup.policy"];
   if (policy.empty() || policy == "compact") return true;
-  throw Fault(fmt::format("topic {} has cleanup.policy={}, so Kafka would delete the checkpoint in it", name_, policy),
-              fmt::format("kafka-configs.sh --bootstrap-server BROKER --alter --topic {} --add-config "
-                          "cleanup.policy=compact",
-                          name_));
+  throw base::Fault(
+      fmt::format("topic {} has cleanup.policy={}, so Kafka would delete the checkpoint in it", name_, policy),
+      fmt::format("kafka-configs.sh --bootstrap-server BROKER --alter --topic {} --add-config "
+                  "cleanup.policy=compact",
+                  name_));
 }
 
 void CheckpointTopic::create(Admin& admin) const {
@@ -100,14 +101,14 @@ void CheckpointTopic::create(Admin& admin) const {
   brisk.insert(required.begin(), required.end());
   try {
     admin.create_topics({name_}, 1, brisk);
-  } catch (const Fault&) {
+  } catch (const base::Fault&) {
     // Hosted brokers restrict those settings.
     admin.create_topics({name_}, 1, required);
   }
   spdlog::info("created Kafka topic {} for the checkpoint", name_);
 }
 
-std::optional<Checkpoint> CheckpointTopic::load(Wait& wait) {
+std::optional<State> CheckpointTopic::load(Wait& wait) {
   const Contents contents = read(true, wait);
   auto checkpoint = assemble(contents);
   attachment_ = checkpoint ? checkpoint->attachment : nullptr;
@@ -118,7 +119,7 @@ std::optional<Checkpoint> CheckpointTopic::load(Wait& wait) {
   return checkpoint;
 }
 
-std::optional<Checkpoint> CheckpointTopic::peek(Wait& wait) const { return assemble(read(false, wait)); }
+std::optional<State> CheckpointTopic::peek(Wait& wait) const { return assemble(read(false, wait)); }
 
 CheckpointTopic::Contents CheckpointTopic::read(bool past_open_transactions, Wait& wait) const {
   Client client(RD_KAFKA_CONSUMER, options_, reader_settings());
@@ -141,13 +142,13 @@ CheckpointTopic::Contents CheckpointTopic::read(bool past_open_transactions, Wai
       done = record->offset >= end || !past_open_transactions;
     } else {
       fail_if_lasting(record->err, task, rd_kafka_message_errstr(record.get()));
-      throw Outage(fmt::format("cannot {}: {}", task, rd_kafka_message_errstr(record.get())));
+      throw base::Outage(fmt::format("cannot {}: {}", task, rd_kafka_message_errstr(record.get())));
     }
   }
   return contents;
 }
 
-std::optional<Checkpoint> CheckpointTopic::assemble(const Contents& contents) const {
+std::optional<State> CheckpointTopic::assemble(const Contents& contents) const {
   if (!contents.head) {
     // A crash in the first commit leaves aborted records or, without transactions, chunks. That is no loss.
     if (was_stored_ || contents.has_deletions) fail_as_lost("has lost the checkpoint that it held");
@@ -163,10 +164,10 @@ std::optional<Checkpoint> CheckpointTopic::assemble(const Contents& contents) co
     attachment += chunk->second;
   }
   if (checksum(attachment) != expected) fail_as_lost("has lost a part of its checkpoint");
-  return Checkpoint{std::move(record->text), std::make_shared<const std::string>(std::move(attachment))};
+  return State{std::move(record->text), std::make_shared<const std::string>(std::move(attachment))};
 }
 
-void CheckpointTopic::write_attachment(const Checkpoint& checkpoint, Producer& producer, Wait& wait) {
+void CheckpointTopic::write_attachment(const State& checkpoint, Producer& producer, Wait& wait) {
   const std::string_view bytes = *checkpoint.attachment;
   const bool is_stored = attachment_ && *attachment_ == bytes;
   attachment_ = checkpoint.attachment;
@@ -180,7 +181,7 @@ void CheckpointTopic::write_attachment(const Checkpoint& checkpoint, Producer& p
   }
 }
 
-void CheckpointTopic::write_head(const Checkpoint& checkpoint, Producer& producer, Wait& wait) const {
+void CheckpointTopic::write_head(const State& checkpoint, Producer& producer, Wait& wait) const {
   const Record record{{attachment_checksum_, attachment_->size()}, checkpoint.head};
   write(producer, kHeadKey, {Content::binary, record.encode()}, wait);
 }
@@ -198,17 +199,19 @@ void CheckpointTopic::write(Producer& producer, std::string_view key, Payload va
   const Message message{.topic = name_, .key = {Content::text, key}, .body = value};
   const Topics& topics = producer.topics();
   if (const size_t limit = topics.limit(topics.at(name_)); wire_size(message) > limit) {
-    throw Fault(fmt::format("the checkpoint takes {} bytes, and topic {} only {}", wire_size(message), name_, limit),
-                "raise that topic's max.message.bytes, and message.max.bytes if it is in sink.options");
+    throw base::Fault(
+        fmt::format("the checkpoint takes {} bytes, and topic {} only {}", wire_size(message), name_, limit),
+        "raise that topic's max.message.bytes, and message.max.bytes if it is in sink.options");
   }
   producer.write_state(message, wait);
 }
 
 void CheckpointTopic::fail_as_lost(std::string_view how) const {
-  throw Fault(fmt::format("the checkpoint's topic {} {}", name_, how),
-              fmt::format("choose a new `name` (or delete both the topic and the consumer group {}), and set `start` "
-                          "to where publishing should go on, such as the `position` header of the last message",
-                          name_));
+  throw base::Fault(
+      fmt::format("the checkpoint's topic {} {}", name_, how),
+      fmt::format("choose a new `name` (or delete both the topic and the consumer group {}), and set `start` "
+                  "to where publishing should go on, such as the `position` header of the last message",
+                  name_));
 }
 
 }  // namespace sinks::kafka

@@ -26,14 +26,14 @@ class CheckpointTopic {
   void create(Admin& admin) const;
 
   // The last committed checkpoint, past any open transaction. Call it after fencing, and before writing.
-  std::optional<Checkpoint> load(Wait& wait);
+  std::optional<State> load(Wait& wait);
   // The last committed checkpoint that can be read now.
-  std::optional<Checkpoint> peek(Wait& wait) const;
+  std::optional<State> peek(Wait& wait) const;
 
   // Whether this checkpoint needs `write_attachment` and `sweep`.
-  bool changes_attachment(const Checkpoint& checkpoint) const { return checkpoint.attachment != attachment_; }
-  void write_attachment(const Checkpoint& checkpoint, Producer& producer, Wait& wait);
-  void write_head(const Checkpoint& checkpoint, Producer& producer, Wait& wait) const;
+  bool changes_attachment(const State& checkpoint) const { return checkpoint.attachment != attachment_; }
+  void write_attachment(const State& checkpoint, Producer& producer, Wait& wait);
+  void write_head(const State& checkpoint, Producer& producer, Wait& wait) const;
   // Deletes the chunks of earlier attachments.
   void sweep(Producer& producer, Wait& wait);
   // From now on, a topic without a checkpoint has lost it.
@@ -43,7 +43,7 @@ class CheckpointTopic {
   struct Contents;
 
   Contents read(bool past_open_transactions, Wait& wait) const;
-  std::optional<Checkpoint> assemble(const Contents& contents) const;
+  std::optional<State> assemble(const Contents& contents) const;
   void write(Producer& producer, std::string_view key, Payload value, Wait& wait) const;
   [[noreturn]] void fail_as_lost(std::string_view how) const;
 

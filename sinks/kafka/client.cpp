@@ -37,7 +37,7 @@ Conf configure(const Options& options, const Settings& settings) {
     for (const auto& [key, value] : *layer) {
       std::array<char, 512> error{};
       if (rd_kafka_conf_set(conf.get(), key.c_str(), value.c_str(), error.data(), error.size()) != RD_KAFKA_CONF_OK) {
-        throw Fault(fmt::format("librdkafka refuses the option {}: {}", key, error.data()), kOptionsFix);
+        throw base::Fault(fmt::format("librdkafka refuses the option {}: {}", key, error.data()), kOptionsFix);
       }
     }
   }
@@ -104,7 +104,7 @@ std::string_view fix_for(rd_kafka_resp_err_t code, std::string_view detail) {
 
 void fail_if_lasting(rd_kafka_resp_err_t code, std::string_view action, std::string_view detail) {
   const std::string_view fix = fix_for(code, detail);
-  if (!fix.empty()) throw Fault(fmt::format("cannot {}: {}", action, detail), std::string(fix));
+  if (!fix.empty()) throw base::Fault(fmt::format("cannot {}: {}", action, detail), std::string(fix));
 }
 
 Client::Client(rd_kafka_type_t type, const Options& options, const Settings& settings, Listener listener)
@@ -112,7 +112,7 @@ Client::Client(rd_kafka_type_t type, const Options& options, const Settings& set
   Conf conf = configure(options, settings);
   std::array<char, 512> error{};
   handle_.reset(rd_kafka_new(type, conf.get(), error.data(), error.size()));
-  if (!handle_) throw Fault(fmt::format("cannot set up a Kafka client: {}", error.data()), kOptionsFix);
+  if (!handle_) throw base::Fault(fmt::format("cannot set up a Kafka client: {}", error.data()), kOptionsFix);
   std::ignore = conf.release();  // the instance owns it now
 
   const bool in_group = settings.contains("group.id");
@@ -134,7 +134,8 @@ uint64_t Client::number_setting(const char* key) const {
 TopicHandle Client::open_topic(const std::string& name) const {
   TopicHandle topic(rd_kafka_topic_new(get(), name.c_str(), nullptr));
   if (!topic) {
-    throw Fault(fmt::format("cannot open topic {}: {}", name, rd_kafka_err2str(rd_kafka_last_error())), kOptionsFix);
+    throw base::Fault(fmt::format("cannot open topic {}: {}", name, rd_kafka_err2str(rd_kafka_last_error())),
+                      kOptionsFix);
   }
   return topic;
 }

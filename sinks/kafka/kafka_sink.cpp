@@ -24,7 +24,7 @@ auto drop_on_failure(std::optional<Producer>& producer, const auto& work) {
 
 KafkaSink::~KafkaSink() { retire_producer(); }
 
-std::optional<Checkpoint> KafkaSink::acquire(const std::stop_token& stop, const WaitObserver& standing_by) try {
+std::optional<State> KafkaSink::acquire(const std::stop_token& stop, const WaitObserver& standing_by) try {
   retire_producer();
   return drop_on_failure(producer_, [&] {
     Wait wait(stop, standing_by);
@@ -47,14 +47,14 @@ std::optional<Checkpoint> KafkaSink::acquire(const std::stop_token& stop, const 
   throw;
 }
 
-std::optional<Checkpoint> KafkaSink::peek(const std::stop_token& stop) {
+std::optional<State> KafkaSink::peek(const std::stop_token& stop) {
   Wait wait(stop);
   Client client(RD_KAFKA_PRODUCER, options_, {});
   Admin admin(client, wait);
   return store_.exists(admin) ? store_.peek(wait) : std::nullopt;
 }
 
-void KafkaSink::commit(const Batch& batch, const Checkpoint& checkpoint, const std::stop_token& stop,
+void KafkaSink::commit(const Batch& batch, const State& checkpoint, const std::stop_token& stop,
                        const WaitObserver& waiting) {
   drop_on_failure(producer_, [&] {
     verify_lease();
@@ -98,7 +98,7 @@ void KafkaSink::probe(const std::set<std::string>& /*exchanges*/, const std::sto
 }
 
 void KafkaSink::verify_lease() {
-  if (!producer_ || !lease_->held()) throw Outage(fmt::format("the lease {} on Kafka is lost", store_.name()));
+  if (!producer_ || !lease_->held()) throw base::Outage(fmt::format("the lease {} on Kafka is lost", store_.name()));
 }
 
 // Whatever is still queued when the lease passes must not reach the broker after the next holder's work.
@@ -110,7 +110,7 @@ Wait KafkaSink::wait_as_holder(const std::stop_token& stop, const WaitObserver& 
 }
 
 // The checkpoint goes first, so that its partition joins the transaction in one request with the others.
-void KafkaSink::commit_in_transaction(const Batch& batch, const Checkpoint& checkpoint, Wait& wait) {
+void KafkaSink::commit_in_transaction(const Batch& batch, const State& checkpoint, Wait& wait) {
   const bool new_attachment = store_.changes_attachment(checkpoint);
   producer_->begin();
   if (new_attachment) store_.write_attachment(checkpoint, *producer_, wait);
@@ -120,11 +120,11 @@ void KafkaSink::commit_in_transaction(const Batch& batch, const Checkpoint& chec
   producer_->commit(wait);
 }
 
-void KafkaSink::commit_in_turn(const Batch& batch, const Checkpoint& checkpoint, Wait& wait) {
+void KafkaSink::commit_in_turn(const Batch& batch, const State& checkpoint, Wait& wait) {
   const bool new_attachment = store_.changes_attachment(checkpoint);
   if (new_attachment) {
     // Nothing fences an instance that wakes from a freeze, and its sweep would take its successor's chunks.
-    if (!lease_->confirm(wait)) throw Outage(fmt::format("the lease {} on Kafka has passed on", store_.name()));
+    if (!lease_->confirm(wait)) throw base::Outage(fmt::format("the lease {} on Kafka has passed on", store_.name()));
     store_.write_attachment(checkpoint, *producer_, wait);
   }
   producer_->write(batch, wait);

@@ -16,9 +16,9 @@ class KafkaSink final : public Sink {
   explicit KafkaSink(Options options) : options_(std::move(options)), store_(options_) {}
   ~KafkaSink() override;
 
-  std::optional<Checkpoint> acquire(const std::stop_token& stop, const WaitObserver& standing_by) override;
-  std::optional<Checkpoint> peek(const std::stop_token& stop) override;
-  void commit(const Batch& batch, const Checkpoint& checkpoint, const std::stop_token& stop,
+  std::optional<State> acquire(const std::stop_token& stop, const WaitObserver& standing_by) override;
+  std::optional<State> peek(const std::stop_token& stop) override;
+  void commit(const Batch& batch, const State& checkpoint, const std::stop_token& stop,
               const WaitObserver& waiting) override;
   bool stage(Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override;
   void send(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override;
@@ -27,8 +27,8 @@ class KafkaSink final : public Sink {
 
  private:
   Wait wait_as_holder(const std::stop_token& stop, const WaitObserver& waiting);
-  void commit_in_transaction(const Batch& batch, const Checkpoint& checkpoint, Wait& wait);
-  void commit_in_turn(const Batch& batch, const Checkpoint& checkpoint, Wait& wait);
+  void commit_in_transaction(const Batch& batch, const State& checkpoint, Wait& wait);
+  void commit_in_turn(const Batch& batch, const State& checkpoint, Wait& wait);
   void retire_producer();
 
   Options options_;

@@ -35,7 +35,7 @@ Lease::Lease(const Options& options)
   const Partitions topics(rd_kafka_topic_partition_list_new(1));
   rd_kafka_topic_partition_list_add(topics.get(), group_.c_str(), RD_KAFKA_PARTITION_UA);
   if (const auto code = rd_kafka_subscribe(client_.get(), topics.get())) {
-    throw Outage(fmt::format("cannot join consumer group {}: {}", group_, rd_kafka_err2str(code)));
+    throw base::Outage(fmt::format("cannot join consumer group {}: {}", group_, rd_kafka_err2str(code)));
   }
 }
 

@@ -189,7 +189,7 @@ void Producer::verify_deliveries() {
   const bool too_large = failure.code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
   // The next producer reads the new limit, and either keeps below it or names the message.
   if (too_large && topics_.at(failure.topic).limit) {
-    throw Outage(fmt::format("cannot {}: its max.message.bytes has been lowered", task));
+    throw base::Outage(fmt::format("cannot {}: its max.message.bytes has been lowered", task));
   }
   fail(failure.code, task, rd_kafka_err2str(failure.code));
 }
@@ -201,7 +201,7 @@ void Producer::fail(rd_kafka_resp_err_t code, std::string_view task, std::string
     detail = cause.data();
     fail_if_lasting(fatal, task, detail);
   }
-  throw Outage(fmt::format("cannot {} on Kafka: {}", task, detail));
+  throw base::Outage(fmt::format("cannot {} on Kafka: {}", task, detail));
 }
 
 }  // namespace sinks::kafka

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <set>
 
-#include "sinks/json.h"
+#include "base/json.h"
 #include "sinks/kafka/admin.h"
 #include "sinks/topic_name.h"
 
@@ -18,7 +18,7 @@ std::string shown(const Payload& payload) {
   if (payload.content == Content::none) return "null";
   const std::string_view start = payload.bytes.substr(0, 300);
   std::string text;
-  (payload.content == Content::binary ? append_base64 : append_json_string)(text, start);
+  (payload.content == Content::binary ? base::append_base64 : base::append_json_string)(text, start);
   return start.size() < payload.bytes.size() ? text + "..." : text;
 }
 
@@ -77,7 +77,7 @@ void Topics::verify_present(Wait& wait) try {
   Admin::Names names;
   for (const auto& [name, topic] : topics_) names.push_back(name);
   const auto missing = Admin(client_, wait).missing_topics(names);
-  if (!missing.empty()) throw Outage(fmt::format("topic {} is gone from Kafka", missing.front()));
+  if (!missing.empty()) throw base::Outage(fmt::format("topic {} is gone from Kafka", missing.front()));
 } catch (const Unanswered&) {
   return;  // which is no reason to give up messages that are on their way
 }

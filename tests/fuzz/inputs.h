@@ -8,7 +8,7 @@
 #include "binlog/value/row.h"
 #include "binlog/wire/log_parser.h"
 
-// How the fuzzers' inputs are laid out. All of these throw binlog::Fault for bytes that they cannot read.
+// How the fuzzers' inputs are laid out. All of these throw Fault for bytes that they cannot read.
 namespace fuzz {
 
 // Two byte strings as one: the length of the first in two bytes, then both.

@@ -11,7 +11,7 @@
 
 #include "binlog/schema/catalog.h"
 #include "binlog/schema/history.h"
-#include "connector/pipeline/checkpoint.h"
+#include "connector/state/checkpoint.h"
 #include "sinks/record.h"
 #include "tests/fuzz/inputs.h"
 
@@ -37,7 +37,7 @@ void sow_json(const Row& row, size_t column) {
   sow("json", fuzz::join(row.cell(column), "\1\4$[0]\2\4\1\0\4$[0]\3\5\7\0\2\7$[last]"s));
 }
 
-void sow_history(const std::vector<ShapeChange>& changes) {
+void sow_history(const std::vector<SchemaChange>& changes) {
   SchemaHistory history;
   history.append({Position(std::string(kServer), FilePosition{"binlog.000001", 4}), changes});
   const std::string frame = history.encode();
@@ -58,7 +58,7 @@ void sow_log(std::string_view log) {
     if (entry.event.type == EventType::previous_gtids) sow("gtids", entry.event.body);
     if (entry.role == Role::statement) {
       statements.append(entry.query.sql).append(";\n");
-      sow_history(catalog.apply({entry.query.sql, entry.query.database}).shapes);
+      sow_history(catalog.apply({entry.query.sql, entry.query.database}).schemas);
     }
     if (entry.role == Role::table_map) map = entry.event.body;
     if (entry.role == Role::rows) {

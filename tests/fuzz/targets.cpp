@@ -10,7 +10,7 @@
 
 #include "binlog/schema/catalog.h"
 #include "binlog/schema/history.h"
-#include "binlog/schema/program.h"
+#include "binlog/statements/program.h"
 #include "binlog/value/json_diff.h"
 #include "binlog/value/rows_reader.h"
 #include "binlog/value/table_map.h"
@@ -18,7 +18,7 @@
 #include "connector/format/value_debezium.h"
 #include "connector/format/value_json.h"
 #include "connector/format/value_text.h"
-#include "connector/pipeline/checkpoint.h"
+#include "connector/state/checkpoint.h"
 #include "sinks/error.h"
 #include "sinks/record.h"
 #include "tests/fuzz/inputs.h"
@@ -32,7 +32,7 @@ void require(bool holds, const char* what) {
   if (!holds) throw std::logic_error(what);
 }
 
-template <typename Refusal = Fault, typename Work>
+template <typename Refusal = base::Fault, typename Work>
 void may_refuse(const Work& work) {
   try {
     work();
@@ -97,9 +97,9 @@ void ddl(std::string_view input) {
   while (!input.empty()) {
     const Statement statement{input.substr(0, input.find(';')), "shop", sql_mode, 80402};
     input.remove_prefix(std::min(input.size(), statement.sql.size() + 1));
-    for (const auto& [table, shape] : catalog.apply(statement).shapes) {
-      if (!shape) continue;
-      for (const size_t column : shape->key_columns()) require(column < shape->columns.size(), "a key has columns");
+    for (const auto& [table, schema] : catalog.apply(statement).schemas) {
+      if (!schema) continue;
+      for (const size_t column : schema->key_columns()) require(column < schema->columns.size(), "a key has columns");
     }
     read_program(statement, fold_case);
     read_object_changes(statement, fold_case);
@@ -128,7 +128,7 @@ void gtids(std::string_view input) {
 }
 
 void positions(std::string_view input) {
-  may_refuse<connector::ConfigError>([&] { connector::parse_point(input, "--from"); });
+  may_refuse<base::ConfigError>([&] { connector::parse_point(input, "--from"); });
   const auto position = Position::parse("server", input);
   if (!position) return;
   require(Position::parse("server", position->text()) == position, "a position's text reads back");
@@ -153,8 +153,8 @@ void checkpoints(std::string_view input) {
   history(frame);
   const std::string header =
       "aftercommit " + std::to_string(input.size()) + ' ' + std::to_string(sinks::checksum(input)) + '\n';
-  may_refuse<sinks::Fault>([&] { sinks::Record::decode(input, 2); });
-  may_refuse<sinks::Fault>([&] { sinks::Record::decode(header + std::string(input), 2); });
+  may_refuse<base::Fault>([&] { sinks::Record::decode(input, 2); });
+  may_refuse<base::Fault>([&] { sinks::Record::decode(header + std::string(input), 2); });
 }
 
 auto chosen_target() {

@@ -14,7 +14,7 @@ TEST(Support, TheProxyCutsAConnectionPartWayThroughAnAnswer) {
   binlog::Session session({.host = "127.0.0.1", .port = proxy.port(), .user = "root"}, {});
   proxy.cut_after(5000);
   EXPECT_EQ(session.value("SELECT REPEAT('x', 3000)").size(), 3000);
-  EXPECT_THROW(session.value("SELECT REPEAT('x', 3000)"), binlog::Outage);
+  EXPECT_THROW(session.value("SELECT REPEAT('x', 3000)"), base::Outage);
   EXPECT_FALSE(proxy.cut_is_pending());
 }
 

@@ -53,7 +53,7 @@ void Consumer::look_up(Server& server, std::span<const Delivery> arrived) try {
   lookups_ += arrived.size();
   for (const int64_t token : missing)
     early_.push_back(fmt::format("early on {}: token {}", server.mysql.label(), token));
-} catch (const binlog::Outage&) {
+} catch (const base::Outage&) {
   server.session.reset();
 }
 

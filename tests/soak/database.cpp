@@ -49,7 +49,7 @@ class Database::Writer {
       const std::shared_lock under_way(database_.transactions_);
       try {
         if (connect()) transact();
-      } catch (const binlog::Outage&) {
+      } catch (const base::Outage&) {
         session_.reset();
       } catch (const binlog::SqlError& error) {
         // A branch stays with its old session until the server has noticed that this is gone.

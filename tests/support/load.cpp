@@ -15,7 +15,7 @@ Load::Load(Shop& shop)
             }
             place_some(shop);
             connected = true;
-          } catch (const binlog::Outage&) {
+          } catch (const base::Outage&) {
             connected = false;
           }
         }

@@ -38,7 +38,7 @@ class ScratchFile {
 inline Config load_text(const std::string& text) { return load_config(ScratchFile("c.toml", text).path()); }
 
 // "cause | fix" of the Error that `action` throws.
-template <typename Error = ConfigError, typename Action>
+template <typename Error = base::ConfigError, typename Action>
 std::string error_of(Action action) {
   try {
     action();

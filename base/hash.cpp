@@ -1,0 +1,12 @@
+#include "base/hash.h"
+
+#include <xxhash.h>
+
+namespace base {
+
+Hash hash_bytes(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return {hash.low64, hash.high64};
+}
+
+}  // namespace base

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace base {
+
+// Strict: no overlong forms and no surrogates.
+bool is_utf8(std::string_view text);
+
+// Replaces each byte that is not part of a character with `?`, as the server does when it converts.
+void repair_utf8(std::string& text);
+
+}  // namespace base

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "binlog/schema/table_schema.h"
+
+namespace binlog {
+
+// A statement from the log, with the settings that decide how it reads. The views borrow from the caller.
+struct Statement {
+  std::string_view sql;  // in UTF-8
+  std::string_view database;
+  uint64_t sql_mode = 0;
+  unsigned server_version = 0;  // 80402 for 8.4.2; decides which /*!NNNNN comments count. 0 lets all count.
+  uint32_t thread_id = 0;
+  bool thread_specific = false;  // the event's flag, which every use of a temporary table sets
+  bool has_xid = false;          // it committed a change to the data dictionary
+  // Those of all tables that it used, through triggers and views too; empty if the log does not say.
+  std::vector<std::string_view> databases_used;
+};
+
+// An assignment of a multi-table UPDATE whose column is in one of several tables.
+struct LooseColumn {
+  std::string column;
+  std::vector<TableName> tables;
+};
+
+// A table that was made, dropped or renamed.
+struct Succession {
+  std::optional<TableName> from;
+  std::optional<TableName> to;
+};
+
+// What a statement did to tables, as far as its text tells.
+struct Effect {
+  // Tables made, dropped or renamed, or whose columns or key may have changed, whether they were known or not.
+  std::vector<SchemaChange> schemas;
+  std::vector<Succession> successions;
+  std::vector<std::string> dropped_databases;
+  std::vector<TableName> truncated;
+  // Rows came or went with no row events, as when a partition is dropped or exchanged.
+  std::vector<TableName> changed_unlogged;
+  // A client that logs statements wrote rows of these.
+  std::vector<TableName> written;
+  std::vector<LooseColumn> written_columns;
+  // It was logged in place of the rows that it wrote, so it may have written more than `written`.
+  bool is_dml = false;
+};
+
+}  // namespace binlog

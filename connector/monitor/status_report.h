@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "binlog/wire/position.h"
+
+namespace connector {
+
+// The state of a pipeline at one moment. It has positions and keys, never other row values or credentials.
+struct StatusReport {
+  using Clock = std::chrono::steady_clock;
+
+  enum class Role { starting, standby, active };
+  // What can be held up, each by itself: publishing, reading rows from the source, marking and resending.
+  enum class Part { stream, source, marks, resend };
+
+  struct Wait {
+    std::string reason;
+    Clock::time_point since;
+    bool outage = false;
+  };
+  struct RuleCounts {
+    uint64_t messages = 0;  // acknowledged
+    uint64_t resends = 0;
+  };
+  // Something long with an end; the label is empty while there is none.
+  struct Task {
+    std::string label;
+    uint64_t done = 0;
+    uint64_t total = 0;  // a guess
+  };
+
+  static constexpr std::array kLagBounds{0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 60.0, 600.0};
+  // A hold that is shorter is no sign of trouble.
+  static constexpr std::chrono::seconds kTolerableWait{10};
+
+  Role role = Role::starting;
+  std::map<Part, Wait> waits;
+  Task task;
+  std::string published;  // a POS
+  std::string resume;     // a POS
+
+  std::map<size_t, RuleCounts> rules;  // by index into Config::rules
+  uint64_t dead_letters = 0;
+
+  // From commit to acknowledgement, for the oldest transaction of each batch.
+  std::array<uint64_t, kLagBounds.size() + 1> lag_counts{};
+  double lag_sum = 0;
+  double last_lag = 0;                          // 0 once the stream is idle
+  std::optional<binlog::Instant> unsent_since;  // the commit of the oldest transaction that is held up
+  std::map<std::string, double> gate_seconds;   // by host:port
+
+  size_t queue_bytes = 0;
+  size_t open_branches = 0;
+  size_t pending_marks = 0;
+  std::optional<binlog::Instant> resume_time;  // when the oldest log that a restart needs was written
+  std::chrono::seconds retention{0};           // 0 if logs do not expire
+
+  // starting, standby, streaming or waiting.
+  const char* state() const;
+  RuleCounts counts_of(size_t rule) const { return rules.contains(rule) ? rules.at(rule) : RuleCounts(); }
+  void observe_lag(double seconds);
+  double lag_seconds() const;
+  // The least time that is left, if logs expire.
+  std::optional<double> seconds_until_purge() const;
+  // Why nothing flows although it should; empty if all is well.
+  std::optional<std::string> trouble() const;
+};
+
+inline binlog::Instant wall_clock() {
+  return std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now());
+}
+
+template <typename Duration>
+double in_seconds(Duration duration) {
+  return std::chrono::duration<double>(duration).count();
+}
+
+}  // namespace connector

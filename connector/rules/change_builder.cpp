@@ -1,0 +1,96 @@
+#include "connector/rules/change_builder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "connector/expression/columns.h"
+#include "sinks/topic_name.h"
+
+namespace connector {
+namespace {
+
+// Debezium puts _ for each character that Kafka does not allow. MySQL's names have none that Java counts as two.
+std::string debezium_topic(std::string_view name, const binlog::TableName& table) {
+  std::string topic;
+  for (const char c : fmt::format("{}.{}", name, table.text())) {
+    if ((c & 0xC0) != 0x80) topic += sinks::is_topic_character(c) ? c : '_';
+  }
+  return topic;
+}
+
+}  // namespace
+
+ChangeBuilder::ChangeBuilder(const Config& config, const RuleConfig& rule, const binlog::TableDef& table,
+                             std::span<const size_t> excluded)
+    : plan_(config.name, rule.debezium ? ChangeFormat::debezium : ChangeFormat::json, table, excluded),
+      topic_(config.topic_prefix + debezium_topic(config.name, table.name)),
+      exchange_(config.sink.kind == sinks::Options::Kind::amqp ? rule.exchange.literals.front() : ""),
+      rule_hash_(hash_names({table.name.database, table.name.table, "", config.name})),
+      excluded_(excluded.begin(), excluded.end()) {
+  if (const auto found = std::ranges::find_first_of(excluded, table.key); found != excluded.end()) {
+    throw base::ConfigError(
+        fmt::format("{}: {}.{} cannot be excluded: it is part of the key, which every message carries", rule.origin,
+                    table.name.text(), table.columns[*found].name),
+        "exclude the whole table, or send it with an [[event]] that has another `key`");
+  }
+}
+
+void ChangeBuilder::write(const binlog::Change& change, uint64_t ordinal, RenderContext& writer) {
+  const auto id = [&](IdPart part) { return MessageId(rule_hash_, writer.transaction_hash(), ordinal, part); };
+  const sinks::Payload first_key = key(change.before ? change.before : change.after, writer.buffers().key);
+  if (!change.after) {
+    send(id(IdPart::message), first_key, envelope(ChangeOp::remove, change, writer), {}, writer);
+    if (plan_.has_key()) send(id(IdPart::tombstone), first_key, {}, {}, writer);
+  } else if (!change.before || !plan_.has_key() || !changes_key(change.before, change.after)) {
+    const ChangeOp op = change.before ? ChangeOp::update : ChangeOp::create;
+    send(id(IdPart::message), first_key, envelope(op, change, writer), {}, writer);
+  } else {
+    const sinks::Payload second_key = key(change.after, writer.buffers().other_key);
+    const sinks::Header new_key[] = {{"__debezium.newkey", second_key.bytes}};
+    const sinks::Header old_key[] = {{"__debezium.oldkey", first_key.bytes}};
+    send(id(IdPart::message), first_key, envelope(ChangeOp::remove, change, writer), new_key, writer);
+    send(id(IdPart::tombstone), first_key, {}, new_key, writer);
+    send(id(IdPart::new_key), second_key, envelope(ChangeOp::create, change, writer), old_key, writer);
+  }
+}
+
+void ChangeBuilder::write_scanned(const binlog::Row& row, RenderContext& writer) {
+  // Excluded columns stay out of the id too, or they could be found by trying values.
+  std::string& content = writer.buffers().id;
+  content.clear();
+  for (size_t column = 0; column < row.table().columns.size(); ++column) {
+    if (std::ranges::count(excluded_, column) == 0) append_cell(content, row, column);
+  }
+  send({rule_hash_, base::hash_bytes(content), 0, IdPart::scan}, key(row, writer.buffers().key),
+       envelope(ChangeOp::read, {.after = row}, writer), {}, writer);
+}
+
+void ChangeBuilder::write_truncate(uint64_t log_offset, RenderContext& writer) {
+  send({rule_hash_, writer.transaction_hash(), 0, IdPart::truncate}, {},
+       envelope(ChangeOp::truncate, {.log_offset = log_offset}, writer), {}, writer);
+}
+
+sinks::Payload ChangeBuilder::key(const binlog::Row& row, std::string& buffer) {
+  if (!plan_.has_key()) return {};
+  buffer.clear();
+  plan_.append_key(buffer, row);
+  return {sinks::Content::json, buffer};
+}
+
+sinks::Payload ChangeBuilder::envelope(ChangeOp op, const binlog::Change& change, RenderContext& writer) {
+  std::string& body = writer.buffers().body;
+  body.clear();
+  plan_.append_envelope(body, op, op == ChangeOp::create ? binlog::Row() : change.before,
+                        op == ChangeOp::remove ? binlog::Row() : change.after, writer.change_source(),
+                        change.log_offset, change.row_in_event);
+  return {sinks::Content::json, body};
+}
+
+void ChangeBuilder::send(const MessageId& id, sinks::Payload key, sinks::Payload body,
+                         std::span<const sinks::Header> headers, RenderContext& writer) const {
+  writer.add({.id = id.text(), .topic = topic_, .exchange = exchange_, .key = key, .body = body, .headers = headers});
+}
+
+}  // namespace connector

@@ -1,0 +1,50 @@
+#include "connector/rules/render_context.h"
+
+#include <utility>
+
+#include "connector/config/times.h"
+#include "connector/format/value_text.h"
+#include "connector/rules/message_id.h"
+#include "connector/rules/row_fault.h"
+
+namespace connector {
+
+void RenderContext::begin(const binlog::Commit& commit, const binlog::Position* before, sinks::Batch& batch) {
+  commit_ = &commit;
+  before_ = before;
+  batch_ = &batch;
+  hash_.reset();
+  source_is_set_ = false;
+  event_headers_.clear();
+}
+
+const base::Hash& RenderContext::transaction_hash() {
+  if (!hash_) hash_ = hash_transaction(*commit_, server_uuid_, hashed_);
+  return *hash_;
+}
+
+const ChangeSource& RenderContext::change_source() {
+  if (!std::exchange(source_is_set_, true)) source_.set(*commit_);
+  return source_;
+}
+
+std::span<const sinks::Header> RenderContext::event_headers() {
+  if (!event_headers_.empty()) return event_headers_;
+  if (before_ != nullptr) {
+    position_ = before_->gtids() != nullptr ? before_->text() : commit_->start.text();
+    event_headers_.push_back({"position", position_});
+  }
+  committed_at_.clear();
+  append_text(committed_at_, binlog::Timestamp{utc_date_time(commit_->time(), 6)});
+  event_headers_.push_back({"committed_at", committed_at_});
+  if (replay_) event_headers_.push_back({"replay", "true"});
+  return event_headers_;
+}
+
+void RenderContext::add(const sinks::Message& message) {
+  if (replay_ && !replay_->passes(message)) return;
+  if (const auto found = refused_.find(message.id); found != refused_.end()) throw RowFault(found->second);
+  batch_->add(message);
+}
+
+}  // namespace connector

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "sinks/amqp/connection.h"
+
+namespace sinks::amqp {
+
+// Gets batches confirmed over a connection that outlives it, on that connection's thread.
+class Sender {
+ public:
+  explicit Sender(Connection& connection) : connection_(connection) {}
+
+  // Returns once queues have taken every message. It waits for a missing exchange or binding, and for a full queue.
+  void deliver(const Batch& batch);
+  // The same, but it gives up at the first obstacle, and says what it would have waited for.
+  std::optional<std::string> try_to_deliver(const Batch& batch);
+
+  // Bodies up to this size are taken to fit the broker's max_message_size.
+  static constexpr size_t kSmallBody = size_t{64} * 1024;
+
+ private:
+  class Round;
+
+  // The earliest message of a round that was not taken.
+  struct Obstacle {
+    size_t index = 0;
+    std::string reason;   // empty if the broker closed the channel, and any of several messages may be the cause
+    bool copies = false;  // each try may leave a copy in other queues
+  };
+
+  void admit(const Batch& batch);
+  std::optional<std::string> refusal_of_size(size_t size);
+
+  Connection& connection_;
+  size_t largest_body_ = kSmallBody;
+  // Routing keys by exchange, of messages that were taken.
+  std::map<std::string, std::set<std::string, std::less<>>, std::less<>> routes_;
+  // How many messages may be unconfirmed. It falls to one at an obstacle, and grows with every confirm.
+  size_t window_ = kMaxWindow;
+  static constexpr size_t kMaxWindow = 4096;
+};
+
+}  // namespace sinks::amqp

@@ -1,0 +1,216 @@
+// Random DDL, with the server as the oracle: what we follow = information_schema = the FULL table map.
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "binlog/client/log_reader.h"
+#include "binlog/schema/information_schema.h"
+#include "binlog/search/logged_statements.h"
+#include "binlog/value/table_map.h"
+#include "tests/support/shared.h"
+#include "tests/support/shop.h"
+
+namespace {
+
+using namespace support;
+using binlog::TableDef;
+
+// Statements about the table `t`. The server refuses many of them.
+class RandomDdl {
+ public:
+  explicit RandomDdl(unsigned seed) : random_(seed) {}
+
+  std::string create() {
+    Strings elements;
+    for (const char* column : {"a", "b", "c"}) elements.push_back(fmt::format("{} {}", column, definition()));
+    columns = {"a", "b", "c"};
+    while (one_in(2)) elements.insert(elements.begin() + random_() % elements.size(), index());
+    return fmt::format("CREATE TABLE t ({}) {}", fmt::join(elements, ","),
+                       pick({"", "", "CHARSET latin1", "COMMENT 'a, (b'"}));
+  }
+
+  Strings change() {
+    if (one_in(25))
+      return {"CREATE TABLE u LIKE t", "ALTER TABLE u " + clause(), "RENAME TABLE t TO v, u TO t", "DROP TABLE v"};
+    if (one_in(20)) return {fmt::format("CREATE {} INDEX {} ON t ({})", pick({"UNIQUE", ""}), index_name(), part())};
+    if (one_in(20)) return {fmt::format("DROP INDEX {} ON t", index_name())};
+    Strings clauses{clause()};
+    while (one_in(2)) clauses.push_back(clause());
+    return {fmt::format("{} t {}", pick({"ALTER TABLE", "/* x */ alter\ntable"}),
+                        fmt::join(clauses, pick({",", " , -- y\n"})))};
+  }
+
+  Strings columns;  // those that the table has
+
+ private:
+  bool one_in(unsigned n) { return random_() % n == 0; }
+  std::string pick(const Strings& choices) { return choices[random_() % choices.size()]; }
+  std::string any_name() { return pick({"a", "b", "c", "D", "`e f`", "`key`", "first", "É", "a_2"}); }
+  std::string column() { return one_in(8) ? any_name() : binlog::quote_name(pick(columns)); }
+  std::string index_name() { return pick({"a", "b", "c", "a_2", "i", "J"}); }
+  std::string part() { return column() + pick({"", "", "", " DESC", "(2)", "(4)"}); }
+  std::string place() { return one_in(2) ? "" : one_in(3) ? " FIRST" : " AFTER " + column(); }
+
+  std::string definition() {
+    const std::string type = one_in(2) ? pick({"INT", "CHAR(2)", "VARCHAR(4)", "VARBINARY(8)"})
+                                       : pick({"BIGINT UNSIGNED",
+                                               "BOOL",
+                                               "DECIMAL(7,2)",
+                                               "DOUBLE PRECISION",
+                                               "FLOAT(30)",
+                                               "BIT(9)",
+                                               "YEAR",
+                                               "DATE",
+                                               "TIME(3)",
+                                               "DATETIME",
+                                               "TIMESTAMP(6)",
+                                               "NATIONAL CHAR VARYING(4)",
+                                               "CHAR",
+                                               "TINYBLOB",
+                                               "LONG VARCHAR",
+                                               "JSON",
+                                               "SERIAL",
+                                               R"(ENUM('x ', 'it''s', 'a\\b', "c,\n"))",
+                                               "SET('😀', '?', 'é') CHARSET utf8mb4",
+                                               "INT AS (1)",
+                                               "INT GENERATED ALWAYS AS (2) STORED"});
+    return type + pick({"", " NULL", " NOT NULL", " NOT NULL", " NOT NULL"}) +
+           (one_in(3) ? pick({" UNIQUE", " UNIQUE KEY", " KEY", " /*!80023 INVISIBLE */", " COMMENT 'null, first'"})
+                      : "");
+  }
+
+  std::string index() {
+    if (one_in(15)) return fmt::format("UNIQUE ((LENGTH({})))", column());
+    const std::string kind =
+        pick({"PRIMARY KEY", "UNIQUE", "UNIQUE", "UNIQUE KEY " + index_name(),
+              fmt::format("CONSTRAINT {} UNIQUE USING BTREE", index_name()), "KEY", "INDEX " + index_name()});
+    const std::string first = part();
+    return fmt::format("{} ({})", kind, one_in(3) ? first + ", " + part() : first);
+  }
+
+  std::string clause() {
+    const std::string old = column();
+    const std::string name = any_name();
+    const std::string defined = definition();
+    const std::string placed = defined + place();
+    const std::string key = index();
+    const std::string old_index = index_name();
+    const std::string new_index = index_name();
+    return pick({"ADD " + name + ' ' + placed, "ADD COLUMN (" + name + ' ' + defined + ')', "DROP " + old,
+                 "MODIFY " + old + ' ' + placed, "MODIFY COLUMN " + old + ' ' + placed,
+                 "CHANGE " + old + ' ' + name + ' ' + placed, "RENAME COLUMN " + old + " TO " + name,
+                 "DROP COLUMN " + old + ", ADD " + old + ' ' + placed, "ADD " + key, "ADD " + key, "DROP PRIMARY KEY",
+                 "DROP KEY " + old_index, "DROP CONSTRAINT " + old_index,
+                 "RENAME INDEX " + old_index + " TO " + new_index, "ALGORITHM = COPY"});
+  }
+
+  std::mt19937 random_;
+};
+
+std::string describe(const TableDef& table) {
+  std::string text;
+  for (const binlog::Column& column : table.columns) {
+    text += fmt::format("{} type {} size {}.{} null {} unsigned {} binary {} ({})\n", column.name,
+                        static_cast<int>(column.type), column.size, column.scale, column.nullable, column.is_unsigned,
+                        column.charset.is_binary(), fmt::join(column.labels, "|"));
+  }
+  return text + fmt::format("key {}", fmt::join(table.key, " "));
+}
+
+// What the log would give under MINIMAL metadata, named by a schema.
+std::string describe(TableDef table, const binlog::TableSchema& schema) {
+  table.key.clear();
+  for (binlog::Column& column : table.columns) {
+    column.name.clear();
+    column.labels.clear();
+  }
+  return apply_schema(schema, table) ? describe(table) : "contradicted";
+}
+
+// The catalogue's word after some DDL, at which point one row was written.
+struct Step {
+  std::string history;
+  binlog::TablePtr table;
+  binlog::SchemaPtr schema;
+};
+
+bool accepted(Shop& shop, const std::string& sql) {
+  try {
+    shop.sql(sql);
+    return true;
+  } catch (const binlog::SqlError&) {
+    return false;
+  }
+}
+
+std::vector<Step> run_ddl(Shop& shop, unsigned seed, size_t count) {
+  const std::vector<binlog::TableName> table{{shop.database(), "t"}};
+  binlog::Session session = shop.server().session();
+  RandomDdl ddl(seed);
+  std::vector<Step> steps;
+  std::string history;
+  while (steps.size() < count) {
+    const bool afresh = steps.size() % 15 == 0;
+    if (afresh) {
+      shop.sql("DROP TABLE IF EXISTS t");
+      history.clear();
+    }
+    const size_t before = history.size();
+    for (const std::string& sql : afresh ? Strings{ddl.create()} : ddl.change()) {
+      if (accepted(shop, sql)) history += sql + ";\n";
+    }
+    if (history.size() == before) continue;
+    shop.sql({"INSERT IGNORE INTO t () VALUES ()", "SET sql_log_bin = 0", "DELETE FROM t", "SET sql_log_bin = 1"});
+    steps.push_back({history, read_tables(session, table).at(0), read_schemas(session, table).at(0).schema});
+    ddl.columns.clear();
+    for (const binlog::Column& column : steps.back().table->columns) ddl.columns.push_back(column.name);
+  }
+  return steps;
+}
+
+void compare_with_server(unsigned seed, size_t count) {
+  SCOPED_TRACE(fmt::format("seed {}", seed));
+  Shop shop(shared_gtid_mysql());
+  const binlog::TableName name{shop.database(), "t"};
+  const auto start = binlog::FilePosition::parse(shop.server().file_position()).value();
+  const std::vector<Step> steps = run_ddl(shop, seed, count);
+
+  const binlog::Source source(shop.server().session().endpoint(), {});
+  binlog::LogReader log(source, start);
+  // One has only the log; the other starts each step from what the catalogue said.
+  binlog::Catalog followed(false);
+  binlog::Catalog seeded(false);
+  size_t unknown = 0;
+  std::string scratch;
+  for (const Step& step : steps) {
+    const binlog::LogEntry* entry = log.next();
+    for (; entry->role != binlog::Role::table_map ||
+           binlog::parse_table_map_head(entry->event.body).database != name.database;
+         entry = log.next()) {
+      if (entry->role != binlog::Role::statement) continue;
+      for (binlog::Catalog* catalog : {&followed, &seeded})
+        catalog->apply(read_statement(*entry, log.state(), scratch));
+    }
+    const TableDef logged = binlog::parse_table_map(entry->event.body).table;
+    ASSERT_EQ(describe(*step.table), describe(logged)) << step.history;
+    for (binlog::Catalog* catalog : {&followed, &seeded}) {
+      if (!catalog->find(name)) {
+        ++unknown;
+        catalog->set({name, step.schema});
+      }
+      ASSERT_EQ(describe(logged, *catalog->find(name)), describe(logged)) << step.history;
+    }
+    seeded.set({name, step.schema});
+  }
+  EXPECT_LE(unknown, count / 50) << "too many statements were not followed";
+}
+
+TEST(SchemaDifferential, RandomDdl) { compare_with_server(1, 150); }
+
+TEST(SlowSchemaDifferential, RandomDdl) {
+  for (unsigned seed = 2; seed < 12; ++seed) compare_with_server(seed, 600);
+}
+
+}  // namespace

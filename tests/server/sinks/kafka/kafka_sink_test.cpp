@@ -1,0 +1,197 @@
+// The sink by itself on a real broker, for what the program cannot be steered into.
+
+#include <gmock/gmock.h>
+
+#include "sinks/kafka/producer.h"
+#include "sinks/sink.h"
+#include "tests/support/shared.h"
+
+namespace {
+
+using namespace support;
+using base::Fault;
+using sinks::Content;
+using sinks::State;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+State checkpoint(std::string head, std::string attachment = "tables") {
+  return {std::move(head), std::make_shared<const std::string>(std::move(attachment))};
+}
+
+// The parameter is whether it uses transactions.
+class KafkaSink : public testing::TestWithParam<bool> {
+ protected:
+  std::unique_ptr<sinks::Sink> acquired() const {
+    auto sink = sinks::make_sink(options);
+    sink->acquire({}, {});
+    return sink;
+  }
+
+  sinks::Batch orders(int first, int last, const std::string& body = "{}") const {
+    sinks::Batch batch;
+    for (const auto& key : numbers(first, last))
+      batch.add({key, topic, "", {Content::text, key}, {Content::json, body}});
+    return batch;
+  }
+
+  // Writes to the checkpoint's topic behind the sink's back. A transaction is aborted.
+  void write_state(const sinks::Payload& key, const sinks::Payload& value, bool in_transaction) const {
+    sinks::Wait wait({});
+    sinks::kafka::Producer producer(options, in_transaction);
+    producer.topics().learn({store}, wait);
+    if (in_transaction) {
+      producer.fence(wait);
+      producer.begin();
+    }
+    producer.write_state({.topic = store, .key = key, .body = value}, wait);
+    producer.flush(wait);
+  }
+
+  void expect_lost(const std::string& how) const {
+    EXPECT_THAT([&] { acquired(); }, ThrowsMessage<Fault>(HasSubstr(how)));
+    EXPECT_THAT([&] { sinks::make_sink(options)->peek({}); }, ThrowsMessage<Fault>(HasSubstr(how)));
+  }
+
+  const Kafka& kafka = shared_kafka();
+  const std::string topic = unique_name("topic");
+  sinks::Options options{.kind = sinks::Options::Kind::kafka,
+                         .name = unique_name("sink"),
+                         .address = kafka.label(),
+                         .exactly_once = GetParam()};
+  const std::string store = "aftercommit." + options.name;
+};
+
+INSTANTIATE_TEST_SUITE_P(Delivery, KafkaSink, testing::Bool(),
+                         [](const auto& test) { return test.param ? "ExactlyOnce" : "AtLeastOnce"; });
+
+TEST_P(KafkaSink, KeepsNullApartFromEmpty) {
+  const std::vector<sinks::Header> headers{{"type", "Created"}, {"empty", ""}};
+  sinks::Batch batch;
+  batch.add({"a", topic, "", {Content::text, "1"}, {Content::text, ""}, headers});
+  batch.add({"b", topic, "", {Content::text, "1"}, {}});
+  acquired()->commit(batch, checkpoint("1"), {}, {});
+  EXPECT_EQ(kafka.wait_for(topic, 2), (Messages{{topic, "1", {{"id", "a"}, {"type", "Created"}, {"empty", ""}}, ""},
+                                                {topic, "1", {{"id", "b"}}, std::nullopt}}));
+}
+
+TEST_P(KafkaSink, WritesALargeAttachmentOnceAndDeletesTheOneBefore) {
+  std::string tables;
+  for (const auto& number : numbers(1, 400'000)) tables += number;
+  auto sink = acquired();
+  const State first = checkpoint("1", tables);
+  sink->commit({}, first, {}, {});
+  sink->commit(orders(1, 1), {"2", first.attachment}, {}, {});
+  const auto stored = sink->acquire({}, {}).value();
+  EXPECT_EQ(stored.head, "2");
+  EXPECT_TRUE(*stored.attachment == tables);
+  sink->commit({}, {"3", stored.attachment}, {}, {});
+  sink->commit({}, checkpoint("4", ""), {}, {});
+  EXPECT_THAT(sink->acquire({}, {}).value(), testing::FieldsAre("4", testing::Pointee(testing::IsEmpty())));
+
+  std::map<std::string, std::string> history;  // w for a write, d for a deletion
+  for (const auto& record : kafka.read(store)) history[record.key] += record.value ? 'w' : 'd';
+  EXPECT_EQ(history.extract("checkpoint").mapped(), "wwww");
+  EXPECT_THAT(history, testing::AllOf(testing::SizeIs(9), testing::Each(testing::Pair(testing::_, "wd"))));
+}
+
+TEST_P(KafkaSink, StagedMessagesBelongToTheNextCommit) {
+  const auto sink = acquired();
+  const auto stage = [&](int first, int last) {
+    sinks::Batch batch = orders(first, last, std::to_string(first));
+    EXPECT_TRUE(sink->stage(batch, {}, {}));
+    EXPECT_TRUE(batch.empty());
+    batch.append(orders(first, last, "overwritten"));
+  };
+  stage(1, 2);
+  stage(3, 3);
+  stage(4, 5);
+  sink->commit(orders(6, 6, "6"), checkpoint("6"), {}, {});
+  stage(7, 7);
+  eventually("order 7 to be sent", [&] { return kafka.read(topic, Isolation::read_uncommitted).size() == 7; });
+  EXPECT_EQ(sink->acquire({}, {}).value().head, "6");
+  stage(8, 8);
+  sink->commit({}, checkpoint("8"), {}, {});
+
+  const Strings expected = Strings{"1", "1", "3", "4", "4", "6"} + (GetParam() ? Strings{"8"} : Strings{"7", "8"});
+  EXPECT_EQ(values(kafka.wait_for(topic, expected.size())), expected);
+}
+
+TEST_P(KafkaSink, PeekAndSendDisturbNobody) {
+  const auto other = sinks::make_sink(options);
+  EXPECT_FALSE(other->peek({}));
+  EXPECT_EQ(kafka.partitions(store), 0);
+  const auto holder = acquired();
+  holder->commit(orders(1, 1), checkpoint("1"), {}, {});
+  eventually("the checkpoint", [&] { return other->peek({}).value_or(checkpoint("")).head == "1"; });
+  other->send(orders(2, 2), {}, {});
+  holder->commit(orders(3, 3), checkpoint("3"), {}, {});
+  EXPECT_EQ(keys(kafka.wait_for(topic, 3)), numbers(1, 3));
+}
+
+TEST_P(KafkaSink, AStandbyTakesOverWhenTheHolderLeaves) {
+  auto holder = acquired();
+  const auto standby = sinks::make_sink(options);
+  const auto stored = standby->acquire({}, [&](const std::string& reason) {
+    if (!holder || reason.find("another instance") == std::string::npos) return;
+    holder->commit(orders(1, 1), checkpoint("1"), {}, {});
+    holder.reset();
+  });
+  EXPECT_EQ(stored.value().head, "1");
+}
+
+TEST_P(KafkaSink, RejectsBeforeAnythingOfTheBatchIsWritten) {
+  kafka.create_topic(topic, 1, {{"cleanup.policy", "compact"}, {"max.message.bytes", "2000"}});
+  const auto sink = acquired();
+  const std::string large(2000, 'x');
+  const std::vector<std::pair<sinks::Message, std::string>> cases{
+      {{"2", "no spaces", "", {Content::text, "2"}}, R"(key "2" is for "no spaces", which is not a legal)"},
+      {{"2", topic}, "has no key"},
+      {{"2", topic, "", {Content::text, "2"}, {Content::text, large}},
+       "2102 bytes, and its max.message.bytes is 2000"}};
+  for (const auto& [message, cause] : cases) {
+    sinks::Batch batch = orders(1, 1);
+    batch.add(message);
+    batch.append(orders(3, 3));
+    EXPECT_THAT([&] { sink->commit(batch, checkpoint("3"), {}, {}); },
+                testing::AllOf(ThrowsMessage<sinks::Rejected>(HasSubstr(cause)),
+                               testing::Throws<sinks::Rejected>(testing::Property(&sinks::Rejected::index, 1))));
+  }
+  EXPECT_THAT(kafka.read(topic, Isolation::read_uncommitted), testing::IsEmpty());
+}
+
+TEST_P(KafkaSink, SmallMessagesPassALimitThatTheirBatchExceeds) {
+  options.client = {{"compression.type", "none"}, {"queue.buffering.max.messages", "10"}};
+  kafka.create_topic(topic, 1, {{"max.message.bytes", "2000"}});
+  const auto sink = acquired();
+  sink->commit(orders(1, 200, std::string(300, 'x')), checkpoint("1"), {}, {});
+  sink->commit(orders(201, 300, ""), checkpoint("2"), {}, {});
+  sink->commit(orders(301, 301, std::string(1894, 'x')), checkpoint("3"), {}, {});
+  EXPECT_EQ(keys(kafka.wait_for(topic, 301)), numbers(1, 301));
+}
+
+TEST_P(KafkaSink, ACrashInTheFirstCommitIsAFreshStart) {
+  acquired();
+  write_state({Content::text, "attachment/0/0"}, {Content::text, "tables"}, GetParam());
+  if (GetParam()) write_state({Content::text, "checkpoint"}, {Content::text, "aborted"}, true);
+  EXPECT_FALSE(sinks::make_sink(options)->acquire({}, {}));
+}
+
+TEST_P(KafkaSink, ALostCheckpointIsAFault) {
+  acquired()->commit({}, checkpoint("1"), {}, {});
+  write_state({Content::text, kafka.wait_for(store, 2).front().key}, {}, false);
+  expect_lost("has lost a part of its checkpoint");
+  write_state({Content::text, "checkpoint"}, {Content::text, "something else"}, false);
+  expect_lost("holds a damaged checkpoint");
+  write_state({Content::text, "checkpoint"}, {}, false);
+  expect_lost("has lost the checkpoint");
+  kafka.delete_topic(store);
+  expect_lost("has been deleted");
+}
+
+TEST_P(KafkaSink, ATopicThatWouldExpireTheCheckpointIsAFault) {
+  kafka.create_topic(store);
+  expect_lost("cleanup.policy=delete");
+}
+
+}  // namespace
