@@ -1,75 +1,35 @@
 #pragma once
 
-#include <chrono>
+#include <functional>
 #include <optional>
-#include <set>
-#include <span>
 #include <string>
-#include <vector>
 
-#include "binlog/client/source.h"
 #include "binlog/gate/target.h"
 
 namespace binlog {
 
-// Waits until transactions can be read on the source and on the readers. It takes no locks, so the application never
-// waits for it. It has connections of its own, for one thread, and borrows `source` and `writers`.
+// Waits until transactions can be read on some servers. It takes no locks, so the application never waits for it.
+// One thread at a time.
 class Gate {
  public:
-  using Clock = std::chrono::steady_clock;
-
   struct Hold {
     std::string server;  // host:port
     std::string reason;
   };
+  using Duration = std::chrono::steady_clock::duration;
 
-  Gate(const Source& source, std::span<const Endpoint> readers, const LastCommitByThread& writers,
-       std::stop_token stop);
-
-  // Each topology or grant that allows no gate. A reader that is away is a warning, since it only holds messages.
-  std::vector<base::Fault> problems(std::vector<std::string>& warnings);
+  virtual ~Gate() = default;
 
   // Starts on a target, in place of the last.
-  void open(GateTarget target);
+  virtual void open(GateTarget target) = 0;
   // Nothing once the target is readable everywhere, or else what holds it at the deadline; then call it again.
-  // Throws Outage if the source is away, and Fault for what `problems` finds.
-  std::optional<Hold> wait(Clock::time_point deadline);
+  // Throws Outage if the source is away, and Fault if no wait can tell.
+  virtual std::optional<Hold> wait(std::chrono::steady_clock::time_point deadline) = 0;
 
   // A position, less the source's own transactions if it is a replica: no other server gets those.
-  Position replicated_part(const Position& position);
+  virtual Position replicated_part(const Position& position) = 0;
   // Tells how long each server has been waited for since the last call.
-  void take_times(const std::function<void(const std::string& server, Clock::duration)>& visit);
-
- private:
-  struct Server {
-    Endpoint endpoint;
-    std::optional<Session> session;
-    std::string uuid;
-    Clock::duration waited{};
-  };
-  // What keeps a target from being readable on one server.
-  using Obstacle = std::optional<std::string>;
-
-  Session& connect(Server& server);
-  Obstacle wait_on(Server& server, Clock::time_point deadline);
-  Obstacle wait_on_source(Session& session, Clock::time_point deadline);
-  Obstacle wait_on_reader(Server& reader, Clock::time_point deadline);
-  Obstacle wait_for_committers(Session& session, bool any, Clock::time_point deadline);
-  void check_reader(Server& reader);
-
-  const Source& source_;
-  const LastCommitByThread& last_commits_;
-  std::stop_token stop_;
-  std::vector<Server> servers_;  // the source first
-
-  GateTarget target_;
-  size_t cleared_ = 0;                            // servers on which the target is readable
-  std::optional<std::set<uint32_t>> committers_;  // the threads that the next server is waiting for
-  // Without GTIDs, a source that is a replica is waited for in its primaries' positions. Once those of a sample are
-  // applied everywhere, so is all that the source had logged by then, which makes catching up free.
-  std::optional<std::vector<Channel>> upstream_;
-  FilePosition sampled_end_;
-  FilePosition applied_end_;
+  virtual void take_times(const std::function<void(const std::string& server, Duration)>& visit) = 0;
 };
 
 }  // namespace binlog

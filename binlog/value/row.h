@@ -24,6 +24,8 @@ class Row {
   explicit operator bool() const { return table_ != nullptr; }
   const TableDef& table() const { return *table_; }
 
+  std::span<const std::string_view> cells() const { return cells_; }
+  Origin origin() const { return origin_; }
   bool is_null(size_t column) const { return cells_[column].data() == nullptr; }
   // Undecoded. Between rows of one table and one origin, equal cells are equal values.
   std::string_view cell(size_t column) const { return cells_[column]; }

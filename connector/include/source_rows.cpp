@@ -6,7 +6,7 @@
 
 namespace connector {
 
-void wait_until_readable(binlog::Gate& gate, binlog::GateTarget claim, Status& status) {
+void wait_until_readable(binlog::ServerGate& gate, binlog::GateTarget claim, Status& status) {
   gate.open(std::move(claim));
   while (const auto hold = gate.wait(std::chrono::steady_clock::now() + std::chrono::seconds(1))) {
     status.waiting(Status::Part::source, fmt::format("{} to make rows readable: {}", hold->server, hold->reason));

@@ -3,14 +3,14 @@
 #include <map>
 #include <optional>
 
-#include "binlog/gate/gate.h"
+#include "binlog/gate/server_gate.h"
 #include "connector/include/include_resolver.h"
 #include "connector/monitor/status.h"
 
 namespace connector {
 
 // Waits until a claim is readable on the source, saying so meanwhile. Throws as the gate does.
-void wait_until_readable(binlog::Gate& gate, binlog::GateTarget claim, Status& status);
+void wait_until_readable(binlog::ServerGate& gate, binlog::GateTarget claim, Status& status);
 
 // Reads included rows from the source, on connections that it opens when they are first needed.
 // It borrows `source` and `status`. One thread, which need not be the stream's.
@@ -32,7 +32,7 @@ class SourceRows final : public RowSource {
   Status& status_;
   std::stop_token stop_;
   const binlog::LastCommitByThread no_writers_;
-  binlog::Gate gate_;
+  binlog::ServerGate gate_;
   binlog::FilePosition readable_;  // the start of the last transaction that was waited for
   std::optional<binlog::Session> session_;
   std::map<binlog::TableName, binlog::TablePtr> tables_;

@@ -66,7 +66,7 @@ struct Pipeline::Attempt {
   SourceRows source_rows;
   RuleSet rules;
   binlog::LastCommitByThread writers;
-  std::optional<binlog::Gate> gate;
+  std::optional<binlog::ServerGate> gate;
   std::optional<ScanPlan> scans;
   std::optional<binlog::Stream> stream;
 };
@@ -159,7 +159,7 @@ void Pipeline::open_stream(Attempt& attempt) {
   if (!has_streamed_ && (starts_now_ || from.covers(locate(source, binlog::Now())))) {
     if (attempt.gate) {
       // DDL that is logged but still committing would not show in the server's catalogue.
-      binlog::Gate gate(source, {}, attempt.writers, source.stop());
+      binlog::ServerGate gate(source, {}, attempt.writers, source.stop());
       binlog::GateTarget claim;
       claim.add(from);
       wait_until_readable(gate, std::move(claim), status_);

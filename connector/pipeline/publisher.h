@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "base/shutdown.h"
-#include "binlog/gate/gate.h"
+#include "binlog/gate/server_gate.h"
 #include "connector/config/config.h"
 #include "connector/monitor/status.h"
 #include "connector/pipeline/publish_metrics.h"
@@ -19,7 +19,7 @@ namespace connector {
 class Publisher {
  public:
   // `gate` is null if it is switched off, and `marker` if nothing may be written to MySQL.
-  Publisher(const SourceConfig& config, binlog::Gate* gate, Marker* marker, Committer& store, Status& status,
+  Publisher(const SourceConfig& config, binlog::ServerGate* gate, Marker* marker, Committer& store, Status& status,
             base::Shutdown shutdown)
       : config_(config), gate_(gate), marker_(marker), store_(store), status_(status), shutdown_(std::move(shutdown)) {}
 
@@ -37,7 +37,7 @@ class Publisher {
   void keep_waiting(const std::string& reason);
 
   const SourceConfig& config_;
-  binlog::Gate* gate_;
+  binlog::ServerGate* gate_;
   Marker* marker_;
   Committer& store_;
   Status& status_;

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/deadline.h"
-#include "binlog/gate/gate.h"
+#include "binlog/gate/server_gate.h"
 #include "binlog/search/locate.h"
 #include "binlog/stream/preflight.h"
 #include "connector/monitor/report.h"
@@ -68,7 +68,7 @@ void check_gate(const Config& config, binlog::Source& source, const Reporter& re
     return report({Level::warning, "the gate is off, so messages can leave before their rows are readable"});
   const binlog::LastCommitByThread writers;
   std::vector<std::string> away;
-  const auto problems = binlog::Gate(source, config.source.readers, writers, source.stop()).problems(away);
+  const auto problems = binlog::ServerGate(source, config.source.readers, writers, source.stop()).problems(away);
   report_all(report, problems);
   for (const std::string& text : away) report({Level::problem, text, "bring it up, or take it out of source.readers"});
   if (problems.empty() && away.empty()) {

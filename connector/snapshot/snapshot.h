@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/spill_map.h"
-#include "binlog/gate/gate.h"
+#include "binlog/gate/server_gate.h"
 #include "binlog/stream/stream.h"
 #include "connector/monitor/status.h"
 #include "connector/queue/batch_queue.h"
@@ -53,7 +53,7 @@ class Snapshot {
   BatchQueue& handoff_;
   Status& status_;
   const binlog::LastCommitByThread no_writers_;
-  binlog::Gate gate_;
+  binlog::ServerGate gate_;
   std::optional<binlog::Session> session_;
 
   Phase phase_ = Phase::start;

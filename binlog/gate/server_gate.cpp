@@ -1,4 +1,4 @@
-#include "binlog/gate/gate.h"
+#include "binlog/gate/server_gate.h"
 
 #include <fmt/format.h>
 
@@ -28,8 +28,8 @@ const FilePosition& upper_bound(const Channel& channel) {
 }
 
 std::optional<std::string> wait_for_channel(Session& session, const Channel& channel, const FilePosition& position,
-                                            Gate::Clock::time_point deadline) {
-  if (wait_until_applied(session, channel, position, deadline - Gate::Clock::now())) return std::nullopt;
+                                            ServerGate::Clock::time_point deadline) {
+  if (wait_until_applied(session, channel, position, deadline - ServerGate::Clock::now())) return std::nullopt;
   std::this_thread::sleep_until(deadline);  // a stopped replica answers at once
   return fmt::format("it has not applied {}{}", position.text(),
                      channel.applying ? "" : ", and replication is stopped");
@@ -37,14 +37,14 @@ std::optional<std::string> wait_for_channel(Session& session, const Channel& cha
 
 }  // namespace
 
-Gate::Gate(const Source& source, std::span<const Endpoint> readers, const LastCommitByThread& writers,
-           std::stop_token stop)
+ServerGate::ServerGate(const Source& source, std::span<const Endpoint> readers, const LastCommitByThread& writers,
+                       std::stop_token stop)
     : source_(source), last_commits_(writers), stop_(std::move(stop)) {
   servers_.push_back({source.endpoint()});
   for (const Endpoint& reader : readers) servers_.push_back({reader});
 }
 
-std::vector<base::Fault> Gate::problems(std::vector<std::string>& warnings) {
+std::vector<base::Fault> ServerGate::problems(std::vector<std::string>& warnings) {
   std::vector<base::Fault> found;
   for (Server& server : servers_) {
     const bool is_source = &server == &servers_.front();
@@ -66,14 +66,14 @@ std::vector<base::Fault> Gate::problems(std::vector<std::string>& warnings) {
   return found;
 }
 
-void Gate::open(GateTarget target) {
+void ServerGate::open(GateTarget target) {
   target_ = std::move(target);
   cleared_ = target_.empty() ? servers_.size() : 0;
   committers_.reset();
   upstream_.reset();
 }
 
-std::optional<Gate::Hold> Gate::wait(Clock::time_point deadline) {
+std::optional<ServerGate::Hold> ServerGate::wait(Clock::time_point deadline) {
   for (; cleared_ < servers_.size(); ++cleared_, committers_.reset()) {
     Server& server = servers_[cleared_];
     const auto began = Clock::now();
@@ -94,23 +94,23 @@ std::optional<Gate::Hold> Gate::wait(Clock::time_point deadline) {
   return std::nullopt;
 }
 
-Position Gate::replicated_part(const Position& position) {
+Position ServerGate::replicated_part(const Position& position) {
   if (position.gtids() == nullptr || replica_channels(connect(servers_.front())).empty()) return position;
   return {position.server_uuid(), position.gtids()->without(parse_uuid(source_.settings().uuid()).value_or(Uuid()))};
 }
 
-void Gate::take_times(const std::function<void(const std::string& server, Clock::duration)>& visit) {
+void ServerGate::take_times(const std::function<void(const std::string& server, Clock::duration)>& visit) {
   for (Server& server : servers_) visit(server.endpoint.label(), std::exchange(server.waited, {}));
 }
 
-Session& Gate::connect(Server& server) {
+Session& ServerGate::connect(Server& server) {
   if (server.session) return *server.session;
   if (&server == &servers_.front()) return server.session.emplace(source_.connect(stop_, kPatience));
   server.uuid = server.session.emplace(server.endpoint, stop_, kPatience).value("SELECT @@server_uuid");
   return *server.session;
 }
 
-Gate::Obstacle Gate::wait_on(Server& server, Clock::time_point deadline) {
+ServerGate::Obstacle ServerGate::wait_on(Server& server, Clock::time_point deadline) {
   Session& session = connect(server);
   if (!target_.gtids.empty() && !wait_until_executed(session, target_.gtids, deadline - Clock::now())) {
     return fmt::format("it has not committed {:.200}", target_.gtids.minus(executed_gtids(session)).text());
@@ -119,7 +119,7 @@ Gate::Obstacle Gate::wait_on(Server& server, Clock::time_point deadline) {
   return cleared_ == 0 ? wait_on_source(session, deadline) : wait_on_reader(server, deadline);
 }
 
-Gate::Obstacle Gate::wait_on_source(Session& session, Clock::time_point deadline) {
+ServerGate::Obstacle ServerGate::wait_on_source(Session& session, Clock::time_point deadline) {
   if (target_.replicated && !applied_end_.covers(target_.end)) {
     if (!upstream_) sampled_end_ = log_status(session).end;
     const std::vector<Channel> channels = replica_channels(session);
@@ -137,7 +137,7 @@ Gate::Obstacle Gate::wait_on_source(Session& session, Clock::time_point deadline
   return any || !target_.writers.empty() ? wait_for_committers(session, any, deadline) : std::nullopt;
 }
 
-Gate::Obstacle Gate::wait_on_reader(Server& reader, Clock::time_point deadline) {
+ServerGate::Obstacle ServerGate::wait_on_reader(Server& reader, Clock::time_point deadline) {
   Session& session = *reader.session;
   if (reader.uuid == source_.settings().uuid()) return std::nullopt;
   const std::vector<Channel> channels = replica_channels(session);
@@ -159,7 +159,7 @@ Gate::Obstacle Gate::wait_on_reader(Server& reader, Clock::time_point deadline) 
   return std::nullopt;
 }
 
-Gate::Obstacle Gate::wait_for_committers(Session& session, bool any, Clock::time_point deadline) {
+ServerGate::Obstacle ServerGate::wait_for_committers(Session& session, bool any, Clock::time_point deadline) {
   for (auto pause = kFirstPause;; pause = std::min<std::chrono::microseconds>(2 * pause, kLongestPause)) {
     const std::set<uint32_t> committing = committing_threads(session);
     if (!committers_) committers_ = committing;
@@ -174,7 +174,7 @@ Gate::Obstacle Gate::wait_for_committers(Session& session, bool any, Clock::time
   }
 }
 
-void Gate::check_reader(Server& reader) {
+void ServerGate::check_reader(Server& reader) {
   Session& session = *reader.session;
   const std::string source = source_.endpoint().label();
   if (reader.uuid == source_.settings().uuid()) return;
