@@ -5,7 +5,7 @@
 #include <stop_token>
 #include <thread>
 
-#include "base/shutdown.h"
+#include "base/scheduler.h"
 
 namespace base {
 
@@ -15,7 +15,7 @@ class Deadline {
  public:
   explicit Deadline(const std::stop_token& sooner, std::chrono::seconds limit = std::chrono::seconds(10))
       : on_sooner_(sooner, [this] { source_.request_stop(); }), timer_([this, limit](const std::stop_token& unwanted) {
-          if (pause(unwanted, limit)) source_.request_stop();
+          if (system_scheduler().pause(unwanted, limit)) source_.request_stop();
         }) {}
 
   std::stop_token token() const { return source_.get_token(); }

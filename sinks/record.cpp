@@ -5,7 +5,7 @@
 
 #include <charconv>
 
-#include "sinks/error.h"
+#include "base/error.h"
 
 // The layout, which every later version must keep up to the checksum:
 //   aftercommit SIZE CHECKSUM\nVERSION NUMBER...\nTEXT

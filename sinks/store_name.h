@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "sinks/sink.h"
+#include "sinks/driver.h"
 
 namespace sinks {
 

@@ -13,7 +13,7 @@ void Wait::tick(const std::string& reason) {
     if (now - *stopped_ >= 300ms) throw base::Stopped("gave up waiting for " + reason);
   } else if (observer_ && now - reported_ >= 1s) {
     reported_ = now;
-    observer_(reason);
+    observer_({reason, standby_});
   }
 }
 

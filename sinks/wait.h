@@ -19,14 +19,17 @@ class Wait {
   explicit Wait(std::stop_token stop, WaitObserver observer = {})
       : stop_(std::move(stop)), observer_(std::move(observer)) {}
 
-  // Throws Outage a moment after a stop request, so that work which is nearly done can finish.
+  // Throws Stopped a moment after a stop request, so that work which is nearly done can finish.
   void tick(const std::string& reason);
+  // Whether the following ticks are those of a standby.
+  void set_standby(bool standby) { standby_ = standby; }
   // Ticks, and sleeps for a slice.
   void pause(const std::string& reason);
 
  private:
   std::stop_token stop_;
   WaitObserver observer_;
+  bool standby_ = false;
   Clock::time_point reported_ = Clock::now();
   std::optional<Clock::time_point> stopped_;
 };

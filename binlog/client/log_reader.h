@@ -10,7 +10,9 @@ namespace binlog {
 class LogReader {
  public:
   LogReader(const Source& source, const Position& from, Dump::End end)
-      : dump_(source.connect(source.stop(), Dump::kPatience), from, end) {}
+      : searching_(end == Dump::End::stop ? source.waiting_to("send its logs for a search")
+                                          : base::BlockedCalls::Scope(nullptr, "")),
+        dump_(source.connect(source.stop(), Dump::kPatience), from, end) {}
   // From `from` to the log's end.
   LogReader(const Source& source, const FilePosition& from)
       : LogReader(source, Position(source.settings().uuid(), from), Dump::End::stop) {}
@@ -36,6 +38,7 @@ class LogReader {
   const LogParser& state() const { return parser_; }
 
  private:
+  base::BlockedCalls::Scope searching_;
   Dump dump_;
   LogParser parser_;
 };

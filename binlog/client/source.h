@@ -3,6 +3,7 @@
 #include <optional>
 #include <stop_token>
 
+#include "base/blocked_calls.h"
 #include "binlog/client/server.h"
 
 namespace binlog {
@@ -11,7 +12,8 @@ namespace binlog {
 // each further connection is checked: another server is an Outage, after which the caller starts again.
 class Source {
  public:
-  Source(const Endpoint& endpoint, const std::stop_token& stop);
+  // Borrows `blocked_calls`, if there is one.
+  Source(const Endpoint& endpoint, const std::stop_token& stop, base::BlockedCalls* blocked_calls = nullptr);
 
   // Any thread may call these.
   const Endpoint& endpoint() const { return endpoint_; }
@@ -19,6 +21,8 @@ class Source {
   unsigned version() const { return version_; }
   const std::stop_token& stop() const { return stop_; }
   Session connect(const std::stop_token& stop, std::chrono::seconds patience) const;
+  // Says, for as long as the result lives, that a thread waits for "MySQL at HOST to `task`".
+  base::BlockedCalls::Scope waiting_to(std::string_view task) const;
 
   // For the thread that reads the log.
   Session& session() { return session_; }
@@ -26,6 +30,7 @@ class Source {
  private:
   Endpoint endpoint_;
   std::stop_token stop_;
+  base::BlockedCalls* blocked_calls_;
   Session session_;
   ServerSettings settings_;
   unsigned version_;

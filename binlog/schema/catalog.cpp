@@ -170,6 +170,11 @@ class Catalog::Follower {
       catalog_.temporaries_.emplace(statement_.thread_id, *edit.new_name);
       return;
     }
+    for (const auto& [from, to] : edit.renamed_columns) effect_.renamed_columns.push_back({table, from, to});
+    for (const TableEdit::Definition& definition : edit.definitions) {
+      if (definition.replaces.empty() || definition.replaces == base::lower_case(definition.column.name)) continue;
+      effect_.renamed_columns.push_back({table, definition.replaces, definition.column.name});
+    }
     if (edit.moves_rows) effect_.changed_unlogged.push_back(table);
     if (edit.exchanged_with) effect_.changed_unlogged.push_back(*edit.exchanged_with);
 

@@ -35,11 +35,19 @@ struct Succession {
   std::optional<TableName> to;
 };
 
+// The renames of one statement all apply at once.
+struct ColumnRename {
+  TableName table;   // its name before the statement
+  std::string from;  // in lower case
+  std::string to;
+};
+
 // What a statement did to tables, as far as its text tells.
 struct Effect {
   // Tables made, dropped or renamed, or whose columns or key may have changed, whether they were known or not.
   std::vector<SchemaChange> schemas;
   std::vector<Succession> successions;
+  std::vector<ColumnRename> renamed_columns;
   std::vector<std::string> dropped_databases;
   std::vector<TableName> truncated;
   // Rows came or went with no row events, as when a partition is dropped or exchanged.

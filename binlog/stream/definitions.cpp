@@ -71,6 +71,7 @@ TablePtr Definitions::resolve(std::string_view table_map, const Position& before
 }
 
 SchemaPtr Definitions::name_columns(TableDef& table, const Position& before, const FilePosition& here) {
+  const auto waiting = source_.waiting_to("tell the column names of " + table.name.text());
   const auto fitting_schema = [&] {
     const SchemaPtr schema = catalog_.find(table.name);
     return schema && !has_mangled_labels(source_.session(), table.name, *schema) && apply_schema(*schema, table)

@@ -10,11 +10,9 @@
 
 #include "binlog/client/source.h"
 #include "binlog/schema/catalog.h"
-#include "binlog/schema/history.h"
+#include "binlog/stream/transaction_source.h"
 
 namespace binlog {
-
-using Captures = std::function<bool(const TableName&)>;
 
 // Knows what the captured tables look like where the stream is. It borrows `source`, and uses its thread.
 class Definitions {
@@ -32,7 +30,7 @@ class Definitions {
   Effect apply(const Statement& statement);
   void end_transaction(const Commit& commit);
 
-  // Learns the captured tables and their neighbours now, since that is no longer possible once DDL has changed them.
+  // Learns the captured tables and their neighbours from the server.
   void learn(const Position& at);
 
   // What has been learnt or has changed since the last call, for a SchemaHistory.

@@ -26,6 +26,8 @@ void Group::clear() {
   transaction_.rows.clear();
   transaction_.truncated.clear();
   transaction_.ddl.clear();
+  transaction_.successions.clear();
+  transaction_.renamed_columns.clear();
   transaction_.savepoints.clear();
   statement_tables_.clear();
   savepoint_sizes_.clear();

@@ -34,7 +34,7 @@ class NetChanges {
   void open(const RowLog& log, const std::vector<bool>& wanted, const std::stop_token& stop);
 
   // Call it with each change of the wanted tables, in order. Empty unless the change is the first of its row, and the
-  // row ends up different. It then has the last `after` of that row, and the address of that. The rows last as long as
+  // row ends up different. The result has the row's last `after`, and that change's address. The rows last as long as
   // `change`, and until the next call.
   std::optional<Change> next(const Change& change);
 

@@ -23,41 +23,55 @@ base::Fault statement_fault(const std::string& cause) {
           "skip`, and send its rows another way"};
 }
 
+// For a transaction whose end is not yet known.
+bool lies_before(const Commit& commit, const Position& position) {
+  return position.gtids() != nullptr ? position.covers(commit) : !commit.start.covers(position.place());
+}
+
 }  // namespace
 
-Stream::Stream(Source& source, StreamOptions options)
+Stream::Stream(Source& source, LastCommitByThread& last_commits, StreamOptions options)
     : source_(source),
-      position_(std::move(options.from)),
-      done_(std::move(options.done)),
+      last_commits_(last_commits),
+      source_id_(source.settings().server_id()),
+      item_{.before = options.from, .after = options.from},
+      published_(std::move(options.published)),
+      rows_after_(std::move(options.rows_after)),
       captures_(std::move(options.captures)),
       spill_directory_(std::move(options.spill_directory)),
-      definitions_(source, captures_, options.known_schemas, options.dumped_schemas, position_),
+      definitions_(source, captures_, options.known_schemas, options.dumped_schemas, options.from),
       prepare_search_(source),
-      log_(source, position_, Dump::End::follow),
-      indirect_writes_([&source]() -> Session& { return source.session(); }, search_around(source, log_, position_),
+      log_(source, options.from, Dump::End::follow),
+      indirect_writes_([&source]() -> Session& { return source.session(); }, search_around(source, log_, item_.before),
                        source.settings().fold_case(), {captures_, std::move(options.captures_in)}),
       group_(spill_directory_) {
   log_.begin();
+  if (options.learn_schemas) definitions_.learn(options.from);
+  yield(nullptr);
 }
 
-const Transaction* Stream::next() {
+const StreamItem& Stream::next() {
   Transaction& transaction = group_.transaction();
+  if (item_.transaction != nullptr) item_.before.advance(transaction.commit);
+  item_.idle = false;
   for (;;) {
     const LogEntry& entry = *log_.next();
     const Commit& commit = log_.state().commit();
-    idle_ = entry.event.type == EventType::heartbeat || entry.event.type == EventType::heartbeat_v2;
     if (entry.role == Role::between) {
-      position_.advance(here());
-      return nullptr;
+      item_.before.advance(here());
+      item_.after.advance(here());
+      const EventType type = entry.event.type;
+      item_.idle = (type == EventType::heartbeat || type == EventType::heartbeat_v2) && is_at_log_end();
+      return yield(nullptr);
     }
     if (entry.role == Role::start) {
       // A dump that could not start beyond 4 GiB brings the file's earlier transactions too.
-      if (position_.gtids() == nullptr && !commit.start.covers(position_.place())) {
+      if (item_.before.gtids() == nullptr && lies_before(commit, item_.before)) {
         while (log_.next()->ending == Ending::none) continue;
         continue;
       }
       group_.clear();
-      covered_ = done_.gtids() != nullptr ? done_.covers(commit) : !commit.start.covers(done_.place());
+      item_.published = lies_before(commit, published_);
     }
     try {
       gather(group_, entry, log_.state());
@@ -67,8 +81,25 @@ const Transaction* Stream::next() {
       throw fault.in_transaction(commit.description());
     }
     transaction.commit = commit;
-    return &transaction;
+    if (!commit.gtid && commit.server_id == source_id_) last_commits_.note(commit);
+    item_.after.advance(commit);
+    return yield(&transaction);
   }
+}
+
+const StreamItem& Stream::yield(const Transaction* transaction) {
+  item_.transaction = transaction;
+  item_.here = here();
+  item_.oldest_prepare = prepared_.empty() ? nullptr : prepared_.front().before;
+  item_.open_branches = prepared_.size();
+  item_.schema_steps = definitions_.take_steps();
+  return item_;
+}
+
+// A heartbeat alone does not show that, as one also stands in for the transactions that a GTID dump skips.
+bool Stream::is_at_log_end() const {
+  const auto waiting = source_.waiting_to("tell where its log ends");
+  return here().covers(log_status(source_.session()).end);
 }
 
 void Stream::gather(Group& group, const LogEntry& entry, const LogParser& log) {
@@ -78,13 +109,16 @@ void Stream::gather(Group& group, const LogEntry& entry, const LogParser& log) {
       const Statement statement = read_statement(entry, log, scratch_);
       const Effect effect = definitions_.apply(statement);
       indirect_writes_.follow(statement);
-      if (!effect.is_dml) group.transaction().ddl = statement.sql;
+      Transaction& transaction = group.transaction();
+      if (!effect.is_dml) transaction.ddl = statement.sql;
+      std::ranges::copy(effect.successions, std::back_inserter(transaction.successions));
+      std::ranges::copy(effect.renamed_columns, std::back_inserter(transaction.renamed_columns));
       if (wanted) check_statement(group, statement, effect);
     }
     if (!wanted) return;
     if (entry.role == Role::table_map) {
       group.map_table(parse_table_map_head(entry.event.body).table_id,
-                      definitions_.resolve(entry.event.body, position_, here()));
+                      definitions_.resolve(entry.event.body, item_.before, here()));
     }
     if (entry.role == Role::rows) group.add_rows(entry);
     if (entry.role == Role::savepoint) group.set_savepoint(entry.query.sql);
@@ -104,10 +138,11 @@ void Stream::check_statement(Group& group, const Statement& statement, const Eff
     if (!captures_(table)) continue;
     throw statement_fault(fmt::format("a session whose binlog_format is not ROW wrote {}", table.text()));
   }
+  const auto waiting = source_.waiting_to("tell what a logged statement can have written");
   if (const auto reason = effect.is_dml ? indirect_writes_.reason(statement, effect) : std::nullopt) {
     throw statement_fault("a session whose binlog_format is not ROW may have written a captured table: " + *reason);
   }
-  if (covered_) return;
+  if (item_.published) return;
   std::ranges::copy_if(effect.truncated, std::back_inserter(group.transaction().truncated), captures_);
   for (const TableName& table : effect.changed_unlogged) {
     if (!captures_(table)) continue;
@@ -120,13 +155,13 @@ void Stream::finish(Ending ending) {
   if (ending == Ending::xa_prepare) return hold_prepared();
   if (ending == Ending::xa_commit || ending == Ending::xa_rollback) decide_prepared(ending == Ending::xa_commit);
   // After a ROLLBACK too: it is logged only when a statement changed a table that cannot roll back.
-  if (!covered_) group_.throw_deferred_fault();
+  if (!item_.published) group_.throw_deferred_fault();
   if (group_.has_fault() || ending == Ending::rollback) group_.clear();
 }
 
 void Stream::hold_prepared() {
   decide_prepared(false);  // an earlier branch of this id can only have ended unlogged
-  prepared_.push_back({std::make_shared<const Position>(position_), std::exchange(group_, Group(spill_directory_))});
+  prepared_.push_back({std::make_shared<const Position>(item_.before), std::exchange(group_, Group(spill_directory_))});
   branches_[log_.state().xid()] = std::prev(prepared_.end());
   RowLog& rows = prepared_.back().group.transaction().rows;
   if (prepared_memory_ + rows.memory() > kPreparedMemory && rows.size() > kSmallBranch) rows.spill();
@@ -136,7 +171,12 @@ void Stream::hold_prepared() {
 void Stream::decide_prepared(bool committed) {
   const auto found = branches_.extract(log_.state().xid());
   if (!found) {
-    if (committed && !covered_) reread_prepared();
+    if (!committed || lies_before(log_.state().commit(), rows_after_)) return;
+    try {
+      reread_prepared();
+    } catch (const base::Fault&) {
+      group_.defer_fault(std::current_exception());
+    }
     return;
   }
   Group& group = found.mapped()->group;
@@ -155,10 +195,6 @@ void Stream::reread_prepared() {
     if (entry->ending != Ending::none) return;
   }
   throw Malformed("an XA PREPARE is cut short");
-}
-
-std::shared_ptr<const Position> Stream::oldest_prepare() const {
-  return prepared_.empty() ? nullptr : prepared_.front().before;
 }
 
 }  // namespace binlog

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/spool.h"
-#include "binlog/schema/history.h"
+#include "binlog/sql/statement.h"
 #include "binlog/value/rows_reader.h"
 #include "binlog/wire/position.h"
 
@@ -89,6 +89,8 @@ struct Transaction {
   RowLog rows;
   std::vector<TableName> truncated;     // captured tables only
   std::string ddl;                      // its statement, if that is not DML
+  std::vector<Succession> successions;  // of any table
+  std::vector<ColumnRename> renamed_columns;
   std::vector<std::string> savepoints;  // the names that it set, if it has rows
 };
 

@@ -6,11 +6,12 @@
 #include <string>
 #include <string_view>
 
+#include "base/clock.h"
 #include "binlog/wire/gtid.h"
 
 namespace binlog {
 
-using Instant = std::chrono::sys_time<std::chrono::microseconds>;
+using base::Instant;
 
 // A place in one server's log files.
 struct FilePosition {

@@ -9,17 +9,16 @@
 namespace connector {
 
 std::optional<sinks::State> take_lease(sinks::Sink& sink, const sinks::Options& options, const std::stop_token& stop) {
-  using namespace std::chrono_literals;
-  using Kind = sinks::Options::Kind;
-  // A lock goes with its process, but a broker takes a while to notice.
-  const base::Deadline deadline(stop, options.kind == Kind::kafka || options.kind == Kind::amqp ? 15s : 2s);
-  std::string reason;
+  const base::Deadline deadline(stop, options.driver->lease_expiry);
+  sinks::Waiting last;
+  const sinks::WaitObserver observer = [&](const sinks::Waiting& now) {
+    if (std::exchange(last, now).reason != now.reason) spdlog::info("waiting for {}", now.reason);
+  };
   try {
-    return sink.acquire(deadline.token(), [&](const std::string& now) {
-      if (std::exchange(reason, now) != now) spdlog::info("waiting for {}", now);
-    });
+    sink.acquire(deadline.token(), observer);
+    return sink.load(deadline.token(), observer);
   } catch (const base::Outage&) {
-    if (!sinks::is_standby(reason)) throw;
+    if (!last.standby) throw;
     throw base::Fault(fmt::format("this needs the lease of the name {}, which a running instance holds", options.name),
                       "stop it and its standbys, run this command, and start them again");
   }

@@ -1,13 +1,12 @@
 #include <CLI/CLI.hpp>
 #include <functional>
 
+#include "base/assert.h"
 #include "base/deadline.h"
 #include "base/error.h"
-#include "binlog/wire/malformed.h"
 #include "connector/cli/commands.h"
 #include "connector/cli/log.h"
 #include "connector/cli/signals.h"
-#include "sinks/error.h"
 
 namespace connector {
 namespace {
@@ -173,6 +172,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if
     log_failure(error.what(), error.fix());
   } catch (const base::Outage& outage) {
     log_failure(outage.what(), base::kOutageFix);
+  } catch (const base::BrokenInvariant& error) {
+    log_failure(error.what(), "nothing wrong has been stored; run the command again, and report this");
   } catch (const std::exception& error) {
     log_failure(error.what(), "put that right, and run the command again");
   }

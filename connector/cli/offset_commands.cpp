@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/deadline.h"
 #include "base/printable.h"
 #include "binlog/search/locate.h"
@@ -8,7 +10,7 @@
 #include "connector/cli/commands.h"
 #include "connector/cli/lease.h"
 #include "connector/config/config.h"
-#include "connector/state/stored_state.h"
+#include "connector/state/progress.h"
 
 namespace connector {
 namespace {
@@ -47,7 +49,7 @@ void show_offset(const Arguments& arguments, const base::Shutdown& shutdown) {
   const Config config = load_config(arguments.config);
   const auto stored = sinks::make_sink(config.sink)->peek(base::Deadline(shutdown.wind_down).token());
   if (!stored) throw nothing_stored(config);
-  say(Checkpoint::decode(stored->head).published.text());
+  say(decode_state(*stored).checkpoint.published.text());
 }
 
 void set_offset(const Arguments& arguments, const base::Shutdown& shutdown) {
@@ -60,14 +62,17 @@ void set_offset(const Arguments& arguments, const base::Shutdown& shutdown) {
   const binlog::Position to = locate(source, point);
   require_sendable(source, to);
 
-  StoredState ledger = stored ? StoredState(*stored) : StoredState(to);
-  const Checkpoint old = ledger.checkpoint();
-  ledger.move_to(to);
-  sink->commit({}, ledger.seal(), base::Deadline(shutdown.wind_down).token(), {});
+  Progress progress = stored ? Progress(*stored) : Progress(to);
+  const Checkpoint old = progress.checkpoint();
+  progress.move_to(to);
+  sink->store(progress.seal(), base::Deadline(shutdown.wind_down).token(), {});
   if (!stored)
     return say(fmt::format("the offset is now {}; there was none, and nothing before it will be sent", to.text()));
   say(fmt::format("the offset is now {}; it was {}", to.text(), old.published.text()));
   say_consequences(old.published, to);
+  if (std::ranges::any_of(old.scans, [](const ScanRecord& scan) { return !scan.epochs.empty(); })) {
+    say("repeated: an event's unfinished snapshot no longer knows which rows the stream has announced");
+  }
   for (const auto& [transaction, rows] : old.partial) {
     say(fmt::format("{} is sent in part; if it is read again, that part is repeated", transaction));
   }
@@ -78,23 +83,19 @@ void skip_offset(const Arguments& arguments, const base::Shutdown& shutdown) {
   const auto sink = sinks::make_sink(config.sink);
   const auto stored = take_lease(*sink, config.sink, shutdown.wind_down);
   if (!stored) throw nothing_stored(config);
-  StoredState ledger(*stored);
-  Checkpoint next = ledger.checkpoint();
+  Progress progress(*stored);
+  const binlog::Position& published = progress.checkpoint().published;
   binlog::Source source(config.source.endpoint, shutdown.wind_down);
-  require_reachable(source, next.published);
-  const auto skipped = summarise_next(source, next.published);
+  require_reachable(source, published);
+  const auto skipped = summarise_next(source, published);
   if (!skipped) {
-    throw base::Fault(fmt::format("there is no transaction to skip after {}", next.published.text()),
+    throw base::Fault(fmt::format("there is no transaction to skip after {}", published.text()),
                       "`aftercommit run` can go on");
   }
 
-  // `resume` stays, so that the stream still follows any DDL in it.
-  next.published.advance(skipped->commit);
-  const bool was_begun = next.partial.erase(skipped->commit.name()) > 0;
-  ledger.advance(next, {});
-  sink->commit({}, ledger.seal(), base::Deadline(shutdown.wind_down).token(), {});
-  say(fmt::format("skipped the transaction {}; the offset is now {}", skipped->commit.description(),
-                  next.published.text()));
+  const bool was_begun = progress.skip(skipped->commit);
+  sink->store(progress.seal(), base::Deadline(shutdown.wind_down).token(), {});
+  say(fmt::format("skipped the transaction {}; the offset is now {}", skipped->commit.description(), published.text()));
   say(fmt::format("lost: {} its messages will never be sent; it has {}", was_begun ? "the rest of" : "all of",
                   fmt::join(skipped->contents, ", and ")));
 }

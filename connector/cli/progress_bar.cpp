@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/shutdown.h"
+#include "base/scheduler.h"
 #include "connector/cli/log.h"
 
 namespace connector {
@@ -23,7 +23,8 @@ std::string draw(const StatusReport::Task& task) {
 ProgressBar::ProgressBar(const Status& status) {
   if (!log_is_on_terminal()) return;
   thread_ = std::jthread([&status](const std::stop_token& stop) {
-    while (base::pause(stop, std::chrono::milliseconds(100))) show_status_line(draw(status.figures().task));
+    while (base::system_scheduler().pause(stop, std::chrono::milliseconds(100)))
+      show_status_line(draw(status.report().task));
     show_status_line("");
   });
 }

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/deadline.h"
 #include "base/printable.h"
 #include "binlog/search/locate.h"
@@ -8,7 +10,7 @@
 #include "connector/monitor/report.h"
 #include "connector/setup/check.h"
 #include "connector/setup/init.h"
-#include "connector/state/checkpoint.h"
+#include "connector/state/codec.h"
 
 namespace connector {
 namespace {
@@ -55,11 +57,15 @@ void status(const Arguments& arguments, const base::Shutdown& shutdown) {
     const auto stored =
         sinks::make_sink(config.sink)->peek(base::Deadline(shutdown.wind_down, std::chrono::seconds(5)).token());
     if (!stored) return;
-    checkpoint = Checkpoint::decode(stored->head);
+    checkpoint = decode_state(*stored).checkpoint;
     inquiry.published = checkpoint->published.text();
     inquiry.resume = checkpoint->resume.text();
     inquiry.pending_marks = checkpoint->marks.rows();
     for (const ScanRecord& scan : checkpoint->scans) {
+      const auto next = std::ranges::find_if(scan.tables, [](const auto& table) { return !table.second.done; });
+      if (next != scan.tables.end() && !scan.reach.empty()) inquiry.scans.push_back(next->first.text());
+    }
+    for (const PatternScan& scan : checkpoint->pattern_scans) {
       if (!scan.done) inquiry.scans.push_back(scan.table.text());
     }
   });

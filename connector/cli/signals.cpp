@@ -28,8 +28,9 @@ base::Shutdown shutdown_on_signals() {
     std::this_thread::sleep_for(2s);
     abort.request_stop();
     std::this_thread::sleep_for(2s);
-    // Some calls, such as a name lookup, cannot be interrupted. What is stored is right at every moment.
-    std::_Exit(EXIT_SUCCESS);
+    // What is stored is right at every moment.
+    spdlog::error("the exit is forced, since the shutdown has not ended within 4 s");
+    std::_Exit(EXIT_FAILURE);
   }).detach();
   return {wind_down.get_token(), abort.get_token()};
 }

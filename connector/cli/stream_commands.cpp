@@ -7,21 +7,32 @@
 #include "connector/cli/commands.h"
 #include "connector/cli/lease.h"
 #include "connector/cli/progress_bar.h"
-#include "connector/config/addresses.h"
 #include "connector/http/routes.h"
 #include "connector/monitor/retry.h"
 #include "connector/pipeline/pipeline.h"
+#include "connector/pipeline/server_database.h"
+#include "sinks/pipe_closed.h"
 
 namespace connector {
 namespace {
-
-using Kind = sinks::Options::Kind;
 
 Job make_job(const Arguments& arguments, binlog::Point from) {
   Job job{.from = arguments.from.empty() ? std::move(from) : parse_point(arguments.from, "--from"),
           .schema_dump = arguments.schema};
   if (!arguments.to.empty()) job.to = parse_point(arguments.to, "--to");
   return job;
+}
+
+// A job with an end has failed if a signal cuts it short, or whoever started it would take it for done.
+void require_end_if_any(const Job& job) {
+  if (job.to) throw base::Fault("a signal has stopped the command before its end", "run it again");
+}
+
+void run_pipeline(const Config& config, const Job& job, Committer& committer, Status& status,
+                  const base::Shutdown& shutdown) {
+  Pipeline pipeline(config, job, connect_to_servers(config, status), committer, base::system_scheduler(), status,
+                    shutdown);
+  if (!pipeline.run()) require_end_if_any(job);
 }
 
 // Prints, and keeps no state.
@@ -32,10 +43,10 @@ void print_stream(Config config, const Job& job, const std::optional<sinks::Stat
   Status status;
   const ProgressBar bar(status);
   const auto printer = sinks::make_sink(config.sink);
-  Committer store(*printer, Committer::Keeping::in_memory, status, shutdown);
-  if (start) store.begin(StoredState(*start));
+  Committer committer(*printer, Committer::Keeping::in_memory, status, shutdown);
+  if (start) committer.begin_with(*start);
   try {
-    Pipeline(config, job, store, status, shutdown).run();
+    run_pipeline(config, job, committer, status, shutdown);
   } catch (const sinks::PipeClosed&) {
     return;  // as after `| head`
   }
@@ -60,13 +71,6 @@ void choose_rules(Config& config, const std::optional<std::string>& type) {
   std::erase_if(config.rules, [&](const RuleConfig& rule) { return !may_have_type(rule) && !rule.writes_back(); });
 }
 
-bool is_same_place(const sinks::Options& a, const sinks::Options& b) {
-  if (a.kind != b.kind || a.kind == Kind::standard_output) return false;
-  if (a.kind == Kind::file)
-    return std::filesystem::weakly_canonical(a.address) == std::filesystem::weakly_canonical(b.address);
-  return a.address == b.address && a.amqp.vhost == b.amqp.vhost;
-}
-
 binlog::Point point_of(const binlog::Position& position) {
   return position.gtids() != nullptr ? binlog::Point(*position.gtids()) : position.place();
 }
@@ -86,15 +90,15 @@ void run(const Arguments& arguments, const base::Shutdown& shutdown) {
   if (arguments.dry_run) {
     std::optional<sinks::State> stored;
     const auto peek = [&] { stored = sink->peek(base::Deadline(shutdown.wind_down).token()); };
-    if (outlast_outages(status, Status::Part::stream, shutdown.wind_down, peek))
-      print_stream(config, job, stored, shutdown);
-    return;
+    if (!outlast_outages(base::system_scheduler(), status, Status::Part::stream, shutdown.wind_down, peek))
+      return require_end_if_any(job);
+    return print_stream(config, job, stored, shutdown);
   }
   const ProgressBar bar(status);
   const auto http = serve_status(config, status);
   job.writes_back = true;
-  Committer store(*sink, Committer::Keeping::in_sink, status, shutdown);
-  Pipeline(config, job, store, status, shutdown).run();
+  Committer committer(*sink, Committer::Keeping::in_sink, status, shutdown);
+  run_pipeline(config, job, committer, status, shutdown);
 }
 
 void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
@@ -104,18 +108,18 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   choose_rules(config, arguments.only);
 
   const sinks::Options live = config.sink;
-  if (!arguments.sink.empty()) parse_sink_url(arguments.sink, "--sink", config.sink);
+  if (!arguments.sink.empty()) sinks::parse_url(arguments.sink, "--sink", config.sink);
   const auto live_sink = sinks::make_sink(live);
   std::optional<sinks::State> stored;
   try {
     stored = live_sink->peek(base::Deadline(shutdown.wind_down).token());
   } catch (const base::Outage& outage) {
     // With an end and a sink of its own, it only misses the stored table definitions.
-    if (!job.to || is_same_place(live, config.sink)) throw;
+    if (!job.to || live.is_same_place(config.sink)) throw;
     spdlog::warn("going on without the stored checkpoint: {}", outage.what());
   }
   // A file has one writer, and a change that is sent again must be followed by all later ones.
-  const bool into_live = stored && is_same_place(live, config.sink);
+  const bool into_live = stored && live.is_same_place(config.sink);
   const bool has_changes = std::ranges::any_of(config.rules, &RuleConfig::is_changes);
   if (into_live && has_changes && job.to) {
     throw base::ConfigError(
@@ -123,31 +127,30 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
         "could be a key's last word",
         "leave --to out, or replay to another --sink");
   }
-  const bool needs_lease = into_live && (has_changes || live.kind == Kind::file);
+  const bool needs_lease = into_live && (has_changes || live.driver->has_one_writer);
   if (needs_lease) stored = take_lease(*live_sink, live, shutdown.wind_down);
 
-  if (stored) job.earlier.emplace(*stored);
-  if (needs_lease && has_changes && !job.earlier->checkpoint().partial.empty()) {
+  job.live = stored;
+  const Checkpoint checkpoint = stored ? decode_state(*stored).checkpoint : Checkpoint();
+  if (needs_lease && has_changes && !checkpoint.partial.empty()) {
     throw base::Fault("a large transaction is published in part, so old rows could be the last word on its keys",
                       "let `aftercommit run` finish it first");
   }
   if (!job.to) {
-    job.to = stored ? point_of(job.earlier->checkpoint().published) : binlog::Now();
-    job.ends_at_earlier = stored.has_value();
+    job.to = stored ? point_of(checkpoint.published) : binlog::Now();
+    job.ends_where_live_is = stored.has_value();
   }
   Status status;
   const ProgressBar bar(status);
   const auto other_sink = needs_lease ? nullptr : sinks::make_sink(config.sink);
-  Committer store(needs_lease ? *live_sink : *other_sink,
-                  needs_lease ? Committer::Keeping::beside_checkpoint : Committer::Keeping::in_memory, status,
-                  shutdown);
-  Pipeline(config, job, store, status, shutdown).run();
+  Committer committer(needs_lease ? *live_sink : *other_sink,
+                      needs_lease ? Committer::Keeping::beside_sink : Committer::Keeping::in_memory, status, shutdown);
+  run_pipeline(config, job, committer, status, shutdown);
 
-  const StatusReport figures = status.figures();
+  const StatusReport report = status.report();
   uint64_t messages = 0;
-  for (const auto& [rule, counts] : figures.rules) messages += counts.messages;
-  spdlog::info("replayed {} messages, up to {}{}", messages, figures.published,
-               shutdown.wind_down.stop_requested() ? "; it was stopped before its end" : "");
+  for (const auto& [rule, counts] : report.rules) messages += counts.messages;
+  spdlog::info("replayed {} messages, up to {}", messages, report.published);
 }
 
 }  // namespace connector

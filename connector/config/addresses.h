@@ -4,7 +4,6 @@
 #include <string_view>
 
 #include "binlog/client/endpoint.h"
-#include "sinks/sink.h"
 
 namespace connector {
 
@@ -17,8 +16,5 @@ struct MysqlAddress {
 
 // `password` is for a URL that has none.
 MysqlAddress parse_mysql_url(std::string_view url, std::string_view password, std::string_view subject);
-
-// Sets the kind and the address of `sink`.
-void parse_sink_url(std::string_view url, std::string_view subject, sinks::Options& sink);
 
 }  // namespace connector

@@ -27,6 +27,12 @@ struct Condition {
   std::vector<std::string> any_of;  // numbers and booleans as TOML writes them
   bool or_null = false;
   bool or_not_null = false;
+
+  // Wherever the two are written.
+  bool operator==(const Condition& other) const {
+    return column.name == other.column.name && any_of == other.any_of && or_null == other.or_null &&
+           or_not_null == other.or_not_null;
+  }
 };
 
 // One entry of a `match`: a column of the other table, and the rule's own that it must equal.

@@ -61,7 +61,7 @@ SourceConfig parse_source(const Setting& table) {
 void parse_sink(const Setting& table, Config& config) {
   table.allow_only({"url", "delivery", "options", "topic_prefix", "dead_letter"});
   const Setting& url = table.require("url", R"("kafka://broker:9092")");
-  parse_sink_url(url.url(), url.subject(), config.sink);
+  sinks::parse_url(url.url(), url.subject(), config.sink);
   if (const Setting* delivery = table.find("delivery")) {
     config.sink.exactly_once =
         base::choose(delivery->text(), {"exactly-once", "at-least-once"}, delivery->subject()) == 0;
@@ -98,7 +98,7 @@ HttpConfig parse_http(const Setting& table) {
 
 // In the order of their lines within each kind, and of the kinds' first lines.
 void parse_rules(const Setting& top, Config& config) {
-  const RuleContext context{config.sink.kind, parse_password(*top.find("source"))};
+  const RuleContext context{*config.sink.driver, parse_password(*top.find("source"))};
   for (const Setting& entry : top.entries()) {
     for (const Setting& rule : entry.items()) {
       if (entry.key == "event") config.rules.push_back(parse_event(rule, RuleConfig::Kind::event, context));
@@ -106,13 +106,17 @@ void parse_rules(const Setting& top, Config& config) {
       if (entry.key == "changes") config.rules.push_back(parse_changes(rule));
     }
   }
+  std::map<std::string, std::string> origins;  // by name
+  for (const RuleConfig& rule : config.rules) {
+    if (rule.name.empty() || origins.emplace(rule.name, rule.origin).second) continue;
+    throw base::ConfigError(
+        fmt::format("{}: the rule at {} already has the name {}", rule.origin, origins[rule.name], rule.name),
+        "give each rule a name of its own");
+  }
   if (config.rules.empty()) top.fail("has no rule", "add an [[event]], an [[outbox]] or a [[changes]]");
 }
 
-}  // namespace
-
-Config load_config(const std::filesystem::path& file) {
-  const Setting top = Setting::load(file);
+Config parse_config(const Setting& top) {
   top.allow_only({"name", "state_dir", "source", "sink", "http", "event", "outbox", "changes"});
   Config config{parse_name(top.require("name", R"("orders" as the first line)"))};
   if (const Setting* directory = top.find("state_dir")) config.state_dir = directory->text();
@@ -124,6 +128,10 @@ Config load_config(const std::filesystem::path& file) {
   parse_rules(top, config);
   return config;
 }
+
+}  // namespace
+
+Config load_config(const std::filesystem::path& file) { return parse_config(Setting::load(file)); }
 
 Config tail_config(std::string_view url, const std::vector<std::string>& tables, std::string_view format) {
   const char* password = std::getenv("MYSQL_PWD");

@@ -11,7 +11,7 @@
 #include "binlog/client/endpoint.h"
 #include "binlog/search/point.h"
 #include "connector/config/rule_config.h"
-#include "sinks/sink.h"
+#include "sinks/driver.h"
 
 namespace connector {
 

@@ -45,16 +45,27 @@ struct Include {
   std::vector<ColumnName> excluded;
 };
 
+// Which changes of a table make a rule fire.
+struct Trigger {
+  struct Operations {
+    bool insert = true;
+    bool update = true;
+    bool remove = true;
+    bool operator==(const Operations&) const = default;
+  };
+
+  Operations on;
+  std::vector<Condition> when;
+  std::vector<Condition> was;
+
+  bool operator==(const Trigger&) const = default;
+};
+
 // One [[event]], [[outbox]] or [[changes]], as written. Each kind of rule is a choice of these same settings.
 struct RuleConfig {
   // An event sees each row's net change in its transaction. So does an outbox, except that a delete does not undo an
   // insert. Changes see every change.
   enum class Kind { event, outbox, changes };
-  struct Operations {
-    bool insert = true;
-    bool update = true;
-    bool remove = true;
-  };
   struct Header {
     std::string name;
     Template value;
@@ -65,14 +76,15 @@ struct RuleConfig {
 
   Kind kind = Kind::event;
   std::string origin;
-  // Its kind, type and topic: it stays the same when the rule moves, or its tables or fields change.
+  std::string name;  // a label; may be empty
+  // Its kind, type and topic: it stays the same when the rule moves, or its tables or fields change. Rules that share
+  // it are twins, which a RuleRecord tells apart.
   std::string identity;
+  uint64_t digest = 0;  // of the settings that shape its messages and marks, as they are written
 
   // Which changes it sees.
   binlog::TableFilter tables;
-  Operations on;
-  std::vector<Condition> when;
-  std::vector<Condition> was;
+  Trigger trigger;
   // Which existing rows it sends once: none, all (an empty string), or those that meet an SQL condition.
   std::optional<std::string> snapshot;
 

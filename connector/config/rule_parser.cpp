@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/hash.h"
 #include "base/words.h"
 #include "connector/config/body_parser.h"
 #include "connector/config/names.h"
@@ -26,7 +27,7 @@ std::optional<std::string> parse_snapshot(const Setting& setting) {
   return base::lower_case(text) == "true" ? "" : text;
 }
 
-RuleConfig::Operations parse_operations(const Setting& list) {
+Trigger::Operations parse_operations(const Setting& list) {
   std::array<bool, 3> chosen{};
   for (const Setting& item : list.some_items()) {
     chosen.at(base::choose(item.text(), {"insert", "update", "delete"}, item.subject())) = true;
@@ -84,12 +85,12 @@ void parse_address(const Setting& table, const RuleContext& context, RuleConfig&
   };
   rule.type = parse_filled_template(required("type", R"("OrderCreated")", "{type}"));
   const Setting topic = required("topic", R"("order.created")", "outbox.event.{aggregatetype}");
-  if (context.sink == sinks::Options::Kind::amqp) {
+  if (context.sink.routes_by_exchange) {
     rule.topic = parse_template(topic);  // a fanout exchange needs no routing key
   } else {
     rule.topic = parse_filled_template(topic);
   }
-  if (context.sink == sinks::Options::Kind::kafka) {
+  if (context.sink.restricts_topics) {
     for (const std::string& literal : rule.topic.literals) require_topic_characters(literal, topic);
   }
   if (const Setting* exchange = table.find("exchange")) rule.exchange = parse_template(*exchange);
@@ -105,23 +106,49 @@ void parse_address(const Setting& table, const RuleContext& context, RuleConfig&
 }
 
 void parse_filter(const Setting& table, RuleConfig& rule) {
-  if (const Setting* on = table.find("on")) rule.on = parse_operations(*on);
-  if (const Setting* when = table.find("when")) rule.when = parse_conditions(*when);
+  if (const Setting* on = table.find("on")) rule.trigger.on = parse_operations(*on);
+  if (const Setting* when = table.find("when")) rule.trigger.when = parse_conditions(*when);
   if (const Setting* was = table.find("was")) {
-    if (!rule.on.update && !rule.on.remove) was->fail("can never apply to an insert", R"(add on = "update")");
-    rule.was = parse_conditions(*was);
+    if (!rule.trigger.on.update && !rule.trigger.on.remove)
+      was->fail("can never apply to an insert", R"(add on = "update")");
+    rule.trigger.was = parse_conditions(*was);
   }
   if (const Setting* snapshot = table.find("snapshot")) rule.snapshot = parse_snapshot(*snapshot);
+}
+
+std::string parse_rule_name(const Setting& table) {
+  const Setting* name = table.find("name");
+  if (name == nullptr) return "";
+  if (name->text().empty()) name->fail("is empty", "give it a value, or remove it");
+  require_topic_characters(name->text(), *name);
+  return name->text();
+}
+
+void append_settings(std::string& out, const Setting& setting) {
+  out.append(setting.key).append(1, '=').append(setting.written).append(1, '\0');
+  for (const Setting& child : setting.children) append_settings(out, child);
+}
+
+// `resend` stays out, as its URL can hold a password.
+uint64_t digest_of(const Setting& table) {
+  std::string settings;
+  for (const char* key : {"key", "id", "headers", "exchange", "fields", "payload", "exclude", "include", "mark_sent"}) {
+    if (const Setting* setting = table.find(key)) append_settings(settings, *setting);
+  }
+  return base::hash_bytes(settings).low;
 }
 
 }  // namespace
 
 RuleConfig parse_event(const Setting& table, RuleConfig::Kind kind, const RuleContext& context) {
-  table.allow_only({"type", "table", "on", "when", "was", "topic", "exchange", "key", "id", "headers", "content_type",
-                    "fields", "payload", "tombstone", "exclude", "include", "snapshot", "mark_sent", "resend"});
-  RuleConfig rule{.kind = kind, .origin = table.origin, .on = {.update = false, .remove = false}};
+  table.allow_only({"name",      "type",    "table",   "on",       "when",         "was",    "topic",
+                    "exchange",  "key",     "id",      "headers",  "content_type", "fields", "payload",
+                    "tombstone", "exclude", "include", "snapshot", "mark_sent",    "resend"});
+  RuleConfig rule{.kind = kind, .origin = table.origin, .trigger = {.on = {.update = false, .remove = false}}};
   parse_address(table, context, rule);
   rule.identity = fmt::format("{} {} {}", table.key, rule.type.written, rule.topic.written);
+  rule.name = parse_rule_name(table);
+  rule.digest = digest_of(table);
   rule.tables.include = parse_tables(table.require("table", R"("shop.orders")"));
   parse_body(table, rule);
   parse_filter(table, rule);
@@ -133,10 +160,11 @@ RuleConfig parse_event(const Setting& table, RuleConfig::Kind kind, const RuleCo
 }
 
 RuleConfig parse_changes(const Setting& table) {
-  table.allow_only({"tables", "exclude", "format", "snapshot", "exchange"});
+  table.allow_only({"name", "tables", "exclude", "format", "snapshot", "exchange"});
   const Setting* format = table.find("format");
   RuleConfig rule = format != nullptr ? changes_rule(format->text(), format->subject()) : changes_rule("json", "");
   rule.origin = table.origin;
+  rule.name = parse_rule_name(table);
   rule.tables.include = parse_tables(table.require("tables", R"(["shop.*"])"));
   if (const Setting* exclude = table.find("exclude")) {
     for (const Setting& item : exclude->items()) parse_exclusion(item, rule);

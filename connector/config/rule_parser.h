@@ -5,13 +5,13 @@
 
 #include "connector/config/rule_config.h"
 #include "connector/config/setting.h"
-#include "sinks/sink.h"
+#include "sinks/driver.h"
 
 namespace connector {
 
 // What a rule needs to know of the rest of its config.
 struct RuleContext {
-  sinks::Options::Kind sink;
+  const sinks::Driver& sink;
   std::string password;  // for a MySQL URL that has none
 };
 

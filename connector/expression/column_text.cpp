@@ -7,8 +7,10 @@
 #include <cmath>
 #include <set>
 
+#include "base/error.h"
 #include "base/words.h"
 #include "connector/config/times.h"
+#include "connector/format/columns.h"
 #include "connector/format/value_text.h"
 
 namespace connector {
@@ -187,6 +189,21 @@ Result text_in_column(const Column& column, std::string_view literal) {
     default:
       return std::nullopt;
   }
+}
+
+std::vector<std::string> texts_in_column(const binlog::TableDef& table, const Condition& condition) {
+  const Column& column = table.columns[find_column(table, condition.column)];
+  std::vector<std::string> texts;
+  for (const std::string& written : condition.any_of) {
+    Result text = text_in_column(column, written);
+    if (!text) {
+      throw base::ConfigError(fmt::format("{}: {}.{} can never be \"{}\"", condition.column.origin, table.name.text(),
+                                          column.name, written),
+                              suggest_literal(column, written));
+    }
+    texts.push_back(std::move(*text));
+  }
+  return texts;
 }
 
 std::string suggest_literal(const Column& column, std::string_view literal) {

@@ -5,15 +5,15 @@
 #include <algorithm>
 
 #include "connector/expression/column_text.h"
-#include "connector/expression/columns.h"
+#include "connector/format/columns.h"
 #include "connector/format/value_text.h"
 
 namespace connector {
 
-Filter::Filter(const RuleConfig& rule, const binlog::TableDef& table, std::vector<base::ConfigError>& doubts)
-    : on_(rule.on) {
-  for (const Condition& condition : rule.when) when_.push_back(compile(condition, table, doubts));
-  for (const Condition& condition : rule.was) was_.push_back(compile(condition, table, doubts));
+Filter::Filter(const Trigger& trigger, const binlog::TableDef& table, std::vector<base::ConfigError>& doubts)
+    : on_(trigger.on) {
+  for (const Condition& condition : trigger.when) when_.push_back(compile(condition, table, doubts));
+  for (const Condition& condition : trigger.was) was_.push_back(compile(condition, table, doubts));
 }
 
 bool Filter::passes(const binlog::Row& before, const binlog::Row& after) {

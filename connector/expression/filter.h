@@ -9,11 +9,11 @@
 
 namespace connector {
 
-// A rule's `on`, `when` and `was`, compiled for one table. One thread.
+// A rule's trigger, compiled for one table. One thread.
 class Filter {
  public:
   // Throws ConfigError for a missing column. A value that the column cannot hold never matches, and goes in `doubts`.
-  Filter(const RuleConfig& rule, const binlog::TableDef& table, std::vector<base::ConfigError>& doubts);
+  Filter(const Trigger& trigger, const binlog::TableDef& table, std::vector<base::ConfigError>& doubts);
 
   bool passes(const binlog::Row& before, const binlog::Row& after);
   // A scanned row need only meet `when`.
@@ -31,7 +31,7 @@ class Filter {
                       std::vector<base::ConfigError>& doubts);
   bool holds(const std::vector<Test>& tests, const binlog::Row& row);
 
-  RuleConfig::Operations on_;
+  Trigger::Operations on_;
   std::vector<Test> when_;
   std::vector<Test> was_;
   std::string text_;

@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "connector/format/pieces.h"
+#include "connector/format/record.h"
 #include "connector/format/value_debezium.h"
 #include "connector/format/value_json.h"
 
@@ -75,13 +76,19 @@ EnvelopeEncoder::EnvelopeEncoder(std::string_view connector_name, ChangeFormat f
                  json_string(connector_name) + R"(,"ts_ms":)"),
       database_(R"(","db":)" + json_string(table.name.database) + R"(,"sequence":null,"ts_us":)"),
       table_(R"(,"table":)" + json_string(table.name.table) + R"(,"server_id":)") {
-  const auto add = [&](std::vector<Field>& fields, size_t column) {
-    fields.push_back({column, (fields.empty() ? "" : ",") + json_string(table.columns[column].name) + ':'});
+  const auto encode = [&](std::span<const size_t> columns, std::vector<Field>& fields) {
+    const RecordField record = compile_row(table, columns);
+    for (const RecordField& member : std::get<RecordField::Members>(record.source)) {
+      fields.push_back({std::get<RecordField::Column>(member.source).index,
+                        (fields.empty() ? "" : ",") + json_string(member.name) + ':'});
+    }
   };
-  for (const size_t column : table.key) add(key_, column);
+  std::vector<size_t> shown;
   for (size_t column = 0; column < table.columns.size(); ++column) {
-    if (std::ranges::find(excluded, column) == excluded.end()) add(fields_, column);
+    if (std::ranges::count(excluded, column) == 0) shown.push_back(column);
   }
+  encode(table.key, key_);
+  encode(shown, fields_);
 }
 
 void EnvelopeEncoder::append_key(std::string& out, const binlog::Row& row) { append_row(out, key_, row); }

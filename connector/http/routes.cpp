@@ -12,13 +12,13 @@ namespace {
 
 constexpr const char* kText = "text/plain; charset=utf-8";
 
-HttpReply route(std::string_view path, const Config& config, const StatusReport& figures) {
+HttpReply route(std::string_view path, const Config& config, const StatusReport& report) {
   if (path == "/") return {200, "text/html; charset=utf-8", std::string(kPage)};
-  if (path == "/status") return {200, "application/json", status_json(config, figures) + '\n'};
-  if (path == "/metrics") return {200, "text/plain; version=0.0.4; charset=utf-8", metrics_text(config, figures)};
+  if (path == "/status") return {200, "application/json", status_json(config, report) + '\n'};
+  if (path == "/metrics") return {200, "text/plain; version=0.0.4; charset=utf-8", metrics_text(config, report)};
   if (path != "/healthz") return {404, kText, "there are /, /status, /healthz and /metrics\n"};
-  if (const auto trouble = figures.trouble()) return {503, kText, base::printable(*trouble) + '\n'};
-  return {200, kText, fmt::format("{}\n", figures.state())};
+  if (const auto trouble = report.trouble()) return {503, kText, base::printable(*trouble) + '\n'};
+  return {200, kText, fmt::format("{}\n", report.state())};
 }
 
 }  // namespace
@@ -28,7 +28,7 @@ std::unique_ptr<HttpServer> serve_status(const Config& config, const Status& sta
   const auto& [host, port, origin] = *config.http;
   try {
     return std::make_unique<HttpServer>(host, port,
-                                        [&](std::string_view path) { return route(path, config, status.figures()); });
+                                        [&](std::string_view path) { return route(path, config, status.report()); });
   } catch (const std::runtime_error& error) {
     throw base::ConfigError(fmt::format("{}: cannot listen on {}:{}: {}", origin, host, port, error.what()),
                             R"(give an address of this machine and a port from 1024, such as "127.0.0.1:9480")");

@@ -1,59 +1,62 @@
 #include "connector/include/compiled_include.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include "connector/expression/columns.h"
+#include "connector/format/columns.h"
+#include "connector/format/unsendable.h"
 
 namespace connector {
 
-CompiledInclude::CompiledInclude(const Config& config, const RuleConfig& rule, const Include& include,
-                                 const binlog::TableDef& parent, bool fold_case)
-    : include_(include), time_zone_(config.source.time_zone) {
+CompiledInclude::CompiledInclude(const Config& config, const RuleConfig& rule, size_t index,
+                                 const binlog::TableDef& parent, std::span<const IncludeSlot> slots, bool fold_case)
+    : include_(&rule.includes[index]), time_zone_(&config.source.time_zone) {
   const auto own =
       std::ranges::find_if(rule.tables.include, [&](const auto& p) { return p.matches(parent.name, fold_case); });
-  table_ = own->partner(parent.name, include.table, fold_case);
-  for (const ColumnPair& pair : include.match) parent_columns_.push_back(find_column(parent, pair.ours));
-}
-
-const std::optional<std::string>& CompiledInclude::lend(ColumnName column, bool json) {
-  return loans_.emplace_back(Loan{std::move(column), json}).text;
+  table_ = own->partner(parent.name, include_->table, fold_case);
+  for (const ColumnPair& pair : include_->match) parent_columns_.push_back(find_column(parent, pair.ours));
+  for (size_t slot = 0; slot < slots.size(); ++slot) {
+    if (slots[slot].include == index) slots_.push_back({slot, slots[slot]});
+  }
 }
 
 void CompiledInclude::compile(const binlog::TablePtr& table) {
-  for (const ColumnPair& pair : include_.match) find_column(*table, pair.theirs);
+  for (const ColumnPair& pair : include_->match) find_column(*table, pair.theirs);
   std::vector<size_t> excluded;
-  excluded.reserve(include_.excluded.size());
-  for (const ColumnName& column : include_.excluded) excluded.push_back(find_column(*table, column));
-  const Scope scope{*table, time_zone_, excluded};
-  if (include_.fields) fields_ = CompiledTemplate::of_fields(*include_.fields, scope);
-  for (Loan& loan : loans_) loan.stencil = CompiledTemplate::of_column(loan.column, loan.json, scope);
+  excluded.reserve(include_->excluded.size());
+  for (const ColumnName& column : include_->excluded) excluded.push_back(find_column(*table, column));
+  const Scope scope{*table, *time_zone_, excluded};
+  for (auto& [index, wanted, encoder] : slots_) {
+    const RecordField field = wanted.column ? compile_column(*wanted.column, wanted.as_json, scope)
+                                            : compile_fields(*include_->fields, scope);
+    encoder = wanted.as_json ? CompiledTemplate::of_json(field) : CompiledTemplate::of_text(field);
+  }
   compiled_for_ = table;
 }
 
-void CompiledInclude::load(const binlog::Change& parent, IncludeResolver& relatives) {
-  rows_ = 0;
-  for (Loan& loan : loans_) loan.text.reset();
-  member_ = include_.one ? "null" : "[";
-
-  const IncludeResolver::Wanted wanted{include_, table_, parent.after ? parent.after : parent.before, parent_columns_};
-  const IncludeResolver::Visitor visit = [this](const binlog::Row& row, const binlog::TablePtr& table) {
-    add(row, table);
-  };
-  // An update's transaction may hold only some of the list. An insert's holds all that there can be yet.
-  const bool is_update = parent.before && parent.after;
-  const bool looked = !include_.always_query && !is_update && relatives.has_transaction();
-  const bool found = looked && relatives.in_transaction(wanted, !parent.after, visit);
-  if (!found && !(looked && parent.after && !include_.one)) relatives.in_source(wanted, visit);
-  if (!include_.one) *member_ += ']';
+void CompiledInclude::fill(const IncludedRows& included, std::span<std::optional<std::string>> texts) {
+  if (included.over_limit) refuse_as_too_large();
+  if (!included.rows.empty() && included.table != compiled_for_) compile(included.table);
+  for (const auto& [index, wanted, encoder] : slots_) {
+    std::optional<std::string>& text = texts[index];
+    if (include_->one) {
+      text = included.rows.empty() ? std::nullopt : encoder.fill(included.rows.front(), {}, buffer_, scratch_);
+      continue;
+    }
+    text = "[";
+    for (const binlog::Row& row : included.rows) {
+      if (text->size() > 1) *text += ',';
+      *text += *encoder.fill(row, {}, buffer_, scratch_);
+      if (text->size() > kMostIncludedJson) refuse_as_too_large();
+    }
+    *text += ']';
+  }
 }
 
-void CompiledInclude::add(const binlog::Row& row, const binlog::TablePtr& table) {
-  if (include_.one && rows_ > 0) return;
-  if (table != compiled_for_) compile(table);
-  if (include_.one) member_->clear();
-  if (rows_++ > 0) *member_ += ',';
-  if (fields_) *member_ += *fields_->fill(row, buffer_, scratch_);
-  for (Loan& loan : loans_) loan.text = loan.stencil->fill(row, buffer_, scratch_);
+void CompiledInclude::refuse_as_too_large() const {
+  throw Unsendable(fmt::format("its include `{}` is over the limit of 100,000 rows, {} MiB of JSON, or {} MiB as read",
+                               include_->name, kMostIncludedJson >> 20, kMostIncludedMemory >> 20));
 }
 
 }  // namespace connector

@@ -1,58 +1,58 @@
 #pragma once
 
-#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "connector/include/include_resolver.h"
-#include "connector/rules/compiled_template.h"
+#include "connector/config/config.h"
+#include "connector/format/compiled_template.h"
 
 namespace connector {
 
-// One `include`, compiled for one parent table. It holds the texts that the parent's stencils take from it, so it must
-// not move. It borrows the config. One thread.
+// The limits of one include in one message. Past any of them, the parent row is unsendable.
+inline constexpr size_t kMostIncludedRows = 100'000;
+inline constexpr size_t kMostIncludedJson = size_t{16} << 20;
+inline constexpr size_t kMostIncludedMemory = size_t{48} << 20;  // all columns of the rows, as RowSet::bytes counts
+
+// The rows that one include adds to one message, in order. They borrow from whoever found them.
+struct IncludedRows {
+  binlog::TablePtr table;  // may be null if there are none
+  std::vector<binlog::Row> rows;
+  bool over_limit = false;
+};
+
+// One `include`, compiled for one parent table. Does no I/O. It borrows the config. One thread.
 class CompiledInclude {
  public:
-  // Throws ConfigError.
-  CompiledInclude(const Config& config, const RuleConfig& rule, const Include& include, const binlog::TableDef& parent,
-                  bool fold_case);
-  CompiledInclude(const CompiledInclude&) = delete;
-  CompiledInclude& operator=(const CompiledInclude&) = delete;
+  // `index` is into `rule.includes`; of `slots`, it keeps those that are this include's. Throws ConfigError.
+  CompiledInclude(const Config& config, const RuleConfig& rule, size_t index, const binlog::TableDef& parent,
+                  std::span<const IncludeSlot> slots, bool fold_case);
 
-  const Include& config() const { return include_; }
+  const Include& config() const { return *include_; }
+  // The included table of this parent.
   const binlog::TableName& table() const { return table_; }
+  const std::vector<size_t>& parent_columns() const { return parent_columns_; }
 
-  // These give where `load` will leave its text, which is empty for NULL and where there is no row.
-  // The JSON of its fields: a list, or one object.
-  const std::optional<std::string>& member() const { return member_; }
-  // One column of its one row.
-  const std::optional<std::string>& lend(ColumnName column, bool json);
-
-  // Fits it to a definition of the included table. Throws ConfigError for a missing column.
+  // Fits the include to a definition of the included table. Throws ConfigError for a missing column.
   void compile(const binlog::TablePtr& table);
-  // Throws as `compile` does, and as IncludeResolver and CompiledTemplate do.
-  void load(const binlog::Change& parent, IncludeResolver& relatives);
+  // Sets the texts of this include's slots. Throws as `compile` does, and Unsendable.
+  void fill(const IncludedRows& included, std::span<std::optional<std::string>> texts);
 
  private:
-  struct Loan {
-    ColumnName column;
-    bool json = false;
-    std::optional<CompiledTemplate> stencil;
-    std::optional<std::string> text;
+  struct Slot {
+    size_t index = 0;
+    IncludeSlot wanted;
+    CompiledTemplate encoder;
   };
 
-  void add(const binlog::Row& row, const binlog::TablePtr& table);
+  [[noreturn]] void refuse_as_too_large() const;
 
-  const Include& include_;
-  const std::string& time_zone_;
+  const Include* include_;
+  const std::string* time_zone_;
   binlog::TableName table_;
   std::vector<size_t> parent_columns_;
   binlog::TablePtr compiled_for_;
-  std::optional<CompiledTemplate> fields_;
-  std::deque<Loan> loans_;
-  std::optional<std::string> member_;
-  size_t rows_ = 0;
+  std::vector<Slot> slots_;
   std::string buffer_;
   std::string scratch_;
 };

@@ -1,81 +1,52 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
-#include <string>
 #include <vector>
 
-#include "binlog/scan/selection.h"
-#include "binlog/stream/net_changes.h"
-#include "binlog/stream/transaction.h"
-#include "connector/config/config.h"
+#include "connector/include/source_rows.h"
+#include "connector/include/transaction_index.h"
 
 namespace connector {
 
-// Reads rows from the source for `include`. Calls throw Outage or Fault.
-class RowSource {
- public:
-  virtual ~RowSource() = default;
-
-  // Once `after`, if there is one, is readable. `clauses` is made anew if the table turns out to have changed.
-  virtual binlog::Selection select(const binlog::TableName& name,
-                                   const std::function<std::string(const binlog::TableDef&)>& clauses,
-                                   const binlog::Commit* after) = 0;
-};
-
-// Finds the rows that an `include` adds to a message. It borrows all that it is given. One thread.
+// Finds the rows that includes add to a message: in its transaction where that has them all, and else on the source.
+// It borrows all that it is given. One thread. Calls throw as SourceRows does.
 class IncludeResolver {
  public:
-  using Visitor = std::function<void(const binlog::Row&, const binlog::TablePtr&)>;
+  // A row that makes a message. A selected row has only `after`.
+  struct Parent {
+    const binlog::Change& change;
+    bool from_log = true;
 
-  struct Wanted {
-    const Include& include;
-    const binlog::TableName& table;
-    const binlog::Row& parent;
-    std::span<const size_t> parent_columns;
+    const binlog::Row& row() const { return change.after ? change.after : change.before; }
   };
 
-  // `source` may be null if no rule has an `include`.
-  IncludeResolver(const Config& config, bool fold_case, RowSource* source, std::stop_token stop);
+  IncludeResolver(const Config& config, bool fold_case, binlog::TableReader& tables, Status& status,
+                  base::BlockedCalls::Holds holds, std::stop_token stop)
+      : index_(config, fold_case, std::move(stop)), source_(tables, status, holds) {}
 
-  // Null for rows that come from a scan.
-  void begin(const binlog::Transaction* transaction);
-  bool has_transaction() const { return transaction_ != nullptr; }
+  // Starts on the parents of a transaction, which it borrows until the next start.
+  void start_transaction(const binlog::Transaction& transaction);
+  // Starts on rows that were selected just now.
+  void start_selection() { source_.forget_rows(); }
+  void forget_tables() { source_.forget_tables(); }
 
-  // Each visits the matching rows in order, and says whether there were any.
-  // Those that the transaction left behind or, with `deleted`, those that it deleted.
-  bool in_transaction(const Wanted& wanted, bool deleted, const Visitor& visit);
-  bool in_source(const Wanted& wanted, const Visitor& visit);
+  bool reads_source(const CompiledInclude& include, const Parent& parent);
+  // Whether `resolve` can do without `fetch`.
+  bool is_at_hand(const CompiledInclude& include, const Parent& parent) {
+    return !reads_source(include, parent) || source_.fetched(include, parent.row()) != nullptr;
+  }
+  // `parents` all read the source. The first is at hand afterwards, and usually all are.
+  void fetch(const CompiledInclude& include, std::span<const binlog::Row> parents) { source_.fetch(include, parents); }
+  // The rows for each of a message's includes, which must be at hand. They last until the next call.
+  std::span<const IncludedRows> resolve(std::span<const CompiledInclude> includes, const Parent& parent);
 
  private:
-  struct Link {
-    binlog::ChangeAddress row;
-    uint64_t earlier = 0;  // the number, from 1, of the link before it with the same key
-  };
-  // An include that can draw on one table of the transaction.
-  struct Use {
-    const Include* include;
-    std::vector<size_t> columns;
-  };
-
-  void build_index();
-  std::vector<Use> uses_of(const binlog::TableDef& table) const;
-  base::Hash key(const Include& include, const binlog::TableName& table, bool deleted, const binlog::Row& row,
-                 std::span<const size_t> columns);
-
-  const Config& config_;
-  bool fold_case_;
-  RowSource* source_;
-  std::stop_token stop_;
-  const binlog::Transaction* transaction_ = nullptr;
-  bool indexed_ = false;
-  binlog::NetChanges net_changes_;
-  binlog::ChangeCursor cursor_;
-  base::SpillMap last_links_;
-  base::Spool links_;
-  std::vector<binlog::ChangeAddress> found_;
-  std::string text_;
-  std::string scratch_;
+  TransactionIndex index_;
+  SourceRows source_;
+  std::vector<binlog::RowSet> copies_;
+  std::vector<IncludedRows> resolved_;
 };
 
 }  // namespace connector

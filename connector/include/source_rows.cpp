@@ -2,54 +2,92 @@
 
 #include <fmt/format.h>
 
-#include "binlog/schema/information_schema.h"
+#include "binlog/client/session.h"
 
 namespace connector {
+namespace {
 
-void wait_until_readable(binlog::ServerGate& gate, binlog::GateTarget claim, Status& status) {
-  gate.open(std::move(claim));
-  while (const auto hold = gate.wait(std::chrono::steady_clock::now() + std::chrono::seconds(1))) {
-    status.waiting(Status::Part::source, fmt::format("{} to make rows readable: {}", hold->server, hold->reason));
-  }
-  status.flowing(Status::Part::source);
+// What one query for several parents may bring.
+constexpr size_t kMostSharedRows = 50'000;
+constexpr size_t kMostSharedBytes = size_t{4} << 20;
+
+}  // namespace
+
+const IncludedRows* SourceRows::fetched(const CompiledInclude& include, const binlog::Row& parent) {
+  Batch& batch = batch_of(include);
+  if (batch.by_key.empty()) return nullptr;
+  const auto found = batch.by_key.find(key(batch, parent, include.parent_columns()));
+  return found == batch.by_key.end() ? nullptr : &found->second;
 }
 
-binlog::Selection SourceRows::select(const binlog::TableName& name,
-                                     const std::function<std::string(const binlog::TableDef&)>& clauses,
-                                     const binlog::Commit* after) {
-  if (after != nullptr && after->start != readable_) {
-    binlog::GateTarget claim;
-    claim.add(*after, source_.settings().server_id());
-    wait_until_readable(gate_, std::move(claim), status_);
-    readable_ = after->start;
-  }
-  if (!session_) prepare_for_selection(session_.emplace(source_.connect(stop_, binlog::Session::kPatience)));
-  for (bool fresh = false;;) {
+const IncludedRows& SourceRows::fetch(const CompiledInclude& include, std::span<const binlog::Row> parents) {
+  const std::string table = include.table().text();
+  const auto waiting = status_.blocked(fmt::format("the rows of {} to include", table), holds_);
+  Batch& batch = batch_of(include);
+  for (bool is_fresh = false;;) {
     try {
-      const binlog::TablePtr& definition = table(name);
-      binlog::Selection rows(*session_, definition, clauses(*definition));
-      status_.flowing(Status::Part::source);
-      return rows;
+      if (try_fetch(include, parents, batch)) return *fetched(include, parents.front());
     } catch (const binlog::SqlError& error) {
-      if (error.contended()) {
-        status_.waiting(Status::Part::source, fmt::format("a lock on {} to be released", name.text()));
-      } else if (!error.missing() || std::exchange(fresh, true)) {
-        throw;
-      }
-      tables_.erase(name);
+      // A missing column may come of DDL that the stream has yet to reach.
+      if (!error.contended() && (!error.missing() || std::exchange(is_fresh, true))) throw;
+      if (error.contended()) waiting.say(fmt::format("a lock on {} to be released", table));
+      definitions_.erase(include.table());
     }
   }
 }
 
-const binlog::TablePtr& SourceRows::table(const binlog::TableName& name) {
-  if (const auto found = tables_.find(name); found != tables_.end()) return found->second;
-  binlog::Session session = source_.connect(stop_, binlog::Session::kPatience);
-  const auto tables = read_tables(session, {&name, 1});
-  if (tables.empty()) {
+bool SourceRows::try_fetch(const CompiledInclude& include, std::span<const binlog::Row> parents, Batch& batch) {
+  batch.by_key.clear();
+  batch.rows.reset();
+  const MatchColumns& match = batch.match.emplace(include.config(), definition(include.table()));
+  binlog::TableReader::Lookup lookup{match.table(), match.columns()};
+  std::unordered_map<std::string, IncludedRows> by_key;
+  for (const binlog::Row& parent : parents.first(std::min(parents.size(), batch.most_parents))) {
+    if (!by_key.try_emplace(key(batch, parent, include.parent_columns()), match.table()).second) continue;
+    match.append_literals(lookup.literals, parent, include.parent_columns());
+  }
+  const bool alone = by_key.size() == 1;
+  const bool one = include.config().one;
+  lookup.most_rows = !alone ? kMostSharedRows : one ? 1 : kMostIncludedRows + 1;
+  lookup.most_bytes = alone ? kMostIncludedMemory : kMostSharedBytes;
+  const binlog::RowSet& rows = batch.rows.emplace(tables_.find(lookup));
+  const bool cut_short = rows.size() >= lookup.most_rows || rows.bytes() > lookup.most_bytes;
+  if (cut_short && !alone) {
+    batch.most_parents = std::max<size_t>(by_key.size() / 4, 1);
+    return false;
+  }
+
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const auto parent = alone ? by_key.begin() : by_key.find(key(batch, rows[i], match.columns()));
+    if (parent == by_key.end()) {
+      // The server has coerced a value, as it takes '7 up' for 7, so only it can tell whose row this is.
+      batch.most_parents = 1;
+      return false;
+    }
+    parent->second.rows.push_back(rows[i]);
+  }
+  if (alone) by_key.begin()->second.over_limit = cut_short && !one;
+  if (rows.size() < kMostSharedRows / 4 && rows.bytes() < kMostSharedBytes / 4) {
+    batch.most_parents = std::min(2 * batch.most_parents, kMostParents);
+  }
+  batch.by_key = std::move(by_key);
+  return true;
+}
+
+const binlog::TablePtr& SourceRows::definition(const binlog::TableName& name) {
+  if (const auto found = definitions_.find(name); found != definitions_.end()) return found->second;
+  binlog::TablePtr table = tables_.definition(name);
+  if (!table) {
     throw base::Fault(fmt::format("there is no table {} to include rows from", name.text()),
                       "correct the `include`, or grant SELECT on that table");
   }
-  return tables_[name] = tables.front();
+  return definitions_[name] = std::move(table);
+}
+
+const std::string& SourceRows::key(const Batch& batch, const binlog::Row& row, std::span<const size_t> columns) {
+  key_.clear();
+  batch.match->append_key(key_, row, columns);
+  return key_;
 }
 
 }  // namespace connector

@@ -1,41 +1,57 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
+#include <unordered_map>
 
-#include "binlog/gate/server_gate.h"
-#include "connector/include/include_resolver.h"
+#include "binlog/scan/table_reader.h"
+#include "connector/include/compiled_include.h"
+#include "connector/include/match_key.h"
 #include "connector/monitor/status.h"
 
 namespace connector {
 
-// Waits until a claim is readable on the source, saying so meanwhile. Throws as the gate does.
-void wait_until_readable(binlog::ServerGate& gate, binlog::GateTarget claim, Status& status);
-
-// Reads included rows from the source, on connections that it opens when they are first needed.
-// It borrows `source` and `status`. One thread, which need not be the stream's.
-class SourceRows final : public RowSource {
+// Reads included rows from the source, for many parents with one query. It borrows `tables` and `status`. One thread.
+// Calls throw as a TableReader does, and ConfigError for a missing column.
+class SourceRows {
  public:
-  SourceRows(const binlog::Source& source, Status& status, std::stop_token stop)
-      : source_(source), status_(status), stop_(std::move(stop)), gate_(source, {}, no_writers_, stop_) {}
+  static constexpr size_t kMostParents = 512;
 
-  binlog::Selection select(const binlog::TableName& name,
-                           const std::function<std::string(const binlog::TableDef&)>& clauses,
-                           const binlog::Commit* after) override;
+  SourceRows(binlog::TableReader& tables, Status& status, base::BlockedCalls::Holds holds)
+      : tables_(tables), status_(status), holds_(holds) {}
+
+  // Null if the parent's rows have not been fetched. They last until the next `fetch` for that include.
+  const IncludedRows* fetched(const CompiledInclude& include, const binlog::Row& parent);
+  // Reads the rows of the first parent, and of as many of the others as fit in memory. No parent has a NULL to match.
+  const IncludedRows& fetch(const CompiledInclude& include, std::span<const binlog::Row> parents);
+
+  // From now on, rows are read again.
+  void forget_rows() { batches_.clear(); }
   // Call it after DDL.
-  void forget_tables() { tables_.clear(); }
+  void forget_tables() { definitions_.clear(); }
 
  private:
-  const binlog::TablePtr& table(const binlog::TableName& name);
+  // The last query of one include on one table.
+  struct Batch {
+    std::optional<MatchColumns> match;
+    std::optional<binlog::RowSet> rows;
+    std::unordered_map<std::string, IncludedRows> by_key;
+    size_t most_parents = kMostParents;
+  };
 
-  const binlog::Source& source_;
+  Batch& batch_of(const CompiledInclude& include) { return batches_[{&include.config(), include.table()}]; }
+  // Returns false, having lowered `most_parents`, if the answer cannot be shared out among so many.
+  bool try_fetch(const CompiledInclude& include, std::span<const binlog::Row> parents, Batch& batch);
+  const binlog::TablePtr& definition(const binlog::TableName& name);
+  const std::string& key(const Batch& batch, const binlog::Row& row, std::span<const size_t> columns);
+
+  binlog::TableReader& tables_;
   Status& status_;
-  std::stop_token stop_;
-  const binlog::LastCommitByThread no_writers_;
-  binlog::ServerGate gate_;
-  binlog::FilePosition readable_;  // the start of the last transaction that was waited for
-  std::optional<binlog::Session> session_;
-  std::map<binlog::TableName, binlog::TablePtr> tables_;
+  base::BlockedCalls::Holds holds_;
+  std::map<binlog::TableName, binlog::TablePtr> definitions_;
+  std::map<std::pair<const Include*, binlog::TableName>, Batch> batches_;
+  std::string key_;
 };
 
 }  // namespace connector

@@ -8,6 +8,6 @@
 namespace connector {
 
 // In Prometheus's text format.
-std::string metrics_text(const Config& config, const StatusReport& figures);
+std::string metrics_text(const Config& config, const StatusReport& report);
 
 }  // namespace connector

@@ -24,7 +24,7 @@ Json heading(const Config& config, std::string_view state) {
   return {{"name", config.name},
           {"state", state},
           {"source", config.source.endpoint.label()},
-          {"sink", sink_label(config.sink)},
+          {"sink", config.sink.label()},
           {"waiting_for", Json::array()}};
 }
 
@@ -50,45 +50,42 @@ std::string as_lines(const Json& status) {
 std::vector<std::string> rule_labels(const Config& config) {
   std::vector<std::string> labels;
   std::map<std::string, int> uses;
+  for (const RuleConfig& rule : config.rules) uses[rule.name] = 1;
   for (const RuleConfig& rule : config.rules) {
     const bool has_fixed_type = !rule.is_changes() && rule.type.columns.empty();
-    const std::string label = has_fixed_type ? rule.type.written : rule.tables.include.front().text();
-    const int use = ++uses[label];
+    const std::string label = !rule.name.empty() ? rule.name
+                              : has_fixed_type   ? rule.type.written
+                                                 : rule.tables.include.front().text();
+    const int use = rule.name.empty() ? ++uses[label] : 1;
     labels.push_back(use == 1 ? label : fmt::format("{}#{}", label, use));
   }
   return labels;
 }
 
-std::string sink_label(const sinks::Options& sink) {
-  constexpr std::array kSchemes{"kafka://", "amqp://", "file:", "stdout:"};
-  return kSchemes.at(static_cast<size_t>(sink.kind)) + sink.address;
-}
-
-std::string status_json(const Config& config, const StatusReport& figures) {
-  Json status = heading(config, figures.state());
-  for (const auto& [part, wait] : figures.waits) {
-    status["waiting_for"].push_back(
-        {{"reason", wait.reason}, {"seconds", in_seconds(StatusReport::Clock::now() - wait.since)}});
+std::string status_json(const Config& config, const StatusReport& report) {
+  Json status = heading(config, report.state());
+  for (const StatusReport::Wait& wait : report.waits) {
+    status["waiting_for"].push_back({{"reason", wait.reason}, {"seconds", base::in_seconds(wait.lasted)}});
   }
   Json rules = Json::array();
   uint64_t messages = 0;
   for (const std::string& label : rule_labels(config)) {
-    const StatusReport::RuleCounts counts = figures.counts_of(rules.size());
+    const StatusReport::RuleCounts counts = report.counts_of(rules.size());
     messages += counts.messages;
     rules.push_back({{"rule", label}, {"messages", counts.messages}, {"resends", counts.resends}});
   }
-  const StatusReport::Task& task = figures.task;
+  const StatusReport::Task& task = report.task;
   status.update(
-      {{"healthy", !figures.trouble()},
-       {"published", figures.published},
-       {"resume", figures.resume},
-       {"lag_seconds", figures.lag_seconds()},
-       {"purge_in_seconds", or_null(figures.seconds_until_purge())},
+      {{"healthy", !report.trouble()},
+       {"published", report.published},
+       {"resume", report.resume},
+       {"lag_seconds", report.lag_seconds()},
+       {"purge_in_seconds", or_null(report.seconds_until_purge())},
        {"messages", messages},
-       {"dead_letters", figures.dead_letters},
-       {"queue_bytes", figures.queue_bytes},
-       {"open_xa_branches", figures.open_branches},
-       {"pending_marks", figures.pending_marks},
+       {"dead_letters", report.dead_letters},
+       {"queue_bytes", report.queue_bytes},
+       {"open_xa_branches", report.open_branches},
+       {"pending_marks", report.pending_marks},
        {"task", task.label.empty() ? Json() : Json{{"label", task.label}, {"done", task.done}, {"total", task.total}}},
        {"rules", rules},
        {"version", AFTERCOMMIT_VERSION}});

@@ -9,13 +9,11 @@
 
 namespace connector {
 
-// A name for each rule, all different: its type if that is fixed, and otherwise its first table.
+// A label for each rule, all different: its `name`, or its type if that is fixed, or else its first table.
 std::vector<std::string> rule_labels(const Config& config);
-// Without credentials.
-std::string sink_label(const sinks::Options& sink);
 
 // The body of /status.
-std::string status_json(const Config& config, const StatusReport& figures);
+std::string status_json(const Config& config, const StatusReport& report);
 
 // What `aftercommit status` has found out, from the running instance, the sink and the source.
 struct StatusInquiry {

@@ -1,51 +1,74 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
-#include <cstdint>
 #include <map>
 #include <mutex>
 #include <string>
 
+#include "base/scheduler.h"
 #include "connector/monitor/status_report.h"
 
 namespace connector {
 
-// What the pipeline is doing, for the log, the progress bar and HTTP. Any thread may use it.
+// What the pipeline is doing, for the log, the progress bar and HTTP. It borrows `clock`. Any thread may use it.
 class Status {
  public:
-  using Part = StatusReport::Part;
+  // What can be held up, each by itself.
+  enum class Part { stream, snapshot, marks, resend };
+  using Holds = base::BlockedCalls::Holds;
 
-  // Call these for as long as the wait lasts: they log when the reason changes, and now and then.
+  explicit Status(const base::Clock& clock = base::system_scheduler()) : clock_(clock), blocked_calls_(clock) {}
+
+  // For a part that tries again and again. Call these for as long as the wait lasts: they log when the reason changes,
+  // and now and then.
   // A server is there, but holds the part up.
-  void waiting(Part part, const std::string& reason) { report(part, reason, false); }
+  void waiting(Part part, const std::string& reason) { note_wait(part, reason, false); }
   // A server is away.
-  void interrupted(Part part, const std::string& reason) { report(part, reason, true); }
-  void standing_by(const std::string& reason);
+  void interrupted(Part part, const std::string& reason) { note_wait(part, reason, true); }
   // Ends a wait.
   void flowing(Part part);
+
+  // For a call that may block: it counts as a wait if the result lives for a second.
+  base::BlockedCalls::Scope blocked(std::string reason, Holds holds) {
+    return {&blocked_calls_, std::move(reason), holds};
+  }
+  base::BlockedCalls& blocked_calls() { return blocked_calls_; }
+  // Call it every second.
+  void log_blocked_calls() const;
+
+  // These end the waits of all parts.
+  void standing_by(const std::string& reason);
+  void streaming();
 
   template <typename Change>
   void update(const Change& change) {
     const std::scoped_lock lock(mutex_);
-    change(figures_);
+    change(report_);
   }
   // Cheap enough for every transaction.
   void set_queue_bytes(size_t bytes) { queue_bytes_.store(bytes, std::memory_order_relaxed); }
-  StatusReport figures() const;
+  StatusReport report() const;
 
  private:
+  struct Wait {
+    std::string reason;
+    base::Time since;
+    bool outage = false;
+  };
   struct Logged {
     std::string subject;
-    StatusReport::Clock::time_point at;
+    base::Time at;
   };
 
-  void report(Part part, const std::string& reason, bool outage);
+  void note_wait(Part part, const std::string& reason, bool outage);
 
+  const base::Clock& clock_;
+  base::BlockedCalls blocked_calls_;
   mutable std::mutex mutex_;
-  StatusReport figures_;
-  std::atomic<size_t> queue_bytes_ = 0;
+  StatusReport report_;
+  std::map<Part, Wait> waits_;
   std::map<Part, Logged> logged_;
+  std::atomic<size_t> queue_bytes_ = 0;
 };
 
 }  // namespace connector

@@ -4,8 +4,11 @@
 
 namespace connector {
 
+using base::in_seconds;
+using Holds = base::BlockedCalls::Holds;
+
 const char* StatusReport::state() const {
-  if (!waits.empty()) return "waiting";
+  if (std::ranges::any_of(waits, [](const Wait& wait) { return wait.holds != Holds::nothing; })) return "waiting";
   return role == Role::active ? "streaming" : role == Role::standby ? "standby" : "starting";
 }
 
@@ -16,17 +19,21 @@ void StatusReport::observe_lag(double seconds) {
 }
 
 double StatusReport::lag_seconds() const {
-  return unsent_since ? std::max(last_lag, in_seconds(wall_clock() - *unsent_since)) : last_lag;
+  double lag = unsent_since ? std::max(last_lag, in_seconds(taken_at - *unsent_since)) : last_lag;
+  // A transaction that has not even been read can be as late as the stream's wait is long.
+  for (const Wait& wait : waits) lag = std::max(lag, wait.holds == Holds::stream ? in_seconds(wait.lasted) : 0);
+  return lag;
 }
 
 std::optional<double> StatusReport::seconds_until_purge() const {
   if (!resume_time || retention.count() == 0) return std::nullopt;
-  return in_seconds(*resume_time + retention - wall_clock());
+  return in_seconds(*resume_time + retention - taken_at);
 }
 
 std::optional<std::string> StatusReport::trouble() const {
-  for (const auto& [part, wait] : waits) {
-    if ((wait.outage && part == Part::stream) || Clock::now() - wait.since > kTolerableWait) {
+  for (const Wait& wait : waits) {
+    if ((wait.outage && wait.holds == Holds::stream) ||
+        (wait.holds != Holds::nothing && wait.lasted > kTolerableWait)) {
       return "waiting for " + wait.reason;
     }
   }

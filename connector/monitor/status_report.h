@@ -6,22 +6,20 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "binlog/wire/position.h"
+#include "base/blocked_calls.h"
 
 namespace connector {
 
 // The state of a pipeline at one moment. It has positions and keys, never other row values or credentials.
 struct StatusReport {
-  using Clock = std::chrono::steady_clock;
-
   enum class Role { starting, standby, active };
-  // What can be held up, each by itself: publishing, reading rows from the source, marking and resending.
-  enum class Part { stream, source, marks, resend };
 
   struct Wait {
     std::string reason;
-    Clock::time_point since;
+    std::chrono::nanoseconds lasted{};
+    base::BlockedCalls::Holds holds = base::BlockedCalls::Holds::stream;
     bool outage = false;
   };
   struct RuleCounts {
@@ -40,7 +38,8 @@ struct StatusReport {
   static constexpr std::chrono::seconds kTolerableWait{10};
 
   Role role = Role::starting;
-  std::map<Part, Wait> waits;
+  base::Instant taken_at;
+  std::vector<Wait> waits;
   Task task;
   std::string published;  // a POS
   std::string resume;     // a POS
@@ -51,15 +50,15 @@ struct StatusReport {
   // From commit to acknowledgement, for the oldest transaction of each batch.
   std::array<uint64_t, kLagBounds.size() + 1> lag_counts{};
   double lag_sum = 0;
-  double last_lag = 0;                          // 0 once the stream is idle
-  std::optional<binlog::Instant> unsent_since;  // the commit of the oldest transaction that is held up
-  std::map<std::string, double> gate_seconds;   // by host:port
+  double last_lag = 0;                         // 0 once the stream is idle
+  std::optional<base::Instant> unsent_since;   // the commit of the oldest transaction that is held up
+  std::map<std::string, double> gate_seconds;  // by host:port
 
   size_t queue_bytes = 0;
   size_t open_branches = 0;
   size_t pending_marks = 0;
-  std::optional<binlog::Instant> resume_time;  // when the oldest log that a restart needs was written
-  std::chrono::seconds retention{0};           // 0 if logs do not expire
+  std::optional<base::Instant> resume_time;  // when the oldest log that a restart needs was written
+  std::chrono::seconds retention{0};         // 0 if logs do not expire
 
   // starting, standby, streaming or waiting.
   const char* state() const;
@@ -71,14 +70,5 @@ struct StatusReport {
   // Why nothing flows although it should; empty if all is well.
   std::optional<std::string> trouble() const;
 };
-
-inline binlog::Instant wall_clock() {
-  return std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now());
-}
-
-template <typename Duration>
-double in_seconds(Duration duration) {
-  return std::chrono::duration<double>(duration).count();
-}
 
 }  // namespace connector

@@ -2,18 +2,15 @@
 
 #include <spdlog/spdlog.h>
 
-#include <atomic>
+#include <algorithm>
 #include <fstream>
 #include <sstream>
-#include <thread>
 
-#include "binlog/schema/information_schema.h"
-#include "binlog/search/locate.h"
-#include "binlog/stream/preflight.h"
+#include "binlog/schema/catalog.h"
 #include "connector/monitor/retry.h"
 #include "connector/pipeline/log_follower.h"
 #include "connector/pipeline/publisher.h"
-#include "connector/writeback/inspection.h"
+#include "connector/rules/compile.h"
 
 namespace connector {
 namespace {
@@ -29,186 +26,201 @@ std::vector<binlog::SchemaChange> read_dump_file(const std::filesystem::path& pa
   }
 }
 
-void raise_first(const std::vector<base::Fault>& problems) {
-  if (!problems.empty()) throw base::Fault(problems.front());
+// An event's snapshot needs the rows of all transactions since its first epoch, though they are published.
+binlog::Position first_needed(const Checkpoint& checkpoint) {
+  binlog::Position first = checkpoint.published;
+  for (const ScanRecord& scan : checkpoint.scans) {
+    if (!scan.epochs.empty() && first.covers(scan.epochs.front().from)) first = scan.epochs.front().from;
+  }
+  return first;
 }
 
-// A thread that fills the handoff. A failure of its own closes that; the end of the object requests `reading` to stop.
-template <typename Work>
-std::jthread feed(BatchQueue& handoff, std::stop_source reading, Work work) {
-  return std::jthread([&handoff, reading, work](const std::stop_token& unwanted) {
-    const std::stop_callback interrupt(unwanted, [&] { reading.request_stop(); });
-    try {
-      work();
-    } catch (...) {
-      handoff.close(std::current_exception());
-    }
-  });
-}
+// The threads that fill the queue. The first that fails closes the queue, and all are stopped with this object.
+class Feeders {
+ public:
+  Feeders(const Attempt& attempt, std::stop_source reading) : attempt_(attempt), reading_(std::move(reading)) {}
+  ~Feeders() { reading_.request_stop(); }
+
+  void start(const std::function<void()>& work) {
+    threads_.push_back(attempt_.scheduler.spawn([&queue = attempt_.queue, work] {
+      try {
+        work();
+      } catch (...) {
+        queue.close(std::current_exception());
+      }
+    }));
+  }
+
+ private:
+  const Attempt& attempt_;
+  std::stop_source reading_;
+  std::vector<std::unique_ptr<base::Thread>> threads_;
+};
 
 }  // namespace
 
-// All that lasts as long as one connection to the source.
-struct Pipeline::Attempt {
-  Attempt(const Config& config, const Job& job, Status& status, const base::Shutdown& shutdown)
-      : wind_down(shutdown.wind_down, [this] { reading.request_stop(); }),
-        source(config.source.endpoint, reading.get_token()),
-        fold_case(source.settings().fold_case()),
-        source_rows(source, status, source.stop()),
-        rules(config, {source.settings().uuid(), fold_case, source.stop(), job.replay, &source_rows}) {
-    if (config.source.gate) gate.emplace(source, config.source.readers, writers, shutdown.abort);
-  }
-
-  std::stop_source reading;
-  std::stop_callback<std::function<void()>> wind_down;
-  binlog::Source source;
-  bool fold_case;
-  SourceRows source_rows;
-  RuleSet rules;
-  binlog::LastCommitByThread writers;
-  std::optional<binlog::ServerGate> gate;
-  std::optional<ScanPlan> scans;
-  std::optional<binlog::Stream> stream;
-};
-
-Pipeline::Pipeline(const Config& config, Job job, Committer& store, Status& status, base::Shutdown shutdown)
-    : config_(config), job_(std::move(job)), store_(store), status_(status), shutdown_(std::move(shutdown)) {
-  // A run that ends in the past must not send what is due today.
-  if (job_.writes_back && (!job_.to || std::holds_alternative<binlog::Now>(*job_.to))) turns_ = resend_turns(config);
+Pipeline::Pipeline(const Config& config, Job job, Connect connect, Committer& committer, base::Scheduler& scheduler,
+                   Status& status, base::Shutdown shutdown)
+    : config_(config),
+      job_(std::move(job)),
+      connect_(std::move(connect)),
+      committer_(committer),
+      scheduler_(scheduler),
+      status_(status),
+      shutdown_(std::move(shutdown)) {
+  if (job_.writes_back && !ends_in_past()) turns_ = resend_turns(config);
 }
 
-void Pipeline::run() {
+bool Pipeline::run() {
   std::filesystem::create_directories(spill_directory(config_));
-  outlast_outages(status_, Status::Part::stream, shutdown_.wind_down, [&] {
-    for (;;) {
-      try {
-        return attempt();
-      } catch (const Refused& refused) {
-        // Going over the batch again publishes what comes before that message.
-        if (!refusals_.emplace(refused.id, refused).second) throw;
-      }
-    }
+  const base::Worker watchdog(scheduler_, [&](const std::stop_token& stop) {
+    while (scheduler_.pause(stop, std::chrono::seconds(1))) status_.log_blocked_calls();
   });
+  return outlast_outages(scheduler_, status_, Status::Part::stream, shutdown_.wind_down, [&] { attempt(); });
 }
 
 void Pipeline::attempt() {
-  store_.open();
-  status_.update([](StatusReport& figures) {
-    if (figures.role == StatusReport::Role::standby) figures.role = StatusReport::Role::starting;
+  const std::optional<sinks::State> committed = committer_.open();
+  status_.update([](StatusReport& report) {
+    if (report.role == StatusReport::Role::standby) report.role = StatusReport::Role::starting;
   });
-  Attempt attempt(config_, job_, status_, shutdown_);
-  for (const auto& [id, fault] : refusals_) attempt.rules.refuse(id, fault);
-  inspect(attempt);
-  open_stream(attempt);
-  stream(attempt);
+  const std::stop_source reading;
+  const std::stop_callback wind_down(shutdown_.wind_down, [&] { reading.request_stop(); });
+  Start start;
+  {
+    const auto waiting = status_.blocked(
+        fmt::format("MySQL at {} to start the stream", config_.source.endpoint.label()), Status::Holds::stream);
+    start.database = connect_(reading.get_token());
+    inspect(start, committed);
+    open_stream(start);
+  }
+  const Checkpoint& checkpoint = start.progress->checkpoint();
+  committer_.commit({}, start.progress->seal());
+  has_streamed_ = true;
+  status_.update([&](StatusReport& report) {
+    report.published = checkpoint.published.text();
+    report.resume = checkpoint.resume.text();
+    report.retention = start.database->facts().log_retention;
+  });
+  status_.streaming();
+  spdlog::info("streaming from {} on {}", checkpoint.published.text(), start.database->facts().label);
+  stream(start, reading);
 }
 
-void Pipeline::inspect(Attempt& attempt) {
-  binlog::Source& source = attempt.source;
-  require_supported(source);
-  std::vector<binlog::TableName> tables = list_tables(source.session());
-  std::erase_if(tables, [&](const binlog::TableName& table) { return !attempt.rules.captures(table); });
-  raise_first(source_problems(source, tables));
-  std::vector<std::string> warnings;
-  if (attempt.gate) raise_first(attempt.gate->problems(warnings));
+void Pipeline::inspect(Start& start, const std::optional<sinks::State>& committed) {
+  Database& database = *start.database;
+  const bool fold_case = database.facts().fold_case;
+  const std::vector<binlog::TableName> tables = database.list_tables();
+  std::vector<binlog::TableName> captured;
+  std::ranges::copy_if(tables, std::back_inserter(captured),
+                       [&](const auto& table) { return captures(config_, table, fold_case); });
+  database.require_full_log(captured);
+  if (config_.source.gate) start.gate = database.open_gate(shutdown_.abort);
 
-  if (!store_.has_ledger()) start_ledger(source);
-  const Checkpoint& start = store_.ledger().checkpoint();
-  require_reachable(source, start.published);
-  if (job_.to && !limit_) limit_.emplace(source, *job_.to, start.published);
-  attempt.scans.emplace(config_, start.scans, tables, attempt.fold_case);
+  const Progress& progress = start.progress.emplace(committed ? Progress(*committed) : first_progress(database));
+  const Checkpoint& checkpoint = progress.checkpoint();
+  database.require_reachable(checkpoint.published);
+  if (job_.to && !stop_position_) stop_position_ = database.stop_position(*job_.to, checkpoint.published);
+  using enum ScanPlan::NewTables;
+  start.scans.emplace(config_, start.identities.emplace(config_, checkpoint, fold_case), checkpoint, tables, fold_case,
+                      ends_in_past() ? leave : scan_unless_created);
   if (has_streamed_) return;
 
-  const std::vector<binlog::TablePtr> definitions = read_tables(source.session(), tables);
-  attempt.rules.validate(definitions, store_.ledger().schemas_at_resume());
-  raise_first(scan_problems(*attempt.scans, definitions));
-  try {
-    if (job_.writes_back) raise_first(writeback_problems(config_, definitions, attempt.fold_case, source.stop()));
-  } catch (const base::Outage& outage) {
-    warnings.push_back(fmt::format("marks and resends will wait for a server that is away: {}", outage.what()));
+  const std::vector<binlog::TablePtr> definitions = database.definitions(captured);
+  validate_rules(config_, definitions, progress.schemas_at_resume(), fold_case);
+  if (const auto problems = scan_problems(*start.scans, definitions); !problems.empty())
+    throw base::Fault(problems.front());
+  database.inspect(definitions, job_.writes_back);
+}
+
+Progress Pipeline::first_progress(Database& database) {
+  std::optional<Progress> progress;
+  if (job_.live) progress.emplace(*job_.live);
+  if (job_.ends_where_live_is) database.require_reachable(progress->checkpoint().published);
+  // An outage before the first commit does not move `now`.
+  if (!first_position_) first_position_ = database.locate(job_.from);
+  if (!progress) return Progress(*first_position_);
+  progress->move_to(*first_position_);
+  return std::move(*progress);
+}
+
+void Pipeline::open_stream(Start& start) {
+  Database& database = *start.database;
+  Progress& progress = *start.progress;
+  const bool fold_case = database.facts().fold_case;
+  progress.adopt(start.identities->records(), start.scans->records(), start.identities->marks());
+  binlog::StreamOptions options{
+      .from = progress.start_reading(database.facts().uuid),
+      .published = progress.checkpoint().published,
+      .rows_after = first_needed(progress.checkpoint()),
+      .captures = [this, fold_case](const binlog::TableName& table) { return captures(config_, table, fold_case); },
+      .captures_in = [this, fold_case](std::string_view name) { return captures_in(config_, name, fold_case); },
+      .known_schemas = progress.schemas_at_resume(),
+      // The dump describes the first start only.
+      .dumped_schemas = read_dump_file(has_streamed_ ? "" : job_.schema_dump, fold_case),
+      .spill_directory = spill_directory(config_)};
+  const bool starts_now = first_position_ && std::holds_alternative<binlog::Now>(job_.from);
+  options.learn_schemas = !has_streamed_ && (starts_now || options.from.covers(database.locate(binlog::Now())));
+  if (options.learn_schemas && start.gate) {
+    // DDL that is logged but still committing would not show in the server's catalogue.
+    binlog::GateTarget target;
+    target.add(options.from);
+    wait_until_readable(*database.new_source_gate(), std::move(target), scheduler_, status_, Status::Holds::stream);
   }
-  std::ranges::move(source_warnings(source, tables), std::back_inserter(warnings));
-  for (const std::string& warning : warnings) spdlog::warn("{}", warning);
+  start.stream = database.follow(std::move(options));
+  progress.learn(start.stream->current().schema_steps);
 }
 
-void Pipeline::start_ledger(binlog::Source& source) {
-  if (job_.ends_at_earlier) require_reachable(source, job_.earlier->checkpoint().published);
-  const binlog::Position start = locate(source, job_.from);
-  StoredState ledger = job_.earlier.value_or(StoredState(start));
-  ledger.move_to(start);
-  store_.begin(std::move(ledger));
-  starts_now_ = std::holds_alternative<binlog::Now>(job_.from);
-}
-
-void Pipeline::open_stream(Attempt& attempt) {
-  binlog::Source& source = attempt.source;
-  const Checkpoint start = store_.ledger().checkpoint();
-  binlog::Position from = start.resume;
-  if (from.gtids() != nullptr) from = {source.settings().uuid(), *start.resume.gtids()};
-  binlog::Stream& stream = attempt.stream.emplace(
-      source, binlog::StreamOptions{
-                  .from = from,
-                  .done = start.published,
-                  .captures = [&attempt](const binlog::TableName& table) { return attempt.rules.captures(table); },
-                  .captures_in = [&attempt](std::string_view database) { return attempt.rules.captures_in(database); },
-                  .known_schemas = store_.ledger().schemas_at_resume(),
-                  // The dump describes the first start only.
-                  .dumped_schemas = read_dump_file(has_streamed_ ? "" : job_.schema_dump, attempt.fold_case),
-                  .spill_directory = spill_directory(config_)});
-
-  if (!has_streamed_ && (starts_now_ || from.covers(locate(source, binlog::Now())))) {
-    if (attempt.gate) {
-      // DDL that is logged but still committing would not show in the server's catalogue.
-      binlog::ServerGate gate(source, {}, attempt.writers, source.stop());
-      binlog::GateTarget claim;
-      claim.add(from);
-      wait_until_readable(gate, std::move(claim), status_);
-    }
-    stream.definitions().learn(from);
-  }
-  store_.store(start, stream.definitions().take_steps());
-  has_streamed_ = true;
-  status_.update([&](StatusReport& figures) {
-    figures.role = StatusReport::Role::active;
-    figures.waits.clear();
-    figures.published = start.published.text();
-    figures.resume = start.resume.text();
-    figures.retention = source.settings().log_retention();
-  });
-  spdlog::info("streaming from {} on {}", start.published.text(), source.endpoint().label());
-}
-
-void Pipeline::stream(Attempt& attempt) {
-  binlog::Stream& stream = *attempt.stream;
-  const Checkpoint start = store_.ledger().checkpoint();
-  BatchQueue handoff({stream.position(), stream.here(), start.partial, attempt.scans->records()}, status_);
+void Pipeline::stream(Start& start, const std::stop_source& reading) {
+  Database& database = *start.database;
+  Progress& progress = *start.progress;
+  const Checkpoint& checkpoint = progress.checkpoint();
+  const Database::Facts& facts = database.facts();
+  BatchQueue queue(scheduler_, job_.sizes, status_, start.stream->current().here);
+  const Attempt attempt{config_,
+                        *start.identities,
+                        {facts.uuid, facts.fold_case, job_.replay},
+                        facts.server_id,
+                        job_.sizes,
+                        scheduler_,
+                        status_,
+                        queue,
+                        reading.get_token(),
+                        [&] { return database.new_table_reader(); },
+                        [&] { return database.new_source_gate(); }};
+  const Marker::NewWriter new_writer = [&](const std::stop_token& stop) { return database.new_row_writer(stop); };
   std::optional<Marker> marker;
-  if (job_.writes_back) marker.emplace(config_, attempt.fold_case, start.marks, status_);
+  const bool has_marks = !checkpoint.marks.empty() || std::ranges::any_of(config_.rules, &RuleConfig::writes_back);
+  if (job_.writes_back && has_marks) marker.emplace(attempt, checkpoint.marks, new_writer);
+  Snapshot snapshot(attempt, std::move(*start.scans), progress.read(), checkpoint.skipped);
+  std::vector<std::function<void()>> side_jobs;
+  if (snapshot.is_scanning()) side_jobs.emplace_back([&] { snapshot.run(); });
+  if (!turns_.empty()) {
+    side_jobs.emplace_back([&] {
+      Resender(attempt, *marker, [&] { return database.new_due_rows(); }, new_writer).run(turns_, job_.to.has_value());
+    });
+  }
+  FinishLine finish(queue, side_jobs.size());
 
-  std::atomic<bool> resending = !turns_.empty();
-  const std::jthread resender = feed(handoff, attempt.reading, [&] {
-    if (!resending) return;
-    Resender(config_, attempt.source, refusals_, handoff, *marker, status_, attempt.source.stop())
-        .run(turns_, limit_.has_value());
-    resending = false;
+  Feeders feeders(attempt, reading);
+  for (const auto& job : side_jobs) {
+    feeders.start([&] {
+      job();
+      finish.side_job_is_done();
+    });
+  }
+  feeders.start([&, partial = checkpoint.partial] {
+    follow_log(attempt, *start.stream, partial, snapshot, stop_position_, finish);
   });
-  const std::jthread reader = feed(handoff, attempt.reading, [&] {
-    Snapshot backfill(config_, std::move(*attempt.scans), attempt.source, stream, attempt.rules, handoff, status_);
-    LogFollower(attempt.source, stream, attempt.rules, attempt.source_rows, attempt.writers, handoff, start)
-        .run(limit_, backfill, resending);
-    handoff.close(nullptr);
-  });
-  Publisher(config_.source, attempt.gate ? &*attempt.gate : nullptr, marker ? &*marker : nullptr, store_, status_,
-            shutdown_)
-      .run(handoff, [this](const Progress& progress) { show_progress(progress); });
-  handoff.rethrow_failure();
+  Publisher(attempt, progress, committer_, start.gate.get(), marker ? &*marker : nullptr, shutdown_.wind_down)
+      .run([&](const Vitals& vitals) { show_replay(progress, vitals); });
 }
 
-void Pipeline::show_progress(const Progress& progress) {
-  if (!job_.replay || !progress.time) return;
-  const uint64_t left = limit_->distance(progress.read, progress.here, *progress.time);
+void Pipeline::show_replay(const Progress& progress, const Vitals& vitals) {
+  if (!job_.replay || !vitals.time) return;
+  const uint64_t left = stop_position_->distance(progress.read(), vitals.here, *vitals.time);
   replay_length_ = std::max(replay_length_, left);
-  status_.update([&](StatusReport& figures) { figures.task = {"replaying", replay_length_ - left, replay_length_}; });
+  status_.update([&](StatusReport& report) { report.task = {"replaying", replay_length_ - left, replay_length_}; });
 }
 
 }  // namespace connector

@@ -4,55 +4,70 @@
 #include <optional>
 #include <string>
 
-#include "connector/config/config.h"
-#include "connector/pipeline/stop_position.h"
+#include "connector/pipeline/database.h"
+#include "connector/snapshot/scan_plan.h"
 #include "connector/state/committer.h"
+#include "connector/state/progress.h"
 #include "connector/writeback/resender.h"
 
 namespace connector {
 
 // What sets one `run`, `tail` or `replay` apart from another of the same config.
 struct Job {
-  // Where to start if the store has no ledger.
+  // Where to start if nothing is committed yet.
   binlog::Point from;
   std::optional<binlog::Point> to;
   std::filesystem::path schema_dump;  // may be empty
   bool writes_back = false;           // whether mark_sent and resend are at work
   std::optional<ReplayFilter> replay;
-  std::optional<StoredState> earlier;  // of the live stream, for the definitions that tables had at `from`
-  bool ends_at_earlier = false;        // `to` is its `published`
+  // For a replay, the live stream's state: it knows the rules' ids, and the tables as they were at `from`.
+  std::optional<sinks::State> live;
+  bool ends_where_live_is = false;  // `to` was taken from that state
+  Sizes sizes;
 };
 
-// Streams from MySQL to a store's sink. After any outage it starts again from the ledger, so there is one way to
-// recover. It borrows all that it is given.
+// Streams from a database to a committer's sink. After any outage it drops everything and starts again from what is
+// committed, so there is one way to recover. It borrows all that it is given.
 class Pipeline {
  public:
-  Pipeline(const Config& config, Job job, Committer& store, Status& status, base::Shutdown shutdown);
+  Pipeline(const Config& config, Job job, Connect connect, Committer& committer, base::Scheduler& scheduler,
+           Status& status, base::Shutdown shutdown);
 
-  // Returns at the job's end or on a stop. Throws a fault once all that came before it is published.
-  void run();
+  // Returns true at the job's end, and false on a stop. Throws a fault once all that came before it is published.
+  bool run();
 
  private:
-  struct Attempt;
+  // What an attempt has once it is ready to stream.
+  struct Start {
+    std::unique_ptr<Database> database;
+    std::unique_ptr<binlog::Gate> gate;  // null if it is switched off
+    std::optional<Progress> progress;
+    std::optional<Identities> identities;
+    std::optional<ScanPlan> scans;
+    std::unique_ptr<binlog::TransactionSource> stream;
+  };
 
   void attempt();
-  void inspect(Attempt& attempt);
-  void start_ledger(binlog::Source& source);
-  void open_stream(Attempt& attempt);
-  void stream(Attempt& attempt);
-  void show_progress(const Progress& progress);
+  void inspect(Start& start, const std::optional<sinks::State>& committed);
+  Progress first_progress(Database& database);
+  void open_stream(Start& start);
+  void stream(Start& start, const std::stop_source& reading);
+  void show_replay(const Progress& progress, const Vitals& vitals);
+  // A run that ends in the past must not do what is due today.
+  bool ends_in_past() const { return job_.to && !std::holds_alternative<binlog::Now>(*job_.to); }
 
   const Config& config_;
-  Job job_;
-  Committer& store_;
+  const Job job_;
+  const Connect connect_;
+  Committer& committer_;
+  base::Scheduler& scheduler_;
   Status& status_;
-  base::Shutdown shutdown_;
+  const base::Shutdown shutdown_;
 
   // These outlast an attempt.
-  std::optional<StopPosition> limit_;
-  Refusals refusals_;
+  std::optional<binlog::Position> first_position_;
+  std::optional<StopPosition> stop_position_;
   std::vector<ResendTurn> turns_;
-  bool starts_now_ = false;
   bool has_streamed_ = false;
   uint64_t replay_length_ = 0;
 };

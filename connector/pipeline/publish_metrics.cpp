@@ -9,45 +9,58 @@ namespace {
 // Progress without messages is seen only this often.
 constexpr double kQuietSeconds = 1;
 
+std::optional<base::Instant> oldest_commit(const PendingBatch& batch) {
+  for (const Entry& entry : batch.entries) {
+    if (entry.outcomes > 0 && entry.kind != Entry::Kind::selection) return entry.commit.time();
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-void PublishMetrics::taken(const PendingBatch& parcel) {
-  const auto& oldest = uncommitted_.oldest_commit ? uncommitted_.oldest_commit : parcel.oldest_commit;
-  status_.update([&](StatusReport& figures) { figures.unsent_since = oldest; });
+void PublishMetrics::taken(const PendingBatch& batch) {
+  const auto oldest = uncommitted_.oldest_commit ? uncommitted_.oldest_commit : oldest_commit(batch);
+  attempt_.status.update([&](StatusReport& report) { report.unsent_since = oldest; });
 }
 
-void PublishMetrics::sending(const PendingBatch& parcel) {
-  uncommitted_.tally.add(parcel.output.tally);
-  uncommitted_.dead_letters += parcel.output.dead_letters;
-  if (!uncommitted_.oldest_commit) uncommitted_.oldest_commit = parcel.oldest_commit;
+void PublishMetrics::sending(const PendingBatch& batch) {
+  uncommitted_.rules.resize(attempt_.config.rules.size());
+  for (const Outcome& outcome : batch.output.outcomes) {
+    StatusReport::RuleCounts& counts = uncommitted_.rules[outcome.rule->index];
+    (outcome.kind == Outcome::Kind::sent ? counts.messages : uncommitted_.dead_letters) += outcome.messages;
+    if (outcome.cause == Cause::resend) ++counts.resends;
+  }
+  if (!uncommitted_.oldest_commit) uncommitted_.oldest_commit = oldest_commit(batch);
 }
 
-void PublishMetrics::reached(const Progress& progress) {
-  const bool moved = progress.time != std::exchange(last_time_, progress.time) && progress.time && !progress.idle;
-  status_.update([&](StatusReport& figures) {
-    // With no messages, it is how old the transactions are that are being passed over.
+void PublishMetrics::reached(const Vitals& vitals, const Progress& progress) {
+  const bool moved = vitals.time != std::exchange(last_time_, vitals.time) && vitals.time && !vitals.idle;
+  const bool resume_is_held = !progress.checkpoint().resume.covers(progress.read());
+  attempt_.status.update([&](StatusReport& report) {
+    // With no messages, the lag is the age of the transactions that are being passed over.
     if (!uncommitted_.oldest_commit) {
-      figures.last_lag = moved ? std::max(in_seconds(wall_clock() - *progress.time) - kQuietSeconds, 0.0) : 0;
+      report.last_lag =
+          moved ? std::max(base::in_seconds(attempt_.scheduler.wall() - *vitals.time) - kQuietSeconds, 0.0) : 0;
     }
-    figures.open_branches = progress.open_branches;
-    if (progress.time && (!figures.resume_time || &progress.resume() == &progress.read)) {
-      figures.resume_time = progress.time;
-    }
+    report.open_branches = vitals.open_branches;
+    if (vitals.time && (!report.resume_time || !resume_is_held)) report.resume_time = vitals.time;
   });
 }
 
 void PublishMetrics::committed(const Checkpoint& checkpoint) {
   const Uncommitted sent = std::exchange(uncommitted_, {});
-  status_.update([&](StatusReport& figures) {
-    figures.waits.erase(StatusReport::Part::stream);
-    figures.published = checkpoint.published.text();
-    figures.resume = checkpoint.resume.text();
-    figures.pending_marks = checkpoint.marks.rows();
-    const std::vector<uint64_t>& counts = sent.tally.counts;
-    for (size_t rule = 0; rule < counts.size(); ++rule) figures.rules[rule].messages += counts[rule];
-    figures.dead_letters += sent.dead_letters;
-    figures.unsent_since.reset();
-    if (sent.oldest_commit) figures.observe_lag(in_seconds(wall_clock() - *sent.oldest_commit));
+  attempt_.status.flowing(Status::Part::stream);
+  attempt_.status.update([&](StatusReport& report) {
+    report.published = checkpoint.published.text();
+    report.resume = checkpoint.resume.text();
+    report.pending_marks = checkpoint.marks.rows();
+    for (size_t rule = 0; rule < sent.rules.size(); ++rule) {
+      report.rules[rule].messages += sent.rules[rule].messages;
+      report.rules[rule].resends += sent.rules[rule].resends;
+    }
+    report.dead_letters += sent.dead_letters;
+    report.unsent_since.reset();
+    if (sent.oldest_commit) report.observe_lag(base::in_seconds(attempt_.scheduler.wall() - *sent.oldest_commit));
   });
 }
 

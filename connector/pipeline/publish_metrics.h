@@ -1,36 +1,37 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
-#include "connector/monitor/status.h"
-#include "connector/queue/batch_queue.h"
+#include "connector/queue/attempt.h"
+#include "connector/state/progress.h"
 
 namespace connector {
 
-// Keeps the figures of a stream true to what the sink has committed. It borrows `status`. One thread.
+// Keeps the status true to what the sink has committed. It borrows `attempt`. One thread.
 class PublishMetrics {
  public:
-  explicit PublishMetrics(Status& status) : status_(status) {}
+  explicit PublishMetrics(const Attempt& attempt) : attempt_(attempt) {}
 
-  // The parcel is the next to be sent.
-  void taken(const PendingBatch& parcel);
+  // The batch is the next to be sent.
+  void taken(const PendingBatch& batch);
   // It goes to the sink now.
-  void sending(const PendingBatch& parcel);
-  // Call it before `committed`, with the last parcel's progress.
-  void reached(const Progress& progress);
+  void sending(const PendingBatch& batch);
+  // Call it before `committed`, with the last batch's vitals.
+  void reached(const Vitals& vitals, const Progress& progress);
   // All that was being sent is committed, with this checkpoint.
   void committed(const Checkpoint& checkpoint);
 
  private:
   struct Uncommitted {
-    Tally tally;
+    std::vector<StatusReport::RuleCounts> rules;
     uint64_t dead_letters = 0;
-    std::optional<binlog::Instant> oldest_commit;
+    std::optional<base::Instant> oldest_commit;  // of the transactions that made messages
   };
 
-  Status& status_;
+  const Attempt& attempt_;
   Uncommitted uncommitted_;
-  std::optional<binlog::Instant> last_time_;
+  std::optional<base::Instant> last_time_;
 };
 
 }  // namespace connector

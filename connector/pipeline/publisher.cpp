@@ -2,83 +2,129 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+
+#include "base/interrupt.h"
+#include "connector/pipeline/admission.h"
 #include "connector/writeback/writer.h"
 
 namespace connector {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
 
 // The checkpoint must keep up with quiet stretches of the log too, or they could be purged from under it.
 constexpr auto kQuietInterval = 10s;
 constexpr auto kTick = 1s;
 
-// Nothing flows while Kafka commits, so in a flood one commit covers many parcels. A flood lasts while each parcel has
-// this many bytes, and comes within that pause.
-constexpr size_t kFloodBytes = size_t{1} << 20;
-constexpr auto kFloodPause = 25ms;
+// Nothing flows while Kafka commits, so in a backlog one commit covers many batches. A backlog lasts while each batch
+// is large, and comes within this pause.
+constexpr auto kBacklogPause = 25ms;
 constexpr auto kLongestStaging = 300ms;
+
+Marks marks_of(const Output& output) {
+  Marks marks;
+  if (output.mark_bytes() == 0) return marks;
+  std::vector<std::string_view> cells;
+  for (const Outcome& outcome : output.outcomes) {
+    if (outcome.rule->config->writes_back()) add_marks(outcome, output.row_of(outcome, cells), marks);
+  }
+  return marks;
+}
+
+// How many entries there are up to the last that changes tables.
+size_t end_of_changes(const PendingBatch& batch) {
+  return batch.entries.rend() -
+         std::ranges::find_if(batch.entries.rbegin(), batch.entries.rend(), &Entry::changes_tables);
+}
 
 }  // namespace
 
-void Publisher::run(BatchQueue& handoff, const std::function<void(const Progress&)>& published) {
-  PendingBatch parcel;
+Publisher::Publisher(const Attempt& attempt, Progress& progress, Committer& committer, binlog::Gate* gate,
+                     Marker* marker, std::stop_token wind_down)
+    : attempt_(attempt),
+      progress_(progress),
+      committer_(committer),
+      gate_(gate),
+      marker_(marker),
+      wind_down_(std::move(wind_down)),
+      metrics_(attempt),
+      stored_at_(now()),
+      ungated_changes_(progress.read()) {}
+
+void Publisher::run(const std::function<void(const Vitals&)>& committed) {
+  PendingBatch batch;
+  std::exception_ptr failure;
   for (bool more = true; more;) {
     if (marker_ != nullptr) wait_for_marker();
-    more = store_.has_staged() ? handoff.take(parcel, kFloodBytes, Clock::now() + kFloodPause)
-                               : handoff.take(parcel, 1, std::min(Clock::now() + kTick, stored_at_ + kQuietInterval));
-    store_.verify_lease();
-    recorder_.taken(parcel);
-    if (gate_ != nullptr) pass_gate(parcel);
-    publish(parcel, more);
-    if (store_.has_staged()) continue;
-    if (marker_ != nullptr) marker_->add(parcel.number, parcel.output.marks);
-    recorder_.reached(parcel.progress);
-    recorder_.committed(store_.ledger().checkpoint());
-    published(parcel.progress);
+    more = take(batch);
+    if (!more) failure = attempt_.queue.failure();
+    committer_.verify_lease();
+    metrics_.taken(batch);
+    if (const auto fault = admit(attempt_, committer_, progress_.read(), batch)) {
+      failure = std::make_exception_ptr(*fault);
+      more = false;
+    }
+    if (gate_ != nullptr) pass_gate(batch);
+    if (!batch.output.messages.empty()) base::pass_step("gated");
+
+    Marks marks = marker_ != nullptr ? marks_of(batch.output) : Marks();
+    count_as_published(batch, marks);
+    metrics_.sending(batch);
+    publish(batch, !marks.empty(), more);
+    if (committer_.has_staged()) continue;
+    if (marker_ != nullptr) marker_->add(batch.number, marks);
+    metrics_.reached(batch.vitals, progress_);
+    metrics_.committed(progress_.checkpoint());
+    committed(batch.vitals);
   }
-  if (marker_ != nullptr) finish_marks(parcel, !handoff.failed());
+  if (marker_ != nullptr) finish_marks(failure == nullptr);
+  if (failure) std::rethrow_exception(failure);
 }
 
-void Publisher::publish(PendingBatch& parcel, bool more) {
-  Output& output = parcel.output;
-  recorder_.sending(parcel);
-  if (!store_.has_staged()) staging_since_ = Clock::now();
-  const bool flood = more && !parcel.urgent && output.marks.empty() && output.bytes() >= kFloodBytes &&
-                     output.bytes() <= BatchQueue::kOutsize && Clock::now() - staging_since_ < kLongestStaging;
-  Checkpoint next = checkpoint_after(parcel);
-  const Checkpoint& last = store_.ledger().checkpoint();
-  const bool due = !output.messages.empty() || !more || next.scans != last.scans || next.marks != last.marks ||
-                   Clock::now() - stored_at_ >= kQuietInterval;
-  using enum Committer::Storing;
-  store_.publish(output.messages, std::move(next), std::move(parcel.steps),
-                 flood ? after_more
-                 : due ? now
-                       : with_messages);
-  if (due) stored_at_ = Clock::now();
+bool Publisher::take(PendingBatch& batch) {
+  if (committer_.has_staged()) return attempt_.queue.take(batch, attempt_.sizes.backlog_bytes, now() + kBacklogPause);
+  return attempt_.queue.take(batch, 1, std::min(now() + kTick, stored_at_ + kQuietInterval));
 }
 
-void Publisher::pass_gate(PendingBatch& parcel) {
-  // Selected rows were read on the source, so only readers can lack them.
-  if (parcel.has_selected_rows && !config_.readers.empty())
-    parcel.claim.add(gate_->replicated_part(parcel.progress.read));
-  const auto give_up = config_.gate_timeout ? Clock::now() + *config_.gate_timeout : Clock::time_point::max();
-  gate_->open(std::move(parcel.claim));
+binlog::GateTarget Publisher::target_of(const PendingBatch& batch) {
+  binlog::GateTarget target;
+  bool has_selected_rows = false;
+  for (const Entry& entry : batch.entries) {
+    if (entry.outcomes == 0) continue;
+    has_selected_rows |= entry.kind == Entry::Kind::selection;
+    if (entry.kind != Entry::Kind::selection) target.add(entry.commit, attempt_.source_id);
+  }
+  const SourceConfig& source = attempt_.config.source;
+  const bool read_elsewhere = !source.readers.empty() || source.writer;
+  if (!read_elsewhere) return target;
+  if (const size_t end = end_of_changes(batch); end > 0)
+    ungated_changes_ = batch.position_before(end, progress_.read());
+  if (has_selected_rows && ungated_changes_) {
+    target.add(gate_->replicated_part(*ungated_changes_));
+    ungated_changes_.reset();
+  }
+  return target;
+}
+
+void Publisher::pass_gate(const PendingBatch& batch) {
+  const auto& timeout = attempt_.config.source.gate_timeout;
+  const base::Time give_up = timeout ? now() + *timeout : base::Time::max();
+  gate_->open(target_of(batch));
   // What is staged is readable, and its open transaction holds up the topic's consumers.
-  if (store_.has_staged() && gate_->wait(Clock::now() + kFloodPause)) {
-    store_.store(store_.ledger().checkpoint());
-    recorder_.committed(store_.ledger().checkpoint());
-    recorder_.taken(parcel);
+  if (committer_.has_staged() && gate_->wait(now() + kBacklogPause)) {
+    commit({});
+    metrics_.committed(progress_.checkpoint());
+    metrics_.taken(batch);
   }
   for (;;) {
-    const auto hold = gate_->wait(std::min(Clock::now() + kTick, give_up));
-    status_.update([&](StatusReport& figures) {
+    const auto hold = gate_->wait(std::min(now() + kTick, give_up));
+    attempt_.status.update([&](StatusReport& report) {
       gate_->take_times(
-          [&](const std::string& server, auto time) { figures.gate_seconds[server] += in_seconds(time); });
+          [&](const std::string& server, auto time) { report.gate_seconds[server] += base::in_seconds(time); });
     });
     if (!hold) return;
-    if (Clock::now() >= give_up) {
+    if (now() >= give_up) {
       spdlog::warn("gate_timeout has passed, so messages leave before they are readable on {}", hold->server);
       return;
     }
@@ -86,34 +132,60 @@ void Publisher::pass_gate(PendingBatch& parcel) {
   }
 }
 
+void Publisher::count_as_published(PendingBatch& batch, const Marks& marks) {
+  for (Entry& entry : batch.entries) {
+    if (entry.kind == Entry::Kind::transaction)
+      progress_.pass_transaction(entry.commit, std::move(entry.oldest_prepare));
+    if (entry.kind == Entry::Kind::part) progress_.pass_part(entry.commit, entry.extras->done);
+    if (entry.kind == Entry::Kind::gap) progress_.pass_to(entry.commit.start);
+    if (!entry.extras) continue;
+    progress_.learn(std::move(entry.extras->schema_steps));
+    for (const ScanUpdate& update : entry.extras->scan_updates) progress_.update_scan(update);
+  }
+  progress_.advance();
+  if (marker_ == nullptr) return;
+  Marks pending = marker_->pending();
+  for (const MarkGroup& group : marks.groups()) pending.add(group);
+  progress_.set_marks(std::move(pending));
+}
+
+void Publisher::publish(PendingBatch& batch, bool has_marks, bool more) {
+  sinks::Batch& messages = batch.output.messages;
+  if (!committer_.has_staged()) staging_since_ = now();
+  const size_t bytes = batch.output.bytes();
+  const bool is_backlog = more && !batch.flush_now && !has_marks && bytes >= attempt_.sizes.backlog_bytes &&
+                          bytes <= 2 * attempt_.sizes.batch_bytes && now() - staging_since_ < kLongestStaging;
+  if (is_backlog && committer_.stage(messages)) return;
+  if (!messages.empty() || committer_.has_staged() || progress_.has_unsealed_work()) return commit(messages);
+  if (more && now() - stored_at_ < kQuietInterval) return;
+  if (progress_.is_unsealed()) commit(messages);
+  stored_at_ = now();
+}
+
+void Publisher::commit(const sinks::Batch& messages) {
+  committer_.commit(messages, progress_.seal());
+  stored_at_ = now();
+}
+
 void Publisher::wait_for_marker() {
-  while (!marker_->wait_for_room(Clock::now() + kTick)) {
-    keep_waiting(fmt::format("{} to mark the rows that were sent", writer_endpoint(config_).label()));
+  while (!marker_->wait_for_room(now() + kTick)) {
+    keep_waiting(fmt::format("{} to mark the rows that were sent", writer_endpoint(attempt_.config.source).label()));
   }
 }
 
 // Marks that are not made now stay in the checkpoint.
-void Publisher::finish_marks(const PendingBatch& last, bool job_is_done) {
-  while (!marker_->wait_until_settled(last.number, Clock::now() + kTick) && job_is_done) {
-    keep_waiting(fmt::format("{} to mark the rows that were sent", writer_endpoint(config_).label()));
+void Publisher::finish_marks(bool is_over) {
+  while (!marker_->wait_until_done(now() + kTick) && is_over) {
+    keep_waiting(fmt::format("{} to mark the rows that were sent", writer_endpoint(attempt_.config.source).label()));
   }
-  store_.store(checkpoint_after(last));
-}
-
-Checkpoint Publisher::checkpoint_after(const PendingBatch& parcel) const {
-  const Progress& progress = parcel.progress;
-  Checkpoint next{store_.ledger().checkpoint().published, progress.resume(), progress.partial, progress.scans};
-  next.published.advance(progress.read);
-  if (marker_ == nullptr) return next;
-  next.marks = marker_->pending();
-  for (const MarkGroup& group : parcel.output.marks.groups()) next.marks.add(group);
-  return next;
+  progress_.set_marks(marker_->pending());
+  if (progress_.is_unsealed()) commit({});
 }
 
 void Publisher::keep_waiting(const std::string& reason) {
-  if (shutdown_.wind_down.stop_requested()) throw base::Stopped();
-  store_.verify_lease();
-  status_.waiting(Status::Part::stream, reason);
+  if (wind_down_.stop_requested()) throw base::Stopped();
+  committer_.verify_lease();
+  attempt_.status.waiting(Status::Part::stream, reason);
 }
 
 }  // namespace connector

@@ -1,50 +1,50 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
+#include <optional>
 
-#include "base/shutdown.h"
-#include "binlog/gate/server_gate.h"
-#include "connector/config/config.h"
-#include "connector/monitor/status.h"
 #include "connector/pipeline/publish_metrics.h"
-#include "connector/queue/batch_queue.h"
 #include "connector/state/committer.h"
 #include "connector/writeback/marker.h"
 
 namespace connector {
 
-// The half of the pipeline that takes parcels through the gate to the sink. Nothing else moves the checkpoint of a
-// running stream. It borrows all that it is given, for one thread.
+// The work of the main thread: takes batches from the queue through admission and the gate to the sink, and tells
+// Progress of them. It borrows all that it is given.
 class Publisher {
  public:
   // `gate` is null if it is switched off, and `marker` if nothing may be written to MySQL.
-  Publisher(const SourceConfig& config, binlog::ServerGate* gate, Marker* marker, Committer& store, Status& status,
-            base::Shutdown shutdown)
-      : config_(config), gate_(gate), marker_(marker), store_(store), status_(status), shutdown_(std::move(shutdown)) {}
+  Publisher(const Attempt& attempt, Progress& progress, Committer& committer, binlog::Gate* gate, Marker* marker,
+            std::stop_token wind_down);
 
-  // Returns after the last parcel; `published` hears of each commit. Throws the faults and outages of the gate and the
-  // sink.
-  void run(BatchQueue& handoff, const std::function<void(const Progress&)>& published);
+  // Returns after the last batch of a run that is over, and otherwise throws what ended the queue, or the faults and
+  // outages of the gate and the sink. `committed` hears of each commit.
+  void run(const std::function<void(const Vitals&)>& committed);
 
  private:
-  void pass_gate(PendingBatch& parcel);
-  void publish(PendingBatch& parcel, bool more);
+  bool take(PendingBatch& batch);
+  binlog::GateTarget target_of(const PendingBatch& batch);
+  void pass_gate(const PendingBatch& batch);
+  void count_as_published(PendingBatch& batch, const Marks& marks);
+  void publish(PendingBatch& batch, bool has_marks, bool more);
+  void commit(const sinks::Batch& messages);
   void wait_for_marker();
-  void finish_marks(const PendingBatch& last, bool job_is_done);
-  Checkpoint checkpoint_after(const PendingBatch& parcel) const;
+  void finish_marks(bool is_over);
   // Throws if the stream should wait no longer.
   void keep_waiting(const std::string& reason);
+  base::Time now() const { return attempt_.scheduler.now(); }
 
-  const SourceConfig& config_;
-  binlog::ServerGate* gate_;
+  const Attempt& attempt_;
+  Progress& progress_;
+  Committer& committer_;
+  binlog::Gate* gate_;
   Marker* marker_;
-  Committer& store_;
-  Status& status_;
-  base::Shutdown shutdown_;
-  std::chrono::steady_clock::time_point stored_at_ = std::chrono::steady_clock::now();
-  std::chrono::steady_clock::time_point staging_since_;
-  PublishMetrics recorder_{status_};
+  std::stop_token wind_down_;
+  PublishMetrics metrics_;
+  base::Time stored_at_;
+  base::Time staging_since_;
+  // A selected row is as some transaction before this position left it. Empty once the gate has passed that.
+  std::optional<binlog::Position> ungated_changes_;
 };
 
 }  // namespace connector

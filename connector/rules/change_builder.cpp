@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "connector/expression/columns.h"
+#include "connector/format/columns.h"
 #include "sinks/topic_name.h"
 
 namespace connector {
@@ -24,9 +24,9 @@ std::string debezium_topic(std::string_view name, const binlog::TableName& table
 
 ChangeBuilder::ChangeBuilder(const Config& config, const RuleConfig& rule, const binlog::TableDef& table,
                              std::span<const size_t> excluded)
-    : plan_(config.name, rule.debezium ? ChangeFormat::debezium : ChangeFormat::json, table, excluded),
+    : encoder_(config.name, rule.debezium ? ChangeFormat::debezium : ChangeFormat::json, table, excluded),
       topic_(config.topic_prefix + debezium_topic(config.name, table.name)),
-      exchange_(config.sink.kind == sinks::Options::Kind::amqp ? rule.exchange.literals.front() : ""),
+      exchange_(config.sink.driver->routes_by_exchange ? rule.exchange.literals.front() : ""),
       rule_hash_(hash_names({table.name.database, table.name.table, "", config.name})),
       excluded_(excluded.begin(), excluded.end()) {
   if (const auto found = std::ranges::find_first_of(excluded, table.key); found != excluded.end()) {
@@ -37,60 +37,66 @@ ChangeBuilder::ChangeBuilder(const Config& config, const RuleConfig& rule, const
   }
 }
 
-void ChangeBuilder::write(const binlog::Change& change, uint64_t ordinal, RenderContext& writer) {
-  const auto id = [&](IdPart part) { return MessageId(rule_hash_, writer.transaction_hash(), ordinal, part); };
-  const sinks::Payload first_key = key(change.before ? change.before : change.after, writer.buffers().key);
+void ChangeBuilder::build(const Occasion& occasion, std::span<const IncludedRows> /*included*/,
+                          RenderContext& context) {
+  occasion.cause == Cause::log ? build_logged(occasion.change, occasion.ordinal, context)
+                               : build_scanned(occasion.row(), context);
+}
+
+void ChangeBuilder::build_logged(const binlog::Change& change, uint64_t ordinal, RenderContext& context) {
+  const auto id = [&](IdPart part) { return MessageId(rule_hash_, context.transaction_hash(), ordinal, part); };
+  const sinks::Payload first_key = key(change.before ? change.before : change.after, context.buffers().key);
   if (!change.after) {
-    send(id(IdPart::message), first_key, envelope(ChangeOp::remove, change, writer), {}, writer);
-    if (plan_.has_key()) send(id(IdPart::tombstone), first_key, {}, {}, writer);
-  } else if (!change.before || !plan_.has_key() || !changes_key(change.before, change.after)) {
+    send(id(IdPart::message), first_key, envelope(ChangeOp::remove, change, context), {}, context);
+    if (encoder_.has_key()) send(id(IdPart::tombstone), first_key, {}, {}, context);
+  } else if (!change.before || !encoder_.has_key() || !changes_key(change.before, change.after)) {
     const ChangeOp op = change.before ? ChangeOp::update : ChangeOp::create;
-    send(id(IdPart::message), first_key, envelope(op, change, writer), {}, writer);
+    send(id(IdPart::message), first_key, envelope(op, change, context), {}, context);
   } else {
-    const sinks::Payload second_key = key(change.after, writer.buffers().other_key);
+    const sinks::Payload second_key = key(change.after, context.buffers().other_key);
     const sinks::Header new_key[] = {{"__debezium.newkey", second_key.bytes}};
     const sinks::Header old_key[] = {{"__debezium.oldkey", first_key.bytes}};
-    send(id(IdPart::message), first_key, envelope(ChangeOp::remove, change, writer), new_key, writer);
-    send(id(IdPart::tombstone), first_key, {}, new_key, writer);
-    send(id(IdPart::new_key), second_key, envelope(ChangeOp::create, change, writer), old_key, writer);
+    send(id(IdPart::message), first_key, envelope(ChangeOp::remove, change, context), new_key, context);
+    send(id(IdPart::tombstone), first_key, {}, new_key, context);
+    send(id(IdPart::new_key), second_key, envelope(ChangeOp::create, change, context), old_key, context);
   }
 }
 
-void ChangeBuilder::write_scanned(const binlog::Row& row, RenderContext& writer) {
+void ChangeBuilder::build_scanned(const binlog::Row& row, RenderContext& context) {
   // Excluded columns stay out of the id too, or they could be found by trying values.
-  std::string& content = writer.buffers().id;
+  std::string& content = context.buffers().id;
   content.clear();
   for (size_t column = 0; column < row.table().columns.size(); ++column) {
     if (std::ranges::count(excluded_, column) == 0) append_cell(content, row, column);
   }
-  send({rule_hash_, base::hash_bytes(content), 0, IdPart::scan}, key(row, writer.buffers().key),
-       envelope(ChangeOp::read, {.after = row}, writer), {}, writer);
+  send({rule_hash_, base::hash_bytes(content), 0, IdPart::scan}, key(row, context.buffers().key),
+       envelope(ChangeOp::read, {.after = row}, context), {}, context);
 }
 
-void ChangeBuilder::write_truncate(uint64_t log_offset, RenderContext& writer) {
-  send({rule_hash_, writer.transaction_hash(), 0, IdPart::truncate}, {},
-       envelope(ChangeOp::truncate, {.log_offset = log_offset}, writer), {}, writer);
+void ChangeBuilder::build_truncate(RenderContext& context) {
+  send({rule_hash_, context.transaction_hash(), 0, IdPart::truncate}, {},
+       envelope(ChangeOp::truncate, {.log_offset = context.commit().start.offset}, context), {}, context);
 }
 
 sinks::Payload ChangeBuilder::key(const binlog::Row& row, std::string& buffer) {
-  if (!plan_.has_key()) return {};
+  if (!encoder_.has_key()) return {};
   buffer.clear();
-  plan_.append_key(buffer, row);
+  encoder_.append_key(buffer, row);
   return {sinks::Content::json, buffer};
 }
 
-sinks::Payload ChangeBuilder::envelope(ChangeOp op, const binlog::Change& change, RenderContext& writer) {
-  std::string& body = writer.buffers().body;
+sinks::Payload ChangeBuilder::envelope(ChangeOp op, const binlog::Change& change, RenderContext& context) {
+  std::string& body = context.buffers().body;
   body.clear();
-  plan_.append_envelope(body, op, op == ChangeOp::create ? binlog::Row() : change.before,
-                        op == ChangeOp::remove ? binlog::Row() : change.after, writer.change_source(),
-                        change.log_offset, change.row_in_event);
+  encoder_.append_envelope(body, op, op == ChangeOp::create ? binlog::Row() : change.before,
+                           op == ChangeOp::remove ? binlog::Row() : change.after, context.change_source(),
+                           change.log_offset, change.row_in_event);
   return {sinks::Content::json, body};
 }
 
 void ChangeBuilder::send(const MessageId& id, sinks::Payload key, sinks::Payload body,
-                         std::span<const sinks::Header> headers, RenderContext& writer) const {
-  writer.add({.id = id.text(), .topic = topic_, .exchange = exchange_, .key = key, .body = body, .headers = headers});
+                         std::span<const sinks::Header> headers, RenderContext& context) const {
+  context.add({.id = id.text(), .topic = topic_, .exchange = exchange_, .key = key, .body = body, .headers = headers});
 }
 
 }  // namespace connector

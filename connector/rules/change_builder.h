@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "connector/format/change_format.h"
+#include "connector/rules/compiled_rule.h"
 #include "connector/rules/message_id.h"
-#include "connector/rules/rule.h"
 
 namespace connector {
 
@@ -18,17 +18,18 @@ class ChangeBuilder final : public MessageBuilder {
   ChangeBuilder(const Config& config, const RuleConfig& rule, const binlog::TableDef& table,
                 std::span<const size_t> excluded);
 
-  void write(const binlog::Change& change, uint64_t ordinal, RenderContext& writer) override;
-  void write_scanned(const binlog::Row& row, RenderContext& writer) override;
-  void write_truncate(uint64_t log_offset, RenderContext& writer);
+  void build(const Occasion& occasion, std::span<const IncludedRows> included, RenderContext& context) override;
+  void build_truncate(RenderContext& context);
 
  private:
+  void build_logged(const binlog::Change& change, uint64_t ordinal, RenderContext& context);
+  void build_scanned(const binlog::Row& row, RenderContext& context);
   sinks::Payload key(const binlog::Row& row, std::string& buffer);
-  sinks::Payload envelope(ChangeOp op, const binlog::Change& change, RenderContext& writer);
+  sinks::Payload envelope(ChangeOp op, const binlog::Change& change, RenderContext& context);
   void send(const MessageId& id, sinks::Payload key, sinks::Payload body, std::span<const sinks::Header> headers,
-            RenderContext& writer) const;
+            RenderContext& context) const;
 
-  EnvelopeEncoder plan_;
+  EnvelopeEncoder encoder_;
   std::string topic_;  // with the prefix
   std::string exchange_;
   base::Hash rule_hash_;

@@ -6,10 +6,10 @@
 #include <algorithm>
 
 #include "base/words.h"
-#include "connector/expression/columns.h"
+#include "connector/format/columns.h"
 #include "connector/rules/change_builder.h"
 #include "connector/rules/event_builder.h"
-#include "connector/writeback/writeback_plan.h"
+#include "connector/rules/writeback_plan.h"
 
 namespace connector {
 namespace {
@@ -55,18 +55,32 @@ void validate_exclusion(const ExcludedColumn& excluded, Tables tables, const bin
   spdlog::warn("{}", problem);
 }
 
-void validate_inclusions(const Rule& rule, const std::map<binlog::TableName, binlog::TablePtr>& tables,
-                         const binlog::Schemas& earlier) {
-  if (rule.config->includes.empty()) return;
-  for (CompiledInclude& inclusion : static_cast<EventBuilder&>(*rule.layout).inclusions()) {
-    const auto found = tables.find(inclusion.table());
+void validate_includes(const CompiledRule& rule, const std::map<binlog::TableName, binlog::TablePtr>& tables,
+                       const binlog::Schemas& earlier) {
+  for (CompiledInclude& include : rule.builder->includes()) {
+    const auto found = tables.find(include.table());
     if (found == tables.end()) {
-      throw base::ConfigError(
-          fmt::format("{}: there is no table {}", inclusion.config().origin, inclusion.table().text()),
-          "check its spelling, and that the user may SELECT it");
+      throw base::ConfigError(fmt::format("{}: there is no table {}", include.config().origin, include.table().text()),
+                              "check its spelling, and that the user may SELECT it");
     }
-    if (!has_lost_a_column(*found->second, earlier)) inclusion.compile(found->second);
+    if (!has_lost_a_column(*found->second, earlier)) include.compile(found->second);
   }
+}
+
+BoundRule bind_rule(const Config& config, const Identities& identities, size_t index, const binlog::TablePtr& table) {
+  const RuleConfig& rule = config.rules[index];
+  BoundRule bound{index,
+                  &rule,
+                  table,
+                  identities.key(index),
+                  identities.salts(index, table->name),
+                  check_writeback(rule, *table),
+                  table->key};
+  std::ranges::copy(bound.unchanged_for_mark, std::back_inserter(bound.kept_columns));
+  for (const Resend& resend : rule.resends) {
+    if (resend.count) bound.kept_columns.push_back(find_column(*table, *resend.count));
+  }
+  return bound;
 }
 
 }  // namespace
@@ -78,30 +92,41 @@ bool captures(const Config& config, const binlog::TableName& table, bool fold_ca
   });
 }
 
-std::vector<Rule> compile_rules(const Config& config, const binlog::TableDef& table, bool fold_case,
-                                std::vector<base::ConfigError>& doubts) {
-  std::vector<Rule> rules;
+bool captures_in(const Config& config, std::string_view database, bool fold_case) {
+  const auto includes = [&](const Include& include) { return include.table.matches_database(database, fold_case); };
+  return std::ranges::any_of(config.rules, [&](const RuleConfig& rule) {
+    return rule.tables.reaches(database, fold_case) || std::ranges::any_of(rule.includes, includes);
+  });
+}
+
+std::vector<CompiledRule> compile_rules(const Config& config, const Identities& identities,
+                                        const binlog::TablePtr& table, bool fold_case,
+                                        std::vector<base::ConfigError>& doubts) {
+  std::vector<CompiledRule> rules;
   const RuleConfig* changes = nullptr;
-  for (const RuleConfig& rule : config.rules) {
-    if (!rule.tables.matches(table.name, fold_case)) continue;
-    const std::vector<size_t> excluded = excluded_columns(rule, table, fold_case);
-    std::unique_ptr<MessageBuilder> layout;
+  for (size_t index = 0; index < config.rules.size(); ++index) {
+    const RuleConfig& rule = config.rules[index];
+    if (!rule.tables.matches(table->name, fold_case)) continue;
+    const std::vector<size_t> excluded = excluded_columns(rule, *table, fold_case);
+    auto bound = std::make_shared<const BoundRule>(bind_rule(config, identities, index, table));
+    std::unique_ptr<MessageBuilder> builder;
     if (!rule.is_changes()) {
-      layout = std::make_unique<EventBuilder>(config, rule, table, excluded, fold_case);
+      builder = std::make_unique<EventBuilder>(config, *bound, excluded, fold_case);
     } else if (const RuleConfig* earlier = std::exchange(changes, &rule)) {
       throw base::ConfigError(fmt::format("{}: the [[changes]] at {} already sends {}, to the same topic", rule.origin,
-                                          earlier->origin, table.name.text()),
+                                          earlier->origin, table->name.text()),
                               "add the table to the `exclude` of one of them");
     } else {
-      layout = std::make_unique<ChangeBuilder>(config, rule, table, excluded);
+      builder = std::make_unique<ChangeBuilder>(config, rule, *table, excluded);
     }
-    rules.push_back({&rule, Filter(rule, table, doubts), std::move(layout), check_writeback(rule, table)});
+    rules.push_back({std::move(bound), Filter(rule.trigger, *table, doubts), std::move(builder)});
   }
   return rules;
 }
 
 void validate_rules(const Config& config, Tables tables, std::span<const binlog::SchemaChange> at_resume,
                     bool fold_case) {
+  const Identities identities(config, {}, fold_case);
   binlog::Schemas earlier;
   for (const binlog::SchemaChange& change : at_resume) binlog::apply_change(change, earlier);
   std::map<binlog::TableName, binlog::TablePtr> by_name;
@@ -109,8 +134,8 @@ void validate_rules(const Config& config, Tables tables, std::span<const binlog:
   for (const binlog::TablePtr& table : tables) {
     if (has_lost_a_column(*table, earlier)) continue;
     std::vector<base::ConfigError> doubts;
-    for (const Rule& rule : compile_rules(config, *table, fold_case, doubts))
-      validate_inclusions(rule, by_name, earlier);
+    for (const CompiledRule& rule : compile_rules(config, identities, table, fold_case, doubts))
+      validate_includes(rule, by_name, earlier);
     if (!doubts.empty()) throw base::ConfigError(doubts.front());
   }
   for (const RuleConfig& rule : config.rules) {

@@ -1,13 +1,13 @@
 #include "connector/rules/dead_letter.h"
 
-#include "connector/expression/columns.h"
+#include "connector/format/columns.h"
 #include "connector/format/value_json.h"
 #include "connector/rules/message_id.h"
 
 namespace connector {
 
-void write_dead_letter(const Config& config, const RuleConfig& rule, const binlog::Row& row, uint64_t ordinal,
-                       std::string_view reason, RenderContext& writer) {
+void write_dead_letter(const Config& config, const Outcome& outcome, const binlog::Row& row, RenderContext& context) {
+  const RuleConfig& rule = *outcome.rule->config;
   const binlog::TableDef& table = row.table();
   std::string key;
   append_key_object(key, row);
@@ -19,25 +19,26 @@ void write_dead_letter(const Config& config, const RuleConfig& rule, const binlo
   };
   add("table", table.name.text());
   add("rule", rule.origin);
-  add("reason", reason);
+  add("reason", outcome.why->what());
   std::vector<sinks::Header> headers{{"type", "DeadLetter"}};
-  bool from_log = false;
-  for (const sinks::Header& header : writer.event_headers()) {
+  for (const sinks::Header& header : context.event_headers()) {
     headers.push_back(header);
-    from_log |= header.name == "position";
     if (header.name == "position") add(header.name, header.value);
   }
   body.append(R"("key":)").append(key).append(1, '}');
 
-  const MessageId id(hash_names({table.name.database, table.name.table, rule.identity}),
-                     from_log ? writer.transaction_hash() : base::hash_bytes(key), ordinal, IdPart::dead_letter);
+  const IdSalts& salts = outcome.rule->salts;
+  const base::Hash by_rule = salted(hash_names({table.name.database, table.name.table, rule.identity}), salts.twin);
+  const MessageId id = outcome.cause == Cause::log
+                           ? MessageId(by_rule, context.transaction_hash(), outcome.ordinal, IdPart::dead_letter)
+                           : MessageId(salted(by_rule, salts.name), base::hash_bytes(key), 0, IdPart::dead_letter);
   const std::string topic = config.topic_prefix + config.dead_letter;
-  writer.add({id.text(),
-              topic,
-              RuleConfig::kDefaultExchange,
-              {sinks::Content::json, key},
-              {sinks::Content::json, body},
-              headers});
+  context.add({id.text(),
+               topic,
+               RuleConfig::kDefaultExchange,
+               {sinks::Content::json, key},
+               {sinks::Content::json, body},
+               headers});
 }
 
 }  // namespace connector

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <deque>
 #include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "connector/include/compiled_include.h"
+#include "connector/rules/compiled_rule.h"
 #include "connector/rules/message_id.h"
-#include "connector/rules/rule.h"
 
 namespace connector {
 
@@ -16,28 +15,29 @@ namespace connector {
 class EventBuilder final : public MessageBuilder {
  public:
   // Throws ConfigError.
-  EventBuilder(const Config& config, const RuleConfig& rule, const binlog::TableDef& table,
-               std::span<const size_t> excluded, bool fold_case);
+  EventBuilder(const Config& config, const BoundRule& bound, std::span<const size_t> excluded, bool fold_case);
 
-  void write(const binlog::Change& change, uint64_t ordinal, RenderContext& writer) override;
-  void write_scanned(const binlog::Row& row, RenderContext& writer) override;
-
-  std::deque<CompiledInclude>& inclusions() { return inclusions_; }
+  std::span<CompiledInclude> includes() override { return includes_; }
+  void build(const Occasion& occasion, std::span<const IncludedRows> included, RenderContext& context) override;
 
  private:
-  // An id that depends only on the table, the key and the type, so that every copy of a row's message has the same.
+  // An id that does not depend on a transaction or on the topic, so that every copy of a row's message has the same.
   MessageId id_of_row(const binlog::Row& row, RenderContext::Buffers& buffers) const;
-  void send(const binlog::Change& change, const MessageId& hashed_id, RenderContext& writer);
+  std::optional<std::string_view> fill(const CompiledTemplate& text, const binlog::Row& row, std::string& out,
+                                       RenderContext::Buffers& buffers) const {
+    return text.fill(row, included_texts_, out, buffers.scratch);
+  }
   std::string_view topic(const binlog::Row& row, RenderContext::Buffers& buffers) const;
   sinks::Payload payload(const binlog::Row& row, std::string& buffer) const;
-  void collect_headers(const binlog::Row& row, RenderContext& writer) const;
+  void collect_headers(const binlog::Row& row, RenderContext& context) const;
 
   const RuleConfig& rule_;
-  sinks::Options::Kind sink_;
+  const sinks::Driver& sink_;
   base::Hash rule_hash_;
   base::Hash type_hash_;
   size_t prefix_size_;
-  std::deque<CompiledInclude> inclusions_;
+  std::vector<CompiledInclude> includes_;
+  std::vector<std::optional<std::string>> included_texts_;  // by slot
   CompiledTemplate type_;
   CompiledTemplate topic_;
   CompiledTemplate exchange_;

@@ -28,6 +28,10 @@ base::Hash hash_names(std::initializer_list<std::string_view> names) {
   return base::hash_bytes({bytes.data(), bytes.size()});
 }
 
+base::Hash salted(const base::Hash& hash, std::string_view salt) {
+  return salt.empty() ? hash : hash_names({fmt::format("{:016x}{:016x}", hash.high, hash.low), salt});
+}
+
 base::Hash hash_transaction(const binlog::Commit& commit, std::string_view server_uuid, std::string& scratch) {
   scratch = commit.gtid ? "" : server_uuid;
   commit.append_name(scratch += '\0');

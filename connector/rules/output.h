@@ -1,50 +1,72 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <string>
 #include <vector>
 
-#include "connector/state/marks.h"
+#include "base/error.h"
+#include "binlog/value/row.h"
+#include "connector/state/identities.h"
 #include "sinks/batch.h"
 
 namespace connector {
 
-// Numbers of messages, by index into Config::rules.
-struct Tally {
-  std::vector<uint64_t> counts;
-
-  void add(size_t rule, uint64_t messages) {
-    if (counts.size() <= rule) counts.resize(rule + 1);
-    counts[rule] += messages;
-  }
-  void add(const Tally& other) {
-    for (size_t rule = 0; rule < other.counts.size(); ++rule) add(rule, other.counts[rule]);
-  }
+// One rule on one definition of one table. Immutable, so any thread may read it. It borrows the config.
+struct BoundRule {
+  size_t index = 0;  // into Config::rules
+  const RuleConfig* config = nullptr;
+  binlog::TablePtr table;
+  std::string key;  // Identities::key
+  IdSalts salts;
+  std::vector<size_t> unchanged_for_mark;  // see check_writeback
+  std::vector<size_t> kept_columns;        // all that a mark or a dead letter needs of a row
 };
 
-// What rules have made and the pipeline has not yet taken.
-struct Output {
+// Why a row is rendered.
+enum class Cause : uint8_t { log, snapshot, resend };
+
+// What one rule made of one row.
+struct Outcome {
+  enum class Kind : uint8_t { sent, filtered, unsendable };
+
+  Kind kind = Kind::sent;
+  Cause cause = Cause::log;
+  binlog::Row::Origin origin = binlog::Row::Origin::log;
+  bool has_row = true;      // false for a TRUNCATE
+  bool row_remains = true;  // false for a delete
+  uint32_t messages = 0;    // they follow those of the outcome before
+  uint64_t ordinal = 0;     // counts the changes to this table in the transaction
+  size_t cells = 0;         // where its Output has the kept columns
+  const Resend* resend = nullptr;
+  std::shared_ptr<const BoundRule> rule;
+  // If it is unsendable. The fix is empty where the rule or the row is at fault, and not the sink.
+  std::shared_ptr<const base::Fault> why;
+};
+
+// Messages, and the outcomes that they belong to; those that are `filtered` are not kept. One thread at a time.
+class Output {
+ public:
   sinks::Batch messages;
-  Marks marks;  // to make once the messages are acknowledged
-  Tally tally;
-  uint64_t dead_letters = 0;
+  std::vector<Outcome> outcomes;
 
-  size_t bytes() const { return messages.bytes() + marks.bytes(); }
+  // `row` is false for a TRUNCATE.
+  void add(Outcome outcome, const binlog::Row& row);
+  // The outcome's row, with NULL in all but the kept columns. It borrows from this object and from `cells`.
+  binlog::Row row_of(const Outcome& outcome, std::vector<std::string_view>& cells) const;
 
-  void take_from(Output& other) {
-    messages.append(other.messages);
-    if (!other.marks.empty()) marks.take_from(other.marks);
-    tally.add(other.tally);
-    dead_letters += other.dead_letters;
-    other.clear();
-  }
+  size_t bytes() const { return messages.bytes() + cells_.size() + outcomes.size() * sizeof(Outcome); }
+  // About what the marks of these outcomes will take in a checkpoint.
+  size_t mark_bytes() const { return mark_bytes_; }
 
+  void take_from(Output& other);
   // Keeps its buffers.
-  void clear() {
-    messages.clear();
-    if (!marks.empty()) marks = {};
-    tally.counts.clear();
-    dead_letters = 0;
-  }
+  void clear();
+
+ private:
+  std::string cells_;
+  size_t mark_bytes_ = 0;
+  std::string last_expected_;  // marks that expect the same values share a group
 };
 
 }  // namespace connector

@@ -5,7 +5,6 @@
 #include "connector/config/times.h"
 #include "connector/format/value_text.h"
 #include "connector/rules/message_id.h"
-#include "connector/rules/row_fault.h"
 
 namespace connector {
 
@@ -42,9 +41,7 @@ std::span<const sinks::Header> RenderContext::event_headers() {
 }
 
 void RenderContext::add(const sinks::Message& message) {
-  if (replay_ && !replay_->passes(message)) return;
-  if (const auto found = refused_.find(message.id); found != refused_.end()) throw RowFault(found->second);
-  batch_->add(message);
+  if (!replay_ || replay_->passes(message)) batch_->add(message);
 }
 
 }  // namespace connector

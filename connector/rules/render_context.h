@@ -1,24 +1,17 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/hash.h"
-#include "binlog/wire/malformed.h"
 #include "binlog/wire/position.h"
 #include "connector/format/change_format.h"
 #include "connector/rules/replay_filter.h"
 #include "sinks/batch.h"
 
 namespace connector {
-
-class IncludeResolver;
-
-// Why the sink will never take the messages with these ids.
-using Refusals = std::map<std::string, base::Fault, std::less<>>;
 
 // What all rules write their messages with: the facts of the current transaction, each worked out when it is first
 // asked for, and buffers that are kept from row to row. One thread.
@@ -36,29 +29,26 @@ class RenderContext {
     std::vector<sinks::Header> headers;
   };
 
-  // Borrows `relatives`.
-  RenderContext(std::string server_uuid, std::optional<ReplayFilter> replay, IncludeResolver& relatives)
-      : server_uuid_(std::move(server_uuid)), replay_(std::move(replay)), relatives_(relatives) {}
+  RenderContext(std::string server_uuid, std::optional<ReplayFilter> replay)
+      : server_uuid_(std::move(server_uuid)), replay_(std::move(replay)) {}
 
-  // Borrows all three until the next call. `before` is the position just before the transaction; a scan has none.
+  // Borrows all three until the next call. `before` is the position just before the transaction; a selected row has
+  // none.
   void begin(const binlog::Commit& commit, const binlog::Position* before, sinks::Batch& batch);
 
+  const binlog::Commit& commit() const { return *commit_; }
   const base::Hash& transaction_hash();
   const ChangeSource& change_source();
   // `position`, `committed_at` and `replay`, as far as they apply.
   std::span<const sinks::Header> event_headers();
-  IncludeResolver& relatives() { return relatives_; }
   Buffers& buffers() { return buffers_; }
 
-  // Copies the message to the batch, or throws, as a RowFault, what its id was refused with.
+  // Copies the message to the batch, unless a replay's filter leaves it out.
   void add(const sinks::Message& message);
-  void refuse(const std::string& id, const base::Fault& fault) { refused_.insert_or_assign(id, fault); }
 
  private:
   std::string server_uuid_;
   std::optional<ReplayFilter> replay_;
-  IncludeResolver& relatives_;
-  Refusals refused_;
   Buffers buffers_;
 
   const binlog::Commit* commit_ = nullptr;

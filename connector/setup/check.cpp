@@ -8,10 +8,9 @@
 #include "binlog/gate/server_gate.h"
 #include "binlog/search/locate.h"
 #include "binlog/stream/preflight.h"
-#include "connector/monitor/report.h"
 #include "connector/setup/check_rules.h"
 #include "connector/setup/forecast.h"
-#include "connector/state/checkpoint.h"
+#include "connector/state/codec.h"
 #include "connector/writeback/inspection.h"
 
 namespace connector {
@@ -31,16 +30,14 @@ std::optional<Checkpoint> check_sink(const Config& config, const std::stop_token
   std::optional<Checkpoint> checkpoint;
   passes(report, [&] {
     const auto sink = sinks::make_sink(config.sink);
-    if (const auto stored = sink->peek(base::Deadline(stop).token())) checkpoint = Checkpoint::decode(stored->head);
+    if (const auto stored = sink->peek(base::Deadline(stop).token())) checkpoint = decode_state(*stored).checkpoint;
     sink->probe(exchanges, base::Deadline(stop).token());
     report(
-        {Level::ok, fmt::format("{} {}", sink_label(config.sink),
+        {Level::ok, fmt::format("{} {}", config.sink.label(),
                                 checkpoint ? "has the offset " + checkpoint->published.text() : "has no offset yet")});
   });
-  if (config.sink.kind == sinks::Options::Kind::kafka && config.sink.exactly_once) {
-    report({Level::note,
-            "Java and Spring consumers also see aborted messages unless they set isolation.level=read_committed"});
-  }
+  const std::string_view advice = config.sink.driver->advice_for_exactly_once;
+  if (config.sink.exactly_once && !advice.empty()) report({Level::note, std::string(advice)});
   return checkpoint;
 }
 
@@ -97,7 +94,8 @@ void check_source(const Config& config, const std::optional<Checkpoint>& stored,
   });
   check_gate(config, source, report);
 
-  const ScanPlan scans(config, stored ? stored->scans : std::vector<ScanRecord>(), survey.names, fold_case);
+  const Checkpoint checkpoint = stored.value_or(Checkpoint());
+  const ScanPlan scans(config, Identities(config, checkpoint, fold_case), checkpoint, survey.names, fold_case);
   report_all(report, scan_problems(scans, survey.tables));
   bool can_write = false;
   passes(report, [&] {

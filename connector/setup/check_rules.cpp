@@ -6,7 +6,7 @@
 
 #include "base/words.h"
 #include "binlog/schema/information_schema.h"
-#include "connector/expression/columns.h"
+#include "connector/format/columns.h"
 #include "connector/rules/compile.h"
 
 namespace connector {
@@ -34,8 +34,8 @@ Names named_columns(const RuleConfig& rule) {
                                   rule.id.value_or(Template())};
   for (const auto& header : rule.headers) templates.push_back(header.value);
   for (const Template& text : templates) names.insert(names.end(), text.columns.begin(), text.columns.end());
-  collect(rule.when, names);
-  collect(rule.was, names);
+  collect(rule.trigger.when, names);
+  collect(rule.trigger.was, names);
   if (rule.mark_sent) {
     collect(rule.mark_sent->from, names);
     collect(rule.mark_sent->set, names);

@@ -6,7 +6,6 @@
 #include "base/deadline.h"
 #include "base/error.h"
 #include "binlog/wire/malformed.h"
-#include "sinks/error.h"
 
 namespace connector {
 

@@ -7,8 +7,9 @@
 #include "binlog/sql/lexer.h"
 #include "binlog/sql/literal.h"
 #include "connector/config/times.h"
-#include "connector/writeback/due_rows.h"
-#include "connector/writeback/writeback_plan.h"
+#include "connector/writeback/conditions.h"
+#include "connector/writeback/due_filter.h"
+#include "connector/writeback/server_due_rows.h"
 
 namespace connector {
 namespace {
@@ -70,14 +71,19 @@ void warn_of_full_scans(const Config& config, const Resend& resend, const binlog
   }
 }
 
-std::string count_due(DueRows& finder) {
+std::string count_due(const RuleConfig& rule, const Resend& resend, const binlog::TablePtr& table, DueRows& finder) {
   const auto deadline = std::chrono::steady_clock::now() + kCountTime;
+  std::vector<base::ConfigError> doubts;
+  Filter filter(rule.trigger, *table, doubts);
   binlog::ScanCursor cursor;
   size_t due = 0;
   bool more = true;
   while (more && std::chrono::steady_clock::now() < deadline) {
-    const DueRows::Page page = finder.next(cursor, more);
-    due += std::ranges::count_if(page.due, [&](size_t row) { return !finder.exhausted(page.rows[row]); });
+    const binlog::Chunk chunk = finder.read(resend, table, cursor);
+    due += std::ranges::count_if(sift_due(chunk.rows, filter, resend, finder),
+                                 [&](size_t row) { return !is_exhausted(resend, chunk.rows[row]); });
+    cursor = chunk.cursor;
+    more = chunk.more;
   }
   return fmt::format("{}{}", more ? "at least " : "", due);
 }
@@ -89,14 +95,14 @@ void forecast_snapshots(const Config& config, binlog::Source& source, const Scan
   std::map<binlog::TableName, const binlog::TableDef*> by_name;
   for (const binlog::TablePtr& table : tables) by_name[table->name] = table.get();
   source.session().execute("SET time_zone = " + sql_time_zone(config.source.time_zone));
-  for (const ScanPlan::Task& task : plan.tasks()) {
+  for (const ScanPlan::Task& task : plan.certain_tasks()) {
     const binlog::TableDef* table = by_name[task.table];
     if (table == nullptr || table->key.empty()) continue;
     const RuleConfig& rule = config.rules[task.rule];
     const std::string condition = rule.snapshot->empty() ? "TRUE" : binlog::enclose_condition(*rule.snapshot);
     try {
       const std::string rows =
-          count_rows(source.session(), *table, condition + " AND " + sql_condition(*table, rule.when));
+          count_rows(source.session(), *table, condition + " AND " + sql_condition(*table, rule.trigger.when));
       report({Level::note,
               fmt::format("{}: the snapshot would send {} rows of {}", rule.origin, rows, task.table.text())});
     } catch (const binlog::SqlError& error) {
@@ -108,18 +114,17 @@ void forecast_snapshots(const Config& config, binlog::Source& source, const Scan
 
 void forecast_resends(const Config& config, binlog::Source& source, std::span<const binlog::TablePtr> tables,
                       const Reporter& report) {
-  RuleSet rules(config, {.fold_case = source.settings().fold_case()});
   for (size_t rule = 0; rule < config.rules.size(); ++rule) {
     for (const Resend& resend : config.rules[rule].resends) {
       passes(report, [&] {
         binlog::Session session(writer_endpoint(config.source), source.stop());
-        prepare_for_selection(session);
+        ServerDueRows finder(config, source);
         for (const binlog::TablePtr& table : tables) {
           if (!config.rules[rule].tables.matches(table->name, source.settings().fold_case())) continue;
           warn_of_full_scans(config, resend, *table, session, source.stop(), report);
-          DueRows finder(config, rule, resend, table, session, rules, source.stop());
           report({Level::note, fmt::format("{}: resend would send {} rows of {} now, at most {} a round", resend.origin,
-                                           count_due(finder), table->name.text(), resend.max_rows)});
+                                           count_due(config.rules[rule], resend, table, finder), table->name.text(),
+                                           resend.max_rows)});
         }
       });
     }

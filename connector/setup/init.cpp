@@ -19,7 +19,7 @@ namespace {
 
 std::string head(std::string name, std::string_view source_url, bool has_password, std::string_view sink_url) {
   sinks::Options sink;
-  parse_sink_url(sink_url, "--sink", sink);
+  sinks::parse_url(sink_url, "--sink", sink);
   std::ranges::replace_if(name, [](char c) { return c == '.' || !sinks::is_topic_character(c); }, '_');
   std::string text = fmt::format(
       "# Try it with `aftercommit check FILE`, then `aftercommit run FILE --dry-run`.\n"
@@ -27,15 +27,12 @@ std::string head(std::string name, std::string_view source_url, bool has_passwor
       toml_string(name), toml_string(base::replace_password(source_url, "")));
   if (has_password) text += "password = \"${MYSQL_PASSWORD}\"\n";
   text += "# readers = [\"mysql://user@replica:3306\"]  # other servers that consumers read\n\n[sink]\n";
-  if (sink.kind == sinks::Options::Kind::kafka) {
-    text += "# Java and Spring consumers must set isolation.level=read_committed.\n";
-  } else if (sink.kind == sinks::Options::Kind::standard_output) {
-    text += "# Or kafka://broker:9092, amqp://user:${AMQP_PASSWORD}@host/vhost, file:PATH\n";
-  }
-  const bool is_amqp = sink.kind == sinks::Options::Kind::amqp;
-  return text +
-         fmt::format("url = {}\n", is_amqp ? fmt::format("\"{}\"", base::replace_password(sink_url, "${AMQP_PASSWORD}"))
-                                           : toml_string(sink_url));
+  if (!sink.driver->advice_for_exactly_once.empty())
+    text += fmt::format("# {}.\n", sink.driver->advice_for_exactly_once);
+  if (sink.address.empty()) text += "# Or kafka://broker:9092, amqp://user:${AMQP_PASSWORD}@host/vhost, file:PATH\n";
+  const std::string_view variable = sink.driver->password_variable;
+  if (variable.empty()) return text + fmt::format("url = {}\n", toml_string(sink_url));
+  return text + fmt::format("url = \"{}\"\n", base::replace_password(sink_url, fmt::format("${{{}}}", variable)));
 }
 
 }  // namespace

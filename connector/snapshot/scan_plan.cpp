@@ -1,71 +1,226 @@
 #include "connector/snapshot/scan_plan.h"
 
 #include <algorithm>
-#include <set>
+
+#include "binlog/scan/table_scan.h"
 
 namespace connector {
+namespace {
 
-ScanPlan::ScanPlan(const Config& config, std::vector<ScanRecord> stored, std::span<const binlog::TableName> tables,
-                   bool fold_case)
-    : records_(std::move(stored)) {
-  // A table that leaves a [[changes]] misses changes, so it is scanned again if it comes back. An event's is not:
-  // that would repeat business messages.
-  for (const ScanRecord& record : records_) obsolete_.push_back(record.rule == RuleConfig::kChangesIdentity);
-  const size_t stored_count = records_.size();
-  std::vector<binlog::TableName> sorted(tables.begin(), tables.end());
-  std::ranges::sort(sorted);
+using binlog::TableName;
 
-  for (size_t index = 0; index < config.rules.size(); ++index) {
-    const RuleConfig& rule = config.rules[index];
-    if (!rule.snapshot) continue;
-    const auto same_scan = [&](const ScanRecord& r) {
-      return r.rule == rule.identity && r.condition == *rule.snapshot;
-    };
-    const size_t record =
-        std::ranges::find_if(records_, [&](const auto& r) { return same_scan(r) && r.tables == rule.tables; }) -
-        records_.begin();
-    if (record == records_.size()) records_.push_back({rule.identity, *rule.snapshot, rule.tables});
-    obsolete_.resize(records_.size());
-    obsolete_[record] = false;
+bool is_of_changes(const ScanRecord& record) { return record.rule == RuleConfig::kChangesIdentity; }
 
-    for (const binlog::TableName& table : sorted) {
-      const auto has_scanned = [&](const ScanRecord& r) {
-        return same_scan(r) && (r.done || table < r.table) && r.tables.matches(table, fold_case);
-      };
-      if (rule.tables.matches(table, fold_case) &&
-          std::ranges::none_of(std::span(records_).first(stored_count), has_scanned)) {
-        tasks_.push_back({index, record, table});
-      }
+Epoch epoch_of(const Config& config, const RuleConfig& rule, binlog::Position from, PartialCounts partial) {
+  Epoch epoch{std::move(from), std::move(partial), rule.trigger, rule.tables};
+  for (const RuleConfig& each : config.rules) {
+    if (each.writes_back()) epoch.marked.push_back(each.tables);
+  }
+  return epoch;
+}
+
+bool rename_columns(binlog::ScanCursor& cursor, std::span<const binlog::ColumnRename> renames) {
+  bool changed = false;
+  const auto rename = [&](binlog::KeyRange& range) {
+    for (binlog::KeyColumn& column : range.order) {
+      const auto found = std::ranges::find(renames, base::lower_case(column.name), &binlog::ColumnRename::from);
+      if (found != renames.end()) column.name = found->to;
+      changed |= found != renames.end();
     }
-    point_at_first_task(record);
+  };
+  rename(cursor.scanned);
+  std::ranges::for_each(cursor.earlier, rename);
+  return changed;
+}
+
+}  // namespace
+
+ScanPlan::ScanPlan(const Config& config, const Identities& identities, const Checkpoint& stored,
+                   std::span<const TableName> tables, bool fold_case, NewTables new_tables)
+    : config_(config), fold_case_(fold_case), records_(stored.scans) {
+  for (const PatternScan& old : stored.pattern_scans) migrate(old, identities, stored, tables);
+  // A table that leaves [[changes]] misses changes, so it is scanned again if it comes back. An event's is not: that
+  // would repeat business messages.
+  std::erase_if(records_, [&](const ScanRecord& record) {
+    const auto uses = [&](const RuleConfig& rule) { return rule.is_changes() && rule.snapshot == record.condition; };
+    return is_of_changes(record) && std::ranges::none_of(config.rules, uses);
+  });
+  rules_.resize(records_.size());
+  for (size_t rule = 0; rule < config.rules.size(); ++rule) {
+    if (!config.rules[rule].snapshot) continue;
+    const size_t scan = record_for(identities.key(rule), *config.rules[rule].snapshot);
+    rules_.resize(records_.size());
+    rules_[scan].push_back(rule);
+    plan_rule(rule, scan, identities, tables, new_tables);
+  }
+  tidy_records();
+  for (size_t scan = 0; scan < records_.size(); ++scan) extend_epochs(scan, stored);
+}
+
+size_t ScanPlan::record_for(const std::string& key, const std::string& condition) {
+  const auto is_it = [&](const ScanRecord& record) { return record.rule == key && record.condition == condition; };
+  const size_t index = std::ranges::find_if(records_, is_it) - records_.begin();
+  if (index == records_.size()) records_.push_back({key, condition});
+  return index;
+}
+
+// Twins shared one record, and the first of them scanned first.
+void ScanPlan::migrate(const PatternScan& old, const Identities& identities, const Checkpoint& stored,
+                       std::span<const TableName> tables) {
+  for (const TableName& table : tables) {
+    if (!old.tables.matches(table, fold_case_)) continue;
+    std::vector<size_t> rules;
+    for (size_t rule = 0; rule < config_.rules.size(); ++rule) {
+      const RuleConfig& each = config_.rules[rule];
+      if (each.identity == old.rule && each.tables.matches(table, fold_case_)) rules.push_back(rule);
+    }
+    for (size_t i = 0; i < std::max<size_t>(rules.size(), 1); ++i) {
+      ScanRecord& record = records_[record_for(rules.empty() ? old.rule : identities.key(rules[i]), old.condition)];
+      if (std::ranges::count(record.reach, old.tables) == 0) record.reach.push_back(old.tables);
+      TableProgress& progress = record.tables[table];
+      progress.done |= old.done || table < old.table;
+      if (progress.done) progress.cursor = {};
+      if (!progress.done && i == 0 && table == old.table) progress.cursor = old.cursor;
+      if (progress.done || rules.empty() || is_of_changes(record) || !record.epochs.empty()) continue;
+      record.epochs.push_back(epoch_of(config_, config_.rules[rules[i]], stored.resume, {}));
+      record.epochs.back().announces_moves = false;
+    }
   }
 }
 
-void ScanPlan::finish_task() {
-  const size_t record = tasks_.front().record;
-  tasks_.pop_front();
-  point_at_first_task(record);
-}
-
-void ScanPlan::point_at_first_task(size_t record) {
-  ScanRecord& scan = records_[record];
-  const auto first = std::ranges::find(tasks_, record, &Task::record);
-  scan.done = first == tasks_.end();
-  const binlog::TableName table = scan.done ? binlog::TableName() : first->table;
-  if (std::exchange(scan.table, table) != table) scan.cursor = {};
-}
-
-std::vector<ScanRecord> ScanPlan::records() const {
-  std::vector<ScanRecord> kept;
-  for (size_t i = 0; i < records_.size(); ++i) {
-    if (!tasks_.empty() || !obsolete_[i]) kept.push_back(records_[i]);
+void ScanPlan::plan_rule(size_t rule, size_t scan, const Identities& identities, std::span<const TableName> tables,
+                         NewTables new_tables) {
+  const binlog::TableFilter& wanted = config_.rules[rule].tables;
+  ScanRecord& record = records_[scan];
+  const auto is_done_by_predecessor = [&](const TableName& table) {
+    const std::vector<std::string> keys = identities.predecessors(rule, table);
+    return std::ranges::any_of(records_, [&](const ScanRecord& other) {
+      return other.condition == record.condition && std::ranges::count(keys, other.rule) > 0 &&
+             is_done(&other - records_.data(), table);
+    });
+  };
+  std::vector<TableName> turned_up;
+  for (const TableName& table : tables) {
+    if (!wanted.matches(table, fold_case_) || record.tables.contains(table)) continue;
+    if (std::ranges::any_of(record.reach, [&](const auto& filter) { return filter.matches(table, fold_case_); })) {
+      if (new_tables == NewTables::scan_unless_created) turned_up.push_back(table);
+    } else {
+      const bool done = is_done_by_predecessor(table);
+      record.tables[table] = {done};
+    }
   }
-  return kept;
+  // One that is gone may only have been renamed, which the log will show.
+  for (const auto& [table, progress] : record.tables) {
+    if (!progress.done && wanted.matches(table, fold_case_)) await({rule, scan, table});
+  }
+  for (const TableName& table : turned_up) await({rule, scan, table});
+}
+
+void ScanPlan::tidy_records() {
+  for (size_t scan = 0; scan < records_.size(); ++scan) {
+    ScanRecord& record = records_[scan];
+    record.reach.clear();
+    for (const size_t rule : rules_[scan]) record.reach.push_back(config_.rules[rule].tables);
+    std::erase_if(record.tables, [&](const auto& entry) {
+      const auto& [table, progress] = entry;
+      return (is_of_changes(record) || progress == TableProgress()) && !rule_for(scan, table);
+    });
+  }
+}
+
+void ScanPlan::extend_epochs(size_t scan, const Checkpoint& stored) {
+  std::vector<Epoch>& epochs = records_[scan].epochs;
+  const RuleConfig* rule = event_of(scan);
+  if (rule == nullptr) return epochs.clear();
+  if (!epochs.empty() && epochs.back() == epoch_of(config_, *rule, epochs.back().from, epochs.back().partial)) return;
+  epochs.push_back(epoch_of(config_, *rule, stored.published, stored.partial));
+}
+
+void ScanPlan::await(const Task& task) {
+  if (awaited_.emplace(task.scan, task.table).second) tasks_.push_back(task);
+}
+
+bool ScanPlan::has_awaited(size_t scan) const {
+  const auto first = awaited_.lower_bound({scan, {}});
+  return first != awaited_.end() && first->first == scan;
+}
+
+std::vector<ScanPlan::Task> ScanPlan::certain_tasks() const {
+  std::vector<Task> tasks;
+  std::ranges::copy_if(tasks_, std::back_inserter(tasks), [&](const Task& task) {
+    return awaits(task.scan, task.table) && records_[task.scan].tables.contains(task.table);
+  });
+  return tasks;
+}
+
+std::optional<ScanPlan::Task> ScanPlan::next_task() {
+  while (!tasks_.empty() && !awaits(tasks_.front().scan, tasks_.front().table)) tasks_.pop_front();
+  return tasks_.empty() ? std::nullopt : std::optional(tasks_.front());
+}
+
+bool ScanPlan::is_done(size_t scan, const TableName& table) const {
+  const auto found = records_[scan].tables.find(table);
+  return found != records_[scan].tables.end() && found->second.done;
+}
+
+binlog::ScanCursor ScanPlan::cursor(size_t scan, const TableName& table) const {
+  const auto found = records_[scan].tables.find(table);
+  return found == records_[scan].tables.end() ? binlog::ScanCursor() : found->second.cursor;
+}
+
+std::optional<size_t> ScanPlan::rule_for(size_t scan, const TableName& table) const {
+  const auto matches = [&](size_t rule) { return config_.rules[rule].tables.matches(table, fold_case_); };
+  const auto found = std::ranges::find_if(rules_[scan], matches);
+  return found == rules_[scan].end() ? std::nullopt : std::optional(*found);
+}
+
+const RuleConfig* ScanPlan::event_of(size_t scan) const {
+  return !is_of_changes(records_[scan]) && has_awaited(scan) ? &config_.rules[rules_[scan].front()] : nullptr;
+}
+
+ScanUpdate ScanPlan::advance(const Task& task, binlog::ScanCursor cursor) {
+  ScanUpdate update{task.scan, task.table, TableProgress{false, std::move(cursor)}};
+  update.apply_to(records_[task.scan]);
+  return update;
+}
+
+ScanUpdate ScanPlan::settle(size_t scan, const TableName& table, std::optional<TableProgress> progress) {
+  awaited_.erase({scan, table});
+  ScanUpdate update{scan, table, std::move(progress), !has_awaited(scan)};
+  update.apply_to(records_[scan]);
+  return update;
+}
+
+std::vector<ScanUpdate> ScanPlan::follow(const binlog::Transaction& transaction) {
+  std::vector<ScanUpdate> updates;
+  for (size_t scan = 0; scan < records_.size(); ++scan) {
+    if (!transaction.renamed_columns.empty()) {
+      const TableName& table = transaction.renamed_columns.front().table;
+      binlog::ScanCursor renamed = cursor(scan, table);
+      if (rename_columns(renamed, transaction.renamed_columns)) updates.push_back(advance({0, scan, table}, renamed));
+    }
+    for (const binlog::Succession& succession : transaction.successions) follow(scan, succession, updates);
+  }
+  return updates;
+}
+
+void ScanPlan::follow(size_t scan, const binlog::Succession& succession, std::vector<ScanUpdate>& updates) {
+  const auto& [from, to] = succession;
+  if (!to) {
+    if (is_done(scan, *from)) updates.push_back(settle(scan, *from, std::nullopt));
+    return;
+  }
+  const std::optional<size_t> rule = rule_for(scan, *to);
+  if (!rule || records_[scan].tables.contains(*to)) return;
+  if (!from || !awaits(scan, *from)) return updates.push_back(settle(scan, *to, TableProgress{.done = true}));
+  await({*rule, scan, *to});
+  updates.push_back(advance({*rule, scan, *to}, cursor(scan, *from)));
+  updates.push_back(settle(scan, *from, std::nullopt));
 }
 
 std::vector<base::Fault> scan_problems(const ScanPlan& plan, std::span<const binlog::TablePtr> tables) {
-  std::set<binlog::TableName> scanned;
-  for (const ScanPlan::Task& task : plan.tasks()) scanned.insert(task.table);
+  std::set<TableName> scanned;
+  for (const ScanPlan::Task& task : plan.certain_tasks()) scanned.insert(task.table);
   std::vector<base::Fault> problems;
   for (const binlog::TablePtr& table : tables) {
     if (table->key.empty() && scanned.contains(table->name)) problems.push_back(binlog::keyless_fault(table->name));

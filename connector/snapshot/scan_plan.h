@@ -1,55 +1,74 @@
 #pragma once
 
 #include <deque>
+#include <optional>
+#include <set>
 #include <span>
-#include <string>
 #include <vector>
 
-#include "binlog/scan/table_scan.h"
-#include "connector/config/config.h"
+#include "binlog/stream/transaction.h"
+#include "connector/state/identities.h"
 
 namespace connector {
 
-// The snapshot of one rule with one condition. Its tables are scanned in the order of their names, so its size does not
-// grow with their number.
-struct ScanRecord {
-  std::string rule;  // RuleConfig::identity
-  std::string condition;
-  binlog::TableFilter tables;
-  bool done = false;
-  binlog::TableName table;  // those before it are done
-  binlog::ScanCursor cursor;
-
-  bool operator==(const ScanRecord&) const = default;
-};
-
-// Which tables are still to be scanned, and for which rule. Does no I/O.
+// Which tables are still to be scanned, and for which rule. It has its own copy of the checkpoint's ScanRecords, and
+// tells of each change that it makes to them. It borrows `config`. Does no I/O. One thread at a time.
 class ScanPlan {
  public:
   struct Task {
     size_t rule = 0;  // an index into Config::rules
-    size_t record = 0;
+    size_t scan = 0;  // an index into `records`
     binlog::TableName table;
   };
 
-  // `stored` is from the checkpoint, and `tables` are those that exist.
-  ScanPlan(const Config& config, std::vector<ScanRecord> stored, std::span<const binlog::TableName> tables,
-           bool fold_case);
+  // A table that has turned up under a rule since the last start needs a scan unless the log shows its creation, which
+  // is known only once the stream has caught up.
+  enum class NewTables { scan_unless_created, leave };
 
-  // The first is the current one.
-  const std::deque<Task>& tasks() const { return tasks_; }
-  binlog::ScanCursor& cursor() { return records_[tasks_.front().record].cursor; }
-  void finish_task();
+  // `tables` are all that exist.
+  ScanPlan(const Config& config, const Identities& identities, const Checkpoint& stored,
+           std::span<const binlog::TableName> tables, bool fold_case,
+           NewTables new_tables = NewTables::scan_unless_created);
 
-  // For the checkpoint.
-  std::vector<ScanRecord> records() const;
+  const std::vector<ScanRecord>& records() const { return records_; }
+  // Those that are certain to be scanned.
+  std::vector<Task> certain_tasks() const;
+  // The first that is awaited; empty once none is.
+  std::optional<Task> next_task();
+  bool awaits(size_t scan, const binlog::TableName& table) const { return awaited_.contains({scan, table}); }
+  bool is_done(size_t scan, const binlog::TableName& table) const;
+  binlog::ScanCursor cursor(size_t scan, const binlog::TableName& table) const;
+  // The rule that a record's scan of a table is for, if the config has one.
+  std::optional<size_t> rule_for(size_t scan, const binlog::TableName& table) const;
+  // Null unless the record is an event's, and has tables to scan.
+  const RuleConfig* event_of(size_t scan) const;
+
+  ScanUpdate advance(const Task& task, binlog::ScanCursor cursor);
+  ScanUpdate finish(const Task& task) { return settle(task.scan, task.table, TableProgress{.done = true}); }
+  // For a table that is gone.
+  ScanUpdate abandon(const Task& task) { return settle(task.scan, task.table, std::nullopt); }
+  // Takes the DDL of a transaction that is not yet published.
+  std::vector<ScanUpdate> follow(const binlog::Transaction& transaction);
 
  private:
-  void point_at_first_task(size_t record);
+  size_t record_for(const std::string& key, const std::string& condition);
+  void migrate(const PatternScan& old, const Identities& identities, const Checkpoint& stored,
+               std::span<const binlog::TableName> tables);
+  void plan_rule(size_t rule, size_t scan, const Identities& identities, std::span<const binlog::TableName> tables,
+                 NewTables new_tables);
+  void tidy_records();
+  void extend_epochs(size_t scan, const Checkpoint& stored);
+  void await(const Task& task);
+  bool has_awaited(size_t scan) const;
+  ScanUpdate settle(size_t scan, const binlog::TableName& table, std::optional<TableProgress> progress);
+  void follow(size_t scan, const binlog::Succession& succession, std::vector<ScanUpdate>& updates);
 
+  const Config& config_;
+  bool fold_case_;
   std::vector<ScanRecord> records_;
-  std::vector<bool> obsolete_;  // records to drop once all is done
+  std::vector<std::vector<size_t>> rules_;  // by record
   std::deque<Task> tasks_;
+  std::set<std::pair<size_t, binlog::TableName>> awaited_;
 };
 
 // Each table of the plan that cannot be scanned.

@@ -1,79 +1,92 @@
 #pragma once
 
-#include <future>
+#include <atomic>
+#include <mutex>
 #include <optional>
+#include <string>
+#include <vector>
 
-#include "base/spill_map.h"
-#include "binlog/gate/server_gate.h"
-#include "binlog/stream/stream.h"
-#include "connector/monitor/status.h"
-#include "connector/queue/batch_queue.h"
-#include "connector/snapshot/scan_plan.h"
+#include "base/fair_lock.h"
+#include "connector/snapshot/announcements.h"
+#include "connector/snapshot/chunk_reader.h"
 
 namespace connector {
 
-// Sends the rows that existed before a rule did, between the stream's transactions. For each chunk it waits until the
-// stream's position is readable, reads the chunk, lets the stream reach the log's end as it was then, and sends the
-// rows that the stream has not told of meanwhile. It borrows all that it is given, and uses the reader's thread,
-// but for reading one chunk while the one before is sent.
+// Sends the rows that existed before a rule did, beside the stream and without locks. It is the watermark algorithm of
+// Netflix's DBLog, with places in the log for watermarks, so it writes nothing:
+//
+//                   low watermark                          high watermark
+//   log      ────────────┬──── update 7 ──── delete 9 ─────────┬────────────▶
+//                        │                                     │
+//   snapshot   wait until all before it     SELECT a chunk:    wait until the stream has passed it,
+//              is readable on the source    rows 5 6 7 8 9     then send 5, 6 and 8
+//
+// The SELECT sees all that lies before the low watermark and nothing after the high one. A row that the stream has
+// changed since the low one may be stale in the chunk, so it is left out: the stream has told of it. The high watermark
+// is the log's end after each SELECT. The low one serves for many chunks, since a replica can be slow to confirm it.
+// An event's stream does not tell of every change, so Announcements decides which of its rows are left out.
+//
+// `run` has a thread of its own, and the stream's thread calls the rest. It borrows `attempt`.
 class Snapshot {
  public:
-  Snapshot(const Config& config, ScanPlan plan, binlog::Source& source, binlog::Stream& stream, RuleSet& rules,
-           BatchQueue& handoff, Status& status);
-  ~Snapshot() { rules_.watch_events({}); }
+  // `start` is where the stream starts, and `skipped` is the checkpoint's.
+  Snapshot(const Attempt& attempt, ScanPlan plan, binlog::Position start, PartialCounts skipped);
 
-  bool done() const { return plan_.tasks().empty(); }
+  // Whether `run` has anything to do.
+  bool is_scanning() const { return scanning_; }
+  // Scans all the tables. Throws Outage or Fault.
+  void run();
 
-  // Does a step if it can. False if the stream must move first.
-  bool advance();
-  // Hears of each transaction.
-  void observe(const binlog::Transaction& transaction);
+  // Keeps the snapshot from queueing rows while the result lives. The stream holds it from before the first message of
+  // a transaction until after its last entry.
+  std::unique_lock<base::FairLock> hold();
+  // Takes each transaction, under `hold`. Returns what belongs in the transaction's entry.
+  std::vector<ScanUpdate> observe(const binlog::StreamItem& item, TransactionSender& sender);
 
  private:
-  enum class Phase { start, settling, overtaking };
+  using Task = ScanPlan::Task;
 
-  const ScanPlan::Task& task() const { return plan_.tasks().front(); }
-  bool is_event(const ScanPlan::Task& task) const { return !config_.rules[task.rule].is_changes(); }
-  // A restart must then read the log again from where the scans began, to learn which events are already sent.
-  bool needs_earlier_log() const { return event_tasks_ > 0; }
-  void claim_position();
-  bool read_chunk();
-  void read_ahead();
-  bool open_scan();
-  void send_chunk();
-  void finish_task();
-  void hand_off();
-  base::Hash identity(size_t rule, const binlog::Row& row);
+  void note_changed_rows(const binlog::Transaction& transaction);
+  base::Hash hash_of(const binlog::Row& row);
+  bool is_altered(const binlog::TableName& table) const;
 
-  const Config& config_;
+  std::optional<Task> next_task();
+  void scan(const Task& task);
+  void scan_from_cursor(const Task& task);
+  binlog::TablePtr open_table(const Task& task);
+  bool needs_low_watermark(const binlog::TableName& table);
+  void take_low_watermark();
+  binlog::FilePosition log_end();
+  void catch_up(const binlog::FilePosition& place);
+  bool is_explained_by_ddl(const Task& task);
+  bool send(const Task& task, const ChunkReader::Read& read);
+
+  const Attempt& attempt_;
+  base::FairLock turn_;
+  std::atomic<bool> scanning_;
+
+  // Under `turn_` while `scanning_`, and afterwards the stream's alone.
   ScanPlan plan_;
-  binlog::Source& source_;
-  binlog::Stream& stream_;
-  RuleSet& rules_;
-  BatchQueue& handoff_;
-  Status& status_;
-  const binlog::LastCommitByThread no_writers_;
-  binlog::ServerGate gate_;
-  std::optional<binlog::Session> session_;
+  Announcements announcements_;
+  binlog::Position position_;  // after the last transaction that was observed
+  uint64_t observed_ = 0;      // how many were
+  std::optional<uint64_t> low_watermark_;
+  // Since the low watermark: the rows of [[changes]] that have changed, and the DDL, in lower case.
+  base::SpillMap changed_;
+  size_t changed_rows_ = 0;
+  std::vector<std::string> ddl_;
+  binlog::ChangeCursor cursor_;
+  std::string text_;
+  std::string scratch_;
 
-  Phase phase_ = Phase::start;
-  std::chrono::steady_clock::time_point next_try_;
-  std::optional<binlog::TableScan> scan_;
-  std::optional<binlog::Chunk> chunk_;
-  std::future<binlog::Chunk> next_chunk_;  // while it is valid, `scan_` and `session_` are not this thread's
-  binlog::FilePosition log_end_;           // after the chunk was read
+  // The snapshot's thread's.
+  Emitter emitter_;
+  std::unique_ptr<binlog::TableReader> tables_;
+  std::unique_ptr<binlog::Gate> gate_;
+  base::Time next_watermark_at_;
+  std::optional<std::pair<size_t, binlog::TableName>> begun_;  // the scan and the table that these two count
   uint64_t rows_read_ = 0;
   uint64_t rows_estimated_ = 0;
-  size_t event_tasks_ = 0;
-  int misses_ = 0;
-
-  base::SpillMap changed_;  // keys of the current table, since the chunk's position
-  bool any_changed_ = false;
-  base::SpillMap announced_;  // rows for which the stream has sent an event
-  binlog::ChangeCursor cursor_;
-  Output output_;
-  std::string key_;
-  std::string scratch_;
 };
 
 }  // namespace connector

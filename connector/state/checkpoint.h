@@ -1,33 +1,117 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
-#include <string_view>
+#include <vector>
 
+#include "binlog/scan/cursor.h"
 #include "binlog/wire/position.h"
-#include "connector/rules/rule_set.h"
-#include "connector/snapshot/scan_plan.h"
+#include "connector/config/rule_config.h"
+#include "connector/state/marks.h"
 
 namespace connector {
 
-// How far one name has got. The sink stores it as its checkpoint's head, with the SchemaHistory as the attachment.
-struct Checkpoint {
-  // Raise it, and migrate in `decode`, whenever an older release could misread the head or the attachment.
-  static constexpr int kFormatVersion = 1;
+// How far a large transaction has got: for each table, how many of its changes are done.
+// Counting by table keeps it true on another server, and after rules for other tables are added.
+using RowCounts = std::map<binlog::TableName, uint64_t>;
+// By Commit::name().
+using PartialCounts = std::map<std::string, RowCounts>;
 
+// A rule that has run under this name. It tells twins apart, however the config is edited, and outlasts its rule.
+struct RuleRecord {
+  std::string identity;  // RuleConfig::identity
+  uint32_t twin = 0;     // numbers the rules of one identity as they first came
+  // As the rule last ran, to know it again by.
+  std::string name;
+  Trigger trigger;
+  binlog::TableFilter tables;
+  uint64_t digest = 0;
+  bool retired = false;  // the last config did not have it
+
+  // What its scans and marks are stored under.
+  std::string key() const { return twin == 0 ? identity : identity + '\n' + std::to_string(twin); }
+  bool operator==(const RuleRecord&) const = default;
+};
+
+// A stretch of the log in which an event ran unchanged while its snapshot was unfinished. A restart reads those
+// stretches again, to learn which rows the stream has announced.
+struct Epoch {
+  // Where it begins: after this position, and after these changes of later transactions.
+  binlog::Position from;
+  PartialCounts partial;
+
+  Trigger trigger;
+  binlog::TableFilter tables;
+  std::vector<binlog::TableFilter> marked;  // the tables on which this name's own writes fired nothing
+  bool announces_moves = true;              // false for a stretch that checkpoint format 1 covered
+
+  bool operator==(const Epoch&) const = default;
+};
+
+struct TableProgress {
+  bool done = false;
+  binlog::ScanCursor cursor;
+
+  bool operator==(const TableProgress&) const = default;
+};
+
+// The snapshot of one rule with one condition. All [[changes]] count as one rule.
+struct ScanRecord {
+  std::string rule;  // RuleRecord::key
+  std::string condition;
+  // What the rule matched when it last ran. The log tells of each table that has been created there since.
+  std::vector<binlog::TableFilter> reach;
+  std::map<binlog::TableName, TableProgress> tables;
+  std::vector<Epoch> epochs;  // only while an event has tables to scan; oldest first
+
+  bool operator==(const ScanRecord&) const = default;
+};
+
+// One change of a ScanRecord.
+struct ScanUpdate {
+  size_t scan = 0;  // an index into Checkpoint::scans
+  binlog::TableName table;
+  std::optional<TableProgress> progress;  // empty to forget the table
+  bool ends_epochs = false;               // no table is left to scan
+
+  void apply_to(ScanRecord& record) const {
+    progress ? void(record.tables[table] = *progress) : void(record.tables.erase(table));
+    if (ends_epochs) record.epochs.clear();
+  }
+};
+
+// A snapshot as format 1 stored it: by pattern, in the order of the tables' names. It becomes a ScanRecord at the next
+// start, when the tables are known.
+struct PatternScan {
+  std::string rule;  // RuleConfig::identity
+  std::string condition;
+  binlog::TableFilter tables;
+  bool done = false;
+  binlog::TableName table;  // those before it are done
+  binlog::ScanCursor cursor;
+
+  bool operator==(const PatternScan&) const = default;
+};
+
+// How far one name has got. Only Progress changes one.
+struct Checkpoint {
   // Every message of every transaction that this covers has been acknowledged.
   binlog::Position published;
   // Where a restart reads from. It stays behind `published` while earlier rows are still needed.
   binlog::Position resume;
-  // Large transactions that are published in part, by Commit::name().
-  std::map<std::string, RowCounts> partial;
-  std::vector<ScanRecord> scans;
+  // Large transactions that are published in part.
+  PartialCounts partial;
   // Rows whose messages are acknowledged, and which may not be marked yet.
   Marks marks;
 
-  // Throws Fault if the bytes are damaged or from a newer release.
-  static Checkpoint decode(std::string_view bytes);
-  std::string encode() const;
+  // Whether ids that are hashed from a row have the config's name in them. False for a name that began in format 1.
+  bool named_ids = true;
+  std::vector<RuleRecord> rules;  // oldest first; none until a stream has started in format 2
+  std::vector<ScanRecord> scans;
+  std::vector<PatternScan> pattern_scans;
+  // Transactions that `offset skip` passed over, with the changes of each that had been sent.
+  PartialCounts skipped;
 
   bool operator==(const Checkpoint&) const = default;
 };

@@ -1,67 +1,81 @@
 #include "connector/state/committer.h"
 
+#include <utility>
+
+#include "base/assert.h"
+#include "base/interrupt.h"
+
 namespace connector {
 
-void Committer::open() {
-  if (keeping_ == Keeping::in_memory) return;
-  if (!in_doubt_ && !staged_) return verify_lease();
-  const auto stored = sink_.acquire(shutdown_.wind_down, [&](const std::string& why) {
-    if (sinks::is_standby(why)) return status_.standing_by("waiting for " + why);
-    status_.waiting(Status::Part::stream, why);
-  });
-  if (keeping_ == Keeping::beside_checkpoint) {
-    untouched_ = stored.value();
-  } else if (stored) {
-    ledger_.emplace(*stored);
-    ever_stored_ = true;
-  } else if (ever_stored_) {
-    throw base::Fault("the sink has lost the checkpoint that it held while this process ran",
-                      "choose where to go on with `aftercommit offset CONFIG set POS`");
-  }
-  in_doubt_ = staged_ = false;
+Committer::Committer(sinks::Sink& sink, Keeping keeping, Status& status, base::Shutdown shutdown)
+    : sink_(sink),
+      keeping_(keeping),
+      shutdown_(std::move(shutdown)),
+      waiting_([&status](const sinks::Waiting& waiting) {
+        waiting.standby ? status.standing_by("waiting for " + waiting.reason)
+                        : status.waiting(Status::Part::stream, waiting.reason);
+      }) {}
+
+template <typename Call>
+void Committer::call_sink(const Call& call) {
+  const Standing before = std::exchange(standing_, Standing::in_doubt);
+  ASSERT_HOLDS(before != Standing::in_doubt);
+  call();
+  standing_ = before;
 }
 
-void Committer::publish(sinks::Batch& messages, Checkpoint next, std::vector<binlog::SchemaStep> steps,
-                        Storing storing) {
-  const auto waiting = [&](const std::string& reason) { status_.waiting(Status::Part::stream, reason); };
-  try {
-    if (keeping_ != Keeping::in_sink) {
-      if (!messages.empty() && keeping_ == Keeping::in_memory) sink_.send(messages, shutdown_.abort, waiting);
-      if (!messages.empty() && keeping_ == Keeping::beside_checkpoint) commit(messages, untouched_, waiting);
-      ledger_->advance(std::move(next), std::move(steps));
-      return;
+const std::optional<sinks::State>& Committer::open() {
+  if (keeping_ != Keeping::in_memory && standing_ != Standing::settled) {
+    standing_ = Standing::in_doubt;
+    sink_.acquire(shutdown_.wind_down, waiting_);
+    base::pass_step("leased");
+    std::optional<sinks::State> stored = sink_.load(shutdown_.wind_down, waiting_);
+    base::pass_step("loaded");
+    if (!stored && (committed_ || keeping_ == Keeping::beside_sink)) {
+      throw base::Fault("the sink has lost the checkpoint that it held while this process ran",
+                        "choose where to go on with `aftercommit offset CONFIG set POS`");
     }
-    ledger_->advance(std::move(next), std::move(steps));
-    if (storing == Storing::after_more) {
-      staged_ = true;
-      if (sink_.stage(messages, shutdown_.abort, waiting)) return;
-    }
-    if (messages.empty() && !staged_ && !(storing == Storing::now && ledger_->changed())) return;
-    commit(messages, ledger_->seal(), waiting);
-    ever_stored_ = true;
-  } catch (const sinks::Rejected& rejected) {
-    std::vector<sinks::Header> headers;
-    throw Refused(rejected, messages.at(rejected.index(), headers).id);
+    (keeping_ == Keeping::in_sink ? committed_ : untouched_) = std::move(stored);
   }
-}
-
-void Committer::store(Checkpoint next, std::vector<binlog::SchemaStep> steps) {
-  sinks::Batch none;
-  publish(none, std::move(next), std::move(steps), Storing::now);
-}
-
-void Committer::commit(const sinks::Batch& messages, const sinks::State& checkpoint,
-                       const sinks::WaitObserver& waiting) {
-  in_doubt_ = true;  // if this fails, `open` starts from what is stored
-  sink_.commit(messages, checkpoint, shutdown_.abort, waiting);
-  in_doubt_ = staged_ = false;
+  standing_ = Standing::settled;
+  verify_lease();
+  return committed_;
 }
 
 void Committer::verify_lease() {
-  if (keeping_ == Keeping::in_memory) return;
-  in_doubt_ = true;
-  sink_.verify_lease();
-  in_doubt_ = false;
+  if (keeping_ != Keeping::in_memory) call_sink([&] { sink_.verify_lease(); });
+}
+
+std::vector<sinks::Refusal> Committer::admit(const sinks::Batch& messages) {
+  std::vector<sinks::Refusal> refusals;
+  if (!messages.empty()) call_sink([&] { refusals = sink_.admit(messages, shutdown_.abort, waiting_); });
+  return refusals;
+}
+
+bool Committer::stage(sinks::Batch& messages) {
+  bool staged = false;
+  if (keeping_ == Keeping::in_sink) call_sink([&] { staged = sink_.stage(messages, shutdown_.abort, waiting_); });
+  if (!staged) return false;
+  standing_ = Standing::staging;
+  base::pass_step("staged");
+  return true;
+}
+
+void Committer::commit(const sinks::Batch& messages, sinks::State state) {
+  const bool sends = !messages.empty();
+  const bool counts_messages = sends || has_staged();
+  call_sink([&] {
+    if (keeping_ == Keeping::in_memory) {
+      if (sends) sink_.send(messages, shutdown_.abort, waiting_);
+    } else if (sends || keeping_ == Keeping::in_sink) {
+      if (sends) sink_.write(messages, shutdown_.abort, waiting_);
+      if (sends) base::pass_step("written");
+      sink_.store(keeping_ == Keeping::in_sink ? state : *untouched_, shutdown_.abort, waiting_);
+    }
+  });
+  standing_ = Standing::settled;
+  committed_ = std::move(state);
+  if (counts_messages) base::pass_step("stored");
 }
 
 }  // namespace connector

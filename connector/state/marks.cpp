@@ -9,10 +9,9 @@ namespace connector {
 namespace {
 
 constexpr size_t kPunctuation = 3;
-constexpr size_t kGroupBytes = 200;
 
 auto all_but_keys(const MarkGroup& group) {
-  return std::tie(group.table, group.rule, group.resent, group.expected, group.key_columns);
+  return std::tie(group.table, group.rule, group.resent, group.expected, group.key_columns, group.ambiguous);
 }
 
 }  // namespace

@@ -17,13 +17,15 @@ struct MarkGroup {
     bool operator==(const Expectation&) const = default;
   };
 
-  std::string rule;  // RuleConfig::identity
+  std::string rule;  // RuleRecord::key
   binlog::TableName table;
   std::vector<std::string> key_columns;
   // A resend stamps the rows, and raises the count that is its one expectation, if any. Otherwise it is mark_sent.
   bool resent = false;
   std::vector<Expectation> expected;
   std::vector<std::string> keys;  // literals, one row after another
+  // Any of several twins may have sent the rows, and `rule` is their identity. Such rows are never deleted.
+  bool ambiguous = false;
 
   size_t rows() const { return keys.size() / key_columns.size(); }
   bool operator==(const MarkGroup&) const = default;
@@ -31,6 +33,9 @@ struct MarkGroup {
 
 class Marks {
  public:
+  // About what a group takes in a checkpoint, besides its keys.
+  static constexpr size_t kGroupBytes = 200;
+
   // `expected` are columns of the row.
   void add(const std::string& rule, const binlog::Row& row, bool resent, std::span<const size_t> expected);
   void add(MarkGroup group);

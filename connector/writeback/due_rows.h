@@ -1,50 +1,31 @@
 #pragma once
 
-#include <optional>
+#include <span>
+#include <string>
 #include <vector>
 
-#include "binlog/scan/table_scan.h"
-#include "connector/rules/rule_set.h"
-#include "connector/writeback/writer.h"
+#include "binlog/scan/table_reader.h"
+#include "connector/config/rule_config.h"
 
 namespace connector {
 
-// Finds the rows of one table that one `resend` is about. It only reads. One thread; it borrows all that it is given.
-// Calls throw as a Session does.
+// Finds, on the writer, the rows that a `resend` is about: those to send again, and those to give up on. It only reads,
+// and serves for one round. One thread at a time. Calls throw as a TableReader does.
 class DueRows {
  public:
-  struct Page {
-    binlog::Selection rows;
-    std::vector<size_t> due;  // the rows that pass `when` and `unless`
-  };
+  virtual ~DueRows() = default;
 
-  // `session` is on the writer, and prepared for Selection.
-  DueRows(const Config& config, size_t rule, const Resend& resend, binlog::TablePtr table, binlog::Session& session,
-          RuleSet& rules, const std::stop_token& stop);
-
-  // The next rows after the cursor, which it moves. `more` is false at the table's end.
-  Page next(binlog::ScanCursor& cursor, bool& more);
-  // The due rows of a page, as they are now.
-  Page again(const Page& page);
-
-  // Whether a row has had all its tries.
-  bool exhausted(const binlog::Row& row) const;
-
- private:
-  Page sift(binlog::Selection rows);
-  void drop_partnered(Page& page);
-
-  size_t rule_;
-  const Resend& resend_;
-  binlog::TablePtr table_;
-  binlog::Session& session_;
-  RuleSet& rules_;
-  std::string condition_;
-  binlog::TableScan scan_;
-  std::optional<binlog::Session> partners_;
+  // In the order of their names.
+  virtual std::vector<binlog::TablePtr> tables(const binlog::TableFilter& filter) = 0;
+  virtual binlog::Chunk read(const Resend& resend, const binlog::TablePtr& table, const binlog::ScanCursor& cursor) = 0;
+  // Those that are still due of the rows with these keys, which are literals, as they are now.
+  virtual binlog::RowSet read_again(const Resend& resend, const binlog::TablePtr& table,
+                                    std::span<const std::string> keys) = 0;
+  // Those of `which` that have no partner.
+  virtual std::vector<size_t> without_partner(const Unless& unless, const binlog::RowSet& rows,
+                                              std::span<const size_t> which) = 0;
+  // The end of the source's log, once that has all that the writer has now.
+  virtual binlog::FilePosition source_end() = 0;
 };
-
-// The literals of some rows' keys.
-std::vector<std::string> key_literals(const binlog::Selection& rows, std::span<const size_t> which);
 
 }  // namespace connector

@@ -4,109 +4,154 @@
 
 #include <algorithm>
 
+#include "base/interrupt.h"
+#include "connector/format/columns.h"
 #include "connector/monitor/retry.h"
-#include "connector/writeback/statements.h"
 
 namespace connector {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t kMostPendingBytes = size_t{128} << 10;
-constexpr auto kLockedRowRetry = 100ms;
+// Rows that stay locked are tried less and less often.
+constexpr std::chrono::milliseconds kFirstRetry = 50ms;
+constexpr std::chrono::milliseconds kLongestRetry = 1s;
+
+// For a group that any of several twins may have sent.
+bool may_have_sent(const RuleConfig& rule, const MarkGroup& group) {
+  if (rule.identity != group.rule) return false;
+  if (group.resent) return !rule.resends.empty();
+  const std::optional<MarkSent>& mark = rule.mark_sent;
+  return mark && !mark->remove && group.expected.size() == (mark->from.empty() ? mark->set.size() : 0);
+}
 
 }  // namespace
 
-Marker::Marker(const Config& config, bool fold_case, const Marks& stored, Status& status)
-    : config_(config), fold_case_(fold_case), status_(status) {
-  if (!stored.empty()) next_ = Job{0, stored};
-  thread_ = std::jthread([this](const std::stop_token& stop) {
-    try {
-      outlast_outages(status_, Status::Part::marks, stop, [&] { run(stop); });
-    } catch (...) {
-      const std::scoped_lock lock(mutex_);
-      failure_ = std::current_exception();
-      changed_.notify_all();
-    }
-  });
-}
+Marker::Marker(const Attempt& attempt, Marks stored, NewWriter new_writer)
+    : attempt_(attempt),
+      new_writer_(std::move(new_writer)),
+      changed_(attempt.scheduler.make_condition()),
+      fresh_(std::move(stored)),
+      worker_(attempt.scheduler, [this](const std::stop_token& stop) {
+        try {
+          outlast_outages(attempt_.scheduler, attempt_.status, Status::Part::marks, stop, [&] { run(stop); });
+        } catch (...) {
+          const std::scoped_lock lock(mutex_);
+          failure_ = std::current_exception();
+          changed_->notify_all();
+        }
+      }) {}
 
-void Marker::add(uint64_t parcel, Marks& marks) {
+void Marker::add(uint64_t batch, Marks& marks) {
   const std::scoped_lock lock(mutex_);
-  last_parcel_ = parcel;
-  if (!marks.empty()) (next_ ? *next_ : next_.emplace(Job{parcel})).marks.take_from(marks);
-  changed_.notify_all();
+  last_added_ = batch;
+  fresh_.take_from(marks);
+  if (fresh_.empty() && in_work_.empty()) last_tried_ = batch;
+  changed_->notify_all();
 }
 
 Marks Marker::pending() const {
   const std::scoped_lock lock(mutex_);
-  Marks all = current_ ? current_->marks : Marks();
-  if (Marks later = next_ ? next_->marks : Marks(); !later.empty()) all.take_from(later);
+  Marks all = locked_;
+  for (Marks later : {in_work_, fresh_}) all.take_from(later);
   return all;
 }
 
-bool Marker::wait_for_room(Deadline deadline) {
-  std::unique_lock lock(mutex_);
-  const bool room = changed_.wait_until(lock, deadline, [&] {
-    return failure_ ||
-           (current_ ? current_->marks.bytes() : 0) + (next_ ? next_->marks.bytes() : 0) < kMostPendingBytes;
-  });
-  if (failure_) std::rethrow_exception(failure_);
-  return room;
+bool Marker::wait_for_room(base::Time deadline) {
+  return wait({}, deadline, [&] { return pending_bytes() < attempt_.sizes.pending_mark_bytes; });
 }
 
-bool Marker::wait_until_settled(uint64_t parcel, Deadline deadline) {
+bool Marker::wait_until_tried(uint64_t batch, const std::stop_token& stop) {
+  return wait(stop, base::Time::max(), [&] { return last_tried_ >= batch; });
+}
+
+bool Marker::wait_until_done(base::Time deadline) {
+  return wait({}, deadline, [&] { return pending_bytes() == 0; });
+}
+
+bool Marker::wait(const std::stop_token& stop, base::Time deadline, const std::function<bool()>& ready) {
   std::unique_lock lock(mutex_);
-  const auto is_later = [&](const std::optional<Job>& job) { return !job || job->parcel > parcel; };
-  const bool settled = changed_.wait_until(
-      lock, deadline, [&] { return failure_ || (last_parcel_ >= parcel && is_later(current_) && is_later(next_)); });
+  const bool is_over = changed_->wait_until(lock, stop, deadline, [&] { return failure_ || ready(); });
   if (failure_) std::rethrow_exception(failure_);
-  return settled;
+  return is_over;
 }
 
 void Marker::run(const std::stop_token& stop) {
-  std::optional<Writer> writer;
+  const std::unique_ptr<RowWriter> writer = new_writer_(stop);
+  base::Scheduler& scheduler = attempt_.scheduler;
+  auto delay = kFirstRetry;
+  base::Time retry_at = scheduler.now();
   std::unique_lock lock(mutex_);
-  while (changed_.wait(lock, stop, [&] { return current_ || next_; })) {
-    if (next_) {
-      (current_ ? *current_ : current_.emplace(Job{next_->parcel})).marks.take_from(next_->marks);
-      next_.reset();
-    }
+  for (;;) {
+    changed_->wait_until(lock, stop, locked_.empty() ? base::Time::max() : retry_at,
+                         [&] { return !fresh_.empty() || !in_work_.empty(); });
+    if (stop.stop_requested()) return;
+    const bool had_locked = !locked_.empty();
+    const size_t retried = scheduler.now() >= retry_at ? locked_.rows() : 0;
+    if (retried > 0) in_work_.take_from(locked_);
+    in_work_.take_from(fresh_);
+    const uint64_t batch = last_added_;
     lock.unlock();
-    if (!writer) writer.emplace(config_, stop);
-    Marks locked = make(current_->marks, *writer);
-    status_.flowing(Status::Part::marks);
+
+    Marks left = make(in_work_, *writer);
+    base::pass_step("marked");
+    attempt_.status.flowing(Status::Part::marks);
+    if (retried > 0 || !had_locked) {
+      delay = retried > 0 && left.rows() >= retried ? std::min(2 * delay, kLongestRetry) : kFirstRetry;
+      retry_at = scheduler.now() + delay;
+    }
+
     lock.lock();
-    current_->marks = std::move(locked);
-    if (current_->marks.empty()) current_.reset();
-    changed_.notify_all();
-    if (current_) changed_.wait_for(lock, stop, kLockedRowRetry, [] { return false; });
+    in_work_ = {};
+    locked_.take_from(left);
+    last_tried_ = fresh_.empty() ? last_added_ : batch;
+    changed_->notify_all();
   }
 }
 
-Marks Marker::make(const Marks& marks, Writer& writer) const {
+Marks Marker::make(const Marks& marks, RowWriter& writer) const {
+  const auto waiting = attempt_.status.blocked("the writer to mark the rows that were sent", Status::Holds::aside);
   Marks locked;
-  for (MarkGroup group : marks.groups()) {
-    const auto rule = std::ranges::find_if(config_.rules, [&](const RuleConfig& each) {
-      return each.identity == group.rule && each.writes_back() && each.tables.matches(group.table, fold_case_);
-    });
-    const binlog::TablePtr table = rule == config_.rules.end() ? nullptr : writer.table(group.table);
-    if (!table) {
-      spdlog::warn("{} sent rows of {} stay unmarked: their rule or their table is gone", group.rows(),
-                   group.table.text());
-      continue;
-    }
-    const auto statement = mark_statement(*rule, *table, group);
-    if (!statement) continue;
+  for (const MarkGroup& group : marks.groups()) make(group, writer, locked);
+  return locked;
+}
+
+void Marker::make(MarkGroup group, RowWriter& writer, Marks& locked) const {
+  const std::vector<RuleConfig>& rules = attempt_.config.rules;
+  std::optional<std::vector<std::string>> left;
+  for (size_t index = 0; index < rules.size(); ++index) {
+    const RuleConfig& rule = rules[index];
+    const bool is_its = group.ambiguous ? may_have_sent(rule, group) : attempt_.identities.key(index) == group.rule;
+    if (!is_its || !rule.writes_back() || !rule.tables.matches(group.table, attempt_.rendering.fold_case)) continue;
     try {
-      group.keys = writer.change(group.table, group.key_columns, group.keys, *statement);
+      std::vector<std::string> keys = writer.mark(rule, group);
+      // Where several rules have found locks, all rows are tried again, which does no harm.
+      left = !left || left->empty() ? std::move(keys) : keys.empty() ? *left : group.keys;
     } catch (const base::Fault& fault) {
-      throw base::Fault(fmt::format("{}: cannot mark rows of {}: {}", rule->origin, group.table.text(), fault.what()),
+      throw base::Fault(fmt::format("{}: cannot mark rows of {}: {}", rule.origin, group.table.text(), fault.what()),
                         fault.fix());
     }
-    if (!group.keys.empty()) locked.add(std::move(group));
   }
-  return locked;
+  if (!left) {
+    spdlog::warn("{} sent rows of {} stay unmarked: {}", group.rows(), group.table.text(),
+                 group.ambiguous ? "several rules may have sent them" : "their rule is gone");
+  } else if (!left->empty()) {
+    group.keys = std::move(*left);
+    locked.add(std::move(group));
+  }
+}
+
+void add_marks(const Outcome& outcome, const binlog::Row& row, Marks& marks) {
+  const BoundRule& rule = *outcome.rule;
+  // A dead letter uses up a try too, so that `give_up` comes to a row that can never be sent.
+  if (outcome.resend != nullptr) {
+    std::vector<size_t> counter;
+    if (outcome.resend->count) counter.push_back(find_column(*rule.table, *outcome.resend->count));
+    marks.add(rule.key, row, true, counter);
+  }
+  if (outcome.kind == Outcome::Kind::sent && rule.config->mark_sent && outcome.row_remains) {
+    marks.add(rule.key, row, false, rule.unchanged_for_mark);
+  }
 }
 
 }  // namespace connector

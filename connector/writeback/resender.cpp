@@ -3,35 +3,28 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <set>
 
-#include "binlog/schema/information_schema.h"
-#include "connector/expression/columns.h"
+#include "binlog/client/session.h"
 #include "connector/monitor/retry.h"
-#include "connector/writeback/statements.h"
+#include "connector/writeback/due_filter.h"
 
 namespace connector {
 namespace {
 
-using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
+using Key = std::vector<std::string>;
 
-constexpr auto kSlice = 200ms;
-constexpr auto kPoll = 5ms;
+constexpr std::chrono::milliseconds kPauseAfterLock{500};
 
-// Whether a replica has all that its primary had committed when `applied` was made.
-std::function<bool()> replication_check(binlog::Session& replica, binlog::Session& primary,
-                                        const binlog::ServerSettings& settings) {
-  if (settings.gtids()) {
-    return [&replica, gtids = executed_gtids(primary)] { return wait_until_executed(replica, gtids, kSlice); };
+std::set<Key> keys_in(const Marks& marks, const std::string& rule, const binlog::TableName& table) {
+  std::set<Key> keys;
+  for (const MarkGroup& group : marks.groups()) {
+    if (group.table != table || (group.rule != rule && !group.ambiguous)) continue;
+    for (auto key = group.keys.begin(); key != group.keys.end(); key += std::ssize(group.key_columns)) {
+      keys.emplace(key, key + std::ssize(group.key_columns));
+    }
   }
-  return [&replica, &primary, uuid = settings.uuid(), end = log_status(primary).end] {
-    const auto channels = replica_channels(replica);
-    const auto channel = std::ranges::find(channels, uuid, &binlog::Channel::source_uuid);
-    if (channel != channels.end()) return wait_until_applied(replica, *channel, end, kSlice);
-    throw base::Fault(fmt::format("with gtid_mode OFF, resend needs {} to be a direct replica of the writer {}",
-                                  replica.endpoint().label(), primary.endpoint().label()),
-                      "correct source.writer, or set gtid_mode = ON");
-  };
+  return keys;
 }
 
 }  // namespace
@@ -44,139 +37,130 @@ std::vector<ResendTurn> resend_turns(const Config& config) {
   return turns;
 }
 
-Resender::Resender(const Config& config, const binlog::Source& source, const Refusals& refusals, BatchQueue& handoff,
-                   Marker& marker, Status& status, const std::stop_token& stop)
-    : config_(config),
-      source_(source),
-      handoff_(handoff),
-      marker_(marker),
-      status_(status),
-      stop_(stop),
-      source_rows_(source, status, stop),
-      rules_(config, {source.settings().uuid(), source.settings().fold_case(), stop, std::nullopt, &source_rows_}) {
-  for (const auto& [id, fault] : refusals) rules_.refuse(id, fault);
-}
+Resender::Resender(const Attempt& attempt, Marker& marker, NewFinder new_finder, Marker::NewWriter new_writer)
+    : attempt_(attempt), marker_(marker), new_finder_(std::move(new_finder)), new_writer_(std::move(new_writer)) {}
 
 void Resender::run(std::vector<ResendTurn>& turns, bool once) {
+  base::Scheduler& scheduler = attempt_.scheduler;
+  std::map<const Resend*, std::string> held_up;
   while (!once || !std::ranges::all_of(turns, &ResendTurn::has_run)) {
     ResendTurn& turn = *std::ranges::min_element(turns, {}, &ResendTurn::due);
-    if (!base::pause(stop_, turn.due - Clock::now())) return;
+    if (turn.due > scheduler.now() && !scheduler.pause(attempt_.stop, turn.due - scheduler.now()))
+      throw base::Stopped();
     try {
-      if (!outlast_outages(status_, Status::Part::resend, stop_, [&] { round(turn); })) return;
+      const auto round = [&] { run_round(turn); };
+      if (!outlast_outages(scheduler, attempt_.status, Status::Part::resend, attempt_.stop, round))
+        throw base::Stopped();
+      held_up.erase(turn.resend);
+      turn.due = scheduler.now() + turn.resend->every;
+      turn.has_run = true;
     } catch (const binlog::SqlError& error) {
       if (!error.contended()) {
         throw base::Fault(fmt::format("{}: cannot resend: {}", turn.resend->origin, error.what()), error.fix());
       }
-      spdlog::warn("{}: a lock is in the way of this round of resend", turn.resend->origin);
+      held_up[turn.resend] =
+          fmt::format("a lock on {} to be released, for the resend at {}",
+                      turn.table.table.empty() ? "its table" : turn.table.text(), turn.resend->origin);
+      turn.due = scheduler.now() + kPauseAfterLock;
     }
-    status_.flowing(Status::Part::resend);
-    turn.due = Clock::now() + turn.resend->every;
-    turn.has_run = true;
+    held_up.empty() ? attempt_.status.flowing(Status::Part::resend)
+                    : attempt_.status.waiting(Status::Part::resend, held_up.begin()->second);
   }
 }
 
-void Resender::round(ResendTurn& turn) {
-  // A round has connections and definitions of its own, so that none goes stale in between.
-  Writer writer(config_, stop_);
-  binlog::Session session(writer_endpoint(config_.source), stop_);
-  prepare_for_selection(session);
-  source_rows_.forget_tables();
-  std::vector<binlog::TableName> names = list_tables(writer.session());
-  std::erase_if(names, [&](const binlog::TableName& name) {
-    return name < turn.table || !config_.rules[turn.rule].tables.matches(name, source_.settings().fold_case());
-  });
-  std::vector<binlog::TablePtr> tables = read_tables(writer.session(), names);
-  std::ranges::sort(tables, {}, &binlog::TableDef::name);
+template <typename Read>
+auto Resender::find(const Round& round, const Read& read) {
+  const auto waiting = attempt_.status.blocked(
+      fmt::format("the writer to find rows for the resend at {}", round.turn.resend->origin), Status::Holds::aside);
+  return read();
+}
 
-  uint64_t sent = 0;
+void Resender::run_round(ResendTurn& turn) {
+  Round round{turn, Emitter(attempt_, Status::Holds::aside)};
+  const std::vector<binlog::TablePtr> tables = find(round, [&] {
+    round.finder = new_finder_();
+    return round.finder->tables(attempt_.config.rules[turn.rule].tables);
+  });
   for (const binlog::TablePtr& table : tables) {
+    if (table->name < turn.table) continue;
     if (std::exchange(turn.table, table->name) != table->name) turn.cursor = {};
-    DueRows finder(config_, turn.rule, *turn.resend, table, session, rules_, stop_);
-    for (bool more = true; more;) {
-      if (sent == turn.resend->max_rows) return;
-      binlog::ScanCursor cursor = turn.cursor;
-      DueRows::Page page = finder.next(cursor, more);
-      if (const uint64_t room = turn.resend->max_rows - sent; page.due.size() > room) {
-        page.due.resize(room);
-        cursor.after = scan_key(page.rows[page.due.back()]);
-        more = true;
-      }
-      if (!page.due.empty()) sent += resend(turn, finder, page, writer);
-      turn.cursor = more ? cursor : binlog::ScanCursor();
+    try {
+      if (!resend_table(round, table)) return;
+    } catch (const binlog::CursorLost&) {
+      turn.cursor = {};  // the next round starts the table afresh
+      return;
     }
   }
   turn.table = {};
 }
 
-uint64_t Resender::resend(const ResendTurn& turn, DueRows& finder, const DueRows::Page& page, Writer& writer) {
-  catch_up(writer.session());
-  const RuleConfig& rule = config_.rules[turn.rule];
-  const DueRows::Page fresh = finder.again(page);
-  const auto& [rows, due] = fresh;
-  const binlog::TableDef& table = *rows.table();
-  const binlog::Commit at{.time_us = wall_clock().time_since_epoch().count()};
-  std::vector<size_t> counter;
-  if (turn.resend->count) counter.push_back(find_column(table, *turn.resend->count));
-
-  std::vector<size_t> exhausted;
-  output_.clear();
-  rules_.begin_scanned(at, output_);
-  for (const size_t index : due) {
-    if (finder.exhausted(rows[index])) {
-      exhausted.push_back(index);
-      continue;
+bool Resender::resend_table(Round& round, const binlog::TablePtr& table) {
+  ResendTurn& turn = round.turn;
+  for (bool more = true; more;) {
+    const uint64_t room = turn.resend->max_rows - round.sent;
+    if (room == 0) return false;
+    binlog::Chunk chunk = find(round, [&] { return round.finder->read(*turn.resend, table, turn.cursor); });
+    Filter& filter = round.emitter.renderer().rule_for(turn.rule, table).filter;
+    std::vector<size_t> due = find(round, [&] { return sift_due(chunk.rows, filter, *turn.resend, *round.finder); });
+    more = chunk.more || due.size() > room;
+    if (due.size() > room) {
+      due.resize(room);
+      chunk.cursor.scanned.after = scan_key(chunk.rows[due.back()]);
     }
-    output_.marks.add(rule.identity, rows[index], true, counter);
-    rules_.render_scanned(turn.rule, rows.table(), rows[index], output_);
-    if (output_.bytes() >= RuleSet::kPartBytes) hand_off();
+    std::vector<std::string> keys;
+    for (const size_t row : due) append_key_literals(keys, chunk.rows[row]);
+    if (!keys.empty()) resend(round, table, keys);
+    turn.cursor = more ? chunk.cursor : binlog::ScanCursor();
   }
-  hand_off();
-
-  const uint64_t sent = due.size() - exhausted.size();
-  if (sent > 0) spdlog::info("{}: resending {} rows of {}", turn.resend->origin, sent, table.name.text());
-  status_.update([&](StatusReport& figures) { figures.rules[turn.rule].resends += sent; });
-  if (!exhausted.empty()) {
-    spdlog::warn("{}: giving up on {} rows of {}", turn.resend->origin, exhausted.size(), table.name.text());
-    writer.change(table.name, table.key_names(), key_literals(rows, exhausted), give_up_statement(*turn.resend, table));
-  }
-  return sent;
+  return true;
 }
 
-void Resender::catch_up(binlog::Session& writer) {
-  const binlog::FilePosition end = source_end(writer);
-  uint64_t parcel_number = 0;
-  const auto note_if_read = [&](PendingBatch& parcel) {
-    if (!parcel.progress.here.covers(end)) return;
-    parcel_number = parcel.number;
-    parcel.urgent = true;
-  };
-  for (;;) {
-    handoff_.put(stop_, note_if_read);
-    if (parcel_number != 0) break;
-    if (!base::pause(stop_, kPoll)) throw base::Stopped();
+void Resender::resend(Round& round, const binlog::TablePtr& table, std::span<const std::string> keys) {
+  const ResendTurn& turn = round.turn;
+  const Resend& resend = *turn.resend;
+  catch_up(round);
+  // Taken before the rows are read again, so that each mark shows in one of the two.
+  const std::set<Key> unmarked = keys_in(marker_.pending(), attempt_.identities.key(turn.rule), table->name);
+  const binlog::RowSet rows = find(round, [&] { return round.finder->read_again(resend, table, keys); });
+
+  Emitter& emitter = round.emitter;
+  emitter.start_selection();
+  CompiledRule& rule = emitter.renderer().rule_for(turn.rule, table);
+  std::vector<Firing> firings;
+  std::vector<std::string> exhausted;
+  for (const size_t index : find(round, [&] { return sift_due(rows, rule.filter, resend, *round.finder); })) {
+    Key key;
+    append_key_literals(key, rows[index]);
+    if (unmarked.contains(key)) continue;
+    if (is_exhausted(resend, rows[index])) {
+      exhausted.insert(exhausted.end(), key.begin(), key.end());
+    } else {
+      firings.push_back({&rule, {{.after = rows[index]}, 0, Cause::resend, &resend}});
+    }
   }
-  while (!marker_.wait_until_settled(parcel_number, Clock::now() + kSlice)) {
-    if (stop_.stop_requested()) throw base::Stopped();
+  for (size_t i = 0; i < firings.size(); ++i) {
+    emitter.render(std::span(firings).subspan(i));
+    if (emitter.has_part() || i + 1 == firings.size()) emitter.put_selection();
   }
+  round.sent += firings.size();
+  if (!firings.empty()) spdlog::info("{}: resending {} rows of {}", resend.origin, firings.size(), table->name.text());
+  if (exhausted.empty()) return;
+  spdlog::warn("{}: giving up on {} rows of {}", resend.origin, exhausted.size() / table->key.size(),
+               table->name.text());
+  find(round, [&] { new_writer_(attempt_.stop)->give_up(resend, *table, exhausted); });
 }
 
-// The end of the source's log, once that has all that the writer has now.
-binlog::FilePosition Resender::source_end(binlog::Session& writer) {
-  const binlog::ServerSettings settings(writer);
-  if (settings.uuid() == source_.settings().uuid()) return log_status(writer).end;
-  binlog::Session source = source_.connect(stop_, binlog::Session::kPatience);
-  for (const auto has_all = replication_check(source, writer, settings); !has_all();) {
-    if (!base::pause(stop_, kSlice)) throw base::Stopped();
-  }
-  return log_status(source).end;
-}
-
-void Resender::hand_off() {
-  if (output_.messages.empty()) return;
-  handoff_.put(stop_, [&](PendingBatch& parcel) {
-    parcel.has_selected_rows = true;
-    parcel.output.take_from(output_);
-  });
+void Resender::catch_up(Round& round) {
+  const std::string purpose = ", for the resend at " + round.turn.resend->origin;
+  const binlog::FilePosition end = [&] {
+    const auto waiting =
+        attempt_.status.blocked("the source to catch up with the writer" + purpose, Status::Holds::aside);
+    return round.finder->source_end();
+  }();
+  const auto waiting =
+      attempt_.status.blocked("the stream and its marks to catch up" + purpose, Status::Holds::nothing);
+  attempt_.queue.wait_until_read(attempt_.stop, end);
+  if (!marker_.wait_until_tried(attempt_.queue.flush(), attempt_.stop)) throw base::Stopped();
 }
 
 }  // namespace connector

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <chrono>
-#include <map>
+#include <functional>
+#include <memory>
 #include <vector>
 
-#include "connector/include/source_rows.h"
-#include "connector/queue/batch_queue.h"
+#include "connector/queue/emitter.h"
 #include "connector/writeback/due_rows.h"
 #include "connector/writeback/marker.h"
 
@@ -15,7 +14,7 @@ namespace connector {
 struct ResendTurn {
   size_t rule = 0;
   const Resend* resend = nullptr;
-  std::chrono::steady_clock::time_point due;
+  base::Time due;
   bool has_run = false;
   // A round that reached max_rows leaves these for the next, so that the same rows cannot keep all others out.
   binlog::TableName table;
@@ -24,33 +23,39 @@ struct ResendTurn {
 
 std::vector<ResendTurn> resend_turns(const Config& config);
 
-// Runs the rounds of `resend`. A row is sent again only if it is still due once the stream, its acknowledgements and
-// its marks have caught up with the moment at which it was found. It borrows all that it is given, for one thread.
+// Runs the rounds of `resend`. A row is sent again only if it is still due once the stream and its acknowledgements
+// have caught up with the moment at which it was found, and only if no mark is pending for it. It borrows all that it
+// is given, for one thread.
 class Resender {
  public:
-  Resender(const Config& config, const binlog::Source& source, const Refusals& refusals, BatchQueue& handoff,
-           Marker& marker, Status& status, const std::stop_token& stop);
+  using NewFinder = std::function<std::unique_ptr<DueRows>()>;
 
-  // Returns on a stop or, with `once`, when each has had a round. Throws faults, and outlasts outages.
+  Resender(const Attempt& attempt, Marker& marker, NewFinder new_finder, Marker::NewWriter new_writer);
+
+  // Throws Stopped on a stop, and faults; it outlasts outages. With `once`, returns when each has had a round.
   void run(std::vector<ResendTurn>& turns, bool once);
 
  private:
-  void round(ResendTurn& turn);
-  // Returns how many were sent.
-  uint64_t resend(const ResendTurn& turn, DueRows& finder, const DueRows::Page& page, Writer& writer);
-  void catch_up(binlog::Session& writer);
-  binlog::FilePosition source_end(binlog::Session& writer);
-  void hand_off();
+  // A round has connections and definitions of its own, so that none goes stale in between.
+  struct Round {
+    ResendTurn& turn;
+    Emitter emitter;
+    std::unique_ptr<DueRows> finder;
+    uint64_t sent = 0;
+  };
 
-  const Config& config_;
-  const binlog::Source& source_;
-  BatchQueue& handoff_;
+  void run_round(ResendTurn& turn);
+  // Returns false if the round is full before the table's end.
+  bool resend_table(Round& round, const binlog::TablePtr& table);
+  void resend(Round& round, const binlog::TablePtr& table, std::span<const std::string> keys);
+  void catch_up(Round& round);
+  template <typename Read>
+  auto find(const Round& round, const Read& read);
+
+  const Attempt& attempt_;
   Marker& marker_;
-  Status& status_;
-  std::stop_token stop_;
-  SourceRows source_rows_;
-  RuleSet rules_;
-  Output output_;
+  NewFinder new_finder_;
+  Marker::NewWriter new_writer_;
 };
 
 }  // namespace connector

@@ -19,7 +19,7 @@ std::string lease_name(const Options& options) { return store_name(options) + ".
 // The broker logs every try that fails, so they slow down once this is clearly no restart.
 void take_lease(Connection& connection, const std::string& lease) {
   for (auto pause = 20ms; !connection.claim_queue(lease); pause = std::min(2 * pause, 1000ms)) {
-    connection.set_waiting_for(fmt::format("the lease {} on RabbitMQ, {}", lease, kHeldByAnother));
+    connection.set_waiting_for(fmt::format("the lease {} on RabbitMQ, which another instance holds", lease), true);
     connection.pause(pause);
   }
   connection.set_waiting_for("");
@@ -47,17 +47,16 @@ AmqpSink::AmqpSink(Options options) : options_(std::move(options)) {}
 
 AmqpSink::~AmqpSink() = default;
 
-std::optional<State> AmqpSink::acquire(const std::stop_token& stop, const WaitObserver& standing_by) {
-  Wait wait(stop, standing_by);
+void AmqpSink::acquire(const std::stop_token& stop, const WaitObserver& waiting) {
+  Wait wait(stop, waiting);
   Link& link = Link::revive(holder_, options_, wait);
-  std::optional<State> checkpoint;
-  link.thread.run(
-      [&] {
-        take_lease(link.thread.connection(), lease_name(options_));
-        checkpoint = link.store.load();
-      },
-      wait);
-  return checkpoint;
+  link.thread.run([&] { take_lease(link.thread.connection(), lease_name(options_)); }, wait);
+}
+
+std::optional<State> AmqpSink::load(const std::stop_token& stop, const WaitObserver& waiting) {
+  std::optional<State> state;
+  as_holder(stop, waiting, [&] { state = holder_->store.load(); });
+  return state;
 }
 
 std::optional<State> AmqpSink::peek(const std::stop_token& stop) {
@@ -68,16 +67,27 @@ std::optional<State> AmqpSink::peek(const std::stop_token& stop) {
   return checkpoint;
 }
 
-void AmqpSink::commit(const Batch& batch, const State& checkpoint, const std::stop_token& stop,
-                      const WaitObserver& waiting) {
+std::vector<Refusal> AmqpSink::admit(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) {
+  if (holder_) verify_lease();
+  Wait wait(stop, waiting);
+  Link& link = holder_ ? *holder_ : Link::revive(unleased_, options_, wait);
+  std::vector<Refusal> refusals;
+  link.thread.run([&] { refusals = link.sender.admit(batch); }, wait);
+  return refusals;
+}
+
+void AmqpSink::write(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) {
+  as_holder(stop, waiting, [&] { holder_->sender.deliver(batch); });
+}
+
+void AmqpSink::store(const State& state, const std::stop_token& stop, const WaitObserver& waiting) {
+  as_holder(stop, waiting, [&] { holder_->store.store(state); });
+}
+
+void AmqpSink::as_holder(const std::stop_token& stop, const WaitObserver& waiting, const std::function<void()>& job) {
   verify_lease();
   Wait wait(stop, waiting);
-  holder_->thread.run(
-      [&] {
-        holder_->sender.deliver(batch);
-        holder_->store.store(checkpoint);
-      },
-      wait);
+  holder_->thread.run(job, wait);
 }
 
 void AmqpSink::send(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) {

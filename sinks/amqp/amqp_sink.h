@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "sinks/sink.h"
+#include "sinks/driver.h"
 
 namespace sinks::amqp {
 
@@ -13,16 +13,22 @@ class AmqpSink final : public Sink {
   explicit AmqpSink(Options options);
   ~AmqpSink() override;
 
-  std::optional<State> acquire(const std::stop_token& stop, const WaitObserver& standing_by) override;
-  std::optional<State> peek(const std::stop_token& stop) override;
-  void commit(const Batch& batch, const State& checkpoint, const std::stop_token& stop,
-              const WaitObserver& waiting) override;
+  void acquire(const std::stop_token& stop, const WaitObserver& waiting) override;
+  void verify_lease() override;
+
+  std::vector<Refusal> admit(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override;
+  void write(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override;
   void send(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override;
   void probe(const std::set<std::string>& exchanges, const std::stop_token& stop) override;
-  void verify_lease() override;
+
+  std::optional<State> load(const std::stop_token& stop, const WaitObserver& waiting) override;
+  std::optional<State> peek(const std::stop_token& stop) override;
+  void store(const State& state, const std::stop_token& stop, const WaitObserver& waiting) override;
 
  private:
   struct Link;
+
+  void as_holder(const std::stop_token& stop, const WaitObserver& waiting, const std::function<void()>& job);
 
   const Options options_;
   std::unique_ptr<Link> holder_;

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "base/interrupt.h"
 #include "sinks/record.h"
 
 namespace sinks::amqp {
@@ -45,7 +46,8 @@ std::optional<State> CheckpointQueues::load() {
   auto checkpoint = peek();
   connection_.declare_queue(heads_, kHeadsKept);
   connection_.declare_queue(slots_[0]);
-  // Its writer may have died before the confirm, and nothing may be overwritten on the strength of such a head.
+  // The head's writer may have died before the broker confirmed it, and such a head can still be lost. Writing it again
+  // makes it durable, before the attachment of the head before it is overwritten.
   if (checkpoint) write_head();
   return checkpoint;
 }
@@ -100,6 +102,7 @@ void CheckpointQueues::write_attachment(const std::string& attachment) {
   head_.chunks = batch.size();
   connection_.purge(queue);
   write(batch);
+  base::pass_step("attachment-stored");
 }
 
 void CheckpointQueues::write_head() {
@@ -110,13 +113,13 @@ void CheckpointQueues::write_head() {
   marked_ = true;
 }
 
-void CheckpointQueues::write(const Batch& batch) try {
+void CheckpointQueues::write(const Batch& batch) {
+  if (const auto refusals = sender_.admit(batch); !refusals.empty()) {
+    throw base::Fault(fmt::format("the checkpoint cannot be stored: {}", refusals.front().why.what()),
+                      "raise max_message_size in rabbitmq.conf");
+  }
   if (sender_.try_to_deliver(batch))
     throw base::Outage(fmt::format("RabbitMQ did not store the checkpoint in {}", heads_));
-} catch (const Rejected& rejected) {
-  // Its index means nothing to the caller.
-  throw base::Fault(fmt::format("the checkpoint cannot be stored: {}", rejected.what()),
-                    "raise max_message_size in rabbitmq.conf");
 }
 
 void CheckpointQueues::lost(std::string_view what) const {

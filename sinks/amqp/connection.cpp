@@ -77,7 +77,7 @@ void Connection::declare_queue(const std::string& queue, std::optional<int> keep
     call(AMQP_QUEUE_DECLARE_METHOD,
          amqp_queue_declare_t{.queue = bytes(queue), .durable = 1, .arguments = table(arguments)},
          AMQP_QUEUE_DECLARE_OK_METHOD);
-  } catch (const Refusal& refusal) {
+  } catch (const ChannelClosed& refusal) {
     if (refusal.code() != AMQP_PRECONDITION_FAILED) throw;
     throw base::Fault(refusal.what(),
                       fmt::format("leave it to aftercommit to declare {}, or choose another name", queue));
@@ -88,7 +88,7 @@ bool Connection::claim_queue(const std::string& queue) try {
   call(AMQP_QUEUE_DECLARE_METHOD, amqp_queue_declare_t{.queue = bytes(queue), .exclusive = 1},
        AMQP_QUEUE_DECLARE_OK_METHOD);
   return true;
-} catch (const Refusal& refusal) {
+} catch (const ChannelClosed& refusal) {
   if (refusal.code() != AMQP_RESOURCE_LOCKED) throw;
   return false;
 }
@@ -102,7 +102,7 @@ uint32_t Connection::count_ready(const std::string& queue) {
 bool Connection::has_queue(const std::string& queue) try {
   count_ready(queue);
   return true;
-} catch (const Refusal& refusal) {
+} catch (const ChannelClosed& refusal) {
   // A queue whose node is down has the same code.
   if (!mentions(refusal.what(), "NOT_FOUND - no queue")) throw;
   return false;
@@ -112,7 +112,7 @@ bool Connection::has_exchange(const std::string& name) try {
   call(AMQP_EXCHANGE_DECLARE_METHOD, amqp_exchange_declare_t{.exchange = bytes(name), .passive = 1},
        AMQP_EXCHANGE_DECLARE_OK_METHOD);
   return true;
-} catch (const Refusal& refusal) {
+} catch (const ChannelClosed& refusal) {
   if (refusal.code() != AMQP_NOT_FOUND) throw;
   return false;
 }
@@ -125,7 +125,7 @@ bool Connection::consume_alone(const std::string& queue) try {
   call(AMQP_BASIC_CONSUME_METHOD, amqp_basic_consume_t{.queue = bytes(queue), .exclusive = 1},
        AMQP_BASIC_CONSUME_OK_METHOD);
   return true;
-} catch (const Refusal& refusal) {
+} catch (const ChannelClosed& refusal) {
   if (refusal.code() != AMQP_ACCESS_REFUSED) throw;
   return false;
 }
@@ -237,7 +237,7 @@ void Connection::channel_closed(const amqp_channel_close_t& close) {
   check(amqp_send_method(state_.get(), kChannel, AMQP_CHANNEL_CLOSE_OK_METHOD, &answer));
   if (close.reply_code == AMQP_ACCESS_REFUSED && !mentions(cause, "in exclusive use"))
     throw base::Fault(cause, permit_);
-  throw Refusal(close.reply_code, cause);
+  throw ChannelClosed(close.reply_code, cause);
 }
 
 void Connection::check(int status) const {
@@ -247,15 +247,15 @@ void Connection::check(int status) const {
 
 void Connection::cut() const { shutdown(socket_, SHUT_RDWR); }
 
-void Connection::set_waiting_for(std::string reason) {
+void Connection::set_waiting_for(std::string reason, bool standby) {
   const std::lock_guard lock(mutex_);
-  reason_ = std::move(reason);
+  waiting_ = {std::move(reason), standby};
 }
 
-std::string Connection::waiting_for() const {
+Waiting Connection::waiting_for() const {
   const std::lock_guard lock(mutex_);
-  if (alarm_) return fmt::format("RabbitMQ at {}, which has blocked publishers: {}", address_, *alarm_);
-  return reason_.empty() ? fmt::format("RabbitMQ at {} to answer", address_) : reason_;
+  if (alarm_) return {fmt::format("RabbitMQ at {}, which has blocked publishers: {}", address_, *alarm_)};
+  return waiting_.reason.empty() ? Waiting{fmt::format("RabbitMQ at {} to answer", address_)} : waiting_;
 }
 
 }  // namespace sinks::amqp

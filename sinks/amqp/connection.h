@@ -10,14 +10,14 @@
 #include <vector>
 
 #include "sinks/amqp/properties.h"
-#include "sinks/sink.h"
+#include "sinks/driver.h"
 
 namespace sinks::amqp {
 
 // The broker turned a request down and closed the channel. The connection is still good.
-class Refusal : public base::Outage {
+class ChannelClosed : public base::Outage {
  public:
-  Refusal(uint16_t code, const std::string& text) : base::Outage(text), code_(code) {}
+  ChannelClosed(uint16_t code, const std::string& text) : base::Outage(text), code_(code) {}
   uint16_t code() const { return code_; }
 
  private:
@@ -35,7 +35,7 @@ struct Notice {
 };
 
 // Owns a connection of rabbitmq-c with one channel in confirm mode, which it opens again when needed. Calls block, and
-// throw Refusal, Outage, or Fault for a missing permission. For one thread, but for cut() and waiting_for().
+// throw ChannelClosed, Outage, or Fault for a missing permission. For one thread, but for cut() and waiting_for().
 class Connection {
  public:
   explicit Connection(const Options& options);
@@ -67,8 +67,8 @@ class Connection {
   // Makes the call in progress, and every later one, throw Outage.
   void cut() const;
   // What a blocked call is to report. Empty for the broker's answer.
-  void set_waiting_for(std::string reason);
-  std::string waiting_for() const;
+  void set_waiting_for(std::string reason, bool standby = false);
+  Waiting waiting_for() const;
 
  private:
   template <typename Request>
@@ -94,7 +94,7 @@ class Connection {
   std::vector<std::string> delivered_;
 
   mutable std::mutex mutex_;  // for these two
-  std::string reason_;
+  Waiting waiting_;
   std::optional<std::string> alarm_;
 };
 

@@ -47,7 +47,11 @@ void ConnectionThread::run(const std::function<void()>& job, Wait& wait) {
   }
   posted_.notify_one();
   try {
-    while (done.wait_for(kSlice) != std::future_status::ready) wait.tick(connection_->waiting_for());
+    while (done.wait_for(kSlice) != std::future_status::ready) {
+      const Waiting waiting = connection_->waiting_for();
+      wait.set_standby(waiting.standby);
+      wait.tick(waiting.reason);
+    }
   } catch (...) {
     alive_ = false;
     connection_->cut();
@@ -62,8 +66,6 @@ void ConnectionThread::attempt(const std::function<void()>& job) {
   try {
     connection_->set_waiting_for("");
     job();
-  } catch (const Rejected&) {
-    throw;
   } catch (...) {
     failure_ = std::current_exception();
     alive_ = false;

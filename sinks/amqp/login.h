@@ -2,7 +2,7 @@
 
 #include <amqp.h>
 
-#include "sinks/sink.h"
+#include "sinks/driver.h"
 
 namespace sinks::amqp {
 

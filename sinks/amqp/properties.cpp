@@ -72,6 +72,10 @@ std::optional<std::string> Properties::misfit(const Message& message, size_t fra
                                      {"a header name", longest_name}}) {
     if (length > kMaxName) return fmt::format("{} of {} bytes, and AMQP allows {}", what, length, kMaxName);
   }
+  for (const Header& header : message.headers) {
+    if (header.name != "CC" && header.name != "BCC") continue;
+    return fmt::format("the header {}, which RabbitMQ keeps for lists of routing keys", header.name);
+  }
   if (size > frame_bytes) return fmt::format("headers of {} bytes, and a frame holds {}", size, frame_bytes);
   return std::nullopt;
 }

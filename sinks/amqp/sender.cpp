@@ -22,11 +22,11 @@ std::string route_of(const Message& message) {
                      message.topic.substr(0, 255));
 }
 
-[[noreturn]] void reject(size_t index, const Message& message, std::string_view what, const std::string& fix) {
+base::Fault unsendable(const Message& message, std::string_view what, const std::string& fix) {
   const std::string key = message.key.content == Content::text || message.key.content == Content::json
                               ? fmt::format(R"( with key "{}")", message.key.bytes.substr(0, 255))
                               : "";
-  throw Rejected(index, fmt::format("the message{} for {} {}", key, route_of(message), what), fix);
+  return {fmt::format("the message{} for {} {}", key, route_of(message), what), fix};
 }
 
 bool has_key(const Message& message) { return message.key.content != Content::none; }
@@ -45,7 +45,7 @@ class Sender::Round {
         if (!taken_[index]) send(index);
       }
       drain();
-    } catch (const Refusal& refusal) {
+    } catch (const ChannelClosed& refusal) {
       refused(refusal);
     }
     if (obstacle_) {
@@ -124,7 +124,7 @@ class Sender::Round {
   }
 
   // The broker has dropped all that followed the message that it refused.
-  void refused(const Refusal& refusal) {
+  void refused(const ChannelClosed& refusal) {
     if (flights_.empty()) throw refusal;
     sender_.routes_.clear();
     if (obstacle_) return;
@@ -132,8 +132,8 @@ class Sender::Round {
     obstacle_ = Obstacle{first.index};
     if (flights_.size() > 1) return;
     if (refusal.code() == AMQP_PRECONDITION_FAILED) {
-      reject(first.index, first.message, fmt::format("is refused: {}", refusal.what()),
-             "change the rule, or the broker's limit");
+      throw unsendable(first.message, fmt::format("is refused: {}", refusal.what()),
+                       "change the rule, or the broker's limit");
     }
     if (refusal.code() != AMQP_NOT_FOUND) throw refusal;
     obstacle_->reason = fmt::format("the missing exchange to be declared, for {}", route_of(first.message));
@@ -164,7 +164,6 @@ class Sender::Round {
 };
 
 void Sender::deliver(const Batch& batch) {
-  admit(batch);
   std::vector<bool> taken(batch.size());
   std::optional<size_t> stuck_at;
   auto pause = kFirstPause;
@@ -179,24 +178,31 @@ void Sender::deliver(const Batch& batch) {
 }
 
 std::optional<std::string> Sender::try_to_deliver(const Batch& batch) {
-  admit(batch);
   std::vector<bool> taken(batch.size());
   const auto obstacle = Round(*this, batch, taken).run();
   return obstacle ? std::optional(obstacle->reason) : std::nullopt;
 }
 
-void Sender::admit(const Batch& batch) {
+std::vector<Refusal> Sender::admit(const Batch& batch) {
+  std::vector<Refusal> refusals;
   std::vector<Header> headers;
   for (size_t index = 0; index < batch.size(); ++index) {
     const Message message = batch.at(index, headers);
+    const size_t size = message.body.bytes.size();
     if (const auto misfit = connection_.misfit(message)) {
-      reject(index, message, "has " + *misfit, "shorten it in the rule, or set sink.dead_letter");
+      refusals.push_back(
+          {index, unsendable(message, "has " + *misfit, "shorten it in the rule, or set sink.dead_letter")});
+      continue;
     }
-    if (const auto refusal = refusal_of_size(message.body.bytes.size())) {
-      reject(index, message, "is too large: " + *refusal,
-             "raise max_message_size in rabbitmq.conf, send fewer fields, or set sink.dead_letter");
+    // One question covers all small bodies, unless the limit is lower still.
+    if (largest_body_ == 0) refusal_of_size(kSmallBody);
+    if (const auto refusal = refusal_of_size(size)) {
+      refusals.push_back(
+          {index, unsendable(message, "is too large: " + *refusal,
+                             "raise max_message_size in rabbitmq.conf, send fewer fields, or set sink.dead_letter")});
     }
   }
+  return refusals;
 }
 
 // The broker does not tell its limit, but applies it even to a message that goes to no queue.
@@ -207,7 +213,7 @@ std::optional<std::string> Sender::refusal_of_size(size_t size) try {
   for (Notice notice; notice.tag == 0;) notice = connection_.receive(1s);
   largest_body_ = size;
   return std::nullopt;
-} catch (const Refusal& refusal) {
+} catch (const ChannelClosed& refusal) {
   if (refusal.code() != AMQP_PRECONDITION_FAILED) throw;
   return refusal.what();
 }

@@ -15,12 +15,14 @@ class Sender {
  public:
   explicit Sender(Connection& connection) : connection_(connection) {}
 
+  // Each message that the broker would refuse. The other calls take only messages that have passed.
+  std::vector<Refusal> admit(const Batch& batch);
   // Returns once queues have taken every message. It waits for a missing exchange or binding, and for a full queue.
   void deliver(const Batch& batch);
   // The same, but it gives up at the first obstacle, and says what it would have waited for.
   std::optional<std::string> try_to_deliver(const Batch& batch);
 
-  // Bodies up to this size are taken to fit the broker's max_message_size.
+  // Bodies up to this size fit any usual max_message_size.
   static constexpr size_t kSmallBody = size_t{64} * 1024;
 
  private:
@@ -33,11 +35,10 @@ class Sender {
     bool copies = false;  // each try may leave a copy in other queues
   };
 
-  void admit(const Batch& batch);
   std::optional<std::string> refusal_of_size(size_t size);
 
   Connection& connection_;
-  size_t largest_body_ = kSmallBody;
+  size_t largest_body_ = 0;  // that the broker has taken
   // Routing keys by exchange, of messages that were taken.
   std::map<std::string, std::set<std::string, std::less<>>, std::less<>> routes_;
   // How many messages may be unconfirmed. It falls to one at an obstacle, and grows with every confirm.

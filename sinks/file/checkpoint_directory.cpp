@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "base/interrupt.h"
 #include "sinks/record.h"
 
 namespace sinks {
@@ -53,17 +54,22 @@ fs::path CheckpointDirectory::attachment_path(uint64_t attachments) const {
 
 bool CheckpointDirectory::is_used() const { return is_present(head_path(0)) || is_present(head_path(1)); }
 
-std::optional<CheckpointDirectory::Contents> CheckpointDirectory::acquire(Wait& wait) {
+void CheckpointDirectory::acquire(Wait& wait) {
+  wait.set_standby(true);
   while (!lock_ || !lock_->is_at_its_path() || !lock_->try_lock()) {
     const bool contended = lock_ && lock_->is_at_its_path();
     if (contended) {
-      wait.pause(fmt::format("the lease on {}, {}", path_.string(), kHeldByAnother));
+      wait.pause(fmt::format("the lease on {}, which another instance holds", path_.string()));
     } else {
       create_durably(path_);
       lock_.emplace(path_, O_RDONLY | O_DIRECTORY);
     }
   }
-  const auto version = load();
+}
+
+std::optional<CheckpointDirectory::Contents> CheckpointDirectory::load() {
+  verify_lease();
+  const auto version = read();
   last_ = version.value_or(Version{});
   if (!version) return std::nullopt;
   // A killed instance may have left it unsynced, and the next write overwrites the only other head.
@@ -72,7 +78,7 @@ std::optional<CheckpointDirectory::Contents> CheckpointDirectory::acquire(Wait& 
 }
 
 std::optional<CheckpointDirectory::Contents> CheckpointDirectory::peek() const {
-  const auto version = load();
+  const auto version = read();
   return version ? std::optional(version->state) : std::nullopt;
 }
 
@@ -89,6 +95,7 @@ void CheckpointDirectory::store(const Contents& state) {
   if (state.checkpoint && (!before || before->attachment != state.checkpoint->attachment)) {
     replace(attachment_path(++next.attachments), *state.checkpoint->attachment);
     next.attachment_checksum = checksum(*state.checkpoint->attachment);
+    base::pass_step("attachment-stored");
   }
   const Record record{{next.sequence, checksum(name_), state.extent.length, state.extent.tail_checksum,
                        next.attachments, next.attachment_checksum},
@@ -124,7 +131,7 @@ std::optional<CheckpointDirectory::Version> CheckpointDirectory::read_newest() c
   return version;
 }
 
-std::optional<CheckpointDirectory::Version> CheckpointDirectory::load() const {
+std::optional<CheckpointDirectory::Version> CheckpointDirectory::read() const {
   if (!is_used()) return std::nullopt;
   // A reader without the lease can be overtaken by its holder.
   constexpr int kAttempts = 10;

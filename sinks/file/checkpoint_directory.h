@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "sinks/driver.h"
 #include "sinks/file/file.h"
-#include "sinks/sink.h"
 #include "sinks/wait.h"
 
 namespace sinks {
@@ -32,8 +32,10 @@ class CheckpointDirectory {
   // Whether anything was ever stored.
   bool is_used() const;
 
-  // Waits for the lease, which lasts as long as this object, and reads what is stored.
-  std::optional<Contents> acquire(Wait& wait);
+  // Waits for the lease, which lasts as long as this object.
+  void acquire(Wait& wait);
+  // Needs the lease.
+  std::optional<Contents> load();
   std::optional<Contents> peek() const;
   // Durable on return. Needs the lease.
   void store(const Contents& state);
@@ -50,7 +52,7 @@ class CheckpointDirectory {
   std::filesystem::path head_path(uint64_t sequence) const;
   std::filesystem::path attachment_path(uint64_t attachments) const;
   std::optional<Version> read_newest() const;
-  std::optional<Version> load() const;
+  std::optional<Version> read() const;
 
   std::filesystem::path path_;
   std::string name_;

@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "sinks/error.h"
+#include "sinks/pipe_closed.h"
 
 namespace sinks {
 

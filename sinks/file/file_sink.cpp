@@ -40,15 +40,19 @@ void require_regular(const fs::path& path) {
 FileSink::FileSink(const Options& options)
     : path_(options.address), directory_(options.address + ".checkpoint", options.name) {}
 
-std::optional<State> FileSink::acquire(const std::stop_token& stop, const WaitObserver& standing_by) {
+void FileSink::acquire(const std::stop_token& stop, const WaitObserver& waiting) {
   require_regular(path_);
-  Wait wait(stop, standing_by);
-  const auto state = directory_.acquire(wait);
+  Wait wait(stop, waiting);
+  directory_.acquire(wait);
+}
+
+std::optional<State> FileSink::load(const std::stop_token& /*stop*/, const WaitObserver& /*waiting*/) {
+  const auto state = directory_.load();
   auto checkpoint = verified(state);
   open();
   recorded_ = state.has_value();
-  committed_ = state ? state->extent.length : file_->size();
-  if (file_->size() > committed_) file_->truncate(committed_);
+  length_ = state ? state->extent.length : file_->size();
+  if (file_->size() > length_) file_->truncate(length_);
   return checkpoint;
 }
 
@@ -57,19 +61,29 @@ std::optional<State> FileSink::peek(const std::stop_token& /*stop*/) {
   return verified(directory_.peek());
 }
 
-void FileSink::commit(const Batch& batch, const State& checkpoint, const std::stop_token& /*stop*/,
-                      const WaitObserver& /*waiting*/) {
-  verify_lease();
-  if (!file_->is_at_its_path() || file_->size() != committed_) {
-    throw base::Outage(fmt::format("{} has changed since the last commit", path_.string()));
-  }
-  // Without this, a crash in the first commit would look like a lost checkpoint.
-  if (!recorded_ && !batch.empty()) directory_.store({std::nullopt, extent_of(*file_, committed_)});
+std::vector<Refusal> FileSink::admit(const Batch& /*batch*/, const std::stop_token& /*stop*/,
+                                     const WaitObserver& /*waiting*/) {
+  return {};
+}
+
+void FileSink::write(const Batch& batch, const std::stop_token& /*stop*/, const WaitObserver& /*waiting*/) {
+  require_untouched();
+  // Without this, a crash before the first checkpoint would look like the loss of one.
+  if (!recorded_ && !batch.empty()) directory_.store({std::nullopt, extent_of(*file_, length_)});
   append(batch);
-  const uint64_t length = file_->size();
-  directory_.store({checkpoint, extent_of(*file_, length)});
-  committed_ = length;
+  length_ = file_->size();
+}
+
+void FileSink::store(const State& state, const std::stop_token& /*stop*/, const WaitObserver& /*waiting*/) {
+  require_untouched();
+  directory_.store({state, extent_of(*file_, length_)});
   recorded_ = true;
+}
+
+void FileSink::require_untouched() {
+  verify_lease();
+  if (file_->is_at_its_path() && file_->size() == length_) return;
+  throw base::Outage(fmt::format("{} has changed since the last commit", path_.string()));
 }
 
 void FileSink::send(const Batch& batch, const std::stop_token& /*stop*/, const WaitObserver& /*waiting*/) {

@@ -37,29 +37,41 @@ StdoutSink::StdoutSink(const Options& options, int descriptor) : descriptor_(des
   if (!options.state_dir.empty()) directory_.emplace(options.state_dir / (options.name + ".checkpoint"), options.name);
 }
 
-std::optional<State> StdoutSink::acquire(const std::stop_token& stop, const WaitObserver& standing_by) {
-  Wait wait(stop, standing_by);
-  return directory_ ? checkpoint_of(directory_->acquire(wait)) : remembered_;
+void StdoutSink::acquire(const std::stop_token& stop, const WaitObserver& waiting) {
+  Wait wait(stop, waiting);
+  if (directory_) directory_->acquire(wait);
+}
+
+std::optional<State> StdoutSink::load(const std::stop_token& /*stop*/, const WaitObserver& /*waiting*/) {
+  return directory_ ? checkpoint_of(directory_->load()) : remembered_;
 }
 
 std::optional<State> StdoutSink::peek(const std::stop_token& /*stop*/) {
   return directory_ ? checkpoint_of(directory_->peek()) : remembered_;
 }
 
-void StdoutSink::commit(const Batch& batch, const State& checkpoint, const std::stop_token& stop,
-                        const WaitObserver& waiting) {
+std::vector<Refusal> StdoutSink::admit(const Batch& /*batch*/, const std::stop_token& /*stop*/,
+                                       const WaitObserver& /*waiting*/) {
+  return {};
+}
+
+void StdoutSink::write(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) {
   verify_lease();
   send(batch, stop, waiting);
+}
+
+void StdoutSink::store(const State& state, const std::stop_token& /*stop*/, const WaitObserver& /*waiting*/) {
+  verify_lease();
   if (directory_) {
-    directory_->store({checkpoint, {}});
+    directory_->store({state, {}});
   } else {
-    remembered_ = checkpoint;
+    remembered_ = state;
   }
 }
 
 void StdoutSink::send(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) {
   Wait wait(stop, waiting);
-  write_lines(batch, [&](std::string_view lines) { write(lines, wait); });
+  write_lines(batch, [&](std::string_view lines) { print(lines, wait); });
 }
 
 void StdoutSink::probe(const std::set<std::string>& /*exchanges*/, const std::stop_token& /*stop*/) {
@@ -71,7 +83,7 @@ void StdoutSink::verify_lease() {
 }
 
 // O_NONBLOCK would reach every process that shares the descriptor. A writable pipe takes PIPE_BUF bytes without it.
-void StdoutSink::write(std::string_view bytes, Wait& wait) const {
+void StdoutSink::print(std::string_view bytes, Wait& wait) const {
   const bool careful = can_block(descriptor_);
   while (!bytes.empty()) {
     if (careful && !becomes_writable(descriptor_, 0)) {

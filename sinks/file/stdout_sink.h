@@ -3,8 +3,8 @@
 #include <optional>
 #include <string_view>
 
+#include "sinks/driver.h"
 #include "sinks/file/checkpoint_directory.h"
-#include "sinks/sink.h"
 #include "sinks/wait.h"
 
 namespace sinks {
@@ -16,16 +16,20 @@ class StdoutSink final : public Sink {
   // Borrows the descriptor.
   StdoutSink(const Options& options, int descriptor);
 
-  std::optional<State> acquire(const std::stop_token& stop, const WaitObserver& standing_by) override;
-  std::optional<State> peek(const std::stop_token& stop) override;
-  void commit(const Batch& batch, const State& checkpoint, const std::stop_token& stop,
-              const WaitObserver& waiting) override;
-  void send(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override;
-  void probe(const std::set<std::string>& exchanges, const std::stop_token& stop) override;
+  void acquire(const std::stop_token& stop, const WaitObserver& waiting) override;
   void verify_lease() override;
 
+  std::vector<Refusal> admit(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override;
+  void write(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override;
+  void send(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override;
+  void probe(const std::set<std::string>& exchanges, const std::stop_token& stop) override;
+
+  std::optional<State> load(const std::stop_token& stop, const WaitObserver& waiting) override;
+  std::optional<State> peek(const std::stop_token& stop) override;
+  void store(const State& state, const std::stop_token& stop, const WaitObserver& waiting) override;
+
  private:
-  void write(std::string_view bytes, Wait& wait) const;
+  void print(std::string_view bytes, Wait& wait) const;
 
   int descriptor_;
   std::optional<CheckpointDirectory> directory_;

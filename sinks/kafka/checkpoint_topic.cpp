@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/interrupt.h"
 #include "sinks/kafka/coordinators.h"
 #include "sinks/record.h"
 #include "sinks/store_name.h"
@@ -179,6 +180,7 @@ void CheckpointTopic::write_attachment(const State& checkpoint, Producer& produc
     const auto key = chunk_keys_.insert(chunk_key(attachment_checksum_, offset)).first;
     write(producer, *key, {Content::binary, bytes.substr(offset, step)}, wait);
   }
+  base::pass_step("attachment-stored");
 }
 
 void CheckpointTopic::write_head(const State& checkpoint, Producer& producer, Wait& wait) const {

@@ -6,9 +6,9 @@
 #include <set>
 #include <string>
 
+#include "sinks/driver.h"
 #include "sinks/kafka/admin.h"
 #include "sinks/kafka/producer.h"
-#include "sinks/sink.h"
 
 namespace sinks::kafka {
 

@@ -121,7 +121,7 @@ Client::Client(rd_kafka_type_t type, const Options& options, const Settings& set
   thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
 }
 
-// Leaving a group waits for the broker, so it is left to Lease, which can give up.
+// Leaving a group waits for the broker, so it is left to Membership, which can give up.
 void Client::destroy(rd_kafka_t* handle) { rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); }
 
 uint64_t Client::number_setting(const char* key) const {

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <thread>
 
+#include "sinks/driver.h"
 #include "sinks/kafka/handles.h"
-#include "sinks/sink.h"
 #include "sinks/wait.h"
 
 namespace sinks::kafka {

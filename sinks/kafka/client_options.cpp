@@ -2,8 +2,8 @@
 #include <array>
 #include <string_view>
 
+#include "sinks/driver.h"
 #include "sinks/kafka/handles.h"
-#include "sinks/sink.h"
 
 namespace sinks {
 namespace {

@@ -23,7 +23,7 @@ class Deliveries {
   // The opaque to give to a message of the open generation.
   void* opaque() { return &counts_[open_]; }
   void count_written(size_t body_bytes) { counts_[open_].written += body_bytes + 1; }
-  // The one before must have nothing pending.
+  // Reuses the older generation's counters, so `pending_from_before` must be 0.
   void open_generation() { open_ = 1 - open_; }
 
   size_t pending() const { return counts_[0].pending() + counts_[1].pending(); }

@@ -11,7 +11,7 @@
 namespace sinks::kafka {
 
 // Writes messages in order. It borrows their bodies until `flush` or `commit` returns, or until it is destroyed.
-// After any exception but Rejected, it must be destroyed.
+// After any exception, it must be destroyed.
 class Producer {
  public:
   Producer(const Options& options, bool transactional);

@@ -32,7 +32,7 @@ size_t wire_size(const Message& message) {
   return size;
 }
 
-void Topics::admit(const Batch& batch, Wait& wait) {
+std::vector<Refusal> Topics::admit(const Batch& batch, Wait& wait) {
   std::vector<Header> headers;
   // Topics that are new, or whose settings may have changed since they were read.
   std::set<std::string_view> doubtful;
@@ -42,15 +42,16 @@ void Topics::admit(const Batch& batch, Wait& wait) {
     const auto known = topics_.find(message.topic);
     if (known != topics_.end() && accepts(known->second, message)) continue;
     first_doubt = std::min(first_doubt, i);
-    if (!doubtful.contains(message.topic) && !is_legal_topic(message.topic)) break;
-    doubtful.insert(message.topic);
+    if (is_legal_topic(message.topic)) doubtful.insert(message.topic);
   }
   if (!doubtful.empty()) learn({doubtful.begin(), doubtful.end()}, wait);
+  std::vector<Refusal> refusals;
   for (size_t i = first_doubt; i < batch.size(); ++i) {
     const Message message = batch.at(i, headers);
     const auto known = topics_.find(message.topic);
-    if (known == topics_.end() || !accepts(known->second, message)) reject(i, message);
+    if (known == topics_.end() || !accepts(known->second, message)) refusals.push_back({i, why_refused(message)});
   }
+  return refusals;
 }
 
 void Topics::learn(const std::vector<std::string>& names, Wait& wait) {
@@ -86,28 +87,28 @@ bool Topics::accepts(const Topic& topic, const Message& message) const {
   return wire_size(message) <= limit(topic) && (!topic.needs_key || message.key.content != Content::none);
 }
 
-void Topics::reject(size_t index, const Message& message) const {
+base::Fault Topics::why_refused(const Message& message) const {
   const std::string subject = "the message with key " + shown(message.key);
   if (!is_legal_topic(message.topic)) {
-    throw Rejected(index,
-                   fmt::format("{} is for {}, which is not a legal Kafka topic name", subject,
-                               shown({Content::text, message.topic})),
-                   fmt::format("make the rule's topic 1 to {} ASCII letters, digits, '.', '_' or '-'", kLongestTopic));
+    return base::Fault(
+        fmt::format("{} is for {}, which is not a legal Kafka topic name", subject,
+                    shown({Content::text, message.topic})),
+        fmt::format("make the rule's topic 1 to {} ASCII letters, digits, '.', '_' or '-'", kLongestTopic));
   }
   const Topic& topic = at(message.topic);
   const size_t size = wire_size(message);
   if (size <= limit(topic)) {
-    throw Rejected(index, fmt::format("a message has no key, which the compacted topic {} requires", message.topic),
-                   "give the rule a `key`, or set the topic's cleanup.policy to delete");
+    return base::Fault(fmt::format("a message has no key, which the compacted topic {} requires", message.topic),
+                       "give the rule a `key`, or set the topic's cleanup.policy to delete");
   }
   const bool by_topic = limit(topic) < client_limit_;
-  throw Rejected(index,
-                 fmt::format("{} is too large for topic {}: {} bytes, and {} is {}", subject, message.topic, size,
-                             by_topic ? "its max.message.bytes" : "message.max.bytes in sink.options", limit(topic)),
-                 by_topic ? fmt::format("raise the limit: kafka-configs.sh --bootstrap-server BROKER --alter --topic "
-                                        "{} --add-config max.message.bytes={}",
-                                        message.topic, size)
-                          : fmt::format("raise message.max.bytes in sink.options to {}, or remove it", size));
+  return base::Fault(
+      fmt::format("{} is too large for topic {}: {} bytes, and {} is {}", subject, message.topic, size,
+                  by_topic ? "its max.message.bytes" : "message.max.bytes in sink.options", limit(topic)),
+      by_topic ? fmt::format("raise the limit: kafka-configs.sh --bootstrap-server BROKER --alter --topic "
+                             "{} --add-config max.message.bytes={}",
+                             message.topic, size)
+               : fmt::format("raise message.max.bytes in sink.options to {}, or remove it", size));
 }
 
 }  // namespace sinks::kafka

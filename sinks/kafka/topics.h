@@ -26,8 +26,8 @@ class Topics {
 
   explicit Topics(Client& client) : client_(client), client_limit_(client.number_setting("message.max.bytes")) {}
 
-  // Creates the batch's missing topics. Throws Rejected for the first message that Kafka would refuse.
-  void admit(const Batch& batch, Wait& wait);
+  // Creates the batch's missing topics. Returns each message that Kafka would refuse.
+  std::vector<Refusal> admit(const Batch& batch, Wait& wait);
   // It must have been admitted.
   const Topic& at(std::string_view name) const { return topics_.find(name)->second; }
   // The largest `wire_size` that both the topic and the client take.
@@ -39,7 +39,7 @@ class Topics {
 
  private:
   bool accepts(const Topic& topic, const Message& message) const;
-  [[noreturn]] void reject(size_t index, const Message& message) const;
+  base::Fault why_refused(const Message& message) const;
 
   Client& client_;
   size_t client_limit_;

@@ -8,6 +8,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "base/error.h"
 #include "binlog/schema/catalog.h"
 #include "binlog/schema/history.h"
 #include "binlog/statements/program.h"
@@ -19,7 +20,6 @@
 #include "connector/format/value_json.h"
 #include "connector/format/value_text.h"
 #include "connector/state/checkpoint.h"
-#include "sinks/error.h"
 #include "sinks/record.h"
 #include "tests/fuzz/inputs.h"
 

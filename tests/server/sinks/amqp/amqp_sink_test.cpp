@@ -1,7 +1,7 @@
 #include <array>
 #include <thread>
 
-#include "sinks/sink.h"
+#include "sinks/driver.h"
 #include "tests/server/common.h"
 #include "tests/support/certificates.h"
 #include "tests/support/load.h"

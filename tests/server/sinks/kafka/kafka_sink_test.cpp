@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "sinks/driver.h"
 #include "sinks/kafka/producer.h"
-#include "sinks/sink.h"
 #include "tests/support/shared.h"
 
 namespace {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "connector/expression/column_text.h"
-#include "connector/rules/compiled_template.h"
+#include "connector/format/compiled_template.h"
 #include "tests/unit/config_file.h"
 #include "tests/unit/fake_transaction.h"
 

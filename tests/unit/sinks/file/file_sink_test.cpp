@@ -6,9 +6,9 @@
 #include <fstream>
 #include <sstream>
 
+#include "sinks/driver.h"
 #include "sinks/file/stdout_sink.h"
 #include "sinks/record.h"
-#include "sinks/sink.h"
 
 namespace sinks {
 namespace {

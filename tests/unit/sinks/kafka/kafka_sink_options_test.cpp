@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "sinks/sink.h"
+#include "sinks/driver.h"
 
 namespace sinks {
 namespace {

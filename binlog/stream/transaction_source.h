@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "binlog/schema/history.h"
+#include "binlog/stream/transaction.h"
+
+namespace binlog {
+
+using Captures = std::function<bool(const TableName&)>;
+
+struct StreamOptions {
+  Position from;
+  // A transaction that this covers is never a fault: it comes without the rows that cannot be read.
+  Position published;
+  // XA branches that were prepared before `from` are searched for if they commit after this. It covers `from`, and
+  // `published` covers it.
+  Position rows_after;
+  Captures captures;
+  // Whether a table of a database could be captured.
+  std::function<bool(std::string_view)> captures_in;
+  std::vector<SchemaChange> known_schemas;   // at `from`
+  std::vector<SchemaChange> dumped_schemas;  // from a schema dump
+  // Reads the captured tables' schemas from the server now, since that is no longer possible once DDL has changed them.
+  bool learn_schemas = false;
+  std::filesystem::path spill_directory;
+};
+
+// Where a stream stands, and what it has just passed.
+struct StreamItem {
+  // Null where the log has only moved on, and at a heartbeat. One that did nothing to captured tables has no rows.
+  const Transaction* transaction = nullptr;
+  bool published = false;  // StreamOptions::published covers the transaction
+  Position before;         // the transaction
+  Position after;
+  FilePosition here;  // `after`, in this server's files
+  bool idle = false;  // the server has nothing more
+
+  // Before the oldest XA branch that is prepared and undecided; null if there is none.
+  std::shared_ptr<const Position> oldest_prepare;
+  size_t open_branches = 0;
+  // What has been learnt of tables, or has changed in them, since the item before.
+  std::vector<SchemaStep> schema_steps;
+};
+
+// The committed transactions of a server, in the order of its log. One thread at a time.
+// Calls throw Outage or Fault, after which it is of no more use.
+class TransactionSource {
+ public:
+  virtual ~TransactionSource() = default;
+
+  // What `next` last returned. Before the first call it is the start, with no transaction.
+  virtual const StreamItem& current() const = 0;
+  // Blocks, for a few seconds at most on a quiet log. The item and its transaction last until the next call.
+  virtual const StreamItem& next() = 0;
+};
+
+}  // namespace binlog

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "binlog/gate/gate.h"
+#include "binlog/scan/table_reader.h"
+#include "binlog/search/point.h"
+#include "binlog/stream/transaction_source.h"
+#include "connector/pipeline/stop_position.h"
+#include "connector/writeback/due_rows.h"
+#include "connector/writeback/row_writer.h"
+
+namespace connector {
+
+// All that the pipeline asks of MySQL, from one connection to the source until the next outage.
+// Calls throw Outage or Fault. What it makes borrows from it.
+class Database {
+ public:
+  struct Facts {
+    std::string label;  // host:port
+    std::string uuid;
+    uint32_t server_id = 0;
+    bool fold_case = false;
+    std::chrono::seconds log_retention{0};  // 0 if logs do not expire
+  };
+
+  virtual ~Database() = default;
+
+  virtual const Facts& facts() const = 0;
+
+  // These are for the thread that starts the stream, before the stream is read.
+
+  virtual std::vector<binlog::TableName> list_tables() = 0;
+  // Throws unless the log tells all that happens to these tables.
+  virtual void require_full_log(std::span<const binlog::TableName> captured) = 0;
+  virtual std::vector<binlog::TablePtr> definitions(std::span<const binlog::TableName> tables) = 0;
+  // Throws what would stop marks and resends, if they are at work, and logs what a user should know.
+  virtual void inspect(std::span<const binlog::TablePtr> captured, bool writes_back) = 0;
+  // As binlog::locate and binlog::require_reachable.
+  virtual binlog::Position locate(const binlog::Point& point) = 0;
+  virtual void require_reachable(const binlog::Position& position) = 0;
+  // `start` tells which kind of position the stream keeps. Throws Fault if `point` cannot be told in it.
+  virtual StopPosition stop_position(const binlog::Point& point, const binlog::Position& start) = 0;
+  // The gate of the source and its readers. Throws Fault if there can be none, and logs a reader that is away.
+  virtual std::unique_ptr<binlog::Gate> open_gate(const std::stop_token& stop) = 0;
+  // Returns once the server has agreed to send from there.
+  virtual std::unique_ptr<binlog::TransactionSource> follow(binlog::StreamOptions options) = 0;
+
+  // Any thread may call these.
+
+  virtual std::unique_ptr<binlog::Gate> new_source_gate() = 0;
+  virtual std::unique_ptr<binlog::TableReader> new_table_reader() = 0;
+  virtual std::unique_ptr<DueRows> new_due_rows() = 0;
+  virtual std::unique_ptr<RowWriter> new_row_writer(const std::stop_token& stop) = 0;
+};
+
+// Throws Outage or Fault. A stop request breaks all of the result's connections but those that were given their own.
+using Connect = std::function<std::unique_ptr<Database>(const std::stop_token& stop)>;
+
+}  // namespace connector

@@ -1,0 +1,123 @@
+#include "connector/pipeline/server_database.h"
+
+#include <spdlog/spdlog.h>
+
+#include "binlog/gate/server_gate.h"
+#include "binlog/scan/server_table_reader.h"
+#include "binlog/schema/information_schema.h"
+#include "binlog/search/locate.h"
+#include "binlog/stream/preflight.h"
+#include "binlog/stream/stream.h"
+#include "connector/config/times.h"
+#include "connector/writeback/inspection.h"
+#include "connector/writeback/server_due_rows.h"
+#include "connector/writeback/server_row_writer.h"
+
+namespace connector {
+namespace {
+
+void raise_first(const std::vector<base::Fault>& problems) {
+  if (!problems.empty()) throw base::Fault(problems.front());
+}
+
+void log_all(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) spdlog::warn("{}", warning);
+}
+
+class ServerDatabase final : public Database {
+ public:
+  ServerDatabase(const Config& config, Status& status, const std::stop_token& stop)
+      : config_(config), source_(config.source.endpoint, stop, &status.blocked_calls()) {
+    require_supported(source_);
+    const binlog::ServerSettings& settings = source_.settings();
+    facts_ = {source_.endpoint().label(), settings.uuid(), settings.server_id(), settings.fold_case(),
+              settings.log_retention()};
+  }
+
+  const Facts& facts() const override { return facts_; }
+
+  std::vector<binlog::TableName> list_tables() override { return binlog::list_tables(source_.session()); }
+
+  void require_full_log(std::span<const binlog::TableName> captured) override {
+    raise_first(source_problems(source_, captured));
+  }
+
+  std::vector<binlog::TablePtr> definitions(std::span<const binlog::TableName> tables) override {
+    return read_tables(source_.session(), tables);
+  }
+
+  void inspect(std::span<const binlog::TablePtr> captured, bool writes_back) override {
+    try {
+      if (writes_back) raise_first(writeback_problems(config_, captured, facts_.fold_case, source_.stop()));
+    } catch (const base::Stopped&) {
+      throw;
+    } catch (const base::Outage& outage) {
+      spdlog::warn("marks and resends will wait for a server that is away: {}", outage.what());
+    }
+    std::vector<binlog::TableName> names;
+    for (const binlog::TablePtr& table : captured) names.push_back(table->name);
+    log_all(source_warnings(source_, names));
+  }
+
+  binlog::Position locate(const binlog::Point& point) override { return binlog::locate(source_, point); }
+
+  void require_reachable(const binlog::Position& position) override { binlog::require_reachable(source_, position); }
+
+  StopPosition stop_position(const binlog::Point& point, const binlog::Position& start) override {
+    std::vector<binlog::FilePosition> logs = list_logs(source_.session());
+    if (const auto* place = std::get_if<binlog::FilePosition>(&point)) return {*place, std::move(logs)};
+    if (const auto* time = std::get_if<base::Instant>(&point)) return {*time};
+    if (start.gtids() != nullptr) return {*locate(point).gtids()};
+    if (std::holds_alternative<binlog::GtidSet>(point)) {
+      throw base::Fault(
+          "--to is a GTID set, but this stream goes by file positions (gtid_mode was not ON at its start)",
+          "give a file position or a time");
+    }
+    const bool is_now = std::holds_alternative<binlog::Now>(point);
+    return {is_now ? log_status(source_.session()).end : binlog::FilePosition(), std::move(logs)};
+  }
+
+  std::unique_ptr<binlog::Gate> open_gate(const std::stop_token& stop) override {
+    auto gate = std::make_unique<binlog::ServerGate>(source_, config_.source.readers, last_commits_, stop);
+    std::vector<std::string> warnings;
+    raise_first(gate->problems(warnings));
+    log_all(warnings);
+    return gate;
+  }
+
+  std::unique_ptr<binlog::TransactionSource> follow(binlog::StreamOptions options) override {
+    return std::make_unique<binlog::Stream>(source_, last_commits_, std::move(options));
+  }
+
+  std::unique_ptr<binlog::Gate> new_source_gate() override {
+    return std::make_unique<binlog::ServerGate>(source_, std::span<const binlog::Endpoint>(), last_commits_,
+                                                source_.stop());
+  }
+
+  std::unique_ptr<binlog::TableReader> new_table_reader() override {
+    return std::make_unique<binlog::ServerTableReader>(source_, source_.stop(),
+                                                       sql_time_zone(config_.source.time_zone));
+  }
+
+  std::unique_ptr<DueRows> new_due_rows() override { return std::make_unique<ServerDueRows>(config_, source_); }
+
+  std::unique_ptr<RowWriter> new_row_writer(const std::stop_token& stop) override {
+    return std::make_unique<ServerRowWriter>(config_, stop);
+  }
+
+ private:
+  const Config& config_;
+  binlog::Source source_;
+  binlog::LastCommitByThread last_commits_;
+  Facts facts_;
+};
+
+}  // namespace
+
+Connect connect_to_servers(const Config& config, Status& status) {
+  return [&config, &status](const std::stop_token& stop) {
+    return std::make_unique<ServerDatabase>(config, status, stop);
+  };
+}
+
+}  // namespace connector

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "binlog/gate/gate.h"
+#include "binlog/scan/table_reader.h"
+#include "connector/queue/batch_queue.h"
+#include "connector/rules/renderer.h"
+
+namespace connector {
+
+// What the threads that make messages share, from one connection to the source until the next outage. It borrows all
+// of it. Any thread may read it.
+struct Attempt {
+  const Config& config;
+  const Identities& identities;
+  Renderer::Options rendering;
+  uint32_t source_id = 0;  // the source's server_id
+  Sizes sizes;
+  base::Scheduler& scheduler;
+  Status& status;
+  BatchQueue& queue;
+  std::stop_token stop;
+  // Each of these has connections of its own, which it opens when they are first needed.
+  std::function<std::unique_ptr<binlog::TableReader>()> new_table_reader;
+  std::function<std::unique_ptr<binlog::Gate>()> new_source_gate;
+};
+
+// Waits until the gate passes the target, saying so meanwhile. Throws as the gate does.
+void wait_until_readable(binlog::Gate& gate, binlog::GateTarget target, const base::Clock& clock, Status& status,
+                         Status::Holds holds);
+
+}  // namespace connector

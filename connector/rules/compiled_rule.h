@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "binlog/stream/transaction.h"
+#include "connector/expression/filter.h"
+#include "connector/include/compiled_include.h"
+#include "connector/rules/output.h"
+#include "connector/rules/render_context.h"
+
+namespace connector {
+
+// A row that a rule may have something to say of. It borrows the row.
+struct Occasion {
+  binlog::Change change;  // a snapshot's or a resend's has only `after`
+  uint64_t ordinal = 0;   // counts the changes to this table in the transaction
+  Cause cause = Cause::log;
+  const Resend* resend = nullptr;
+
+  const binlog::Row& row() const { return change.after ? change.after : change.before; }
+};
+
+// Makes the messages of one rule.
+class MessageBuilder {
+ public:
+  virtual ~MessageBuilder() = default;
+
+  virtual std::span<CompiledInclude> includes() { return {}; }
+  // `included` has the rows for each of `includes`. Throws Unsendable, or a Fault if no row like this can be sent.
+  virtual void build(const Occasion& occasion, std::span<const IncludedRows> included, RenderContext& context) = 0;
+};
+
+// One rule of any kind, compiled for one definition of one table. One thread.
+struct CompiledRule {
+  std::shared_ptr<const BoundRule> bound;
+  Filter filter;
+  std::unique_ptr<MessageBuilder> builder;
+
+  bool fires(const Occasion& occasion) {
+    const binlog::Change& change = occasion.change;
+    return occasion.cause == Cause::log ? filter.passes(change.before, change.after)
+                                        : filter.passes_scanned(change.after);
+  }
+};
+
+}  // namespace connector

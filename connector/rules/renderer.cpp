@@ -1,0 +1,117 @@
+#include "connector/rules/renderer.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "base/assert.h"
+#include "connector/format/columns.h"
+#include "connector/format/unsendable.h"
+#include "connector/rules/change_builder.h"
+#include "connector/rules/compile.h"
+
+namespace connector {
+namespace {
+
+constexpr size_t kSparePlans = 256;
+
+}  // namespace
+
+Renderer::Renderer(const Config& config, const Identities& identities, Options options)
+    : config_(config),
+      identities_(identities),
+      fold_case_(options.fold_case),
+      context_(std::move(options.server_uuid), std::move(options.replay)) {}
+
+Renderer::TablePlan& Renderer::plan_for(const binlog::TablePtr& table) {
+  if (const auto found = plans_.find(table.get()); found != plans_.end()) return found->second;
+  try {
+    std::vector<base::ConfigError> doubts;
+    TablePlan plan{table, compile_rules(config_, identities_, table, fold_case_, doubts)};
+    // As when a replay reads rows from before an ENUM got a label.
+    for (const base::ConfigError& doubt : doubts) spdlog::warn("{} in the rows now being read", doubt.what());
+    return plans_.emplace(table.get(), std::move(plan)).first->second;
+  } catch (const base::ConfigError& error) {
+    throw base::Fault(
+        error.what(),
+        fmt::format("make the rule fit the table as it is in that transaction, and run again ({})", error.fix()));
+  }
+}
+
+CompiledRule& Renderer::rule_for(size_t index, const binlog::TablePtr& table) {
+  std::vector<CompiledRule>& rules = plan_for(table).rules;
+  const auto found = std::ranges::find(rules, index, [](const CompiledRule& rule) { return rule.bound->index; });
+  ASSERT_HOLDS(found != rules.end());
+  return *found;
+}
+
+// Keeps the plans to about twice the definitions that are still in use, at a constant cost for each new one.
+void Renderer::forget_unused_plans() {
+  if (plans_.size() < 2 * plans_kept_ + kSparePlans) return;
+  std::erase_if(plans_, [](const auto& entry) {
+    const TablePlan& plan = entry.second;
+    return std::cmp_equal(plan.table.use_count(), 1 + plan.rules.size());
+  });
+  plans_kept_ = plans_.size();
+}
+
+void Renderer::begin(const binlog::Commit& commit, const binlog::Position* before, Output& output) {
+  context_.begin(commit, before, output.messages);
+  output_ = &output;
+}
+
+Outcome::Kind Renderer::render(CompiledRule& rule, const Occasion& occasion, std::span<const IncludedRows> included) {
+  if (!rule.fires(occasion)) {
+    note_outbox_update(*rule.bound->config, occasion);
+    return Outcome::Kind::filtered;
+  }
+  Outcome outcome{.cause = occasion.cause,
+                  .row_remains = static_cast<bool>(occasion.change.after),
+                  .ordinal = occasion.ordinal,
+                  .resend = occasion.resend};
+  sinks::Batch& messages = output_->messages;
+  const size_t earlier = messages.size();
+  try {
+    rule.builder->build(occasion, included, context_);
+    outcome.messages = messages.size() - earlier;
+    if (outcome.messages == 0) return Outcome::Kind::filtered;  // by a replay
+  } catch (const Unsendable& reason) {
+    messages.truncate(earlier);
+    outcome.kind = Outcome::Kind::unsendable;
+    outcome.why = std::make_shared<const base::Fault>(reason.what(), "");
+  } catch (const base::Fault& fault) {
+    throw cannot_send(*rule.bound->config, occasion.row(), fault);
+  }
+  outcome.rule = rule.bound;
+  output_->add(std::move(outcome), occasion.row());
+  return output_->outcomes.back().kind;
+}
+
+void Renderer::render_truncate(const binlog::TableName& table) {
+  const auto rule = std::ranges::find_if(config_.rules, [&](const RuleConfig& each) {
+    return each.is_changes() && each.tables.matches(table, fold_case_);
+  });
+  if (rule == config_.rules.end()) return;
+  const auto bound =
+      std::make_shared<const BoundRule>(BoundRule{static_cast<size_t>(rule - config_.rules.begin()), &*rule,
+                                                  std::make_shared<const binlog::TableDef>(binlog::TableDef{table})});
+  const size_t earlier = output_->messages.size();
+  ChangeBuilder(config_, *rule, *bound->table, {}).build_truncate(context_);
+  if (output_->messages.size() > earlier) output_->add({.row_remains = false, .messages = 1, .rule = bound}, {});
+}
+
+// An outbox's row that changes after it was sent usually means that a message is missing.
+void Renderer::note_outbox_update(const RuleConfig& rule, const Occasion& occasion) {
+  if (rule.kind != RuleConfig::Kind::outbox || rule.trigger.on.update || rule.writes_back()) return;
+  if (!occasion.change.before || !occasion.change.after || !std::has_single_bit(++outbox_updates_)) return;
+  spdlog::warn("{}: an update of {} sends nothing, as an outbox sends inserts ({} so far)", rule.origin,
+               describe_row(occasion.row()), outbox_updates_);
+}
+
+base::Fault cannot_send(const RuleConfig& rule, const binlog::Row& row, const base::Fault& why) {
+  return {fmt::format("{}: cannot send {}: {}", rule.origin, describe_row(row), why.what()), why.fix()};
+}
+
+}  // namespace connector

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "binlog/schema/history.h"
+#include "connector/state/codec.h"
+
+namespace connector {
+
+// All the state of one name, and the only thing that moves `published` and `resume`. It is told of work just before
+// the messages of that work go to the sink, and what `seal` gives is stored after them; so after any failure, a new one
+// is made from what is stored. One thread at a time.
+class Progress {
+ public:
+  // For a name that has never run.
+  explicit Progress(const binlog::Position& start) : checkpoint_{start, start} {}
+  // Throws Fault if the state is damaged or from a newer release.
+  explicit Progress(const sinks::State& stored);
+
+  const Checkpoint& checkpoint() const { return checkpoint_; }
+  // The tables as they were at `resume`.
+  std::vector<binlog::SchemaChange> schemas_at_resume() const;
+
+  // What the offset commands do, while no stream runs.
+
+  // Moves to any place, back or forth, keeping the table schemas that are known to hold there.
+  void move_to(const binlog::Position& position);
+  // Counts the next transaction as published. Returns whether a part of it had been.
+  bool skip(const binlog::Commit& commit);
+
+  // What a stream does, in this order.
+
+  // Takes up the rules, the snapshots and the marks as they stand under the current config.
+  void adopt(std::vector<RuleRecord> rules, std::vector<ScanRecord> scans, Marks marks);
+  // Returns `resume`, as a position on the server that is read now.
+  const binlog::Position& start_reading(const std::string& server_uuid);
+
+  // After all that has been passed. It is behind `published` while the stream reads old transactions again.
+  const binlog::Position& read() const { return *read_; }
+  // `oldest_prepare` is before the oldest XA branch that is undecided after the transaction; null if there is none.
+  void pass_transaction(const binlog::Commit& commit, std::shared_ptr<const binlog::Position> oldest_prepare);
+  void pass_part(const binlog::Commit& commit, const RowCounts& done);
+  // Over events that belong to no transaction.
+  void pass_to(const binlog::FilePosition& place) { read_->advance(place); }
+  void learn(std::vector<binlog::SchemaStep> steps);
+  void update_scan(const ScanUpdate& update);
+  void set_marks(Marks pending);
+  // Moves `published` over all that has been passed, and `resume` as far as nothing holds it back.
+  void advance();
+
+  // Whether there is anything that `seal` has not yet handed out.
+  bool is_unsealed() const { return unsealed_; }
+  // Whether that includes work on snapshots or marks, which should not wait for the next message to be stored.
+  bool has_unsealed_work() const { return unsealed_work_; }
+  // What the sink is to store.
+  sinks::State seal();
+
+ private:
+  bool is_scanning() const;
+
+  Checkpoint checkpoint_;
+  binlog::SchemaHistory history_;
+  std::optional<binlog::Position> read_;  // empty until `start_reading`
+  std::shared_ptr<const binlog::Position> oldest_prepare_;
+
+  std::optional<std::string> encoded_history_;     // empty once history_ has changed
+  std::shared_ptr<const std::string> attachment_;  // as it was last encoded
+  bool attachment_is_stale_ = true;
+  ScanJournal journal_;
+  bool unsealed_ = true;
+  bool unsealed_work_ = false;
+};
+
+}  // namespace connector
