@@ -18,10 +18,22 @@ class Charset {
   static Charset of_collation(uint32_t id);
 
   bool is_binary() const { return info_ == nullptr; }
+  // The server's id; 63 for `binary`.
+  uint32_t collation() const;
+  // As SQL has them: latin1 and latin1_swedish_ci. They last as long as the program.
+  std::string_view name() const;
+  std::string_view collation_name() const;
 
   // Returns `text` itself if it is UTF-8 already, and otherwise a view of `scratch`, which is overwritten.
   // The result is always valid: what has no Unicode character becomes `?`. Binary text is read as UTF-8.
   std::string_view to_utf8(std::string_view text, std::string& scratch) const;
+
+  // Whether the character set has every character of the text.
+  bool can_hold(std::string_view utf8) const;
+
+  // Appends bytes that are equal for two texts exactly when the server's `=` holds under this collation. They do not
+  // give the texts' order. A text that the character set cannot hold equals only itself.
+  void append_sort_key(std::string& out, std::string_view utf8) const;
 
  private:
   const CHARSET_INFO* info_ = nullptr;
