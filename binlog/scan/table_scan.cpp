@@ -3,46 +3,179 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "binlog/sql/literal.h"
-#include "binlog/value/digits.h"
-#include "binlog/value/temporal.h"
 
 namespace binlog {
 namespace {
 
-constexpr size_t kFirstRows = 64;
-constexpr size_t kMostRows = 16384;
-constexpr size_t kChunkBytes = size_t{2} << 20;
+constexpr const char* kUtc = "'+00:00'";
 
-std::string literal(const Column& column, std::string_view cell) {
-  using enum ColumnType;
-  switch (column.type) {
-    case fixed_string:
-    case var_string:
-    case blob:
-      return quote_bytes(cell);  // it takes on the column's character set and collation
-    case date:
-    case time:
-    case datetime:
-      return quote_text(cell);
-    case timestamp: {
-      std::array<char, kDigitsRoom> text;
-      return quote_text({text.data(), write_datetime(text.data(), parse_timestamp(cell).utc, ' ')});
-    }
-    default:
-      if (cell.find_first_not_of("0123456789+-.e") == std::string_view::npos) return std::string(cell);
-      throw base::Fault(fmt::format("the key column {} cannot be scanned by", column.name), "set snapshot = false");
-  }
+KeyIndex key_index(Session& session, const TableDef& table) {
+  if (table.key.empty()) throw keyless_fault(table.name);
+  return read_key_index(session, table);
 }
+
+bool select_can_walk(const KeyIndex& index) {
+  return index.ordered && std::ranges::all_of(index.order, [](const KeyColumn& column) {
+           return column.prefix == 0 && column.type != ColumnType::enumeration && column.type != ColumnType::set;
+         });
+}
+
+ScanKey final_key(const RowSet& rows) { return scan_key(rows[rows.size() - 1]); }
 
 }  // namespace
 
-ScanKey scan_key(const Row& row) {
-  ScanKey key;
-  for (const size_t column : row.table().key) key.emplace_back(row.cell(column));
-  return key;
+TableScan::TableScan(Session& session, TablePtr table, ScanFilter filter)
+    : session_(session),
+      table_(std::move(table)),
+      filter_(std::move(filter)),
+      index_(key_index(session, *table_)),
+      sql_(*table_, index_.order, KeySql::Instants::in_utc) {
+  filter_.time_zone = scan_time_zone(*table_, filter_.time_zone);
+  if (filter_.selective) {
+    method_ = Method::search;
+  } else if (!select_can_walk(index_)) {
+    if (index_.ordered) handler_ = IndexHandler::open(session_, table_, index_, filter_.time_zone == kUtc);
+    method_ = handler_ ? Method::handler : Method::sort;
+  }
+}
+
+Chunk TableScan::read(const ScanCursor& cursor) {
+  const ScanCursor start = continued_in(index_.order, cursor, *table_);
+  Chunk chunk{RowSet(table_, Row::Origin::select), start};
+  std::string condition = outside(chunk.cursor.earlier, *table_, KeySql::Instants::any_zone);
+  if (!filter_.condition.empty())
+    condition += (condition.empty() ? "" : " AND ") + enclose_condition(filter_.condition);
+
+  session_.execute("SET time_zone = " + filter_.time_zone);
+  try {
+    if (method_ != Method::handler) {
+      select(chunk, condition);
+    } else if (condition.empty() && handler_->has_whole_rows()) {
+      walk(chunk, condition);
+    } else {
+      walk_and_fetch(chunk, condition);
+    }
+  } catch (const SqlError& error) {
+    if (!pace_.slow_down(error)) throw;
+    return {RowSet(table_, Row::Origin::select), start, true};
+  }
+  // Not before now, since most tables fit in one chunk.
+  if (chunk.more && chunk.cursor.last.empty()) chunk.cursor.last = last_key();
+  return chunk;
+}
+
+void TableScan::select(Chunk& chunk, const std::string& condition) {
+  ScanKey& after = chunk.cursor.scanned.after;
+  const size_t span = pace_.rows();
+  const auto start = Pace::Clock::now();
+  // However few rows match, one read looks at no more than so many.
+  const bool bounded = !condition.empty() && method_ != Method::search;
+  const ScanKey bound =
+      bounded
+          ? key_at(fmt::format("{} {} LIMIT 1 OFFSET {}", where(after, chunk.cursor.last), sql_.order_by(), span - 1))
+          : ScanKey();
+  const auto middle = Pace::Clock::now();
+  chunk.rows = select_rows(session_, table_,
+                           fmt::format("{} AND {} {} LIMIT {}", where(after, bound.empty() ? chunk.cursor.last : bound),
+                                       condition.empty() ? "TRUE" : condition, sql_.order_by(), span),
+                           Pace::kMostBytes, hints());
+  // Fewer rows would not shorten a search or a sort, so only the time that the condition adds to a sort counts.
+  Pace::Clock::duration taken = Pace::Clock::now() - middle;
+  if (method_ != Method::range) taken = bounded ? taken - 2 * (middle - start) : Pace::Clock::duration::zero();
+
+  const bool cut_short = chunk.rows.bytes() > Pace::kMostBytes;
+  const bool full = cut_short || chunk.rows.size() == span;
+  chunk.more = full || !bound.empty();
+  if (!full && !bound.empty()) {
+    after = bound;
+  } else if (!chunk.rows.empty()) {
+    after = final_key(chunk.rows);
+  }
+  if (chunk.more) pace_.adapt(cut_short ? chunk.rows.size() : span, chunk.rows.bytes(), taken);
+}
+
+void TableScan::walk(Chunk& chunk, const std::string& condition) {
+  ScanKey& after = chunk.cursor.scanned.after;
+  const auto start = Pace::Clock::now();
+  size_t bytes = 0;
+  chunk.rows = handler_->read(after.empty() ? ScanKey() : sql_.literals(after), pace_.rows(), Pace::kMostBytes, bytes);
+  if (chunk.rows.empty()) return;
+  const size_t examined = chunk.rows.size();
+  chunk.more = examined == pace_.rows() || bytes > Pace::kMostBytes;
+  after = final_key(chunk.rows);
+
+  if (!condition.empty() || !handler_->has_whole_rows()) {
+    chunk.rows = select_rows(session_, table_, handler_->fetch_clauses(chunk.rows, condition), Pace::kMostBytes,
+                             fmt::format("{} {}", pace_.time_limit(), IndexHandler::kFetchHint));
+    bytes = std::max(bytes, chunk.rows.bytes());
+    if (chunk.rows.bytes() > Pace::kMostBytes) {
+      chunk.more = true;
+      after = final_key(chunk.rows);
+    }
+  }
+  if (!chunk.more) return;
+  pace_.adapt(examined, bytes, Pace::Clock::now() - start);
+  // The chunk may have run past `last`, which does no harm.
+  if (!chunk.cursor.last.empty())
+    chunk.more = session_.value("SELECT " + sql_.is_after(chunk.cursor.last, after)) == "1";
+}
+
+// Both steps see one moment, or the fetch would miss a row whose key has just changed beyond its prefix.
+void TableScan::walk_and_fetch(Chunk& chunk, const std::string& condition) {
+  session_.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+  session_.execute("START TRANSACTION READ ONLY, WITH CONSISTENT SNAPSHOT");
+  const auto finish = [&] { session_.execute("ROLLBACK AND NO CHAIN NO RELEASE"); };
+  try {
+    walk(chunk, condition);
+  } catch (const base::Fault&) {
+    finish();
+    throw;
+  }
+  finish();
+}
+
+std::string TableScan::where(const ScanKey& after, const ScanKey& last) const {
+  return fmt::format("{} WHERE {} AND {}",
+                     method_ == Method::range ? "FORCE INDEX (" + quote_name(index_.name) + ")" : "",
+                     after.empty() ? "TRUE" : sql_.after(after), last.empty() ? "TRUE" : sql_.up_to(last));
+}
+
+std::string TableScan::hints() const {
+  if (method_ == Method::range) return std::string(pace_.time_limit());
+  // A key has at most 3,072 bytes, but a collation can make many weights of each.
+  return fmt::format("{} SET_VAR(max_sort_length = 262144)", kWithinPatience);
+}
+
+ScanKey TableScan::key_at(const std::string& clauses) {
+  TableDef key_only{table_->name};
+  for (const size_t column : table_->key) {
+    key_only.key.push_back(key_only.columns.size());
+    key_only.columns.push_back(table_->columns[column]);
+  }
+  const RowSet rows =
+      select_rows(session_, std::make_shared<const TableDef>(std::move(key_only)), clauses, Pace::kMostBytes, hints());
+  return rows.empty() ? ScanKey() : scan_key(rows[0]);
+}
+
+// Empty if it cannot be found in time. The next chunk tries again.
+ScanKey TableScan::last_key() {
+  // To find the very last key, a search would have to sort the whole table.
+  const bool among_matches = method_ == Method::search && !filter_.condition.empty() && !select_can_walk(index_);
+  try {
+    if (handler_) return handler_->last_key();
+    return key_at(fmt::format("{} AND {} {} LIMIT 1", where({}, {}),
+                              among_matches ? enclose_condition(filter_.condition) : "TRUE", sql_.order_by(true)));
+  } catch (const SqlError& error) {
+    if (!error.timed_out()) throw;
+    return {};
+  }
+}
+
+std::string scan_time_zone(const TableDef& table, const std::string& configured) {
+  const auto is_timestamp = [&](size_t column) { return table.columns[column].type == ColumnType::timestamp; };
+  return std::ranges::any_of(table.key, is_timestamp) ? kUtc : configured;
 }
 
 base::Fault keyless_fault(const TableName& table) {
@@ -51,63 +184,6 @@ base::Fault keyless_fault(const TableName& table) {
                   "columns",
                   table.text()),
       "give it a primary key, exclude it, or set snapshot = false");
-}
-
-TableScan::TableScan(Session& session, TablePtr table, ScanFilter filter)
-    : session_(session), table_(std::move(table)), filter_(std::move(filter)), rows_per_chunk_(kFirstRows) {
-  if (table_->key.empty()) throw keyless_fault(table_->name);
-  // Only in UTC does every TIMESTAMP have a literal of its own, which a key needs.
-  const auto is_timestamp = [&](size_t column) { return table_->columns[column].type == ColumnType::timestamp; };
-  session_.execute("SET time_zone = " +
-                   (std::ranges::any_of(table_->key, is_timestamp) ? "'+00:00'" : filter_.time_zone));
-}
-
-Chunk TableScan::read(ScanCursor& cursor) {
-  const std::vector<std::string> key_columns = table_->key_names();
-  if (cursor.key_columns != key_columns)
-    cursor = {key_columns, {}, key_at(order_by_key(*table_, " DESC") + " LIMIT 1")};
-  if (cursor.last.empty()) return {Selection(session_, table_, "LIMIT 0"), std::nullopt};
-
-  std::string where = "WHERE " + compare_key("<=", cursor.last);
-  if (!cursor.after.empty()) where += " AND " + compare_key(">", cursor.after);
-  std::optional<ScanKey> end;
-  if (!filter_.condition.empty() && !filter_.selective) {
-    // However few rows match, one read looks at no more than so many.
-    ScanKey bound = key_at(fmt::format("{} {} LIMIT 1 OFFSET {}", where, order_by_key(*table_), kMostRows - 1));
-    if (!bound.empty()) where += " AND " + compare_key("<=", end.emplace(std::move(bound)));
-  }
-  if (!filter_.condition.empty()) where += " AND " + enclose_condition(filter_.condition);
-  Selection rows(session_, table_, fmt::format("{} {} LIMIT {}", where, order_by_key(*table_), rows_per_chunk_),
-                 3 * kChunkBytes);
-  if (rows.cut_short() || rows.size() == rows_per_chunk_) {
-    end = scan_key(rows[rows.size() - 1]);
-    const size_t row_bytes = rows.bytes() / rows.size() + table_->columns.size() * sizeof(std::string_view);
-    rows_per_chunk_ = std::clamp<size_t>(kChunkBytes / row_bytes, 1, std::min(kMostRows, 8 * rows_per_chunk_));
-  }
-  return {std::move(rows), std::move(end)};
-}
-
-ScanKey TableScan::key_at(std::string_view clauses) {
-  TableDef key_only{table_->name};
-  for (const size_t column : table_->key) {
-    key_only.key.push_back(key_only.columns.size());
-    key_only.columns.push_back(table_->columns[column]);
-  }
-  const Selection rows(session_, std::make_shared<const TableDef>(std::move(key_only)), clauses);
-  return rows.size() == 0 ? ScanKey() : scan_key(rows[0]);
-}
-
-// Spelt out, since the server makes no index range of (a, b) > (1, 2).
-std::string TableScan::compare_key(std::string_view operation, const ScanKey& key) const {
-  std::string sql;
-  for (size_t i = table_->key.size(); i-- > 0;) {
-    const Column& column = table_->columns[table_->key[i]];
-    const std::string name = quote_name(column.name);
-    const std::string value = literal(column, key.at(i));
-    sql = sql.empty() ? fmt::format("{} {} {}", name, operation, value)
-                      : fmt::format("({0} {1} {2} OR {0} = {2} AND {3})", name, operation[0], value, sql);
-  }
-  return sql;
 }
 
 uint64_t estimated_rows(Session& session, const TableName& table) {

@@ -2,58 +2,60 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "binlog/scan/selection.h"
+#include "binlog/scan/index_handler.h"
+#include "binlog/scan/pace.h"
+#include "binlog/scan/table_reader.h"
 
 namespace binlog {
-
-// The cells of a row's key, as they were selected. Only the server compares keys, since it goes by collations.
-using ScanKey = std::vector<std::string>;
-
-ScanKey scan_key(const Row& row);
-
-// How far the scan of a table has got; it is all that is needed to go on.
-struct ScanCursor {
-  std::vector<std::string> key_columns;
-  ScanKey after;  // empty at the start
-  ScanKey last;   // the highest key when the scan began, so that it ends however fast the table grows
-
-  bool operator==(const ScanCursor&) const = default;
-};
 
 struct ScanFilter {
   std::string condition;              // SQL; empty for all rows
   std::string time_zone = "DEFAULT";  // SQL; what NOW() is in the condition
-  // Leaves the server to find the matching rows by any index, however long that takes.
+  // Leaves the server to find the matching rows by any index, which may take most of a minute.
   bool selective = false;
 };
 
-struct Chunk {
-  Selection rows;
-  std::optional<ScanKey> end;  // the next chunk starts after this; empty if there is none
-};
-
-// Reads a table in the order of its key, a bounded piece at a time, and takes no locks. One thread.
+// Reads a table in the order of its key's index, a bounded piece at a time, and takes no locks. One thread.
 class TableScan {
  public:
-  // Borrows `session`, which is prepared for Selection.
-  // Throws Fault if the table has no key.
+  // Borrows `session`, which is prepared for selection and in no transaction.
+  // Throws Fault if the table has no key, and as Session does.
   TableScan(Session& session, TablePtr table, ScanFilter filter);
 
-  // Starts the cursor afresh if it is new, or if the table's key has changed since. Throws as Session does.
-  Chunk read(ScanCursor& cursor);
+  // Sets the session's time zone. Throws CursorLost, Fault for a damaged cursor, and as Session does.
+  Chunk read(const ScanCursor& cursor);
 
  private:
-  ScanKey key_at(std::string_view clauses);
-  // `operation` is > or <=.
-  std::string compare_key(std::string_view operation, const ScanKey& key) const;
+  enum class Method : uint8_t {
+    range,    // SELECT walks the index
+    handler,  // HANDLER does
+    sort,     // neither can, so each query reads the whole table
+    search,   // the server chooses an index for the condition
+  };
+
+  // Each fills `chunk` with the rows after its cursor that meet `condition`, and moves the cursor.
+  void select(Chunk& chunk, const std::string& condition);
+  void walk(Chunk& chunk, const std::string& condition);
+  void walk_and_fetch(Chunk& chunk, const std::string& condition);
+
+  std::string where(const ScanKey& after, const ScanKey& last) const;
+  std::string hints() const;
+  ScanKey key_at(const std::string& clauses);
+  ScanKey last_key();
 
   Session& session_;
   TablePtr table_;
   ScanFilter filter_;
-  size_t rows_per_chunk_;
+  KeyIndex index_;
+  KeySql sql_;
+  Method method_ = Method::range;
+  std::optional<IndexHandler> handler_;
+  Pace pace_;
 };
+
+// SQL for the time zone in which a table is scanned: `configured`, or UTC if the key has a TIMESTAMP.
+std::string scan_time_zone(const TableDef& table, const std::string& configured);
 
 // For a table that has no key to be scanned by.
 base::Fault keyless_fault(const TableName& table);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 
 #include "binlog/client/session.h"
 #include "binlog/value/digits.h"
@@ -62,6 +63,18 @@ std::string comparable_literal(const Row& row, size_t column) {
   const ColumnType type = row.table().columns[column].type;
   return !row.is_null(column) && (type == ColumnType::integer || type == ColumnType::decimal) ? quote_text(literal)
                                                                                               : literal;
+}
+
+std::string string_literal(std::string_view bytes, const Charset& charset) {
+  return fmt::format("_{} {} COLLATE `{}`", charset.name(), quote_bytes(bytes), charset.collation_name());
+}
+
+std::string epoch_seconds(const Timestamp& value) {
+  const auto& [date, time] = value.utc;
+  const std::chrono::sys_days day = std::chrono::year(date.year) / date.month / date.day;
+  const int64_t days = date.year == 0 ? 0 : day.time_since_epoch().count();
+  const std::string seconds = std::to_string((((days * 24) + time.hour) * 3600) + (time.minute * 60) + time.second);
+  return time.digits == 0 ? seconds : seconds + fmt::format(".{:06}", time.microsecond).substr(0, 1 + time.digits);
 }
 
 std::string order_by_key(const TableDef& table, std::string_view direction) {

@@ -15,6 +15,12 @@ std::string sql_literal(const Value& value);
 // text as numbers, without its index.
 std::string comparable_literal(const Row& row, size_t column);
 
+// Bytes as a string of a collation, whatever it is compared with.
+std::string string_literal(std::string_view bytes, const Charset& charset);
+
+// What UNIX_TIMESTAMP gives: 1741064767.120
+std::string epoch_seconds(const Timestamp& value);
+
 // A user's condition, which may end in a comment.
 inline std::string enclose_condition(std::string_view sql) { return "(" + std::string(sql) + "\n)"; }
 
