@@ -21,9 +21,10 @@ TEST_F(ScanTest, ReadsTheTableAboutOnceWhateverItsKey) {
   const std::vector<Case> cases{
       {"a INT, b INT, PRIMARY KEY (a, b DESC)", "n % 2, n", "a, b DESC"},
       {"a INT, b INT, PRIMARY KEY (a DESC, b)", "1, n", "b"},
-      {"a VARCHAR(99), PRIMARY KEY (a(40))", "MD5(n)", "a"},
-      {"a TEXT, b INT, PRIMARY KEY (a(10), b)", "CONCAT('https://x/', MD5(n)), n", "b"},
-      {"a TEXT, b INT, c FLOAT, PRIMARY KEY (a(10), b DESC)", "CONCAT('https://x/', MD5(n)), n, n", "b DESC", 4},
+      {"a VARCHAR(99), PRIMARY KEY (a(40))", "LEFT(SHA2(n, 256), 32)", "a"},
+      {"a TEXT, b INT, PRIMARY KEY (a(10), b)", "CONCAT('https://x/', LEFT(SHA2(n, 256), 32)), n", "b"},
+      {"a TEXT, b INT, c FLOAT, PRIMARY KEY (a(10), b DESC)", "CONCAT('https://x/', LEFT(SHA2(n, 256), 32)), n, n",
+       "b DESC", 4},
       {"a TEXT, PRIMARY KEY (a(700))", "CONCAT(REPEAT('x', 600), LPAD(n, 9, 0))", "n"},
       {"a ENUM('z', 'a'), b INT, PRIMARY KEY (a, b)", "1 + n % 2, n", "a, b"},
       {"a ENUM('z', 'a'), b INT, c TIMESTAMP, PRIMARY KEY (a, b)", "1 + n % 2, n, NOW()", "a, b", 4},
@@ -33,7 +34,7 @@ TEST_F(ScanTest, ReadsTheTableAboutOnceWhateverItsKey) {
       {"a TIME(3), PRIMARY KEY (a)", "SEC_TO_TIME(n - 999.5)", "n"},
       {"a FLOAT, PRIMARY KEY (a)", "n / 7", "n"},
       {"a DECIMAL(20, 4), PRIMARY KEY (a)", "n / 7", "n"},
-      {"a CHAR(32) CHARSET latin1 NOT NULL, UNIQUE KEY `odd``name` (a DESC)", "MD5(n)", "a DESC"},
+      {"a CHAR(32) CHARSET latin1 NOT NULL, UNIQUE KEY `odd``name` (a DESC)", "LEFT(SHA2(n, 256), 32)", "a DESC"},
       {"a INT, my_row_id BIGINT UNSIGNED AUTO_INCREMENT INVISIBLE PRIMARY KEY", "n", "n"},
       {"a INT PRIMARY KEY", "n", "n", 1, partitions},
       {"a INT, b ENUM('z', 'a'), PRIMARY KEY (b, a DESC)", "n, 1 + n % 2", "b, a DESC", 1, partitions}};
@@ -60,6 +61,19 @@ TEST_F(ScanTest, SortsWhereNoIndexCanBeWalked) {
   EXPECT_EQ(rest(), selected());
   create("a INT PRIMARY KEY", "n", 700, "ENGINE = MEMORY");
   EXPECT_EQ(rest("n % 2"), selected("WHERE n % 2 ORDER BY n"));
+}
+
+TEST_F(ScanTest, GoesByEveryBitOfASet) {
+  Strings labels;
+  for (int i = 0; i < 64; ++i) labels.push_back(fmt::format("'m{}'", i));
+  create(fmt::format("a SET({}) PRIMARY KEY", fmt::join(labels, ",")), "n % 4 << 62 | n", 300);
+  for (const std::string condition : {"", "n >= 0"}) {
+    cursor_ = {};
+    const Numbers first = step(table(), condition);
+    const Numbers waiting = awaited();
+    EXPECT_EQ(first.size() + waiting.size(), 300);
+    EXPECT_EQ(sorted(rest(condition)), waiting);
+  }
 }
 
 TEST_F(ScanTest, AHandlerGivesTheCellsThatASelectDoes) {
