@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <future>
+#include <thread>
 
 #include "binlog/client/library.h"
 #include "binlog/client/session.h"
@@ -17,6 +19,7 @@ namespace binlog {
 namespace {
 
 constexpr unsigned kConnectSeconds = 5;
+constexpr std::chrono::milliseconds kStopCheck{20};
 
 MYSQL* new_handle() {
   initialise_client_library();
@@ -58,6 +61,23 @@ void configure(MYSQL* handle, const Endpoint& endpoint, std::chrono::seconds pat
   set_text(MYSQL_SERVER_PUBLIC_KEY, endpoint.server_public_key_path);
   mysql_options(handle, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &endpoint.get_server_public_key);
   mysql_options4(handle, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "aftercommit");
+}
+
+// Nothing interrupts a name lookup or a login, so after a stop their thread is left to end, and to close the handle.
+bool log_in(const std::shared_ptr<MYSQL>& handle, const Endpoint& endpoint, const std::stop_token& stop) {
+  std::promise<bool> promise;
+  std::future<bool> succeeded = promise.get_future();
+  std::thread thread([handle, endpoint, promise = std::move(promise)]() mutable {
+    promise.set_value(mysql_real_connect(handle.get(), endpoint.host.c_str(), endpoint.user.c_str(),
+                                         endpoint.password.c_str(), nullptr, endpoint.port, nullptr, 0) != nullptr);
+  });
+  while (succeeded.wait_for(kStopCheck) != std::future_status::ready) {
+    if (!stop.stop_requested()) continue;
+    thread.detach();
+    throw base::Stopped();
+  }
+  thread.join();
+  return succeeded.get();
 }
 
 bool mentions(std::string_view message, std::initializer_list<std::string_view> fragments) {
@@ -125,13 +145,10 @@ std::string remedy(unsigned code, const Endpoint& endpoint) {
 }  // namespace
 
 Connection::Connection(Endpoint endpoint, const std::stop_token& stop, std::chrono::seconds patience)
-    : endpoint_(std::move(endpoint)), handle_(new_handle(), mysql_close) {
+    : endpoint_(std::move(endpoint)), stop_(stop), handle_(new_handle(), mysql_close) {
   if (stop.stop_requested()) throw base::Stopped();
   configure(handle(), endpoint_, patience);
-  if (mysql_real_connect(handle(), endpoint_.host.c_str(), endpoint_.user.c_str(), endpoint_.password.c_str(), nullptr,
-                         endpoint_.port, nullptr, 0) == nullptr) {
-    fail();
-  }
+  if (!log_in(handle_, endpoint_, stop)) fail();
   socket_ = fcntl(handle()->net.fd, F_DUPFD_CLOEXEC, 0);
   on_stop_.emplace(stop, [this] { shutdown(socket_, SHUT_RDWR); });
 }
@@ -142,6 +159,7 @@ Connection::~Connection() {
 }
 
 void Connection::fail() const {
+  if (stop_.stop_requested()) throw base::Stopped();
   const unsigned code = mysql_errno(handle());
   const std::string cause = fmt::format("MySQL at {}: {}", endpoint_.label(), mysql_error(handle()));
   if (is_outage(code, mysql_error(handle()))) throw base::Outage(cause);

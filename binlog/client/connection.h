@@ -12,7 +12,8 @@ struct MYSQL;
 
 namespace binlog {
 
-// Owns one libmysqlclient handle, for Session and Dump. A stop request, from any thread, breaks a blocked call.
+// Owns one libmysqlclient handle, for Session and Dump. A stop request, from any thread, breaks a blocked call,
+// the constructor too.
 class Connection {
  public:
   Connection(Endpoint endpoint, const std::stop_token& stop, std::chrono::seconds patience);
@@ -23,13 +24,14 @@ class Connection {
   MYSQL* handle() const { return handle_.get(); }
   const Endpoint& endpoint() const { return endpoint_; }
 
-  // Throws the handle's last error, as an Outage or an SqlError.
+  // Throws the handle's last error, as an Outage or an SqlError, or Stopped once a stop is requested.
   [[noreturn]] void fail() const;
 
  private:
   Endpoint endpoint_;
-  std::unique_ptr<MYSQL, void (*)(MYSQL*)> handle_;
-  int socket_ = -1;  // our own copy, since the library closes its descriptor on an error
+  std::stop_token stop_;
+  std::shared_ptr<MYSQL> handle_;  // shared only with the thread that logs in
+  int socket_ = -1;                // our own copy, since the library closes its descriptor on an error
   std::optional<std::stop_callback<std::function<void()>>> on_stop_;
 };
 

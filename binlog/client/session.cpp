@@ -11,6 +11,27 @@
 namespace binlog {
 namespace {
 
+// All that our SQL relies on, whatever the server's defaults are. None of it needs a privilege. MariaDB and MySQL 5.7
+// pass over the version comments, and so get as far as being refused by name.
+constexpr std::string_view kSettings =
+    // How text is read and written. Some errors are told apart by their English words.
+    "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = '', sql_quote_show_create = 1, lc_messages = 'en_US', "
+    // Each statement reads committed rows, and leaves no lock or transaction behind.
+    "autocommit = 1, completion_type = 'NO_CHAIN', sql_auto_is_null = 0, sql_buffer_result = 0, "
+    // No result is cut short or refused for its size.
+    "sql_select_limit = 18446744073709551615, max_join_size = 18446744073709551615, sql_big_selects = 1, "
+    "sql_safe_updates = 0, group_concat_max_len = 16777216, "
+    "max_sort_length = CAST(GREATEST(@@max_sort_length, 1024) AS UNSIGNED), "
+    "sort_buffer_size = CAST(GREATEST(@@sort_buffer_size, 262144) AS UNSIGNED), "
+    // An idle session must last as long as the stream does, and our own patience ends a wait.
+    "wait_timeout = 2147483, lock_wait_timeout = 31536000, net_read_timeout = 60, net_write_timeout = 60"
+    "/*!80000 , transaction_isolation = 'REPEATABLE-READ', max_execution_time = 0, cte_max_recursion_depth = 70000, "
+    // A list of keys is looked up, and does not become a scan.
+    "range_optimizer_max_mem_size = 67108864, optimizer_switch = 'use_index_extensions=on' */"
+    // A secondary engine may lag.
+    "/*!80013 , use_secondary_engine = OFF */"
+    "/*!80030 , show_gipk_in_create_table_and_information_schema = ON */";
+
 using ResultHandle = std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)>;
 
 // Null for a statement without rows.
@@ -65,11 +86,7 @@ std::string Result::at(size_t row, std::string_view column) const {
 
 Session::Session(const Endpoint& endpoint, const std::stop_token& stop, std::chrono::seconds patience)
     : connection_(std::make_unique<Connection>(endpoint, stop, patience)) {
-  // Whatever the server's defaults are; and an idle session must last as long as the stream does.
-  execute(
-      "SET NAMES utf8mb4, autocommit = 1, time_zone = '+00:00', sql_mode = '', sql_select_limit = "
-      "18446744073709551615, "
-      "sql_safe_updates = 0, wait_timeout = 2147483");
+  execute(kSettings);
 }
 
 Session::Session(Session&&) noexcept = default;
