@@ -3,8 +3,48 @@
 #include <fmt/format.h>
 
 namespace binlog {
+namespace {
 
-std::set<uint32_t> committing_threads(Session& session) {
+// XA COMMIT has no state of its own, and an idle applier still shows its last statement. The three waits that are left
+// out come before a transaction is logged, and last as long as some other transaction or a backup does.
+constexpr std::string_view kCommitting =
+    "(LOWER(PROCESSLIST_STATE) LIKE '%commit%' OR PROCESSLIST_STATE LIKE '%semi-sync%' "
+    "OR PROCESSLIST_COMMAND <> 'Sleep' AND UPPER(PROCESSLIST_INFO) LIKE '%XA%COMMIT%' "
+    "AND (PROCESSLIST_STATE LIKE 'Waiting %' OR PROCESSLIST_STATE LIKE '%has read all relay log%') IS NOT TRUE) "
+    "AND COALESCE(PROCESSLIST_STATE, '') NOT IN ('Waiting for preceding transaction to commit', "
+    "'Waiting for dependent transaction to commit', 'Waiting for commit lock')";
+
+// The old names are shown under terminology_use_previous.
+constexpr std::string_view kApplier =
+    "NAME IN ('thread/sql/replica_sql', 'thread/sql/replica_worker', 'thread/sql/slave_sql', "
+    "'thread/sql/slave_worker')";
+
+constexpr std::string_view kLastApplied =
+    "(SELECT MAX(LAST_APPLIED_TRANSACTION_END_APPLY_TIMESTAMP) "
+    "FROM performance_schema.replication_applier_status_by_worker w WHERE w.THREAD_ID = t.THREAD_ID)";
+
+// Our own thread is asked for as proof that the table is being filled.
+Result read_threads(Session& session, Sight sight) {
+  return session.query(fmt::format(
+      "SELECT PROCESSLIST_ID, PROCESSLIST_ID = CONNECTION_ID(), {0}, IF({0}, {1}, NULL) "
+      "FROM performance_schema.threads t WHERE PROCESSLIST_ID = CONNECTION_ID() OR PROCESSLIST_ID IS NOT NULL AND {2}",
+      kApplier, sight == Sight::progress ? kLastApplied : "NULL", kCommitting));
+}
+
+}  // namespace
+
+Sight sight_of(Session& session) {
+  for (const Sight sight : {Sight::progress, Sight::states}) {
+    try {
+      return read_threads(session, sight).rows.empty() ? Sight::none : sight;
+    } catch (const SqlError& error) {
+      if (!error.denied() && !error.missing()) throw;
+    }
+  }
+  return Sight::none;
+}
+
+Committers committing_threads(Session& session, Sight sight) {
   const auto refuse = [&](const char* obstacle, const std::string& fix) {
     return base::Fault(
         fmt::format("with gtid_mode OFF, only performance_schema.threads tells when a transaction is readable "
@@ -14,12 +54,7 @@ std::set<uint32_t> committing_threads(Session& session) {
   };
   Result result;
   try {
-    // XA COMMIT has no state of its own. Our own thread is asked for as proof that the table is being filled.
-    result = session.query(
-        "SELECT PROCESSLIST_ID, PROCESSLIST_ID = CONNECTION_ID() FROM performance_schema.threads "
-        "WHERE PROCESSLIST_ID = CONNECTION_ID() OR PROCESSLIST_ID IS NOT NULL AND ("
-        "LOWER(PROCESSLIST_STATE) LIKE '%commit%' OR PROCESSLIST_STATE LIKE '%semi-sync%' "
-        "OR PROCESSLIST_COMMAND <> 'Sleep' AND UPPER(PROCESSLIST_INFO) LIKE '%XA%COMMIT%')");
+    result = read_threads(session, sight);
   } catch (const SqlError& error) {
     if (!error.denied()) throw;
     throw refuse("this account may not read it", fmt::format("GRANT SELECT ON performance_schema.threads TO {};",
@@ -27,9 +62,10 @@ std::set<uint32_t> committing_threads(Session& session) {
   }
   if (result.rows.empty()) throw refuse("performance_schema is OFF", "start the server with --performance-schema=ON");
 
-  std::set<uint32_t> threads;
+  enum Field { id, ours, applier, last_applied };
+  Committers threads;
   for (const auto& row : result.rows) {
-    if (row[1] == "0") threads.insert(std::stoull(row[0]));
+    if (row[ours] == "0") threads[std::stoull(row[id])] = {row[applier] == "1", row[last_applied]};
   }
   return threads;
 }

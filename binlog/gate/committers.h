@@ -1,14 +1,35 @@
 #pragma once
 
 #include <cstdint>
-#include <set>
+#include <map>
+#include <string>
 
 #include "binlog/client/session.h"
 
 namespace binlog {
 
-// The connections that may have a transaction in the log that is not yet readable. Without GTIDs, a primary shows this
-// nowhere but in its threads' states. Throws Fault, with the fix, if this account cannot see them.
-std::set<uint32_t> committing_threads(Session& session);
+// How much of a server's threads an account can see.
+enum class Sight {
+  none,
+  states,    // performance_schema.threads
+  progress,  // replication_applier_status_by_worker too
+};
+Sight sight_of(Session& session);
+
+// A thread that may have a transaction in the log that is not yet readable.
+struct Committer {
+  bool applier = false;      // it applies another server's log
+  std::string last_applied;  // when an applier last finished a transaction; empty if that is not seen
+
+  // A busy applier is nearly always in some commit, but notes the end of each only once the engine has made it.
+  bool moved_on_since(const Committer& earlier) const {
+    return !last_applied.empty() && !earlier.last_applied.empty() && last_applied != earlier.last_applied;
+  }
+};
+using Committers = std::map<uint32_t, Committer>;  // by connection id
+
+// Without GTIDs, a server shows these nowhere but in its threads' states. Throws Fault, with the fix, if this account
+// cannot see them.
+Committers committing_threads(Session& session, Sight sight = Sight::states);
 
 }  // namespace binlog

@@ -6,8 +6,6 @@
 #include <thread>
 #include <utility>
 
-#include "binlog/gate/committers.h"
-
 namespace binlog {
 namespace {
 
@@ -74,6 +72,7 @@ void ServerGate::open(GateTarget target) {
 }
 
 std::optional<ServerGate::Hold> ServerGate::wait(Clock::time_point deadline) {
+  if (cleared_ > 0 && upstream_) narrow_upstream();
   for (; cleared_ < servers_.size(); ++cleared_, committers_.reset()) {
     Server& server = servers_[cleared_];
     const auto began = Clock::now();
@@ -105,8 +104,11 @@ void ServerGate::take_times(const std::function<void(const std::string& server, 
 
 Session& ServerGate::connect(Server& server) {
   if (server.session) return *server.session;
-  if (&server == &servers_.front()) return server.session.emplace(source_.connect(stop_, kPatience));
-  server.uuid = server.session.emplace(server.endpoint, stop_, kPatience).value("SELECT @@server_uuid");
+  if (&server == &servers_.front()) {
+    server.sight = sight_of(server.session.emplace(source_.connect(stop_, kPatience)));
+  } else {
+    server.uuid = server.session.emplace(server.endpoint, stop_, kPatience).value("SELECT @@server_uuid");
+  }
   return *server.session;
 }
 
@@ -116,25 +118,53 @@ ServerGate::Obstacle ServerGate::wait_on(Server& server, Clock::time_point deadl
     return fmt::format("it has not committed {:.200}", target_.gtids.minus(executed_gtids(session)).text());
   }
   if (target_.end.file.empty()) return std::nullopt;
-  return cleared_ == 0 ? wait_on_source(session, deadline) : wait_on_reader(server, deadline);
+  return cleared_ == 0 ? wait_on_source(server, deadline) : wait_on_reader(server, deadline);
 }
 
-ServerGate::Obstacle ServerGate::wait_on_source(Session& session, Clock::time_point deadline) {
-  if (target_.replicated && !applied_end_.covers(target_.end)) {
-    if (!upstream_) sampled_end_ = log_status(session).end;
-    const std::vector<Channel> channels = replica_channels(session);
-    if (!upstream_) upstream_ = channels;
-    for (Channel& sampled : *upstream_) {
-      // A channel that has stopped since has committed all that it logged.
-      const auto now = std::ranges::find(channels, sampled.name, &Channel::name);
-      if (now == channels.end()) continue;
-      if (!now->applying) sampled = *now;
-      if (Obstacle obstacle = wait_for_channel(session, *now, upper_bound(sampled), deadline)) return obstacle;
+ServerGate::Obstacle ServerGate::wait_on_source(Server& source, Clock::time_point deadline) {
+  Session& session = *source.session;
+  const bool appliers = target_.replicated && !applied_end_.covers(target_.end);
+  if (appliers && !upstream_) {
+    sampled_end_ = log_status(session).end;
+    upstream_ = replica_channels(session);
+  }
+  if (source.sight == Sight::none) return wait_by_positions(source, appliers, deadline);
+  if (!appliers && !target_.any_writer && target_.writers.empty()) return std::nullopt;
+  try {
+    const Others others = appliers ? Others::appliers : Others::none;
+    return wait_for_committers(source, target_.any_writer ? Others::all : others, deadline);
+  } catch (const base::Fault&) {
+    // A grant may have been revoked.
+    const Sight before = std::exchange(source.sight, sight_of(session));
+    if (source.sight == before) throw;
+    return wait_on_source(source, deadline);
+  }
+}
+
+// Where a replica's appliers cannot be seen, they must get through all that it had received.
+ServerGate::Obstacle ServerGate::wait_by_positions(Server& source, bool appliers, Clock::time_point deadline) {
+  Session& session = *source.session;
+  if (appliers) {
+    for (const Channel& now : narrow_upstream()) {
+      const auto sampled = std::ranges::find(*upstream_, now.name, &Channel::name);
+      if (sampled == upstream_->end()) continue;
+      if (Obstacle obstacle = wait_for_channel(session, now, upper_bound(*sampled), deadline)) return obstacle;
     }
   }
-  // The unknown writers of a replica are its appliers, which were waited for just now.
-  const bool any = target_.any_writer && replica_channels(session).empty();
-  return any || !target_.writers.empty() ? wait_for_committers(session, any, deadline) : std::nullopt;
+  // The unknown writers of a replica are taken to be its appliers.
+  if (target_.any_writer && replica_channels(session).empty())
+    return wait_for_committers(source, Others::all, deadline);
+  return target_.writers.empty() ? std::nullopt : wait_for_committers(source, Others::none, deadline);
+}
+
+// A channel that has stopped since the sample has committed all that it logged. Returns the channels as they are now.
+std::vector<Channel> ServerGate::narrow_upstream() {
+  std::vector<Channel> channels = replica_channels(connect(servers_.front()));
+  for (Channel& sampled : *upstream_) {
+    const auto now = std::ranges::find(channels, sampled.name, &Channel::name);
+    if (now != channels.end() && !now->applying) sampled = *now;
+  }
+  return channels;
 }
 
 ServerGate::Obstacle ServerGate::wait_on_reader(Server& reader, Clock::time_point deadline) {
@@ -152,24 +182,30 @@ ServerGate::Obstacle ServerGate::wait_on_reader(Server& reader, Clock::time_poin
       obstacle = wait_for_channel(session, *channel, upper_bound(primary), deadline);
     } else if (reader.uuid == primary.source_uuid) {
       // A primary hands a transaction to its replicas before it commits it.
-      obstacle = wait_for_committers(session, true, deadline);
+      obstacle = wait_for_committers(reader, Others::all, deadline);
     }
     if (obstacle) return obstacle;
   }
   return std::nullopt;
 }
 
-ServerGate::Obstacle ServerGate::wait_for_committers(Session& session, bool any, Clock::time_point deadline) {
+ServerGate::Obstacle ServerGate::wait_for_committers(Server& server, Others others, Clock::time_point deadline) {
   for (auto pause = kFirstPause;; pause = std::min<std::chrono::microseconds>(2 * pause, kLongestPause)) {
-    const std::set<uint32_t> committing = committing_threads(session);
+    const Committers committing = committing_threads(*server.session, server.sight);
     if (!committers_) committers_ = committing;
-    std::erase_if(*committers_, [&](uint32_t thread) {
-      if (!committing.contains(thread)) return true;
+    std::erase_if(*committers_, [&](const auto& entry) {
+      const auto& [thread, sampled] = entry;
+      const auto now = committing.find(thread);
+      if (now == committing.end() || now->second.moved_on_since(sampled)) return true;
+      if (others == Others::all || (others == Others::appliers && sampled.applier)) return false;
       const auto writer = target_.writers.find(thread);
-      return !any && (writer == target_.writers.end() || last_commits_.moved_on(thread, writer->second));
+      return writer == target_.writers.end() || last_commits_.moved_on(thread, writer->second);
     });
     if (committers_->empty()) return std::nullopt;
-    if (Clock::now() >= deadline) return fmt::format("connection {} is still committing", *committers_->begin());
+    if (Clock::now() >= deadline) {
+      const auto& [thread, committer] = *committers_->begin();
+      return fmt::format("{} {} is still committing", committer.applier ? "replication thread" : "connection", thread);
+    }
     std::this_thread::sleep_for(pause);
   }
 }

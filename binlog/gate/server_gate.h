@@ -2,12 +2,12 @@
 
 #include <chrono>
 #include <optional>
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "binlog/client/source.h"
+#include "binlog/gate/committers.h"
 #include "binlog/gate/gate.h"
 
 namespace binlog {
@@ -33,16 +33,21 @@ class ServerGate final : public Gate {
     Endpoint endpoint;
     std::optional<Session> session;
     std::string uuid;
+    Sight sight = Sight::states;
     Clock::duration waited{};
   };
   // What keeps a target from being readable on one server.
   using Obstacle = std::optional<std::string>;
+  // The committers to wait for, besides the target's own writers.
+  enum class Others { none, appliers, all };
 
   Session& connect(Server& server);
   Obstacle wait_on(Server& server, Clock::time_point deadline);
-  Obstacle wait_on_source(Session& session, Clock::time_point deadline);
+  Obstacle wait_on_source(Server& source, Clock::time_point deadline);
+  Obstacle wait_by_positions(Server& source, bool appliers, Clock::time_point deadline);
   Obstacle wait_on_reader(Server& reader, Clock::time_point deadline);
-  Obstacle wait_for_committers(Session& session, bool any, Clock::time_point deadline);
+  Obstacle wait_for_committers(Server& server, Others others, Clock::time_point deadline);
+  std::vector<Channel> narrow_upstream();
   void check_reader(Server& reader);
 
   const Source& source_;
@@ -51,10 +56,10 @@ class ServerGate final : public Gate {
   std::vector<Server> servers_;  // the source first
 
   GateTarget target_;
-  size_t cleared_ = 0;                            // servers on which the target is readable
-  std::optional<std::set<uint32_t>> committers_;  // the threads that the next server is waiting for
-  // Without GTIDs, a source that is a replica is waited for in its primaries' positions. Once those of a sample are
-  // applied everywhere, so is all that the source had logged by then, which makes catching up free.
+  size_t cleared_ = 0;                    // servers on which the target is readable
+  std::optional<Committers> committers_;  // the threads that the next server is waiting for
+  // Without GTIDs, the siblings of a source that is a replica are waited for in its primaries' positions. Once a sample
+  // is applied everywhere, so is all that the source had logged by then, which makes catching up free.
   std::optional<std::vector<Channel>> upstream_;
   FilePosition sampled_end_;
   FilePosition applied_end_;
