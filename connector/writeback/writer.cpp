@@ -6,20 +6,27 @@
 
 #include "binlog/client/server.h"
 #include "binlog/schema/information_schema.h"
-#include "binlog/sql/literal.h"
 #include "connector/config/times.h"
 #include "connector/writeback/writeback_plan.h"
 
 namespace connector {
 namespace {
 
-constexpr size_t kRowsPerStatement = 1000;
+constexpr std::chrono::seconds kIndexesLast{10};
+constexpr unsigned kNoSuchIndex = 1176;
 
-std::string sql_of(const binlog::TableName& table, const Writer::Statement& statement, std::string_view rows) {
+// By any other index than `key_index`, or by a scan, the statement would wait for other rows' locks.
+std::string sql_of(const binlog::TableName& table, std::string_view key_index, const Writer::Statement& statement,
+                   std::string_view rows) {
   const std::string name = quote_name(table);
-  return fmt::format("{} WHERE {} AND {}",
-                     statement.action.empty() ? "DELETE FROM " + name : "UPDATE " + name + " SET " + statement.action,
-                     rows, statement.condition);
+  const std::string where = fmt::format("WHERE {} AND {}", rows, statement.condition);
+  if (!statement.action.empty()) {
+    return fmt::format("UPDATE {} {} SET {} {}", name, force_index(key_index), statement.action, where);
+  }
+  // DELETE takes its hint only in a comment, which a name must not end.
+  std::string hint = fmt::format("INDEX({} {})", binlog::quote_name(table.table), binlog::quote_name(key_index));
+  if (key_index.empty() || hint.find("*/") != std::string::npos) hint.clear();
+  return fmt::format("DELETE /*+ {} */ FROM {} {}", hint, name, where);
 }
 
 }  // namespace
@@ -39,7 +46,7 @@ Writer::Writer(const Config& config, const std::stop_token& stop)
   }
   session_.execute(
       "SET transaction_isolation = 'READ-COMMITTED', sql_mode = 'STRICT_ALL_TABLES,TIME_TRUNCATE_FRACTIONAL', "
-      "innodb_lock_wait_timeout = 1, lock_wait_timeout = 1");
+      "innodb_lock_wait_timeout = 1, lock_wait_timeout = 1, transaction_read_only = 0");
 }
 
 binlog::TablePtr Writer::table(const binlog::TableName& name) {
@@ -50,38 +57,66 @@ binlog::TablePtr Writer::table(const binlog::TableName& name) {
 
 std::vector<std::string> Writer::change(const binlog::TableName& table, std::span<const std::string> key_columns,
                                         std::span<const std::string> keys, const Statement& statement) {
-  const size_t rows = keys.size() / key_columns.size();
-  if (rows == 0) return {};
-  if (rows <= kRowsPerStatement && try_change(table, binlog::sql_in(key_columns, keys), statement)) return {};
-  if (rows == 1) return {keys.begin(), keys.end()};
-
-  const size_t half = rows / 2 * key_columns.size();
-  std::vector<std::string> locked = change(table, key_columns, keys.first(half), statement);
-  std::ranges::move(change(table, key_columns, keys.subspan(half), statement), std::back_inserter(locked));
-  return locked;
+  const KeyList list(key_columns, keys);
+  Rows pending = list.distinct();
+  for (bool may_be_stale = true; !pending.empty(); may_be_stale = false) {
+    try {
+      change_in_turns(table, list, statement, pending);
+      break;
+    } catch (const binlog::SqlError& error) {
+      session_.execute("ROLLBACK");
+      // As during a failover.
+      if (error.read_only()) throw base::Outage(error.what());
+      if (error.contended()) break;
+      locks_.erase(table);
+      if (error.timed_out()) break;
+      if (!may_be_stale || (!error.missing() && error.code() != kNoSuchIndex)) throw;
+    }
+  }
+  return list.keys_of(pending);
 }
 
 void Writer::rehearse(const binlog::TableName& table, const Statement& statement) {
-  session_.query("EXPLAIN " + sql_of(table, statement, "FALSE"));
+  session_.query("EXPLAIN " + sql_of(table, "", statement, "FALSE"));
 }
 
-bool Writer::try_change(const binlog::TableName& table, const std::string& rows, const Statement& statement) {
+RowLocks& Writer::locks_of(const binlog::TableName& table) {
+  const auto now = std::chrono::steady_clock::now();
+  std::erase_if(locks_, [&](const auto& entry) { return now - entry.second.read_at() > kIndexesLast; });
+  return locks_.try_emplace(table, session_, table).first->second;
+}
+
+void Writer::change_in_turns(const binlog::TableName& table, const KeyList& keys, const Statement& statement,
+                             Rows& pending) {
   // Each time, since the zone's offset changes with the seasons.
   session_.execute("SET time_zone = " + sql_time_zone(config_.source.time_zone));
+  for (const Rows& rows : turns_[table].divide(keys, pending)) change_free_rows(table, keys, rows, statement, pending);
+}
+
+void Writer::change_free_rows(const binlog::TableName& table, const KeyList& keys, const Rows& rows,
+                              const Statement& statement, Rows& pending) {
+  RowLocks& locks = locks_of(table);
+  Turns& turns = turns_[table];
+  const auto finish = [&](const Rows& done) {
+    pending = without(pending, done);
+    turns.forget(keys, done);
+  };
+
   session_.execute("BEGIN");
-  try {
-    session_.query(fmt::format("SELECT 1 FROM {} WHERE {} FOR UPDATE NOWAIT", quote_name(table), rows));
-    session_.execute(sql_of(table, statement, rows));
+  const Rows ours = locks.take(session_, keys, rows, statement.assigned);
+  if (!ours.empty()) {
+    try {
+      session_.execute(sql_of(table, locks.key_index(keys), statement, keys.in(ours)) +
+                       locks.change_order(keys, statement.assigned));
+    } catch (const binlog::SqlError& error) {
+      if (error.contended()) turns.put_back(keys, ours);
+      throw;
+    }
     session_.execute("SAVEPOINT " + own_savepoint(config_.name));
-    session_.execute("COMMIT");
-    return true;
-  } catch (const binlog::SqlError& error) {
-    session_.execute("ROLLBACK");
-    // As during a failover.
-    if (error.read_only()) throw base::Outage(error.what());
-    if (!error.contended()) throw;
-    return false;
   }
+  session_.execute("COMMIT");
+  finish(ours);
+  finish(locks.absent(session_, keys, without(rows, ours)));
 }
 
 }  // namespace connector
