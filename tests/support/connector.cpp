@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cstdlib>
 
 namespace support {
@@ -28,6 +29,25 @@ void Connector::start(const Strings& flags) { launch(flags).wait_for_log("stream
 
 void Connector::catch_up() { require_success(run({"--to", "now"})); }
 
+void Connector::kill_at(Step step, int nth) {
+  interrupt("kill", step, nth);
+  const Outcome outcome = process().wait();
+  if (outcome.exit_code == 128 + SIGKILL) return;
+  throw std::runtime_error(fmt::format("aftercommit was to be killed, and exited with {}", outcome.exit_code));
+}
+
+void Connector::freeze_at(Step step, int nth) {
+  interrupt("stop", step, nth);
+  process().wait_until("it to stand still", [&] { return process().frozen(); });
+}
+
+void Connector::interrupt(std::string_view how, Step step, int nth) {
+  constexpr std::array kNames{"gated", "written", "staged", "stored", "marked", "chunk-read", "chunk-queued"};
+  const char* name = kNames.at(static_cast<size_t>(step));
+  launch({}, {.environment = {fmt::format("AFTERCOMMIT_INTERRUPT={}:{}:{}", how, name, nth)}});
+  wait_for_log(fmt::format("interrupted at {}", name));
+}
+
 Outcome Connector::command(const std::string& verb, const Strings& arguments) {
   return Process(aftercommit({verb, write_config()}) + arguments).wait();
 }
@@ -40,7 +60,9 @@ std::string Connector::offset() {
 
 void Connector::stop() {
   process().signal(SIGTERM);
-  require_success(process().wait(5s));
+  const Outcome outcome = process().wait(5s);
+  if (occurrences(outcome.log, "forced") > 0) throw std::runtime_error("the shutdown was forced\n" + outcome.log);
+  require_success(outcome);
 }
 
 Messages Connector::wait_for(size_t count) {

@@ -21,6 +21,17 @@ struct Config {
   std::string name = unique_name("test");
 };
 
+// Where AFTERCOMMIT_INTERRUPT can strike.
+enum class Step {
+  gated,         // a batch may be sent
+  written,       // its messages are with the sink, and its checkpoint is not
+  staged,        // it has joined an open Kafka transaction
+  stored,        // a batch with messages is stored, with its checkpoint
+  marked,        // sent rows are marked
+  chunk_read,    // a snapshot has read a chunk, and runs no query; the first has 64 rows, and the second 512
+  chunk_queued,  // that chunk waits to be published
+};
+
 // The built program with a config file and a state directory. It may be started and ended many times, and the
 // config may be changed in between.
 class Connector {
@@ -35,6 +46,11 @@ class Connector {
   Outcome run(const Strings& flags = {}) { return launch(flags).wait(); }
   // Publishes all that is in the log, and throws unless it then exits with 0.
   void catch_up();
+  // `run`, until it kills itself as it passes `step` for the `nth` time. Throws if it ends in another way.
+  void kill_at(Step step, int nth = 1);
+  // The same, but all its threads stand still there until thaw().
+  void freeze_at(Step step, int nth = 1);
+  void thaw() { process().signal(SIGCONT); }
   // Any other command to its end: command("offset", {"show"}).
   Outcome command(const std::string& verb, const Strings& arguments = {});
   // The stored `published` position.
@@ -45,7 +61,7 @@ class Connector {
   std::string log() { return process().log(); }
   void wait_for_log(std::string_view text, size_t times = 1) { process().wait_for_log(text, times); }
   void kill() { process().kill(); }
-  // SIGTERM. Throws unless it exits with 0 within the 5 s that the program promises.
+  // SIGTERM. Throws unless it exits with 0 within the 5 s that the program promises, and without force.
   void stop();
 
   // The default sink's file, and what it holds.
@@ -62,6 +78,8 @@ class Connector {
   Config config;
 
  private:
+  void interrupt(std::string_view how, Step step, int nth);
+
   TempDir dir_;
   std::optional<Process> process_;
 };

@@ -64,6 +64,11 @@ bool Process::running() {
   return !exit_code_;
 }
 
+bool Process::frozen() const {
+  siginfo_t info{};
+  return waitid(P_PID, pid_, &info, WSTOPPED | WNOHANG | WNOWAIT) == 0 && info.si_pid == pid_;
+}
+
 void Process::wait_until(std::string_view what, const std::function<bool()>& condition,
                          std::chrono::milliseconds limit) {
   bool met = false;

@@ -41,6 +41,8 @@ class Process {
   std::string log() const { return read_file(dir_ / "log"); }
 
   bool running();
+  // Whether SIGSTOP has taken hold of all its threads.
+  bool frozen() const;
   // Like eventually(), but gives up at once if the process has ended.
   void wait_until(std::string_view what, const std::function<bool()>& condition,
                   std::chrono::milliseconds limit = kPatience);

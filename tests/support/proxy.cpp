@@ -78,9 +78,12 @@ void Proxy::accept_clients() {
 
 void Proxy::relay(Link& link, int from, int to) {
   std::array<char, 65536> buffer{};
+  int64_t from_server = 0;
   for (bool more = true; more;) {
     int64_t size = recv(from, buffer.data(), buffer.size(), 0);
-    while (stalled_ && link.open) std::this_thread::sleep_for(5ms);
+    if (from == link.server && size > 0) from_server += size;
+    if (from_server > allowance_) allowance_ran_out_ = true;
+    while ((stalled_ || from_server > allowance_) && link.open) std::this_thread::sleep_for(5ms);
     if (size <= 0) break;
     if (from == link.server && budget_ >= 0) {
       const int64_t left = budget_.fetch_sub(size);

@@ -27,7 +27,13 @@ class Proxy {
   bool cut_is_pending() const { return budget_ >= 0; }
   // Forwards nothing on open and new connections, and keeps their sockets open.
   void stall() { stalled_ = true; }
-  void resume() { stalled_ = false; }
+  // Stalls each connection on which the server has sent more than `bytes`, and no other.
+  void stall_each_after(int64_t bytes) { allowance_ = bytes; }
+  bool has_stalled_one() const { return allowance_ran_out_; }
+  void resume() {
+    stalled_ = false;
+    allowance_ = INT64_MAX;
+  }
   // Sends new connections to another port.
   void retarget(uint16_t target) { target_ = target; }
 
@@ -43,6 +49,8 @@ class Proxy {
   std::atomic<size_t> accepted_ = 0;
   std::atomic<int64_t> budget_ = -1;
   std::atomic<bool> stalled_ = false;
+  std::atomic<int64_t> allowance_ = INT64_MAX;
+  std::atomic<bool> allowance_ran_out_ = false;
   std::mutex mutex_;
   std::list<Link> links_;
   std::thread acceptor_;

@@ -1,6 +1,13 @@
-// The command line: `tail`, the flags of `run`, and mistakes.
+// The command line: `tail`, the flags of `run`, signals, and mistakes.
 
-#include "tests/server/common.h"
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <list>
+
+#include "tests/server/connector/common.h"
+#include "tests/support/proxy.h"
 
 namespace {
 
@@ -78,6 +85,61 @@ TEST_P(Commands, StandardOutputKeepsItsOffsetInTheStateDirectory) {
     shop.place(id);
     EXPECT_EQ(keys(parse_lines(connector.run({"--to", "now"}).out)), numbers(id, id));
   }
+}
+
+TEST(Signals, AJobThatIsInterruptedBeforeItsEndFails) {
+  struct Job {
+    Job(const Shop& shop, const std::string& start)
+        : proxy(shop.server().port()),
+          connector(
+              {.source = mysql_url(proxy.port()), .rules = shop.order_created(), .source_keys = start_at(start)}) {}
+
+    Proxy proxy;
+    Connector connector;
+    std::optional<Process> process;
+    std::string label;
+  };
+  Shop shop(shared_gtid_mysql());
+  const std::string start = shop.server().gtid_position();
+  shop.place_together(1, 40'000);  // some 700 kB of log
+
+  std::list<Job> jobs;
+  for (const int64_t bytes : {0, 400'000}) {
+    for (const std::string verb : {"run", "tail", "replay"}) {
+      Job& job = jobs.emplace_back(shop, start);
+      job.label = fmt::format("{}, held after {} bytes", verb, bytes);
+      job.proxy.stall_each_after(bytes);
+      const Strings command =
+          verb == "run"    ? Strings{verb, job.connector.write_config()}
+          : verb == "tail" ? Strings{verb, job.connector.config.source, "--table", shop.orders(), "--from", start}
+                           : Strings{verb, job.connector.write_config(), "--from", start, "--sink", "stdout:"};
+      job.process.emplace(aftercommit(command + Strings{"--to", "now"}));
+    }
+  }
+  for (Job& job : jobs) {
+    job.process->wait_until("the proxy to hold it", [&] { return job.proxy.has_stalled_one(); });
+    job.process->signal(SIGTERM);
+  }
+  for (Job& job : jobs) {
+    SCOPED_TRACE(job.label);
+    const Outcome outcome = job.process->wait();
+    expect_fault(outcome, {"before its end"});
+    EXPECT_THAT(outcome.log, Not(HasSubstr("forced")));
+  }
+}
+
+TEST(Signals, AShutdownThatHangsIsForcedAndSaysSo) {
+  // Nothing can interrupt the reading of a config from a pipe that stays open.
+  const TempDir dir;
+  const std::string path = dir / "config.toml";
+  ASSERT_EQ(mkfifo(path.c_str(), 0600), 0);
+  Process process(aftercommit({"run", path}));
+  int writer = -1;
+  process.wait_until("it to open its config",
+                     [&] { return (writer = open(path.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC)) >= 0; });
+  EXPECT_EQ(process.stop(), 1);
+  EXPECT_THAT(process.log(), HasSubstr("forced"));
+  close(writer);
 }
 
 // The config is refused with the number of the line that holds `mistake`, and with `advice`.

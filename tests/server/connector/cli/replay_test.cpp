@@ -1,14 +1,13 @@
-// Sending again, and moving the offset.
+// Sending again.
 
-#include "tests/server/common.h"
+#include "tests/server/connector/common.h"
 #include "tests/support/port.h"
 
 namespace {
 
 using namespace support;
-using testing::AllOf;
 
-FOR_EACH_KIND_OF_LOG(Replays);
+FOR_EACH_KIND_OF_LOG(ReplayOnEachLog);
 
 Messages replay(Connector& connector, const Strings& flags) {
   const Outcome outcome = connector.command("replay", flags + Strings{"--sink", "stdout:"});
@@ -16,7 +15,7 @@ Messages replay(Connector& connector, const Strings& flags) {
   return parse_lines(outcome.out);
 }
 
-TEST_P(Replays, GiveTheSameIdsByPositionTypeAndKeyAndChangeNothing) {
+TEST_P(ReplayOnEachLog, GivesTheSameIdsByPositionTypeAndKeyAndChangesNothing) {
   Shop shop(shared());
   shop.sql("GRANT UPDATE ON " + shop.orders() + " TO cdc");
   Connector connector(orders_to_file(shop));
@@ -112,10 +111,9 @@ TEST(Replay, FindsATimeWithoutReadingEveryLogAndShowsItsProgress) {
   eventually("the next second", [&] { return server.value("SELECT DATE_FORMAT(NOW(), '%Y-%m-%dT%TZ')") >= time; });
   shop.place(0);
   Connector connector(orders_to_file(shop));
-  const auto bytes_sent = [&] { return std::stoll(server.query("SHOW GLOBAL STATUS LIKE 'Bytes_sent'").rows[0][1]); };
-  const int64_t before = bytes_sent();
+  const int64_t before = server_counter(server, "Bytes_sent");
   EXPECT_THAT(keys(replay(connector, {"--from", time})), ElementsAre("0"));
-  EXPECT_LT(bytes_sent() - before, 1'000'000);
+  EXPECT_LT(server_counter(server, "Bytes_sent") - before, 1'000'000);
 
   const std::string command =
       fmt::format("{} replay {} --from earliest --sink stdout: | (head -c 9000000 >/dev/null; sleep 60)",
@@ -125,50 +123,24 @@ TEST(Replay, FindsATimeWithoutReadingEveryLogAndShowsItsProgress) {
   terminal.stop();
 }
 
-FOR_EACH_KIND_OF_LOG(Offsets);
-
-TEST_P(Offsets, SetSaysWhatIsLostOrRepeated) {
-  Shop shop(shared());
-  Connector connector(orders_to_file(shop));
-  expect_fault(connector.command("offset", {"show"}), {"no offset"});
-  connector.start();
-  const std::string start = connector.offset();
-  shop.place(1);
-  connector.wait_for(1);
-  expect_fault(connector.command("offset", {"set", start}), {"lease"});
-  connector.stop();
-
-  EXPECT_THAT(connector.command("offset", {"set", start}).out, AllOf(HasSubstr("repeated:"), Not(HasSubstr("lost:"))));
-  connector.catch_up();
-  shop.place(2);
-  EXPECT_THAT(connector.command("offset", {"set", "now"}).out, AllOf(HasSubstr("lost:"), Not(HasSubstr("repeated:"))));
-  shop.place(3);
-  connector.catch_up();
-  EXPECT_THAT(keys(connector.messages()), ElementsAre("1", "1", "3"));
-}
-
-TEST_P(Offsets, SkipPassesExactlyTheTransactionThatStoppedTheStream) {
-  MySql server(flags());
-  Shop shop(server);
-  Connector connector(orders_to_file(shop));
-  connector.catch_up();
-  shop.place(1);
-  shop.sql({"SET binlog_row_image = MINIMAL", "UPDATE orders SET total = 1", "SET binlog_row_image = FULL"});
-  shop.place(2);
-  expect_fault(connector.run(), {"binlog_row_image"});
-  EXPECT_THAT(connector.command("offset", {"skip"}).out,
-              AllOf(HasSubstr("lost:"), HasSubstr("updates of " + shop.orders())));
-  connector.catch_up();
-  EXPECT_THAT(keys(connector.messages()), ElementsAre("1", "2"));
-  expect_fault(connector.command("offset", {"skip"}), {"no transaction"});
-
-  shop.place(3);
-  server.purge_logs();
-  expect_fault(connector.run(), {"purged", "set earliest"});
-  EXPECT_EQ(connector.command("offset", {"set", "earliest"}).exit_code, 0);
-  shop.place(4);
-  connector.catch_up();
-  EXPECT_THAT(keys(connector.messages()), ElementsAre("1", "2", "4"));
+TEST(Replay, KeepsNoMarksForTheRowsThatItPassesOver) {
+  Shop shop(shared_gtid_mysql());
+  shop.sql({"CREATE TABLE tasks (id VARCHAR(3000) CHARSET ascii PRIMARY KEY, status INT) ENGINE = BLACKHOLE",
+            "GRANT UPDATE ON " + shop.database() + ".tasks TO cdc"});
+  const std::string start = shop.server().gtid_position();
+  // 30 MB of keys.
+  for (int batch = 0; batch < 20; ++batch)
+    fill(shop, "tasks", fmt::format("LPAD({} + i, 3000, 'x'), 0", batch * 500), 500);
+  shop.sql("INSERT INTO tasks VALUES ('wanted', 0)");
+  const auto peak_bytes = [&](const std::string& mark) {
+    const Connector connector(
+        {.source = shop.server().url(), .rules = event_on(shop.database() + ".tasks", "fields = {}\n" + mark)});
+    Process process(aftercommit(
+        {"replay", connector.write_config(), "--from", start, "--to", "now", "--key", "wanted", "--sink", "stdout:"}));
+    EXPECT_THAT(keys(parse_lines(process.wait().out)), ElementsAre("wanted"));
+    return process.peak_rss_bytes();
+  };
+  EXPECT_LT(peak_bytes("mark_sent = { from = { status = 0 }, set = { status = 1 } }"), peak_bytes("") + (12 << 20));
 }
 
 }  // namespace

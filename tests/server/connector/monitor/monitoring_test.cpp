@@ -4,8 +4,9 @@
 #include <unistd.h>
 
 #include <nlohmann/json.hpp>
+#include <thread>
 
-#include "tests/server/common.h"
+#include "tests/server/connector/common.h"
 #include "tests/support/load.h"
 #include "tests/support/port.h"
 #include "tests/support/proxy.h"
@@ -93,6 +94,99 @@ TEST(Monitoring, AStandbyIsHealthyAndAHalfOpenSourceIsNot) {
   eventually("ill health", [&] { return active.get("/healthz").ends_with("503"); }, 15s);
   proxy.resume();
   eventually("good health", [&] { return active.get("/healthz") == "streaming\n200"; });
+}
+
+// The waits overlap, since each takes 10 s to become ill health.
+TEST(Monitoring, EveryWaitSaysWhatItWaitsForAndBecomesIllHealth) {
+  MySql server(kGtids + kFullMetadata);
+  Shop locked(server);
+  Shop frozen(server);
+  Shop due(server);
+  Shop old(server);
+  locked.place_together(1, 1000);
+  frozen.place_together(1, 1000);
+  old.place_together(1, 40'000);  // some 700 kB for the search to read
+  old.sql({"XA START 'x'", "INSERT INTO orders (id) VALUES (0)", "XA END 'x'", "XA PREPARE 'x'", "FLUSH BINARY LOGS"});
+  due.sql("GRANT UPDATE ON " + due.orders() + " TO cdc");
+
+  Proxy to_search(server.port());
+  to_search.stall_each_after(300'000);
+  Watched search({.source = mysql_url(to_search.port()), .rules = old.order_created()});
+  search.launch().wait_until(
+      "the stream", [&] { return to_search.has_stalled_one() || occurrences(search.log(), "streaming from") > 0; });
+  old.sql("XA COMMIT 'x'");
+  search.process().wait_until("the search to stall", [&] { return to_search.has_stalled_one(); });
+
+  Watched resend({.source = server.url(),
+                  .rules = due.order_created() + "resend = { where = \"status = 'due'\", every = '50ms' }"});
+  resend.start();
+  due.sql("LOCK TABLES orders WRITE");
+
+  Watched locked_scan({.source = server.url(), .rules = changes_of(locked.orders())});
+  locked_scan.freeze_at(Step::chunk_read);
+  locked.sql("LOCK TABLES orders WRITE");
+  locked_scan.thaw();
+
+  Proxy to_scan(server.port());
+  Watched frozen_scan({.source = mysql_url(to_scan.port()), .rules = changes_of(frozen.orders())});
+  frozen_scan.freeze_at(Step::chunk_read);
+  to_scan.stall();
+  frozen_scan.thaw();
+
+  struct Wait {
+    const char* what;
+    Watched& connector;
+    std::string reason;  // a pattern
+    std::string said;    // when it was first ill
+  };
+  std::vector<Wait> waits{
+      {"a search of older logs", search, "search|older log|XA"},
+      {"a resend", resend, "resend|" + due.orders()},
+      {"a scan of a locked table", locked_scan, locked.orders()},
+      {"a scan of a frozen source", frozen_scan, fmt::format(":{}|{}", to_scan.port(), frozen.orders())}};
+  within(30s, [&] {
+    for (Wait& wait : waits) {
+      if (wait.said.empty() && wait.connector.get("/healthz").ends_with("503")) {
+        wait.said = wait.connector.status().at("waiting_for").dump();
+      }
+    }
+    std::this_thread::sleep_for(250ms);  // each look starts a process
+    return std::ranges::none_of(waits, [](const Wait& wait) { return wait.said.empty(); });
+  });
+  for (const Wait& wait : waits) {
+    EXPECT_THAT(wait.said, testing::ContainsRegex(wait.reason))
+        << wait.what << " is not ill, or does not say why: " << wait.connector.get("/status");
+  }
+
+  to_search.resume();
+  to_scan.resume();
+  locked.sql("UNLOCK TABLES");
+  due.sql("UNLOCK TABLES");
+  EXPECT_THAT(keys(search.wait_for(1)), ElementsAre("0"));
+  for (Watched* scan : {&locked_scan, &frozen_scan})
+    EXPECT_EQ(values_at(scan->wait_for(1000), "/after/id"), numbers(1, 1000));
+  for (const Wait& wait : waits) {
+    wait.connector.process().wait_until(fmt::format("good health after {}", wait.what),
+                                        [&] { return wait.connector.get("/healthz") == "streaming\n200"; });
+  }
+}
+
+TEST(Monitoring, ARulesNameIsItsLabel) {
+  Shop shop(shared_mysql());
+  Watched connector({.source = shop.server().url(),
+                     .rules = shop.order_created() + "name = 'all'\n" + shop.order_created() +
+                              "name = 'paid'\nwhen = { status = 'paid' }\n" + shop.changes() + "name = 'mirror'\n"});
+  connector.start();
+  shop.sql(
+      {"INSERT INTO orders (id, status) VALUES (1, 'new'), (2, 'paid')", "UPDATE orders SET total = 1 WHERE id = 1"});
+  eventually("the messages to be counted",
+             [&] { return connector.metric("messages_total", R"(,rule="mirror")") == 3; });
+  EXPECT_EQ(connector.metric("messages_total", R"(,rule="all")"), 2);
+  EXPECT_EQ(connector.metric("messages_total", R"(,rule="paid")"), 1);
+  const json status = connector.status();
+  Strings labels;
+  for (const json& rule : status.at("rules")) labels.push_back(rule.at("rule"));
+  EXPECT_THAT(labels, testing::UnorderedElementsAre("all", "paid", "mirror"));
 }
 
 TEST(Monitoring, SlowAndOversizedRequestsHoldNothingUp) {

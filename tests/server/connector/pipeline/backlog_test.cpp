@@ -32,8 +32,8 @@ TEST_F(Backlog, ArrivesOnceAndInOrderDespiteAKillPartWay) {
   Connector connector(wide_orders(shop));
   connector.catch_up();
   place_orders(shop);
-  connector.launch().wait_until("a first commit", [&] { return !kafka.read(shop.topic()).empty(); });
-  connector.kill();
+  connector.kill_at(Step::staged, 2);
+  EXPECT_LT(kafka.read(shop.topic()).size(), kOrders) << "the kill came after the backlog";
   connector.catch_up();
   EXPECT_TRUE(keys(kafka.wait_for(shop.topic(), kOrders)) == numbers(1, kOrders));
 }

@@ -1,4 +1,5 @@
-// Whatever it waits for, it says so, and SIGTERM ends it with 0 within 5 s, which Connector::stop() checks.
+// Whatever it waits for, it says so, and SIGTERM ends it with 0 within 5 s and without force, which Connector::stop()
+// checks.
 
 #include <fcntl.h>
 #include <poll.h>
@@ -98,11 +99,14 @@ TEST(Blocked, ByAFrozenKafkaInTheMiddleOfACommit) {
   Shop shop(shared_mysql());
   Connector connector(orders_to_file(shop));
   connector.config.sink = kafka.url();
-  connector.start();
+  connector.config.source_keys = start_at(shop.server().file_position());
   shop.place(1);
-  kafka.wait_for(shop.topic(), 1);
-  kafka.freeze();
+  connector.catch_up();
   shop.place(2);
+  connector.freeze_at(Step::gated);
+  ASSERT_EQ(keys(kafka.wait_for(shop.topic(), 1)), numbers(1, 1));
+  kafka.freeze();
+  connector.thaw();
   expect_waiting_then_stop(connector, kafka.port());
 
   kafka.thaw();

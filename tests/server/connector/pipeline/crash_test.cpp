@@ -63,10 +63,10 @@ TEST_P(Crashes, ALargeTransactionFinishesDespiteKillsPartWay) {
   Connector connector(orders_to_file(shop));
   connector.catch_up();
   shop.place_together(1, kOrders);
-  for (const uintmax_t megabytes : {1, 10, 20}) {
-    connector.launch().wait_until("part of the transaction",
-                                  [&] { return std::filesystem::file_size(connector.file()) >= megabytes << 20; });
-    connector.kill();
+  for (const Step step : {Step::stored, Step::written, Step::gated}) {
+    connector.kill_at(step, 2);
+    EXPECT_THAT(occurrences(read_file(connector.file()), "\n"), testing::AllOf(testing::Gt(0), testing::Lt(kOrders)))
+        << "the kill did not come part way";
   }
   connector.catch_up();
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "tests/server/common.h"
+#include "tests/server/connector/common.h"
 
 namespace {
 
@@ -14,20 +14,11 @@ std::string event(const Shop& shop, std::string_view type, std::string_view keys
   return fmt::format("[[event]]\ntype = \"{0}\"\ntable = \"{1}\"\ntopic = \"{0}\"\n{2}\n", type, shop.orders(), keys);
 }
 
-// The messages that `rules` make of `statements`.
-Messages publish(Shop& shop, const std::string& rules, std::initializer_list<std::string_view> statements) {
-  Connector connector({.source = shop.server().url(), .rules = rules});
-  connector.catch_up();
-  shop.sql(statements);
-  connector.catch_up();
-  return connector.messages();
-}
-
 TEST(EventFields, NameAColumnInAnyLetterCaseBeyondAscii) {
   Shop shop(shared_mysql());
   shop.sql("ALTER TABLE orders ADD Größe INT, ADD сумма INT");
-  const Messages messages = publish(shop, event(shop, "A", R"(fields = { size = "GRÖßE", sum = "Сумма" })"),
-                                    {"INSERT INTO orders (id, GRÖßE, Сумма) VALUES (1, 2, 3)"});
+  const Messages messages = messages_of(shop, event(shop, "A", R"(fields = { size = "GRÖßE", sum = "Сумма" })"),
+                                        {"INSERT INTO orders (id, GRÖßE, Сумма) VALUES (1, 2, 3)"});
   EXPECT_THAT(values(messages), ElementsAre(R"({"size":2,"sum":3})"));
 }
 
@@ -53,21 +44,21 @@ TEST_P(Events, ACommittedOrderBecomesOrderCreated) {
 TEST_P(Events, ARolledBackOrderSaysNothing) {
   Shop shop(shared());
   const Messages messages =
-      publish(shop, shop.order_created(),
-              {"BEGIN", "INSERT INTO orders (id) VALUES (1)", "ROLLBACK",  //
-               "BEGIN", "INSERT INTO orders (id) VALUES (2)", "SAVEPOINT s", "INSERT INTO orders (id) VALUES (3)",
-               "ROLLBACK TO s", "INSERT INTO orders (id) VALUES (4)", "COMMIT"});
+      messages_of(shop, shop.order_created(),
+                  {"BEGIN", "INSERT INTO orders (id) VALUES (1)", "ROLLBACK",  //
+                   "BEGIN", "INSERT INTO orders (id) VALUES (2)", "SAVEPOINT s", "INSERT INTO orders (id) VALUES (3)",
+                   "ROLLBACK TO s", "INSERT INTO orders (id) VALUES (4)", "COMMIT"});
   EXPECT_THAT(keys(messages), ElementsAre("2", "4"));
 }
 
 TEST_P(Events, AnOrderIsShownAsItWasCommitted) {
   Shop shop(shared());
   shop.place(9);
-  const Messages messages =
-      publish(shop, event(shop, "Created", R"(fields = "*")"),
-              {"BEGIN", "INSERT INTO orders (id) VALUES (1), (2), (3)", "UPDATE orders SET total = 19.9 WHERE id = 1",
-               "UPDATE orders SET status = 'placed' WHERE id = 1", "DELETE FROM orders WHERE id = 2",
-               "UPDATE orders SET id = 4 WHERE id = 3", "UPDATE orders SET id = 10 WHERE id = 9", "COMMIT"});
+  const Messages messages = messages_of(
+      shop, event(shop, "Created", R"(fields = "*")"),
+      {"BEGIN", "INSERT INTO orders (id) VALUES (1), (2), (3)", "UPDATE orders SET total = 19.9 WHERE id = 1",
+       "UPDATE orders SET status = 'placed' WHERE id = 1", "DELETE FROM orders WHERE id = 2",
+       "UPDATE orders SET id = 4 WHERE id = 3", "UPDATE orders SET id = 10 WHERE id = 9", "COMMIT"});
   EXPECT_THAT(values(messages), ElementsAre(R"({"id":1,"status":"placed","total":"19.90"})",
                                             R"({"id":4,"status":"new","total":"0.00"})"));
 }
@@ -81,7 +72,7 @@ was = { status = "new" }
 fields = { orderId = "id", why = "status" })") +
                             event(shop, "Prepaid", "when = { status = \"paid\" }\nfields = { orderId = \"id\" }") +
                             event(shop, "Erased", "on = \"delete\"\nfields = { last = \"status\" }");
-  const Messages messages = publish(
+  const Messages messages = messages_of(
       shop, rules,
       {"UPDATE orders SET status = 'cancelled' WHERE id = 1", "UPDATE orders SET total = 5 WHERE id = 1",
        "UPDATE orders SET status = 'paid' WHERE id = 2", "UPDATE orders SET status = 'cancelled' WHERE id = 2", "BEGIN",
@@ -95,10 +86,10 @@ fields = { orderId = "id", why = "status" })") +
 
 TEST_P(Events, KeysAndHeadersAreTemplates) {
   Shop shop(shared());
-  const Messages messages = publish(shop, event(shop, "Created", R"(key = "order-{id}"
+  const Messages messages = messages_of(shop, event(shop, "Created", R"(key = "order-{id}"
 headers = { __TypeId__ = "com.demo.OrderCreated", state = "{status}" }
 fields = { orderId = "id" })"),
-                                    {"INSERT INTO orders (id, status) VALUES (7, 'a \"b\"')"});
+                                        {"INSERT INTO orders (id, status) VALUES (7, 'a \"b\"')"});
   EXPECT_THAT(keys(messages), ElementsAre("order-7"));
   EXPECT_THAT(headers(messages, "__TypeId__"), ElementsAre("com.demo.OrderCreated"));
   EXPECT_THAT(headers(messages, "state"), ElementsAre("a \"b\""));
@@ -110,10 +101,10 @@ TEST_P(Events, NumbersTextAndTimesAreExact) {
       "ALTER TABLE orders ADD big BIGINT UNSIGNED, ADD tiny TINYINT, ADD note TEXT, ADD day DATE, "
       "ADD placed_at DATETIME(3), ADD paid_at TIMESTAMP NULL, ADD took TIME, ADD season YEAR, ADD nothing INT");
   const Messages messages =
-      publish(shop, event(shop, "Created", R"(fields = "*")"),
-              {"SET time_zone = '+08:00'",
-               "INSERT INTO orders VALUES (-9223372036854775808, 'é', -0.05, 18446744073709551615, -128, '请😀\"', "
-               "'2025-03-04', '2025-03-04 05:06:07.12', '2025-03-04 05:06:07', '-838:59:59', 2025, NULL)"});
+      messages_of(shop, event(shop, "Created", R"(fields = "*")"),
+                  {"SET time_zone = '+08:00'",
+                   "INSERT INTO orders VALUES (-9223372036854775808, 'é', -0.05, 18446744073709551615, -128, '请😀\"', "
+                   "'2025-03-04', '2025-03-04 05:06:07.12', '2025-03-04 05:06:07', '-838:59:59', 2025, NULL)"});
   EXPECT_THAT(values(messages),
               ElementsAre(R"({"id":-9223372036854775808,"status":"é","total":"-0.05","big":18446744073709551615,)"
                           R"("tiny":-128,"note":"请😀\"","day":"2025-03-04","placedAt":"2025-03-04T05:06:07.120",)"
@@ -122,9 +113,9 @@ TEST_P(Events, NumbersTextAndTimesAreExact) {
 
 TEST_P(Events, ChangesReportEveryChangeAndKeyChangesLeaveTombstones) {
   Shop shop(shared());
-  const Messages messages = publish(shop, shop.changes(),
-                                    {"BEGIN", "INSERT INTO orders (id) VALUES (1)", "UPDATE orders SET total = 2",
-                                     "COMMIT", "UPDATE orders SET id = 2", "DELETE FROM orders"});
+  const Messages messages = messages_of(shop, shop.changes(),
+                                        {"BEGIN", "INSERT INTO orders (id) VALUES (1)", "UPDATE orders SET total = 2",
+                                         "COMMIT", "UPDATE orders SET id = 2", "DELETE FROM orders"});
   EXPECT_THAT(values_at(messages, "/op"),
               ElementsAre(R"("c")", R"("u")", R"("d")", "null", R"("c")", R"("d")", "null"));
   const std::string one = R"({"id":1})";

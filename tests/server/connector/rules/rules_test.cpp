@@ -17,7 +17,7 @@ using testing::HasSubstr;
 using testing::MatchesRegex;
 using testing::Not;
 
-class Rules : public testing::Test {
+class RuleOutput : public testing::Test {
  protected:
   std::string event(const std::string& type, const std::string& more, const std::string& table = "orders") const {
     return fmt::format("[[event]]\ntype = '{}'\ntable = '{}.{}'\ntopic = 't'\n{}\n", type, shop.database(), table,
@@ -54,7 +54,7 @@ class Rules : public testing::Test {
   Connector connector{{.source = shop.server().url()}};
 };
 
-TEST_F(Rules, EventsShowEachRowAsCommitted) {
+TEST_F(RuleOutput, EventsShowEachRowAsCommitted) {
   shop.place_together(11, 14);
   const std::string fields = "fields = { s = 'status' }\n";
   use(event("New", fields) + event("Changed", fields + "on = 'update'") + event("Gone", fields + "on = 'delete'"));
@@ -67,7 +67,7 @@ TEST_F(Rules, EventsShowEachRowAsCommitted) {
                                     R"(Gone 13 {"s":"new"})", R"(Changed 15 {"s":"new"})"));
 }
 
-TEST_F(Rules, WhenFiresAsItBecomesTrue) {
+TEST_F(RuleOutput, WhenFiresAsItBecomesTrue) {
   use(event("Closed", "fields = {}\non = ['insert', 'update']\nwhen = { status = ['void', 'late'] }") +
       event("Paid", "fields = {}\non = 'update'\nwhen = { status = 'paid' }\nwas = { status = 'new' }"));
   shop.sql({"INSERT INTO orders (id, status) VALUES (1, 'new'), (2, 'void'), (3, 'new')",
@@ -76,7 +76,7 @@ TEST_F(Rules, WhenFiresAsItBecomesTrue) {
   EXPECT_THAT(events(), ElementsAre("Closed 2 {}", "Closed 1 {}", "Paid 3 {}"));
 }
 
-TEST_F(Rules, WhenComparesByValueAsTheServerDoes) {
+TEST_F(RuleOutput, WhenComparesByValueAsTheServerDoes) {
   struct Case {
     const char *type, *toml, *equal, *other;
   };
@@ -118,7 +118,7 @@ TEST_F(Rules, WhenComparesByValueAsTheServerDoes) {
   EXPECT_EQ(events(), expected);
 }
 
-TEST_F(Rules, FieldsKeepTheirOrderOnEveryShard) {
+TEST_F(RuleOutput, FieldsKeepTheirOrderOnEveryShard) {
   shop.sql(
       {"CREATE TABLE line_0 (order_id INT, line_no INT, SKU_CODE TEXT, secret TEXT, PRIMARY KEY (order_id, line_no))",
        "CREATE TABLE line_1 LIKE line_0"});
@@ -131,7 +131,7 @@ TEST_F(Rules, FieldsKeepTheirOrderOnEveryShard) {
                                     R"(Some o-8 {"z":2,"from":"a \"mall\"","n":1.5,"ok":true,"a":{"y":null,"b":2}})"));
 }
 
-TEST_F(Rules, TemplatesFillTopicIdAndHeaders) {
+TEST_F(RuleOutput, TemplatesFillTopicIdAndHeaders) {
   shop.sql("ALTER TABLE orders ADD trace TEXT");
   connector.config.sink_keys = "topic_prefix = 'eu.'";
   use(fmt::format("[[event]]\ntable = '{}'\n", shop.orders()) +
@@ -164,7 +164,7 @@ TEST(RulePosition, ReplaysItsTransactionWithTheSameId) {
   }
 }
 
-TEST_F(Rules, ChangesFollowDebezium) {
+TEST_F(RuleOutput, ChangesFollowDebezium) {
   shop.sql({"CREATE TABLE `日志 $` (n INT)", "CREATE TABLE hidden (n INT)"});
   use(fmt::format("[[changes]]\ntables = ['{0}.*']\nsnapshot = false\nexclude = ['{0}.hidden', '{0}.orders.total']",
                   shop.database()));
@@ -186,14 +186,14 @@ TEST_F(Rules, ChangesFollowDebezium) {
   EXPECT_EQ(std::set(ids.begin(), ids.end()).size(), ids.size());
 }
 
-TEST_F(Rules, AMissingColumnIsAConfigError) {
+TEST_F(RuleOutput, AMissingColumnIsAConfigError) {
   connector.config.rules = event("T", "fields = { a = 'totl' }");
   const Outcome outcome = connector.run({"--to", "now"});
   EXPECT_EQ(outcome.exit_code, 2);
   EXPECT_THAT(outcome.log, AllOf(ContainsRegex("toml:[0-9]+: .*no column `totl`"), HasSubstr("did you mean `total`")));
 }
 
-TEST_F(Rules, RenamingAnExcludedColumnStopsTheStream) {
+TEST_F(RuleOutput, RenamingAnExcludedColumnStopsTheStream) {
   connector.config.rules = event("T", "fields = '*'\nexclude = ['status']");
   connector.start();
   shop.place(1);

@@ -4,17 +4,13 @@
 #include <random>
 #include <thread>
 
-#include "tests/server/common.h"
+#include "tests/server/connector/common.h"
 
 namespace {
 
 using namespace support;
 
-FOR_EACH_KIND_OF_LOG(Snapshots);
-
-std::string changes_of(const std::string& table, const std::string& more = "") {
-  return fmt::format("[[changes]]\ntables = [\"{}\"]\n{}\n", table, more);
-}
+FOR_EACH_KIND_OF_LOG(SnapshotOnEachLog);
 
 Strings ops_and_ids(const Messages& messages) {
   Strings seen;
@@ -64,7 +60,7 @@ void churn(const Shop& shop, int64_t orders, unsigned seed, const std::stop_toke
   }
 }
 
-TEST_P(Snapshots, RebuildTheTableUnderWritesAndKills) {
+TEST_P(SnapshotOnEachLog, RebuildsTheTableUnderWritesAndKills) {
   constexpr int64_t kOrders = 20'000;
   Shop shop(shared());
   shop.place_together(1, kOrders);
@@ -73,13 +69,12 @@ TEST_P(Snapshots, RebuildTheTableUnderWritesAndKills) {
   for (unsigned seed = 1; seed <= 8; ++seed) {
     writers.emplace_back([&, seed](const std::stop_token& stop) { churn(shop, kOrders, seed, stop); });
   }
-  for (const uintmax_t megabytes : {1, 3, 5, 7}) {
-    connector.start();
-    connector.process().wait_until("part of the scan",
-                                   [&] { return std::filesystem::file_size(connector.file()) >= megabytes << 20; });
-    connector.kill();
-  }
+  connector.kill_at(Step::stored, 2);
+  connector.kill_at(Step::chunk_read, 3);
+  connector.kill_at(Step::written, 2);
+  connector.kill_at(Step::chunk_queued, 3);
   connector.catch_up();
+  EXPECT_THAT(connector.log(), HasSubstr("scanned")) << "the kills came after the scan";
   writers.clear();
   connector.catch_up();
 
@@ -91,7 +86,7 @@ TEST_P(Snapshots, RebuildTheTableUnderWritesAndKills) {
   EXPECT_EQ(std::set(scanned.begin(), scanned.end()).size(), scanned.size());
 }
 
-TEST_P(Snapshots, DoNotMissACommitThatIsLoggedButNotYetReadable) {
+TEST_P(SnapshotOnEachLog, DoesNotMissACommitThatIsLoggedButNotYetReadable) {
   MySql server(flags() + Strings{"--plugin-load-add=semisync_source.so"});
   Shop shop(server);
   shop.place(1);
@@ -174,42 +169,122 @@ TEST(Snapshot, NeitherWaitsForNorHoldsUpOtherSessions) {
 
 TEST(Snapshot, FollowsAnAlterInTheMiddle) {
   Shop shop(shared_mysql());
-  shop.place_together(1, 30'000);
+  shop.place_together(1, 2000);
   Connector connector({.source = shop.server().url(), .rules = changes_of(shop.orders())});
-  connector.launch().wait_until("the scan to begin", [&] { return !read_file(connector.file()).empty(); });
-  connector.process().signal(SIGSTOP);
-  auto altered = std::async(std::launch::async, [&] { shop.sql("ALTER TABLE orders DROP status"); });
-  altered.wait_for(2s);  // it may have to wait for a chunk that is being read
-  connector.process().signal(SIGCONT);
-  altered.get();
+  connector.freeze_at(Step::chunk_read, 2);
+  shop.sql("ALTER TABLE orders DROP status");
+  connector.thaw();
   connector.wait_for_log("scanned");
   connector.stop();
-  EXPECT_EQ(values_at(connector.messages(), "/after/id"), numbers(1, 30'000));
+  const Messages messages = connector.messages();
+  ASSERT_EQ(values_at(messages, "/after/id"), numbers(1, 2000));
+  EXPECT_EQ(messages.front().at("/after"), R"({"id":1,"status":"new","total":"0.00"})");
+  EXPECT_EQ(messages.back().at("/after"), R"({"id":2000,"total":"0.00"})");
 }
 
-TEST_P(Snapshots, BackfillAnEventOnceThoughOrdersKeepComing) {
-  Shop shop(shared());
-  shop.sql({"SET cte_max_recursion_depth = 100000",
-            "INSERT INTO orders (id, status) WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < "
-            "40000) SELECT 2 * i, IF(i % 2, 'new', 'old') FROM n"});
-  Connector connector({.source = shop.server().url(), .rules = shop.order_created()});
+// An ALTER that changes the order or the name of the key, in the middle of a scan.
+class KeyChange : public testing::TestWithParam<std::pair<const char*, const char*>> {
+ protected:
+  static constexpr int kRows = 1500;
+
+  // By bytes, the rows are in the order of `n`: 'B…' comes before 'a…'.
+  KeyChange() {
+    shop.sql("CREATE TABLE refs (ref VARCHAR(9) COLLATE utf8mb4_bin PRIMARY KEY, n INT NOT NULL, other INT NOT NULL)");
+    fill(shop, "refs", "CONCAT(IF(i <= 800, 'B', 'a'), LPAD(i, 4, '0')), i, i * 7 % 1501", kRows);
+  }
+
+  Config config(bool event, const std::string& snapshot) const {
+    const std::string table = shop.database() + ".refs";
+    return {.source = shop.server().url(),
+            .rules =
+                event ? event_on(table, "fields = { after = { n = 'n' } }\n" + snapshot) : changes_of(table, snapshot)};
+  }
+  void alter() { shop.sql(fmt::format("ALTER TABLE refs {}", GetParam().second)); }
+  static void expect_each_row_once(const Connector& connector) {
+    SCOPED_TRACE(connector.config.rules);
+    expect_each_once(values_at(connector.messages(), "/after/n"), numbers(1, kRows));
+  }
+
+  Shop shop{shared_mysql()};
+};
+
+INSTANTIATE_TEST_SUITE_P(, KeyChange,
+                         testing::Values(std::pair{"Collation",
+                                                   "CONVERT TO CHARACTER SET utf8mb4 COLLATE utf8mb4_0900_ai_ci"},
+                                         std::pair{"PrimaryKey", "DROP PRIMARY KEY, ADD PRIMARY KEY (other)"},
+                                         std::pair{"ColumnName", "RENAME COLUMN ref TO code"}),
+                         [](const auto& run) { return std::string(run.param.first); });
+
+TEST_P(KeyChange, LeavesARunningScanWithEachRowOnce) {
+  Connector changes(config(false, "snapshot = true"));
+  Connector event(config(true, "snapshot = true"));
+  for (Connector* connector : {&changes, &event}) connector->freeze_at(Step::chunk_read, 2);
+  alter();
+  for (Connector* connector : {&changes, &event}) {
+    connector->thaw();
+    connector->wait_for_log("scanned");
+    connector->stop();
+    expect_each_row_once(*connector);
+  }
+}
+
+TEST_P(KeyChange, LeavesAKilledScanWithEachRowOnce) {
+  Barrier barrier(shop);
+  Connector changes(config(false, barrier.snapshot("n = 700")));
+  Connector event(config(true, barrier.snapshot("n = 700")));
+  for (Connector* connector : {&changes, &event}) connector->kill_at(Step::stored);
+  barrier.lift();
+  alter();
+  for (Connector* connector : {&changes, &event}) {
+    connector->catch_up();
+    expect_each_row_once(*connector);
+  }
+}
+
+TEST(Snapshot, WithASlowConditionHoldsNoLiveEvent) {
+  Shop shop(shared_mysql());
+  Shop live(shared_mysql());
+  shop.place_together(1, 3);
+  Barrier barrier(shop);
+  Connector connector({.source = shop.server().url(),
+                       .rules = changes_of(shop.orders(), barrier.snapshot("id = 1")) + live.order_created()});
+  barrier.wait_for_scan(connector.launch());
+  live.place(9);
+  EXPECT_THAT(keys(connector.wait_for(1)), ElementsAre("9"));
+  barrier.lift();
+  connector.wait_for_log("scanned");
+  connector.stop();
+  EXPECT_THAT(keys(connector.messages()), ElementsAre("9", R"({"id":1})", R"({"id":2})", R"({"id":3})"));
+}
+
+// A scan that waited out the delay for each table and chunk would outlast the test's patience.
+TEST(Snapshot, ReadsADelayedReplicaWithoutGtids) {
+  constexpr int64_t kOrders = 2000;
+  constexpr int kTables = 30;
+  MySql primary;
+  MySql replica;
+  Shop shop(primary);
+  shop.place_together(1, kOrders);
+  for (int n = 1; n <= kTables; ++n) shop.sql(fmt::format("CREATE TABLE t{0} (n INT PRIMARY KEY) SELECT {0} AS n", n));
+  replica.replicate_from(primary);
+  replica.catch_up_with(primary);
+  replica.sql({"STOP REPLICA SQL_THREAD", "CHANGE REPLICATION SOURCE TO SOURCE_DELAY = 2", "START REPLICA SQL_THREAD"});
+
+  Connector connector({.source = replica.url(), .rules = changes_of(shop.database() + ".*")});
+  std::jthread writer([&](const std::stop_token& stop) { churn(shop, kOrders, 1, stop); });
+  eventually("the replica to lag",
+             [&] { return !replica.query("SHOW REPLICA STATUS").at(0, "SQL_Remaining_Delay").empty(); });
   connector.catch_up();
-  // These land ahead of the scan, and the stream sends them.
-  for (int64_t id = 79'001; id < 79'100; id += 2) shop.place(id);
-  connector.config.rules += "snapshot = \"status = 'new'\"\n";
-  connector.launch().wait_until("part of the scan",
-                                [&] { return std::filesystem::file_size(connector.file()) > 500'000; });
-  connector.kill();
+  writer = {};
+  replica.catch_up_with(primary);
   connector.catch_up();
 
-  Strings sent = keys(connector.messages());
-  Strings wanted;
-  for (const auto& row : shop.server().query("SELECT id FROM " + shop.orders() + " WHERE status = 'new'").rows) {
-    wanted.push_back(row[0]);
-  }
-  std::ranges::sort(sent);
-  std::ranges::sort(wanted);
-  EXPECT_TRUE(sent == wanted) << sent.size() << " of " << wanted.size();
+  Messages orders;
+  Messages others;
+  for (const Message& message : connector.messages())
+    (message.topic.ends_with(".orders") ? orders : others).push_back(message);
+  EXPECT_EQ(rebuild(orders), selected(shop));
+  expect_each_once(values_at(others, "/after/n"), numbers(1, kTables));
 }
 
 TEST(Snapshot, AgreesWithTheStreamOnTimesWhateverTheZones) {

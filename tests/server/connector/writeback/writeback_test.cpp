@@ -3,7 +3,7 @@
 #include <random>
 #include <thread>
 
-#include "tests/server/common.h"
+#include "tests/server/connector/common.h"
 #include "tests/support/load.h"
 #include "tests/support/port.h"
 #include "tests/support/proxy.h"
@@ -28,6 +28,7 @@ TEST_P(Writeback, EverySentRowIsMarkedDespiteKills) {
   Connector connector(marking(shop));
   connector.catch_up();
   Load load(shop);
+  for (const Step step : {Step::gated, Step::written, Step::stored, Step::marked}) connector.kill_at(step, 2);
   std::mt19937 random(5);
   for (int round = 0; round < 10; ++round) {
     connector.start();
@@ -58,6 +59,31 @@ TEST(Marks, WaitForALockedRowAloneOutlastACrashAndLeaveDoneAsItIs) {
   connector.catch_up();
   EXPECT_EQ(statuses(shop), "DONE,sent,sent,sent");
   EXPECT_EQ(keys(connector.messages()), numbers(1, 4));
+}
+
+TEST(Marks, OfRowsThatStayLockedCostThePrimaryLittle) {
+  constexpr int64_t kLocked = 2000;
+  MySql server;
+  Shop shop(server);
+  Connector connector(marking(shop));
+  connector.catch_up();
+  shop.place_together(1, kLocked + 1);
+  binlog::Session consumer = server.session();
+  consumer.execute("SET transaction_isolation = 'READ-COMMITTED'");
+  consumer.execute("BEGIN");
+  consumer.query(fmt::format("SELECT id FROM {} WHERE id <= {} FOR UPDATE", shop.orders(), kLocked));
+  const auto marked = [&] { return std::stoll(shop.value("SELECT COUNT(*) FROM orders WHERE status = 'sent'")); };
+  connector.launch().wait_until("the free row to be marked", [&] { return marked() == 1; });
+
+  // A slow machine only lowers the rate.
+  const auto began = std::chrono::steady_clock::now();
+  const int64_t before = server_counter(server, "Questions");
+  std::this_thread::sleep_for(2s);
+  const int64_t statements = server_counter(server, "Questions") - before;
+  EXPECT_LT(statements * 1s / (std::chrono::steady_clock::now() - began), 150) << "statements a second";
+
+  consumer.execute("COMMIT");
+  connector.process().wait_until("every mark", [&] { return marked() == kLocked + 1; });
 }
 
 TEST(Marks, WithoutFromChangeOnlyARowThatIsAsItWasSent) {
@@ -119,6 +145,30 @@ TEST(Resends, TakeTurnsWhenARoundIsFull) {
   Strings sent = keys(connector.wait_for(9));
   sent.resize(9);
   EXPECT_THAT(sent, ElementsAre("40", "80", "40", "80", "120", "160", "200", "40", "80"));
+}
+
+TEST(Resends, GoOnWhileASentRowIsLockedAndLeaveThatRowOut) {
+  Shop shop(shared_mysql());
+  Connector connector(marking(shop, kMark + "resend = { where = \"status = 'new'\", every = '20ms' }"));
+  connector.catch_up();
+  shop.place_together(1, 2);
+  binlog::Session consumer = shop.server().session();
+  consumer.execute("BEGIN");
+  consumer.query("SELECT * FROM " + shop.orders() + " WHERE id = 1 FOR UPDATE");
+  const auto wait_for_statuses = [&](const std::string& wanted) {
+    connector.process().wait_until("the statuses " + wanted, [&] { return statuses(shop) == wanted; });
+  };
+
+  connector.start();
+  wait_for_statuses("new,sent");
+  for (int round = 0; round < 2; ++round) {
+    shop.sql("UPDATE orders SET status = 'new' WHERE id = 2");
+    wait_for_statuses("new,sent");
+  }
+  consumer.execute("COMMIT");
+  wait_for_statuses("sent,sent");
+  connector.stop();
+  EXPECT_THAT(keys(connector.messages()), ElementsAre("1", "2", "2", "2"));
 }
 
 TEST(Resends, UseUpNoRetriesWhileTheBrokerIsAway) {
