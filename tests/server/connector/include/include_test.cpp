@@ -182,11 +182,11 @@ TEST(IncludeCost, PastItsLimitsARowIsUnsendableInBoundedMemory) {
   Connector connector({.source = server.url(), .rules = with_items(shop, "", "note")});
   connector.catch_up();
   place(1, 100'000, 1);
-  place(2, 400'000, 1);
+  place(2, 400'000, 150);
   const Outcome stopped = connector.run({"--to", "now"});
   expect_fault(stopped, {"id=2"});
   EXPECT_THAT(stopped.log, too_many);
-  EXPECT_LT(connector.process().peak_rss_bytes(), 250 << 20);
+  EXPECT_LT(connector.process().peak_rss_bytes(), 200 << 20);
 
   place(3, 17, 1 << 20);
   // Updates read the source.
@@ -194,7 +194,7 @@ TEST(IncludeCost, PastItsLimitsARowIsUnsendableInBoundedMemory) {
   place(4, 1, 1);
   connector.config.sink_keys = "dead_letter = 'dead'";
   connector.catch_up();
-  EXPECT_LT(connector.process().peak_rss_bytes(), 250 << 20);
+  EXPECT_LT(connector.process().peak_rss_bytes(), 200 << 20);
 
   Messages sent;
   Messages dead;

@@ -137,7 +137,8 @@ TEST(Monitoring, EveryWaitSaysWhatItWaitsForAndBecomesIllHealth) {
     const char* what;
     Watched& connector;
     std::string reason;  // a pattern
-    std::string said;    // when it was first ill
+    bool explained = false;
+    bool ill = false;
   };
   std::vector<Wait> waits{
       {"a search of older logs", search, "search|older log|XA"},
@@ -146,16 +147,18 @@ TEST(Monitoring, EveryWaitSaysWhatItWaitsForAndBecomesIllHealth) {
       {"a scan of a frozen source", frozen_scan, fmt::format(":{}|{}", to_scan.port(), frozen.orders())}};
   within(30s, [&] {
     for (Wait& wait : waits) {
-      if (wait.said.empty() && wait.connector.get("/healthz").ends_with("503")) {
-        wait.said = wait.connector.status().at("waiting_for").dump();
-      }
+      // A wait on a silent server may end as an outage, which has another reason.
+      wait.explained = wait.explained || testing::Value(wait.connector.status().at("waiting_for").dump(),
+                                                        testing::ContainsRegex(wait.reason));
+      wait.ill = wait.ill || wait.connector.get("/healthz").ends_with("503");
     }
     std::this_thread::sleep_for(250ms);  // each look starts a process
-    return std::ranges::none_of(waits, [](const Wait& wait) { return wait.said.empty(); });
+    return std::ranges::all_of(waits, [](const Wait& wait) { return wait.explained && wait.ill; });
   });
   for (const Wait& wait : waits) {
-    EXPECT_THAT(wait.said, testing::ContainsRegex(wait.reason))
-        << wait.what << " is not ill, or does not say why: " << wait.connector.get("/status");
+    SCOPED_TRACE(fmt::format("{}, now with {}", wait.what, wait.connector.get("/status")));
+    EXPECT_TRUE(wait.explained) << "waiting_for never matched " << wait.reason;
+    EXPECT_TRUE(wait.ill) << "/healthz was never 503";
   }
 
   to_search.resume();

@@ -33,11 +33,12 @@ TEST(SharedIdentity, EachRuleKeepsItsPendingMarksThroughAnEdit) {
   struct Edit {
     std::string rules, rows;
   };
-  for (const Edit& edit : std::vector<Edit>{{orders + logs, "order=1"},
-                                            {audits + logs + orders, "order=1"},
-                                            {orders + "name = 'a'\n" + logs + "name = 'b'\n", "order=1"},
-                                            {orders, "log=0,order=1"},
-                                            {logs, "order=0"}}) {
+  const std::vector<Edit> edits{{orders + logs, "order=1"},
+                                {audits + logs + orders, "order=1"},
+                                {orders + "name = 'a'\n" + logs + "name = 'b'\n", "order=1"},
+                                {orders, "log=0,order=1"},
+                                {logs, "order=0"}};
+  for (const Edit& edit : edits) {
     SCOPED_TRACE(edit.rules);
     Connector connector({.source = shop.server().url(), .rules = logs + orders});
     started(connector);

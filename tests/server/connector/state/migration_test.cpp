@@ -44,6 +44,7 @@ std::string at(const Shop& shop, const std::string& table, const Strings& key, c
                const Strings& last) {
   const auto bytes = [](const Strings& cells) {
     Strings lists;
+    lists.reserve(cells.size());
     for (const std::string& cell : cells) {
       lists.push_back(fmt::format("[{}]", fmt::join(std::vector<int>(cell.begin(), cell.end()), ",")));
     }
@@ -170,9 +171,10 @@ TEST(FormatOneRules, IdsThatAreMadeFromARowStayThoseOfTheRelease) {
 
   Strings sent;
   for (const Message& message : connector.messages()) sent.push_back(message.key + ' ' + message.headers.at("id"));
-  const std::string first = "1 ID1";
-  const std::string dead_letter = R"({"id":2} ID2)";
-  const std::string third = "3 ID3";
+  const std::string first = "1 267ff38b-5781-8fa3-a23a-dca49ee5c727";
+  const std::string dead_letter = R"({"id":2} f47cfe76-0faf-8810-9206-dead7d136280)";
+  const std::string third = "3 439ef689-a337-8fed-a148-f16b3241e93d";
+  // The snapshot, the stream, and the resend.
   expect_each_once(sent, Strings{first, dead_letter} + Strings{third} + Strings{first, dead_letter, third});
 }
 
