@@ -44,6 +44,11 @@ struct Config {
   std::vector<RuleConfig> rules;
 };
 
+// The primary, for mark_sent and resend.
+inline const binlog::Endpoint& writer_endpoint(const SourceConfig& source) {
+  return source.writer ? *source.writer : source.endpoint;
+}
+
 // Where large transactions wait.
 inline std::filesystem::path spill_directory(const Config& config) {
   return config.state_dir.empty() ? std::filesystem::temp_directory_path() : config.state_dir;

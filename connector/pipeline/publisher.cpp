@@ -6,7 +6,6 @@
 
 #include "base/interrupt.h"
 #include "connector/pipeline/admission.h"
-#include "connector/writeback/writer.h"
 
 namespace connector {
 namespace {

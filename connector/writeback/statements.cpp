@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "binlog/sql/literal.h"
-#include "connector/writeback/writeback_plan.h"
+#include "connector/writeback/conditions.h"
 
 namespace connector {
 namespace {
@@ -29,6 +29,7 @@ std::optional<Writer::Statement> mark_statement(const RuleConfig& rule, const bi
   std::vector<std::string> assignments = group.resent ? std::vector<std::string>() : sql_assignments(table, mark.set);
   std::vector<std::string> assigned = group.resent ? std::vector<std::string>() : columns_of(mark.set);
   std::string condition = group.resent ? "TRUE" : sql_condition(table, mark.from);
+  if (group.ambiguous) condition += " AND " + sql_condition(table, rule.trigger.when);
   for (const auto& [column, literal] : group.expected) {
     condition += fmt::format(" AND {} <=> {}", quote_name(column), literal);
     if (!group.resent) continue;

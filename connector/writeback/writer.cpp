@@ -7,7 +7,7 @@
 #include "binlog/client/server.h"
 #include "binlog/schema/information_schema.h"
 #include "connector/config/times.h"
-#include "connector/writeback/writeback_plan.h"
+#include "connector/rules/writeback_plan.h"
 
 namespace connector {
 namespace {
@@ -30,10 +30,6 @@ std::string sql_of(const binlog::TableName& table, std::string_view key_index, c
 }
 
 }  // namespace
-
-const binlog::Endpoint& writer_endpoint(const SourceConfig& source) {
-  return source.writer ? *source.writer : source.endpoint;
-}
 
 Writer::Writer(const Config& config, const std::stop_token& stop)
     : config_(config), session_(writer_endpoint(config.source), stop) {

@@ -13,8 +13,6 @@
 
 namespace connector {
 
-const binlog::Endpoint& writer_endpoint(const SourceConfig& source);
-
 // The only thing that writes to MySQL. It takes the locks of a change beforehand, without waiting, and passes over the
 // rows whose locks it cannot have. MySQL has no such way to enter a gap that another transaction has locked, so there a
 // call waits once, for a second. One thread. Calls throw as a Session does.
