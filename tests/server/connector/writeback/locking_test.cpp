@@ -135,7 +135,7 @@ TEST_F(Locking, FindsTheEntriesOfAwkwardValues) {
 
 TEST_F(Locking, TakesAFewStatementsHoweverManyRowsAreLocked) {
   create("PRIMARY KEY (id), KEY k (status, g)", 3000);
-  EXPECT_THAT(change({"3000"}), IsEmpty());
+  EXPECT_THAT(change({"3000"}), IsEmpty());  // which reads the indexes
   Strings odd;
   for (int id = 1; id < 3000; id += 2) odd.push_back(std::to_string(id));
   application.execute("COMMIT");
@@ -145,7 +145,7 @@ TEST_F(Locking, TakesAFewStatementsHoweverManyRowsAreLocked) {
   const int64_t statements = counted("Questions");
   const int64_t reads = counted("Handler_read%");
   EXPECT_EQ(change(numbers(1, 3000)), odd);
-  EXPECT_LE(counted("Questions") - statements, 3 * 10);
+  EXPECT_LE(counted("Questions") - statements, 3 * 8);
   EXPECT_LE(counted("Handler_read%") - reads, 3000 * 8);
   EXPECT_EQ(shop.value("SELECT CONCAT(SUM(status = 'SENT'), ' ', SUM(status = 'SENT' AND id % 2 = 0)) FROM t"),
             "1500 1500");
@@ -220,16 +220,9 @@ int failures_under_load(Shop& shop, std::string_view from) {
     }
     return failures;
   });
-  for (int64_t id = 1; id <= 1500; ++id) {
-    try {
-      shop.place(id);
-    } catch (const binlog::SqlError&) {
-      --id;  // it can deadlock with the service, marks or none
-    }
-  }
+  EXPECT_NO_THROW(shop.place_each(1, 1500));
   placing = false;
   const int failures = service.get();
-  if (failures > 0) std::cout << shop.server().query("SHOW ENGINE INNODB STATUS").at(0, "Status").substr(0, 7000);
   eventually("the marks", [&] { return shop.value("SELECT COUNT(*) FROM orders WHERE status = 'new'") == "0"; });
   return failures;
 }
