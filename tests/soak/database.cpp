@@ -42,13 +42,18 @@ std::string upsert(std::string_view table, int64_t first, int64_t last, int64_t 
 class Database::Writer {
  public:
   Writer(Database& database, int number, uint32_t seed)
-      : database_(database), number_(number), random_(seed * kWriters + number) {}
+      : database_(database),
+        number_(number),
+        random_(seed * kWriters + number),
+        features_(database.workload_, random_()) {}
 
   void run() {
     for (; database_.writing_; std::this_thread::sleep_for(kWriterPause)) {
       const std::shared_lock under_way(database_.transactions_);
       try {
-        if (connect()) transact();
+        if (!connect()) continue;
+        transact();
+        features_.transact(*session_);
       } catch (const base::Outage&) {
         session_.reset();
       } catch (const binlog::SqlError& error) {
@@ -106,6 +111,7 @@ class Database::Writer {
     sql("XA START " + xid());
     write("fresh", kFirstBranchKey + number_, kFirstBranchKey + number_);
     insert();
+    features_.insert(*session_);
     sql("XA END " + xid());
     sql(below(10) == 0 ? "XA COMMIT " + xid() + " ONE PHASE" : "XA PREPARE " + xid());
   }
@@ -117,13 +123,15 @@ class Database::Writer {
   }
 
   void insert() {
-    const int64_t key = kFirstFreshKey + ++database_.tokens_;
+    const int64_t key = kFirstFreshKey + ++database_.workload_.tokens;
     write("fresh", key, key);
   }
 
   void write(std::string_view table, int64_t first, int64_t last) {
-    sql(upsert(table, first, last, ++database_.tokens_));
-    sql(fmt::format("INSERT INTO soak.journal SELECT id, version, token FROM soak.rows_{} WHERE id BETWEEN {} AND {}",
+    sql(upsert(table, first, last, ++database_.workload_.tokens));
+    sql(
+        fmt::format("INSERT INTO soak.journal SELECT 'written', id, version, token FROM soak.rows_{} "
+                    "WHERE id BETWEEN {} AND {}",
                     table, first, last));
   }
 
@@ -134,6 +142,7 @@ class Database::Writer {
   Database& database_;
   int number_;
   std::mt19937 random_;
+  FeatureWriter features_;
   std::optional<binlog::Session> session_;
 };
 
@@ -142,27 +151,27 @@ Database::Database()
       to_primary_(primary().port()),
       to_replica_(replica().port()),
       writable_(&primary()) {
-  primary().sql({"CREATE DATABASE soak",
-                 "CREATE TABLE soak.journal (id BIGINT, version BIGINT, token BIGINT, PRIMARY KEY (token, id))",
-                 "CREATE TABLE soak.rows_hot (id BIGINT PRIMARY KEY, version BIGINT, token BIGINT, pad TEXT)",
-                 "CREATE TABLE soak.rows_fresh LIKE soak.rows_hot", "CREATE TABLE soak.rows_wide LIKE soak.rows_hot",
-                 upsert("wide", kFirstWideKey, kFirstWideKey + kWideRows - 1, 0, kPadBytes)});
+  create_tables(primary());
+  primary().sql(upsert("wide", kFirstWideKey, kFirstWideKey + kWideRows - 1, 0, kPadBytes));
   replica().replicate_from(primary());
 }
 
 void Database::fail_over() {
   writable_ = nullptr;
   const std::unique_lock idle(transactions_);
+  // Marks are writes too.
+  primary().sql("SET GLOBAL read_only = ON");
   const std::string all = primary().value("SELECT @@gtid_executed");
   eventually("the replica to catch up",
              [&] { return replica().value("SELECT GTID_SUBSET('" + all + "', @@gtid_executed)") == "1"; });
-  replica().sql({"STOP REPLICA", "RESET REPLICA ALL"});
+  replica().sql({"STOP REPLICA", "RESET REPLICA ALL", "SET GLOBAL read_only = OFF"});
   primary_ = 1 - primary_;
-  replica().replicate_from(primary());
   to_primary_.retarget(primary().port());
   to_replica_.retarget(replica().port());
   to_primary_.cut();
   to_replica_.cut();
+  // Only now, since a connector stops if its writer is a replica.
+  replica().replicate_from(primary());
   writable_ = &primary();
 }
 
@@ -184,25 +193,9 @@ void Database::write_large() {
   eventually("a large transaction", [&] { return !large_wanted_; });
 }
 
-std::vector<Write> Database::finish() {
+void Database::stop_writers() {
   writing_ = false;
   for (auto& writer : std::exchange(writers_, {})) writer.get();
-  std::vector<Write> writes;
-  for (const Strings& row : primary().query("SELECT id, version, token FROM soak.journal").rows) {
-    writes.push_back({std::stoll(row[0]), std::stoll(row[1]), std::stoll(row[2])});
-  }
-  return writes;
-}
-
-std::string rule(const std::string& topic) {
-  return fmt::format(R"([[event]]
-type = "Written"
-table = "soak.rows_*"
-on = ["insert", "update"]
-topic = "{}"
-fields = {{ key = "id", version = "version", token = "token", pads = {{ a = "pad", b = "pad", c = "pad", d = "pad" }} }}
-)",
-                     topic);
 }
 
 }  // namespace soak

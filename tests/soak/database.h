@@ -6,7 +6,7 @@
 #include <shared_mutex>
 #include <vector>
 
-#include "tests/soak/checker.h"
+#include "tests/soak/features.h"
 #include "tests/support/mysql.h"
 #include "tests/support/proxy.h"
 
@@ -29,15 +29,15 @@ class Database {
   // The servers swap roles. Prepared XA branches are decided on the new primary.
   void fail_over();
 
+  Workload& workload() { return workload_; }
   void start_writers(uint32_t seed);
   // Throws what has ended a writer, if anything has.
   void require_writers();
   // All that is written from now on has a higher token.
-  int64_t last_token() const { return tokens_; }
+  int64_t last_token() const { return workload_.tokens; }
   // Returns once a transaction that spills is committed.
   void write_large();
-  // Ends the writers, and returns all that they committed.
-  std::vector<Write> finish();
+  void stop_writers();
 
  private:
   class Writer;
@@ -48,13 +48,10 @@ class Database {
   support::Proxy to_replica_;
   std::atomic<support::MySql*> writable_;  // null during a failover
   std::shared_mutex transactions_;         // shared by each that is under way
-  std::atomic<int64_t> tokens_ = 0;
+  Workload workload_;
   std::atomic<bool> large_wanted_ = false;
   std::atomic<bool> writing_ = true;
   std::vector<std::future<void>> writers_;
 };
-
-// The [[event]] that sends each write.
-std::string rule(const std::string& topic);
 
 }  // namespace soak

@@ -25,12 +25,19 @@ void kill_in_large_transaction(Rig& rig, Random& random) {
   kill(rig.active());
 }
 
-void terminate(Rig& rig, Random& /*random*/) {
-  rig.await_flow();
+void kill_active(Rig& rig, Random& random) {
   Connector& connector = rig.active();
-  // Until it has logged something, it may not be handling signals yet.
-  connector.wait_for_log("\n");
-  if (connector.process().stop() != 0) throw std::runtime_error("SIGTERM did not end a connector with 0");
+  // The standby is held back, or it would soon send what the dead one has marked too early.
+  const bool audits = random() % 4 == 0;
+  if (audits) rig.standby().process().signal(SIGSTOP);
+  connector.kill();
+  if (audits) rig.audit_marks();
+  connector.launch();
+}
+
+void restart_active(Rig& rig, Random& /*random*/) {
+  Connector& connector = rig.active();
+  terminate(connector);
   connector.launch();
 }
 
@@ -81,7 +88,6 @@ void restart(MySql& server, void (MySql::*end)()) {
 }
 
 void fill_disk(Rig& rig, size_t room, const std::function<void()>& write) {
-  rig.await_flow();
   Connector& connector = rig.active();
   const auto complaints = [&] { return occurrences(connector.log(), "No space left"); };
   const size_t before = complaints();
@@ -89,6 +95,7 @@ void fill_disk(Rig& rig, size_t room, const std::function<void()>& write) {
   write();
   // It does not repeat a recent complaint.
   within(3s, [&] { return complaints() > before; });
+  rig.audit_marks();
   rig.free_disk();
 }
 
@@ -107,12 +114,19 @@ std::vector<Fault> faults_for(const Options& options) {
   const bool kafka = options.sink == "kafka";
   const bool proxied = !file && !(kafka && options.is_short);
   std::vector<Fault> faults{
+      {kAddSnapshot, kafka ? 12 : 16, false, [](Rig& rig, Random&) { rig.add_snapshot(); }},
       // Kafka takes some seconds to give the lease to another instance.
-      {"kill the active connector", kafka ? 6 : 50, true, [](Rig& rig, Random&) { kill(rig.active()); }},
+      {"kill the active connector", kafka ? 6 : 50, true, kill_active},
       {"kill it after a large transaction", kafka ? 4 : 2, false, kill_in_large_transaction},
       {"kill the standby", kafka ? 2 : 8, false, [](Rig& rig, Random&) { kill(rig.standby()); }},
-      {"SIGTERM the active connector", kafka ? 4 : 12, false, terminate},
-      {"freeze it for a moment", 20, true, [](Rig& rig, Random& random) { freeze(rig, [&] { moment(random); }); }},
+      {"SIGTERM the active connector", kafka ? 4 : 12, false, restart_active, true},
+      {"freeze it for a moment", 20, true,
+       [](Rig& rig, Random& random) {
+         freeze(rig, [&] {
+           moment(random);
+           rig.audit_marks();
+         });
+       }},
       {"freeze it until the standby takes over", file ? 0 : 2, false,
        [](Rig& rig, Random&) { freeze(rig, [&] { rig.await_flow(); }); }},
       {"cut the source", 10, false, [](Rig& rig, Random&) { rig.database().to_primary().cut(); }},
@@ -127,19 +141,34 @@ std::vector<Fault> faults_for(const Options& options) {
       {"cut the sink", proxied ? 10 : 0, false, cut_sink},
       {"cut the sink part way", proxied ? 10 : 0, true, cut_sink_part_way},
       {"stall the sink for a moment", proxied ? 15 : 0, false,
-       [](Rig& rig, Random& random) { stall(rig.sink().proxies(), [&] { moment(random); }); }},
+       [](Rig& rig, Random& random) {
+         stall(rig.sink().proxies(), [&] {
+           moment(random);
+           rig.audit_marks();
+         });
+       }},
       {"kill the broker", file ? 0 : 4, false,
        [](Rig& rig, Random& random) { rig.sink().kill_broker(random(), [&] { rig.await_flow(); }); }},
       {"crash the primary", 2, false, [](Rig& rig, Random&) { restart(rig.database().primary(), &MySql::kill); }},
       {"restart the primary", 1, false, [](Rig& rig, Random&) { restart(rig.database().primary(), &MySql::stop); }},
       {"crash the replica", 1, false, [](Rig& rig, Random&) { restart(rig.database().replica(), &MySql::kill); }},
       {"fail over", 6, true, [](Rig& rig, Random&) { rig.database().fail_over(); }},
-      {"fill the sink's disk", file ? 8 : 0, true, fill_sink_disk},
-      {"fill the spill disk", 2, file, fill_spill_disk},
+      {"fill the sink's disk", file ? 8 : 0, true, fill_sink_disk, true},
+      {"fill the spill disk", 2, file, fill_spill_disk, true},
   };
-  std::erase_if(faults,
-                [&](const Fault& fault) { return fault.weight == 0 || (options.is_short && !fault.in_short_form); });
+  std::erase_if(faults, [](const Fault& fault) { return fault.weight == 0; });
   return faults;
+}
+
+std::vector<Fault> opening_for(const Options& options) {
+  const std::vector<Fault> all = faults_for(options);
+  std::vector<Fault> opening;
+  std::ranges::copy_if(all, std::back_inserter(opening), &Fault::in_short_form);
+  // The kill comes first, and meets the one kind of snapshot. The cut of the source comes third, and meets the other.
+  const Fault& add_snapshot = *std::ranges::find(all, kAddSnapshot, &Fault::name);
+  opening.insert(opening.begin() + 2, add_snapshot);
+  opening.insert(opening.begin(), add_snapshot);
+  return opening;
 }
 
 }  // namespace soak

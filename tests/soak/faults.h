@@ -12,9 +12,16 @@ struct Fault {
   bool in_short_form;
   // Breaks something, and mends it. It does not wait for the connector to recover.
   void (*strike)(Rig& rig, std::mt19937& random);
+  bool needs_flow = false;  // whether the connector must have recovered from the fault before
 };
+
+// The next fault follows this one at once, so that it meets the scan.
+constexpr std::string_view kAddSnapshot = "restart both with another snapshot";
 
 // Those that suit the sink and the form of the run.
 std::vector<Fault> faults_for(const Options& options);
+
+// How every run begins, and all of a short one: the cheapest faults once each, during both kinds of snapshot.
+std::vector<Fault> opening_for(const Options& options);
 
 }  // namespace soak

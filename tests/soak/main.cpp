@@ -14,7 +14,7 @@ using namespace soak;
 using namespace support;
 using Clock = std::chrono::steady_clock;
 
-constexpr size_t kViolationsShown = 20;
+constexpr size_t kShownOfEachKind = 3;
 
 Options parse(const Strings& words) {
   Options options;
@@ -46,6 +46,7 @@ Options parse(const Strings& words) {
 
 void strike_all(Rig& rig, const Options& options) {
   const std::vector<Fault> faults = faults_for(options);
+  const std::vector<Fault> opening = opening_for(options);
   std::vector<int> weights(faults.size());
   std::ranges::transform(faults, weights.begin(), &Fault::weight);
   std::discrete_distribution<size_t> choose(weights.begin(), weights.end());
@@ -53,23 +54,45 @@ void strike_all(Rig& rig, const Options& options) {
   const auto began = Clock::now();
   size_t done = 0;
   const auto goes_on = [&] {
-    if (options.is_short) return done < faults.size();
+    if (done < opening.size() || options.is_short) return done < opening.size();
     return options.minutes > 0 ? Clock::now() - began < 1min * options.minutes : done < options.faults;
   };
 
-  std::map<std::string_view, size_t> counts;
+  struct Count {
+    size_t all = 0;
+    size_t in_snapshots = 0;
+  };
+  std::map<std::string_view, Count> counts;
+  size_t in_snapshots = 0;
   while (goes_on()) {
-    const Fault& fault = faults[options.is_short ? done : choose(random)];
-    fmt::print(stderr, "{:5} s  fault {}: {}\n", (Clock::now() - began) / 1s, ++done, fault.name);
+    const bool opens = done < opening.size();
+    const Fault& fault = opens ? opening[done] : faults[choose(random)];
+    if (fault.needs_flow) rig.await_flow();
+    // A snapshot is added only once the one before has ended.
+    const bool in_snapshot = fault.name != kAddSnapshot && rig.count_strike();
+    fmt::print(stderr, "{:5} s  fault {}: {}{}\n", (Clock::now() - began) / 1s, ++done, fault.name,
+               in_snapshot ? ", during a snapshot" : "");
     fault.strike(rig, random);
-    ++counts[fault.name];
+    ++counts[fault.name].all;
+    counts[fault.name].in_snapshots += in_snapshot;
+    in_snapshots += in_snapshot;
     // One fault in four strikes during the recovery from the one before.
-    if (options.is_short || random() % 4 != 0) rig.await_flow();
+    if (fault.name != kAddSnapshot && (opens || random() % 4 != 0)) rig.await_flow();
     std::this_thread::sleep_for(1ms * (random() % 100));
   }
-  for (const auto& [name, count] : counts) fmt::print("{:5}  {}\n", count, name);
-  fmt::print("{} faults in {} s, with sink {} and seed {}\n", done, (Clock::now() - began) / 1s, options.sink,
-             options.seed);
+  fmt::print("  all  in snapshots\n");
+  for (const auto& [name, count] : counts) fmt::print("{:5}  {:5}  {}\n", count.all, count.in_snapshots, name);
+  fmt::print("{} faults, {} of them during a snapshot, in {} s, with sink {} and seed {}\n", done, in_snapshots,
+             (Clock::now() - began) / 1s, options.sink, options.seed);
+}
+
+void print(const Strings& violations) {
+  std::map<std::string, Strings> kinds;
+  for (const std::string& violation : violations) kinds[violation.substr(0, violation.find(':'))].push_back(violation);
+  for (const auto& [kind, all] : kinds) {
+    for (size_t i = 0; i < std::min(all.size(), kShownOfEachKind); ++i) fmt::print("{}\n", all[i]);
+    if (all.size() > kShownOfEachKind) fmt::print("{}: {} more\n", kind, all.size() - kShownOfEachKind);
+  }
 }
 
 }  // namespace
@@ -78,10 +101,9 @@ int main(int argc, char** argv) try {
   const Options options = parse({argv + 1, argv + argc});
   Rig rig(options);
   strike_all(rig, options);
-  Strings violations = rig.finish();
+  const Strings violations = rig.finish();
   if (violations.empty()) return 0;
-  violations.resize(std::min(violations.size(), kViolationsShown));
-  for (const std::string& violation : violations) std::cout << violation << '\n';
+  print(violations);
   // Unwinding prints the logs of the connectors and servers.
   throw std::runtime_error("a promise was broken");
 } catch (const std::exception& error) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/mount.h>
 
+#include <algorithm>
 #include <thread>
 
 namespace soak {
@@ -12,11 +13,17 @@ using namespace support;
 
 constexpr auto kLongestRecovery = 3min;
 
+constexpr const char* kChangesStruck = "faults during a snapshot of [[changes]]";
+constexpr const char* kEventStruck = "faults during an event's snapshot";
+constexpr const char* kKeysMoved = "keys moved during an event's snapshot";
+constexpr const char* kMarksAudited = "marked rows at the last audit";
+
 Connector connector_for(Database& database, const Sink& sink, const std::string& name) {
   return Connector({.source = mysql_url(database.to_primary().port()),
-                    .rules = rule(name),
+                    .rules = rules(name),
                     .source_keys = fmt::format("readers = ['{}']", mysql_url(database.to_replica().port())),
                     .sink = sink.url(),
+                    .sink_keys = fmt::format("dead_letter = '{}.dead'", name),
                     .name = name});
 }
 
@@ -28,10 +35,19 @@ bool says_active(Connector& connector) {
 
 }  // namespace
 
+void terminate(Connector& connector) {
+  // Until it has logged something, it may not be handling signals yet.
+  connector.wait_for_log("\n");
+  if (connector.process().stop() != 0) throw std::runtime_error("SIGTERM did not end a connector with 0");
+}
+
 Rig::Rig(const Options& options)
     : disk_(options.disk),
       sink_(make_sink(options.sink, name_, disk_, options.is_short)),
       connectors_{connector_for(database_, *sink_, name_), connector_for(database_, *sink_, name_)} {
+  coverage_ = {{kChangesStruck, 0}, {kEventStruck, 0}, {kKeysMoved, 0}, {kMarksAudited, 0}};
+  database_.workload().oversized = options.sink != "file";
+  if (database_.workload().oversized) coverage_[kOversized] = 0;
   free_disk();
   for (Connector& connector : connectors_) {
     std::filesystem::create_directory_symlink(disk_, std::filesystem::path(connector.file()).replace_filename("state"));
@@ -63,6 +79,7 @@ bool Rig::await(const std::function<bool()>& condition) {
       if (connector.process().running()) continue;
       throw std::runtime_error(fmt::format("a connector has exited with {}", connector.process().wait().exit_code));
     }
+    is_scanning();
     return condition();
   });
 }
@@ -72,19 +89,101 @@ void Rig::await_flow() {
   if (!await([&] { return consumer_->highest_token() > token; })) throw std::runtime_error("messages no longer flow");
 }
 
-std::vector<std::string> Rig::finish() {
+bool Rig::is_scanning() {
+  const Scanned scanned = newest();
+  const size_t moved = database_.workload().guests_moved;
+  const std::string log = active().log();
+  const size_t start = log.rfind("scanning " + scanned.table());
+  const bool scanning = start != std::string::npos && says_active(active()) &&
+                        log.find("scanned " + scanned.table(), start) == std::string::npos;
+  const auto before = std::exchange(moved_when_last_scanning_, std::nullopt);
+  if (!scanning || !scanned.is_event()) return scanning;
+  coverage_[kKeysMoved] += moved - before.value_or(moved);
+  moved_when_last_scanning_ = moved;
+  return true;
+}
+
+void Rig::await_scan_end() {
   await_flow();
-  const std::vector<Write> committed = database_.finish();
-  // If they never come, the checker names them.
-  await([&] { return consumer_->distinct() >= committed.size(); });
+  if (!await([&] { return !is_scanning(); })) throw std::runtime_error("a snapshot does not end");
+}
+
+void Rig::add_snapshot() {
+  await_scan_end();
+  const Scanned scanned{newest().round + 1};
+  scanned.create(database_.primary());
+  // The second batch shows that the first is stored, so the stream will not bring the table's rows.
+  await_flow();
+  await_flow();
+  for (Connector* connector : {&standby(), &active()}) {
+    terminate(*connector);
+    connector->config.rules += scanned.rule(name_);
+  }
+  // All that is written to the table from now on lies after the stored offset.
+  database_.workload().rounds = scanned.round;
+  for (Connector& connector : connectors_) connector.launch();
+  if (!await([&] { return occurrences(active().log(), "scanning " + scanned.table()) > 0; }))
+    throw std::runtime_error("the snapshot of " + scanned.table() + " does not begin");
+  const size_t moved = coverage_[kKeysMoved];
+  if (scanned.is_event()) await([&] { return coverage_[kKeysMoved] > moved || !is_scanning(); });
+}
+
+bool Rig::count_strike() {
+  if (!is_scanning()) return false;
+  ++coverage_[newest().is_event() ? kEventStruck : kChangesStruck];
+  return true;
+}
+
+void Rig::audit_marks() {
+  for (Connector& connector : connectors_) connector.process().signal(SIGSTOP);
+  const std::vector<int64_t> marked = marked_keys(database_.primary());
+  coverage_[kMarksAudited] = marked.size();
+  // One finding is enough, and each costs a long wait.
+  if (early_marks_.empty()) {
+    within(kPatience, [&] {
+      consumer_->require_running();
+      return (early_marks_ = consumer_->unconsumed(marked)).empty();
+    });
+  }
+  for (Connector& connector : connectors_) connector.process().signal(SIGCONT);
+}
+
+Strings Rig::other_topics() {
+  Strings topics{name_ + ".dead"};
+  for (Scanned each{1}; each.round <= newest().round; ++each.round) {
+    if (!each.is_event()) topics.push_back(name_ + '.' + each.table());
+  }
+  return topics;
+}
+
+std::vector<std::string> Rig::finish() {
+  await_scan_end();
+  database_.stop_writers();
+  // If marks or resends never come, the checker names them.
+  await([&] { return is_settled(database_.primary()); });
   // One more start shows that the stored offset brings nothing again.
-  for (Connector& connector : connectors_) connector.process().stop();
+  for (Connector* connector : {&standby(), &active()}) terminate(*connector);
   connectors_[0].catch_up();
-  std::this_thread::sleep_for(500ms);  // for what must not arrive
-  const Verdict verdict = consumer_->finish(committed);
-  fmt::print("{} committed writes, {} repeats, {} lookups on arrival, {} violations\n", committed.size(),
-             verdict.repeats, consumer_->lookups(), verdict.violations.size());
-  return verdict.violations;
+  const Truth truth = read_truth(database_.primary(), newest().round, coverage_);
+  std::vector<int64_t> keys(truth.sendable.size());
+  std::ranges::transform(truth.sendable, keys.begin(), &Write::key);
+  within(kPatience, [&] { return consumer_->unconsumed(keys).empty(); });
+  // For the last messages, and for those that must not arrive.
+  for (size_t seen = 0; std::exchange(seen, consumer_->arrivals()) != consumer_->arrivals();)
+    std::this_thread::sleep_for(500ms);
+
+  const Received received = consumer_->finish(other_topics());
+  coverage_["rows scanned for [[changes]]"] = std::ranges::count(received.changes, 'r', &Change::op);
+  coverage_["rows announced"] = received.announcements.size();
+  coverage_["rows included from the source"] = received.inclusions.size();
+  coverage_["resends"] = received.resends.size();
+  const Verdict verdict = check(truth, received, sink_->repeats());
+  const Strings violations = verdict.violations + consumer_->early() + early_marks_ + check_coverage(coverage_);
+  for (const auto& [feature, count] : coverage_) fmt::print("{:7}  {}\n", count, feature);
+  fmt::print("{} committed writes, {} repeats, {} lookups on arrival, {} violations\n",
+             truth.sendable.size() + truth.ledger_writes.size(), verdict.repeats, consumer_->lookups(),
+             violations.size());
+  return violations;
 }
 
 }  // namespace soak

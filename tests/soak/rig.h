@@ -14,6 +14,9 @@ struct Options {
   std::string disk;  // a tmpfs of this run's own
 };
 
+// SIGTERM. Throws unless the connector exits with 0.
+void terminate(support::Connector& connector);
+
 // All that runs: the database, the sink, two connectors of one name, and the consumer. For the main thread.
 class Rig {
  public:
@@ -30,6 +33,13 @@ class Rig {
   void leave_room(size_t bytes);
   void free_disk() { leave_room(size_t{8} << 30); }
 
+  // Restarts both connectors with one more table to scan, and returns once that scan is under way.
+  void add_snapshot();
+  // Counts a fault that is about to strike, if a scan is under way, and says whether one is.
+  bool count_strike();
+  // Freezes both connectors until the message of each row that is marked has arrived. It leaves them running.
+  void audit_marks();
+
   // Returns once something that is written after this call has arrived. Throws if any part has ended.
   void await_flow();
   // Ends the run, prints its figures, and returns the violations.
@@ -38,6 +48,11 @@ class Rig {
  private:
   size_t active_index();
   bool await(const std::function<bool()>& condition);
+  Scanned newest() { return {database_.workload().rounds}; }
+  // Whether the newest table is being scanned. It also counts the keys that move from one such answer to the next.
+  bool is_scanning();
+  void await_scan_end();
+  support::Strings other_topics();
 
   std::string disk_;
   std::string name_ = support::unique_name("soak");
@@ -45,6 +60,9 @@ class Rig {
   Database database_;
   std::array<support::Connector, 2> connectors_;
   std::optional<Consumer> consumer_;
+  Coverage coverage_;
+  std::optional<size_t> moved_when_last_scanning_;
+  std::vector<std::string> early_marks_;
 };
 
 }  // namespace soak

@@ -21,13 +21,17 @@ class FileSink : public Sink {
   std::string url() const override { return "file:" + path_; }
 
   void follow(const std::stop_token& stop, const Arrivals& handler) override {
-    for (std::streamoff offset = 0; !stop.stop_requested(); std::this_thread::sleep_for(5ms)) {
+    std::vector<Line> lines;
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(5ms)) {
       std::ifstream file(path_);
-      file.seekg(offset);
+      // A restart cuts off what was not committed, and may write something else in its place.
+      while (!lines.empty() && !is_next(file, lines.back())) lines.pop_back();
+      if (lines.empty()) rewind(file, 0);
       Messages messages;
+      std::streamoff offset = file.tellg();
       for (std::string line; std::getline(file, line) && !file.eof(); offset = file.tellg()) {
-        // A restart cuts off what was not committed, which can leave this reader in the middle of a line.
-        if (line.starts_with(R"({"topic")")) messages.push_back(parse_lines(line + '\n').at(0));
+        if (!parse_into(messages, line)) break;
+        lines.push_back({offset, std::hash<std::string>()(line)});
       }
       if (!messages.empty()) handler(messages);
     }
@@ -40,6 +44,30 @@ class FileSink : public Sink {
   }
 
  private:
+  struct Line {
+    std::streamoff offset;
+    size_t hash;
+  };
+
+  static void rewind(std::ifstream& file, std::streamoff offset) {
+    file.clear();
+    file.seekg(offset);
+  }
+
+  static bool is_next(std::ifstream& file, const Line& known) {
+    rewind(file, known.offset);
+    std::string line;
+    return std::getline(file, line) && !file.eof() && std::hash<std::string>()(line) == known.hash;
+  }
+
+  // A line is torn if the file is cut while it is read. `read_again` is strict.
+  static bool parse_into(Messages& messages, const std::string& line) try {
+    messages.push_back(parse_lines(line + '\n').at(0));
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+
   std::string path_;
 };
 
@@ -48,7 +76,7 @@ class RabbitSink : public Sink {
   RabbitSink(std::string topic, bool shared)
       : queue_(std::move(topic)), broker_(shared ? shared_rabbitmq() : own_.emplace()), proxy_(broker_.port()) {
     broker_.declare_queue(queue_);
-    broker_.bind(queue_, "amq.topic", queue_);
+    broker_.bind(queue_, "amq.topic", queue_ + ".#");
   }
 
   std::string url() const override { return RabbitMq(proxy_.port()).url(); }
@@ -88,6 +116,7 @@ class KafkaSink : public Sink {
   void follow(const std::stop_token& stop, const Arrivals& handler) override {
     support::follow(client_, topic_, stop, handler);
   }
+  Messages read_unfollowed(const std::string& topic) override { return client_.read(topic); }
 
  protected:
   const std::string& topic() const { return topic_; }

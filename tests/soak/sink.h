@@ -23,6 +23,8 @@ class Sink {
   virtual void follow(const std::stop_token& stop, const support::Arrivals& handler) = 0;
   // Hands over all that a later reader would find, and returns false if that is just what `follow` saw.
   virtual bool read_again(const support::Arrivals& /*handler*/) { return false; }
+  // All of a topic that `follow` does not hand over.
+  virtual support::Messages read_unfollowed(const std::string& /*topic*/) { return {}; }
 
   // Those that the connector's connections pass.
   virtual std::vector<support::Proxy*> proxies() { return {}; }

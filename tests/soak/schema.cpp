@@ -1,0 +1,158 @@
+#include "tests/soak/schema.h"
+
+#include <fmt/core.h>
+
+namespace soak {
+namespace {
+
+using namespace support;
+
+// Each row that is under a mark, with the state that it should come to and the one that it has.
+constexpr std::string_view kMarks = R"((SELECT j.kind, j.id, j.number AS wanted,
+    COALESCE(a.state, b.state, c.state, -1) AS found, c.tries
+  FROM soak.journal j LEFT JOIN soak.jobs a USING (id) LEFT JOIN soak.parcels b USING (id)
+    LEFT JOIN soak.reminders c USING (id)
+  WHERE j.kind IN ('job', 'parcel', 'malformed', 'oversized', 'reminder', 'due')) marks)";
+
+std::vector<Write> triples(MySql& server, const std::string& query) {
+  std::vector<Write> writes;
+  for (const Strings& row : server.query(query).rows) {
+    writes.push_back({std::stoll(row[0]), std::stoll(row[1]), std::stoll(row[2])});
+  }
+  return writes;
+}
+
+std::vector<Write> journal(MySql& server, std::string_view kinds, std::string_view number = "number") {
+  return triples(server, fmt::format("SELECT id, {}, token FROM soak.journal WHERE kind IN ({})", number, kinds));
+}
+
+void read_scanned(MySql& primary, int rounds, Truth& truth) {
+  truth.ledger_writes = journal(primary, "'ledger'");
+  for (const auto& [key, number, token] : journal(primary, "'guests'")) {
+    truth.guests[number].keys.insert(key);
+    truth.guests[number].deleted = true;
+  }
+  for (Scanned each{1}; each.round <= rounds; ++each.round) {
+    if (each.is_event()) {
+      for (const Write& row : triples(primary, "SELECT guest, 0, 0 FROM " + each.table()))
+        truth.guests.at(row.key).deleted = false;
+    } else {
+      for (const Write& row : triples(primary, "SELECT id, version, token FROM " + each.table()))
+        truth.ledger.push_back(row);
+    }
+  }
+}
+
+}  // namespace
+
+std::string Scanned::table() const { return fmt::format("soak.{}_{:05}", kind(), round); }
+
+void Scanned::create(MySql& primary) const {
+  // The pauses add up to 2.5 s, so that faults meet the scan.
+  primary.sql({fmt::format("CREATE TABLE {} (id BIGINT PRIMARY KEY, version BIGINT, token BIGINT, guest BIGINT, "
+                           "pause DOUBLE DEFAULT 0)",
+                           table()),
+               fmt::format("SET cte_max_recursion_depth = {}", kRows),
+               fmt::format("INSERT INTO {0} WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE "
+                           "i + 1 < {1}) SELECT {2} + i * {3}, 1, 0, {2} + i * {3}, IF(i % 50 = 0, 0.05, 0) FROM n",
+                           table(), kRows, key(0, 0), key(1, 0) - key(0, 0))});
+  if (is_event()) primary.sql("INSERT INTO soak.journal SELECT 'guests', id, guest, 0 FROM " + table());
+}
+
+std::string Scanned::rule(const std::string& topic) const {
+  const std::string snapshot = "snapshot = 'pause = 0 OR SLEEP(pause) >= 0'\n";
+  if (!is_event()) return fmt::format("[[changes]]\ntables = ['{}']\n{}", table(), snapshot);
+  return fmt::format("[[event]]\ntype = 'Arrived'\ntable = '{}'\ntopic = '{}'\n{}{}", table(), topic,
+                     "fields = { key = 'id', guest = 'guest', token = 'token' }\n", snapshot);
+}
+
+void create_tables(MySql& primary) {
+  primary.sql({"CREATE DATABASE soak", fmt::format("GRANT UPDATE, DELETE ON soak.* TO {}", kUser),
+               "CREATE TABLE soak.journal (kind VARCHAR(10), id BIGINT, number BIGINT, token BIGINT, "
+               "PRIMARY KEY (token, kind, id, number), KEY (kind))",
+               "CREATE TABLE soak.rows_hot (id BIGINT PRIMARY KEY, version BIGINT, token BIGINT, pad TEXT)",
+               "CREATE TABLE soak.rows_fresh LIKE soak.rows_hot", "CREATE TABLE soak.rows_wide LIKE soak.rows_hot",
+               "CREATE TABLE soak.customers (id BIGINT PRIMARY KEY, version BIGINT, token BIGINT)",
+               "CREATE TABLE soak.orders (id BIGINT PRIMARY KEY, token BIGINT, customer_id BIGINT)",
+               "CREATE TABLE soak.order_lines (order_id BIGINT, line BIGINT, PRIMARY KEY (order_id, line))",
+               "CREATE TABLE soak.jobs (id BIGINT PRIMARY KEY, token BIGINT, lane INT, state INT DEFAULT 0)",
+               "CREATE TABLE soak.parcels (id BIGINT PRIMARY KEY, token BIGINT, doc TEXT, note MEDIUMTEXT, "
+               "state INT DEFAULT 0)",
+               "CREATE TABLE soak.reminders (id BIGINT PRIMARY KEY, token BIGINT, due INT, tries INT DEFAULT 0, "
+               "state INT DEFAULT 0)"});
+  for (int64_t id = 0; id < kCustomers; ++id) primary.sql(fmt::format("INSERT soak.customers VALUES ({}, 1, 0)", id));
+  primary.sql("INSERT INTO soak.journal SELECT 'customer', id, version, token FROM soak.customers");
+}
+
+std::string rules(const std::string& topic) {
+  const auto rule = [&](std::string_view kind, std::string_view type, std::string_view table, std::string_view rest) {
+    return fmt::format("[[{}]]\ntype = '{}'\ntable = 'soak.{}'\ntopic = '{}'\n{}\n\n", kind, type, table, topic, rest);
+  };
+  const auto job = [&](int lane, std::string_view mark) {
+    return rule("outbox", "Job", "jobs",
+                fmt::format("fields = {{ key = 'id', version = 1, token = 'token' }}\n"
+                            "when = {{ lane = {} }}\nmark_sent = {}",
+                            lane, mark));
+  };
+  return rule("event", "Written", "rows_*", R"(on = ["insert", "update"]
+fields = { key = "id", version = "version", token = "token", pads = { a = "pad", b = "pad", c = "pad", d = "pad" } })") +
+         rule("event", "Ordered", "orders", R"(include.lines.table = "soak.order_lines"
+include.lines.match = { order_id = "id" }
+include.lines.fields = { line = "line" }
+include.customer = { table = "soak.customers", match = { id = "customer_id" }, one = true, from = "query" }
+[event.fields]
+key = "id"
+version = 1
+token = "token"
+buyer = { key = "customer.id", version = "customer.version", token = "customer.token" })") +
+         job(1, "{ from = { state = 0 }, set = { state = 1 } }") + job(kDeleted, "'delete'") +
+         job(2, "{ set = { state = 2 } }") +
+         // A header is what both brokers limit by default: RabbitMQ to 128 KiB, and Kafka, with the body, to 1 MiB.
+         rule("event", "Parcel", "parcels", R"(fields = { key = "id", version = 1, token = "token", doc = "doc | json" }
+headers = { note = "{note}{note}{note}{note}{note}{note}{note}{note}" }
+mark_sent = "delete")") +
+         rule("event", "Reminder", "reminders",
+              fmt::format(R"(fields = {{ key = "id", version = 1, token = "token", tries = "tries" }}
+mark_sent = {{ from = {{ state = 0 }}, set = {{ state = 1 }} }}
+resend = {{ where = "due = 1", every = "500ms", count = "tries", limit = {} }})",
+                          kResendLimit));
+}
+
+std::vector<int64_t> marked_keys(MySql& primary) {
+  std::vector<int64_t> keys;
+  for (const Strings& row : primary.query(fmt::format("SELECT id FROM {} WHERE found <> 0", kMarks)).rows)
+    keys.push_back(std::stoll(row[0]));
+  return keys;
+}
+
+bool is_settled(MySql& primary) {
+  return primary.value(fmt::format("SELECT COUNT(*) FROM {} WHERE (found = 0 AND wanted <> 0) OR "
+                                   "(kind = 'due' AND tries < {})",
+                                   kMarks, kResendLimit)) == "0";
+}
+
+Truth read_truth(MySql& primary, int rounds, Coverage& coverage) {
+  Truth truth;
+  truth.sendable =
+      journal(primary, "'written', 'order', 'job', 'parcel', 'reminder', 'due'", "IF(kind = 'written', number, 1)");
+  truth.unsendable = journal(primary, "'malformed', 'oversized'");
+  read_scanned(primary, rounds, truth);
+  for (const auto& [key, version, token] : journal(primary, "'order'"))
+    truth.orders[key].customer = {token % kCustomers, version};
+  for (const auto& [key, line, token] : journal(primary, "'line'")) truth.orders.at(key).lines.insert(line);
+  for (const Write& customer : journal(primary, "'customer'")) truth.customers.insert(customer);
+  for (const auto& [key, wanted, found] : triples(primary, fmt::format("SELECT id, wanted, found FROM {}", kMarks)))
+    truth.marks[key] = {wanted, found};
+  for (const Write& row : journal(primary, "'due'")) truth.due.insert(row.key);
+
+  coverage["rows that cannot be converted"] = journal(primary, "'malformed'").size();
+  if (coverage.contains(kOversized)) coverage[kOversized] = journal(primary, "'oversized'").size();
+  coverage["rows included from the transaction"] = journal(primary, "'line'").size();
+  coverage["changes under [[changes]]"] = truth.ledger_writes.size();
+  coverage["rows that an outbox deletes"] = coverage["rows that an outbox sets"] = 0;
+  for (const Write& job : journal(primary, "'job'"))
+    ++coverage[job.version == kDeleted ? "rows that an outbox deletes" : "rows that an outbox sets"];
+  return truth;
+}
+
+}  // namespace soak
