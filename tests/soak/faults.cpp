@@ -37,7 +37,7 @@ void kill_active(Rig& rig, Random& random) {
 
 void restart_active(Rig& rig, Random& /*random*/) {
   Connector& connector = rig.active();
-  terminate(connector);
+  terminate({&connector});
   connector.launch();
 }
 

@@ -35,10 +35,13 @@ bool says_active(Connector& connector) {
 
 }  // namespace
 
-void terminate(Connector& connector) {
+void terminate(std::initializer_list<Connector*> connectors) {
   // Until it has logged something, it may not be handling signals yet.
-  connector.wait_for_log("\n");
-  if (connector.process().stop() != 0) throw std::runtime_error("SIGTERM did not end a connector with 0");
+  for (Connector* connector : connectors) connector->wait_for_log("\n");
+  for (Connector* connector : connectors) connector->process().signal(SIGTERM);
+  for (Connector* connector : connectors) {
+    if (connector->process().wait().exit_code != 0) throw std::runtime_error("SIGTERM did not end a connector with 0");
+  }
 }
 
 Rig::Rig(const Options& options)
@@ -115,10 +118,8 @@ void Rig::add_snapshot() {
   // The second batch shows that the first is stored, so the stream will not bring the table's rows.
   await_flow();
   await_flow();
-  for (Connector* connector : {&standby(), &active()}) {
-    terminate(*connector);
-    connector->config.rules += scanned.rule(name_);
-  }
+  terminate({&connectors_[0], &connectors_[1]});
+  for (Connector& connector : connectors_) connector.config.rules += scanned.rule(name_);
   // All that is written to the table from now on lies after the stored offset.
   database_.workload().rounds = scanned.round;
   for (Connector& connector : connectors_) connector.launch();
@@ -162,7 +163,7 @@ std::vector<std::string> Rig::finish() {
   // If marks or resends never come, the checker names them.
   await([&] { return is_settled(database_.primary()); });
   // One more start shows that the stored offset brings nothing again.
-  for (Connector* connector : {&standby(), &active()}) terminate(*connector);
+  terminate({&connectors_[0], &connectors_[1]});
   connectors_[0].catch_up();
   const Truth truth = read_truth(database_.primary(), newest().round, coverage_);
   std::vector<int64_t> keys(truth.sendable.size());

@@ -14,8 +14,8 @@ struct Options {
   std::string disk;  // a tmpfs of this run's own
 };
 
-// SIGTERM. Throws unless the connector exits with 0.
-void terminate(support::Connector& connector);
+// SIGTERM, to all at once. Throws unless each exits with 0.
+void terminate(std::initializer_list<support::Connector*> connectors);
 
 // All that runs: the database, the sink, two connectors of one name, and the consumer. For the main thread.
 class Rig {
