@@ -11,9 +11,13 @@ namespace {
 constexpr size_t kSlotBytes = 24;
 constexpr size_t kBucketBytes = 64 * kSlotBytes;
 
+// One for the process, since a random_device is slow to make.
 uint64_t random_odd_number() {
-  std::random_device device;
-  return std::uniform_int_distribution<uint64_t>()(device) | 1;
+  static const uint64_t number = [] {
+    std::random_device device;
+    return std::uniform_int_distribution<uint64_t>()(device) | 1;
+  }();
+  return number;
 }
 
 }  // namespace

@@ -62,7 +62,7 @@ EventBuilder::EventBuilder(const Config& config, const BoundRule& bound, std::sp
   if (!rule.key && !key_ && !table.key.empty()) key_ = CompiledTemplate::of_key(table);
   if (rule.key && !rule.key->written.empty()) key_ = CompiledTemplate::of_template(*rule.key, scope);
   id_ = rule.id ? text_template(*rule.id, scope) : outbox_default("id", rule, scope);
-  for (const auto& [name, value] : rule.headers) headers_.emplace_back(name, text_template(value, scope));
+  for (const auto& [header, value] : rule.headers) headers_.emplace_back(header, text_template(value, scope));
   for (size_t index = 0; index < rule.includes.size(); ++index)
     includes_.emplace_back(config, rule, index, table, slots, fold_case);
   included_texts_.resize(slots.size());

@@ -1,7 +1,6 @@
 #include "connector/state/identities.h"
 
 #include <algorithm>
-#include <tuple>
 
 namespace connector {
 namespace {
@@ -11,10 +10,11 @@ constexpr size_t kNoRecord = SIZE_MAX;
 // An event and an outbox hash their type and topic alike.
 std::string_view type_and_topic(std::string_view identity) { return identity.substr(identity.find(' ') + 1); }
 
-// The better match is the greater.
-auto likeness(const RuleConfig& rule, const RuleRecord& record) {
-  return std::tuple(rule.trigger == record.trigger, rule.tables == record.tables, rule.digest == record.digest,
-                    !rule.name.empty() && rule.name == record.name, !record.retired);
+// The better match is the greater. No single edit outweighs all that it leaves alone.
+int likeness(const RuleConfig& rule, const RuleRecord& record) {
+  const bool same_name = !rule.name.empty() && rule.name == record.name;
+  return (rule.trigger == record.trigger ? 4 : 0) + (same_name ? 3 : 0) + (record.retired ? 0 : 3) +
+         (rule.tables == record.tables ? 2 : 0) + (rule.digest == record.digest ? 2 : 0);
 }
 
 // Among twins, one that fires otherwise is the same rule only if it can have been edited since the last start.
@@ -53,7 +53,7 @@ Identities::Identities(const Config& config, const Checkpoint& stored, bool fold
 
 void Identities::match_rules() {
   struct Pair {
-    decltype(likeness({}, {})) score;
+    int score;
     size_t rule;
     size_t record;
   };
@@ -114,7 +114,7 @@ std::vector<std::string> Identities::predecessors(size_t rule, const binlog::Tab
   std::vector<std::string> keys;
   const RuleConfig& config = config_.rules[rule];
   for (const RuleRecord& other : records_) {
-    if (other.identity != config.identity || other.trigger != config.trigger) continue;
+    if (other.identity != config.identity || other.trigger != config.trigger || other.digest != config.digest) continue;
     if (other.retired || !other.tables.matches(table, fold_case_)) keys.push_back(other.key());
   }
   return keys;
