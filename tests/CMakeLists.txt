@@ -3,6 +3,7 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 add_subdirectory(fuzz)
+add_subdirectory(simulation)
 
 # Tests spend their time in the program or waiting for servers, so optimising them would only slow the build.
 add_compile_options(-O0)

@@ -65,7 +65,7 @@ void TransactionSender::send_as_scanned(size_t rule, const binlog::TablePtr& tab
   std::vector<Firing> firings;
   for (size_t i = 0; i < rows.size(); ++i) {
     if (ordinals[i] >= counters_[counter].done)
-      firings.push_back({&compiled, {{.after = rows[i]}, ordinals[i], Cause::snapshot}});
+      firings.push_back({&compiled, {{.after = rows[i]}, ordinals[i], Cause::move}});
   }
   for (size_t i = 0; i < firings.size(); ++i) render(std::span(firings).subspan(i), counter);
 }

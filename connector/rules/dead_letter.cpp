@@ -29,7 +29,7 @@ void write_dead_letter(const Config& config, const Outcome& outcome, const binlo
 
   const IdSalts& salts = outcome.rule->salts;
   const base::Hash by_rule = salted(hash_names({table.name.database, table.name.table, rule.identity}), salts.twin);
-  const MessageId id = outcome.cause == Cause::log
+  const MessageId id = has_transaction(outcome.cause)
                            ? MessageId(by_rule, context.transaction_hash(), outcome.ordinal, IdPart::dead_letter)
                            : MessageId(salted(by_rule, salts.name), base::hash_bytes(key), 0, IdPart::dead_letter);
   const std::string topic = config.topic_prefix + config.dead_letter;

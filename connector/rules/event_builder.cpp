@@ -79,8 +79,9 @@ void EventBuilder::build(const Occasion& occasion, std::span<const IncludedRows>
   for (size_t i = 0; i < includes_.size(); ++i) includes_[i].fill(included[i], included_texts_);
   const binlog::Row& row = occasion.row();
   RenderContext::Buffers& buffers = context.buffers();
-  const MessageId hashed_id = occasion.cause == Cause::log && rule_.resends.empty()
-                                  ? MessageId(rule_hash_, context.transaction_hash(), occasion.ordinal, IdPart::message)
+  const IdPart part = occasion.cause == Cause::log ? IdPart::message : IdPart::scan;
+  const MessageId hashed_id = has_transaction(occasion.cause) && rule_.resends.empty()
+                                  ? MessageId(rule_hash_, context.transaction_hash(), occasion.ordinal, part)
                                   : id_of_row(row, buffers);
   sinks::Message message;
   message.id = id_ ? filled(fill(*id_, row, buffers.id, buffers), "id") : hashed_id.text();

@@ -24,7 +24,14 @@ struct BoundRule {
 };
 
 // Why a row is rendered.
-enum class Cause : uint8_t { log, snapshot, resend };
+enum class Cause : uint8_t {
+  log,
+  snapshot,
+  move,  // in place of a snapshot, at the update that moves its key
+  resend,
+};
+// Another row may have had the same key during the snapshot, so a moved row's id is hashed from the transaction too.
+inline bool has_transaction(Cause cause) { return cause == Cause::log || cause == Cause::move; }
 
 // What one rule made of one row.
 struct Outcome {

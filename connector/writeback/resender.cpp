@@ -89,9 +89,22 @@ void Resender::run_round(ResendTurn& turn) {
     } catch (const binlog::CursorLost&) {
       turn.cursor = {};  // the next round starts the table afresh
       return;
+    } catch (const binlog::SqlError& error) {
+      if (error.contended() || !is_altered(round, *table)) throw;
+      turn.cursor = {};
     }
   }
   turn.table = {};
+}
+
+// Whether DDL has taken the table or one of its columns away since the round began.
+bool Resender::is_altered(Round& round, const binlog::TableDef& table) {
+  const auto is_unchanged = [&](const binlog::TablePtr& now) {
+    return now->name == table.name &&
+           std::ranges::equal(now->columns, table.columns, {}, &binlog::Column::name, &binlog::Column::name);
+  };
+  const binlog::TableFilter& filter = attempt_.config.rules[round.turn.rule].tables;
+  return std::ranges::none_of(find(round, [&] { return round.finder->tables(filter); }), is_unchanged);
 }
 
 bool Resender::resend_table(Round& round, const binlog::TablePtr& table) {

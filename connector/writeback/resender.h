@@ -47,6 +47,7 @@ class Resender {
   void run_round(ResendTurn& turn);
   // Returns false if the round is full before the table's end.
   bool resend_table(Round& round, const binlog::TablePtr& table);
+  bool is_altered(Round& round, const binlog::TableDef& table);
   void resend(Round& round, const binlog::TablePtr& table, std::span<const std::string> keys);
   void catch_up(Round& round);
   template <typename Read>

@@ -1,0 +1,6 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(simulation ${sources})
+target_link_libraries(simulation PRIVATE connector)
+target_compile_options(simulation PRIVATE -O1)
+add_test(NAME Simulation COMMAND simulation)
+set_tests_properties(Simulation PROPERTIES LABELS unit TIMEOUT 300)

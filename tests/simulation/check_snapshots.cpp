@@ -1,0 +1,106 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "tests/simulation/checker.h"
+
+namespace simulation {
+namespace {
+
+using enum Message::Kind;
+
+std::optional<Row> row_after(const Life& life, size_t logged) {
+  const auto later = std::ranges::upper_bound(life.steps, logged, {}, &Life::Step::logged);
+  return later == life.steps.begin() ? std::nullopt : (later - 1)->row;
+}
+
+// The reigns in which the rule has its snapshot.
+std::span<const Reign> reigns_with_snapshot(const History& history, const Rule& rule) {
+  const auto has_it = [&](const Reign& reign) {
+    const Rule* then = reign.rules.find(rule.tag);
+    return then != nullptr && then->snapshot != Rule::Snapshot::none;
+  };
+  return {std::ranges::find_if(history.reigns, has_it), history.reigns.end()};
+}
+
+// Whether the snapshot was to send the row whenever it came to it.
+bool is_owed(const Life& life, const Rule& rule, std::span<const Reign> reigns, const History& history) {
+  const size_t start = reigns.front().published;
+  const auto fits = [&](const std::optional<Row>& row) {
+    const auto fits_then = [&](const Reign& reign) { return reign.rules.find(rule.tag)->when(*row); };
+    return row && !is_bad(*row) && (rule.snapshot == Rule::Snapshot::all || (*row)[v] < kLowV) &&
+           std::ranges::all_of(reigns, fits_then);
+  };
+  const auto still_fits = [&](const Life::Step& step) {
+    return step.logged <= start || (fits(step.row) && !(life.has_moved && history.skipped.contains(step.logged - 1)));
+  };
+  return rule.matches(life.table) && fits(row_after(life, start)) && std::ranges::all_of(life.steps, still_fits);
+}
+
+void check_announcements_of(const Rule& rule, const Evidence& evidence) {
+  const std::span<const Reign> reigns = reigns_with_snapshot(evidence.history, rule);
+  const size_t first_reign = reigns.data() - evidence.history.reigns.data();
+  std::map<int32_t, const Message*> announced;  // by uid
+  for (const Message& message : evidence.messages) {
+    if (message.kind != event || message.rule->tag != rule.tag || !message.delivery->counted ||
+        message.delivery->reign < first_reign)
+      continue;
+    const auto [earlier, is_first] = announced.try_emplace(message.row()[uid], &message);
+    if (is_first || rule.resends) continue;
+    if (!message.transaction) fail("the snapshot sends a row that has been announced", message);
+    const bool was_in_snapshot =
+        !earlier->second->transaction && std::cmp_less(*message.transaction, earlier->second->row()[ver]);
+    if (was_in_snapshot) fail("the stream tells again what the snapshot has sent", message);
+  }
+  for (const auto& [row_uid, life] : evidence.lives) {
+    if (announced.contains(row_uid) || !is_owed(life, rule, reigns, evidence.history)) continue;
+    throw Violation(fmt::format("rule {} never announces the row with uid {}", rule.tag, row_uid));
+  }
+}
+
+}  // namespace
+
+void check_announcements(const Evidence& evidence) {
+  for (const Rule& rule : evidence.history.reigns.back().rules.list) {
+    if (rule.kind != Rule::Kind::changes && rule.snapshot != Rule::Snapshot::none)
+      check_announcements_of(rule, evidence);
+  }
+}
+
+void check_rebuild(const Evidence& evidence) {
+  const std::vector<Rule>& rules = evidence.history.reigns.back().rules.list;
+  const auto rule = std::ranges::find(rules, Rule::Kind::changes, &Rule::kind);
+  if (rule == rules.end()) return;
+  const auto is_whole = [&](const Life& life) {
+    return rule->matches(life.table) && !life.was_bad && !life.was_skipped;
+  };
+
+  std::map<std::pair<size_t, int32_t>, Row> copy;  // by table and key, repeats and all
+  std::map<int32_t, Row> latest;                   // by uid, without repeats
+  for (const Message& message : evidence.messages) {
+    if (message.kind != change) continue;
+    const Life& life = evidence.lives.at(message.row()[uid]);
+    message.after ? void(copy[{life.table, message.key}] = *message.after)
+                  : void(copy.erase({life.table, message.key}));
+    if (!message.delivery->counted || !is_whole(life)) continue;
+    const auto known = latest.find(message.row()[uid]);
+    if (known != latest.end() && message.op != 'c' &&
+        known->second != (message.op == 'r' ? message.after : message.before)) {
+      fail("it does not follow from the row's last message", message);
+    }
+    latest[message.row()[uid]] = message.row();
+  }
+
+  std::erase_if(copy, [&](const auto& entry) { return !is_whole(evidence.lives.at(entry.second[uid])); });
+  for (const auto& [row_uid, life] : evidence.lives) {
+    const std::optional<Row> row = row_after(life, evidence.history.published);
+    if (!row || !is_whole(life)) continue;
+    const auto copied = copy.extract({life.table, (*row)[id]});
+    if (!copied || copied.mapped() != *row)
+      throw Violation(fmt::format("the changes do not rebuild the row with uid {}", row_uid));
+  }
+  if (!copy.empty())
+    throw Violation(fmt::format("the changes leave the deleted row with uid {}", copy.begin()->second[uid]));
+}
+
+}  // namespace simulation
