@@ -110,7 +110,7 @@ void Pipeline::attempt() {
 void Pipeline::inspect(Start& start, const std::optional<sinks::State>& committed) {
   Database& database = *start.database;
   const bool fold_case = database.facts().fold_case;
-  const std::vector<binlog::TableName> tables = database.list_tables();
+  std::vector<binlog::TableName> tables = database.list_tables();
   std::vector<binlog::TableName> captured;
   std::ranges::copy_if(tables, std::back_inserter(captured),
                        [&](const auto& table) { return captures(config_, table, fold_case); });
@@ -121,6 +121,11 @@ void Pipeline::inspect(Start& start, const std::optional<sinks::State>& committe
   const Checkpoint& checkpoint = progress.checkpoint();
   database.require_reachable(checkpoint.published);
   if (job_.to && !stop_position_) stop_position_ = database.stop_position(*job_.to, checkpoint.published);
+  if (std::ranges::any_of(config_.rules, [](const RuleConfig& rule) { return rule.snapshot.has_value(); })) {
+    // The stream will not tell of a table that was created before its start.
+    wait_for_catalogue(start, checkpoint.published);
+    tables = database.list_tables();
+  }
   using enum ScanPlan::NewTables;
   start.scans.emplace(config_, start.identities.emplace(config_, checkpoint, fold_case), checkpoint, tables, fold_case,
                       ends_in_past() ? leave : scan_unless_created);
@@ -131,6 +136,14 @@ void Pipeline::inspect(Start& start, const std::optional<sinks::State>& committe
   if (const auto problems = scan_problems(*start.scans, definitions); !problems.empty())
     throw base::Fault(problems.front());
   database.inspect(definitions, job_.writes_back);
+}
+
+// DDL that is logged but still committing does not show in the server's catalogue.
+void Pipeline::wait_for_catalogue(const Start& start, const binlog::Position& position) {
+  if (!start.gate) return;
+  binlog::GateTarget target;
+  target.add(position);
+  wait_until_readable(*start.database->new_source_gate(), std::move(target), scheduler_, status_, Status::Holds::stream);
 }
 
 Progress Pipeline::first_progress(Database& database) {
@@ -161,12 +174,7 @@ void Pipeline::open_stream(Start& start) {
       .spill_directory = spill_directory(config_)};
   const bool starts_now = first_position_ && std::holds_alternative<binlog::Now>(job_.from);
   options.learn_schemas = !has_streamed_ && (starts_now || options.from.covers(database.locate(binlog::Now())));
-  if (options.learn_schemas && start.gate) {
-    // DDL that is logged but still committing would not show in the server's catalogue.
-    binlog::GateTarget target;
-    target.add(options.from);
-    wait_until_readable(*database.new_source_gate(), std::move(target), scheduler_, status_, Status::Holds::stream);
-  }
+  if (options.learn_schemas) wait_for_catalogue(start, options.from);
   start.stream = database.follow(std::move(options));
   progress.learn(start.stream->current().schema_steps);
 }

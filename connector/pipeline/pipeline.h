@@ -49,6 +49,7 @@ class Pipeline {
 
   void attempt();
   void inspect(Start& start, const std::optional<sinks::State>& committed);
+  void wait_for_catalogue(const Start& start, const binlog::Position& position);
   Progress first_progress(Database& database);
   void open_stream(Start& start);
   void stream(Start& start, const std::stop_source& reading);

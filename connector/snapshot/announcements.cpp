@@ -69,7 +69,8 @@ std::vector<Announcements::Watch> Announcements::watches_for(const binlog::Trans
     const RuleConfig* rule = plan_.event_of(scan);
     for (size_t index = 0; rule != nullptr && index < tables.size(); ++index) {
       const binlog::TablePtr& table = tables[index].definition;
-      if (table->key.empty() || plan_.is_done(scan, table->name) || !plan_.rule_for(scan, table->name)) continue;
+      // Even a table that is done may yet be renamed to one that is awaited.
+      if (table->key.empty() || !plan_.rule_for(scan, table->name)) continue;
       note_table(scan, *table);
       watches.push_back(
           {scan, index, rule->kind, {table, binlog::Row::Origin::log}, {table, binlog::Row::Origin::log}});
@@ -97,7 +98,7 @@ void Announcements::observe_change(Watch& watch, const binlog::StreamItem& item,
   if (after && (fired || was_settled || settles_here)) settled_.settle(watch.scan, after, number);
   if (moves || !after) settled_.vacate(watch.scan, before, number);
 
-  if (!settles_here || fired || was_settled || item.published || !plan_.awaits(watch.scan, table->name)) return;
+  if (!settles_here || fired || was_settled || item.published || plan_.is_done(watch.scan, table->name)) return;
   watch.moved_from.add(before);
   watch.moved_to.add(after);
   watch.ordinals.push_back(walk_.ordinal());
