@@ -1,13 +1,15 @@
 # Every preset knows these sources, so that they are linted. Only the preset `fuzz` can link them.
 set(root "${PROJECT_SOURCE_DIR}")
 if(AFTERCOMMIT_SANITIZE MATCHES fuzzer)
-  file(GLOB parsers CONFIGURE_DEPENDS ${root}/binlog/wire/*.cpp ${root}/binlog/value/*.cpp ${root}/connector/format/value_*.cpp)
-  foreach(name catalog dml history history_codec lexer program schema_dump shape table_clauses table_edit type_names)
+  file(GLOB parsers CONFIGURE_DEPENDS ${root}/binlog/sql/*.cpp ${root}/binlog/wire/*.cpp
+       ${root}/binlog/value/*.cpp ${root}/connector/format/value_*.cpp)
+  foreach(name catalog history history_codec schema_dump table_clauses table_edit table_schema)
     list(APPEND parsers ${root}/binlog/schema/${name}.cpp)
   endforeach()
-  foreach(name binlog/client/charset binlog/client/connection binlog/client/library binlog/client/session binlog/scan/literal
-          connector/config/point connector/config/times connector/config/words connector/format/pieces
-          connector/pipeline/checkpoint connector/rules/marks sinks/json sinks/record)
+  foreach(name base/assert base/hash base/json base/letter_case base/utf8 base/words binlog/client/charset
+          binlog/client/connection binlog/client/library binlog/client/session binlog/statements/program
+          connector/config/point connector/config/times connector/format/pieces connector/state/codec
+          connector/state/marks sinks/record)
     list(APPEND parsers ${root}/${name}.cpp)
   endforeach()
 endif()

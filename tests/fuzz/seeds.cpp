@@ -11,7 +11,7 @@
 
 #include "binlog/schema/catalog.h"
 #include "binlog/schema/history.h"
-#include "connector/state/checkpoint.h"
+#include "connector/state/codec.h"
 #include "sinks/record.h"
 #include "tests/fuzz/inputs.h"
 
@@ -92,7 +92,19 @@ void sow_texts() {
       R"("at":{{"database":"d","table":"t","key":["id"],"after":[[49]],"last":[[57]]}}}}],)"
       R"("marks":[{{"rule":"r","database":"d","table":"t","key":["id"],"resent":false,"expected":[["s","0"]],"rows":["1"]}}]}})",
       kServer);
-  sow("checkpoints", connector::Checkpoint::decode(head).encode());
+  sow("checkpoints", fuzz::join(head, ""));
+  connector::Checkpoint checkpoint = connector::decode_state({head, std::make_shared<const std::string>()}).checkpoint;
+  const connector::PatternScan old = checkpoint.pattern_scans.front();
+  const connector::Trigger trigger{.when = {{{"s"}, {"0"}}}};
+  checkpoint.rules = {{"r", 1, "name", trigger, old.tables}};
+  checkpoint.scans = {{"r",
+                       "TRUE",
+                       {old.tables},
+                       {{old.table, {false, old.cursor}}, {{"d", "u"}, {true}}},
+                       {{checkpoint.resume, checkpoint.partial, trigger, old.tables, {old.tables}}}}};
+  checkpoint.scans[0].tables[old.table].cursor.earlier = {{{{"k", ColumnType::enumeration, 0, {"a"}}}, {"1"}}};
+  checkpoint.skipped = checkpoint.partial;
+  sow("checkpoints", fuzz::join(encode_head(checkpoint, {{0, old.table}}), encode_attachment(checkpoint, "")));
   sow("checkpoints", sinks::Record{{1, 2}, "text"}.encode());
 }
 

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <tuple>
 
 #include "base/error.h"
 #include "binlog/schema/catalog.h"
@@ -19,7 +20,7 @@
 #include "connector/format/value_debezium.h"
 #include "connector/format/value_json.h"
 #include "connector/format/value_text.h"
-#include "connector/state/checkpoint.h"
+#include "connector/state/codec.h"
 #include "sinks/record.h"
 #include "tests/fuzz/inputs.h"
 
@@ -141,10 +142,17 @@ void history(std::string_view bytes) {
   if (!encoded.empty()) require(SchemaHistory::decode(encoded).encode() == encoded, "a history reads back");
 }
 
+connector::Checkpoint decode_checkpoint(std::string_view head, std::string_view attachment) {
+  return connector::decode_state({std::string(head), std::make_shared<const std::string>(attachment)}).checkpoint;
+}
+
 void checkpoints(std::string_view input) {
-  std::optional<connector::Checkpoint> head;
-  may_refuse([&] { head = connector::Checkpoint::decode(input); });
-  if (head) require(connector::Checkpoint::decode(head->encode()) == *head, "a checkpoint reads back");
+  std::optional<connector::Checkpoint> read;
+  may_refuse([&] { read = std::apply(decode_checkpoint, split(input)); });
+  if (read) {
+    require(decode_checkpoint(encode_head(*read, {}), encode_attachment(*read, "")) == *read,
+            "a checkpoint reads back");
+  }
 
   // Each once as it is, and once inside a sound wrapping, which no mutation would get past.
   history(input);

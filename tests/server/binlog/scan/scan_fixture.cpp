@@ -84,10 +84,12 @@ binlog::RowSet ScanTest::logged_rows() {
   options.captures = [&](const binlog::TableName& each) { return each == name; };
   options.spill_directory = std::filesystem::temp_directory_path();
   options.known_schemas = read_schemas(source_.session(), {&name, 1});
-  binlog::Stream stream(source_, std::move(options));
+  options.published = options.rows_after = options.from;
+  binlog::LastCommitByThread last_commits;
+  binlog::Stream stream(source_, last_commits, std::move(options));
   shop_.sql({"UPDATE t SET n = -1 - n", "UPDATE t SET n = -1 - n"});
   for (;;) {
-    const binlog::Transaction* transaction = stream.next();
+    const binlog::Transaction* transaction = stream.next().transaction;
     if (transaction == nullptr) continue;
     if (!transaction->rows.empty()) {
       binlog::RowSet rows(transaction->rows.tables().at(0).definition, binlog::Row::Origin::log);
@@ -96,7 +98,6 @@ binlog::RowSet ScanTest::logged_rows() {
       while (const binlog::Change* change = changes.next()) rows.add(change->before);
       return rows;
     }
-    stream.pass();
   }
 }
 

@@ -3,9 +3,10 @@
 #include <map>
 
 #include "connector/config/config.h"
-#include "connector/state/stored_state.h"
+#include "connector/state/progress.h"
 #include "sinks/record.h"
 #include "tests/server/common.h"
+#include "tests/sink_calls.h"
 
 namespace support {
 namespace {
@@ -23,11 +24,13 @@ connector::Checkpoint expected_checkpoint() {
   connector::Checkpoint checkpoint{.published = binlog::Position::parse(kServer, gtids_up_to(7)).value(),
                                    .resume = binlog::Position::parse(kServer, gtids_up_to(5)).value()};
   checkpoint.partial[kServer + ":8"][{"shop", "orders"}] = 3;
-  checkpoint.scans.push_back({.rule = "event CustomerAdded out",
-                              .condition = "EXP(id * 10) > 0",
-                              .tables = {.include = {{"shop", "customer"}}},
-                              .table = {"shop", "customer"},
-                              .cursor = {.key_columns = {"id"}, .after = {"64"}, .last = {"100"}}});
+  checkpoint.named_ids = false;
+  checkpoint.pattern_scans.push_back(
+      {.rule = "event CustomerAdded out",
+       .condition = "EXP(id * 10) > 0",
+       .tables = {.include = {{"shop", "customer"}}},
+       .table = {"shop", "customer"},
+       .cursor = {.scanned = {.order = {{.name = "id"}}, .after = {"64"}}, .last = {"100"}}});
   checkpoint.marks.add({.rule = "event TaskAdded out",
                         .table = {"shop", "task"},
                         .key_columns = {"id"},
@@ -121,7 +124,7 @@ class StoredCheckpoint : public testing::TestWithParam<const char*> {
     send(messages);
   }
 
-  void send(const sinks::Batch& batch) const { sinks::make_sink(options())->send(batch, {}, {}); }
+  void send(const sinks::Batch& batch) const { sink_calls::deliver(*sinks::make_sink(options()), batch); }
 };
 
 INSTANTIATE_TEST_SUITE_P(, StoredCheckpoint, testing::Values("file", "stdout", "kafka", "rabbitmq"),
@@ -131,12 +134,12 @@ TEST_P(StoredCheckpoint, OfFormatOneOpensWhole) {
   put_back(fixture());
   EXPECT_EQ(program_.offset(), gtids_up_to(7));
 
-  const sinks::State stored = sinks::make_sink(options())->acquire({}, {}).value();
-  connector::StoredState ledger(stored);
-  EXPECT_TRUE(ledger.checkpoint() == expected_checkpoint()) << ledger.checkpoint().encode();
+  const sinks::State stored = sink_calls::take_over(*sinks::make_sink(options())).value();
+  const connector::Progress progress(stored);
+  EXPECT_TRUE(progress.checkpoint() == expected_checkpoint()) << stored.head;
   EXPECT_THAT(describe(binlog::SchemaHistory::decode(*stored.attachment).latest()),
               ElementsAre("shop.customer id*", "shop.orders id* buyer note total", "shop.task id* status|NEW|SENT"));
-  EXPECT_THAT(describe(ledger.schemas_at_resume()),
+  EXPECT_THAT(describe(progress.schemas_at_resume()),
               ElementsAre("shop.customer id*", "shop.orders id* buyer note", "shop.task id* status|NEW|SENT"));
 }
 

@@ -3,6 +3,7 @@
 
 #include "sinks/driver.h"
 #include "tests/server/common.h"
+#include "tests/sink_calls.h"
 #include "tests/support/certificates.h"
 #include "tests/support/load.h"
 #include "tests/support/port.h"
@@ -10,6 +11,7 @@
 
 namespace {
 
+using namespace sink_calls;
 using namespace support;
 using sinks::Content;
 using testing::Pair;
@@ -26,10 +28,6 @@ Messages first_copies(const Messages& messages) {
     EXPECT_EQ(message, *first->second);
   }
   return firsts;
-}
-
-sinks::State checkpoint(std::string head, std::string attachment = "tables") {
-  return {std::move(head), std::make_shared<const std::string>(std::move(attachment))};
 }
 
 // OrderCreated to amq.topic, and a queue that is named as its routing key.
@@ -57,7 +55,7 @@ class Amqp : public testing::Test {
 
   // The sink by itself, for what the program cannot be steered into.
   std::unique_ptr<sinks::Sink> sink() const {
-    return sinks::make_sink({.kind = sinks::Options::Kind::amqp,
+    return sinks::make_sink({.driver = &sinks::kAmqp,
                              .name = connector.config.name,
                              .address = rabbit.label(),
                              .amqp = {.host = "127.0.0.1", .port = rabbit.port()}});
@@ -134,7 +132,7 @@ TEST_F(Amqp, RetriesMakeNoCopiesAndEachKeyEndsInOrder) {
     return batch;
   };
   const auto send_before_other_exists = [&](const sinks::Batch& batch) {
-    sender->send(batch, {}, [&](const std::string&) { rabbit.declare_queue(other); });
+    deliver(*sender, batch, [&](const sinks::Waiting&) { rabbit.declare_queue(other); });
     EXPECT_THAT(headers(rabbit.take(other), "@message_id"), ElementsAre("held"));
     rabbit.delete_queue(other);
     return headers(rabbit.take(queue), "@message_id");
@@ -197,10 +195,10 @@ TEST_F(Amqp, ALostCheckpointIsAFault) {
   expect_fault(connector.command("offset", {"show"}), {"has lost the checkpoint"});
   rabbit.delete_queue(store + ".tables-0");
   rabbit.delete_queue(store + ".tables-1");
-  sink()->acquire({}, {});  // a crash before the first commit
+  take_over(*sink());  // a crash before the first commit
   const auto holder = sink();
-  EXPECT_FALSE(holder->acquire({}, {}));
-  holder->commit({}, checkpoint("1"), {}, {});
+  EXPECT_FALSE(take_over(*holder));
+  commit(*holder, {}, checkpoint("1"));
   rabbit.purge(store + ".tables-0");
   expect_fault(connector.command("offset", {"show"}), {"has lost a part of the checkpoint"});
 }
@@ -210,8 +208,8 @@ TEST_F(Amqp, PeekingHidesNothingAndTheStoreDoesNotGrow) {
   EXPECT_FALSE(rabbit.has_queue(store + ".checkpoint"));
   const auto tables_of = [](int head) { return std::string(150'000, static_cast<char>('a' + head / 2)); };
   const auto holder = sink();
-  holder->acquire({}, {});
-  holder->commit({}, checkpoint("0", tables_of(0)), {}, {});
+  take_over(*holder);
+  commit(*holder, {}, checkpoint("0", tables_of(0)));
   {
     const std::jthread peeker([&](const std::stop_token& stop) {
       while (!stop.stop_requested()) {
@@ -220,19 +218,19 @@ TEST_F(Amqp, PeekingHidesNothingAndTheStoreDoesNotGrow) {
       }
     });
     for (int head = 1; head <= 40; ++head) {
-      const auto stored = holder->acquire({}, {}).value();
+      const auto stored = take_over(*holder).value();
       ASSERT_EQ(stored.head, std::to_string(head - 1));
       auto next = checkpoint(std::to_string(head), tables_of(head));
       if (head % 2 == 1) next.attachment = stored.attachment;
-      holder->commit({}, next, {}, {});
+      commit(*holder, {}, next);
     }
   }
   EXPECT_EQ(rabbit.depth(store + ".checkpoint"), 3);
   // A purge spares what the reader holds.
   EXPECT_LE(rabbit.depth(store + ".tables-0"), 6);
-  const auto stored = holder->acquire({}, {}).value();
+  const auto stored = take_over(*holder).value();
   rabbit.purge(store + ".tables-1");
-  holder->commit({}, {"same tables", stored.attachment}, {}, {});
+  commit(*holder, {}, {"same tables", stored.attachment});
   EXPECT_EQ(rabbit.depth(store + ".tables-1"), 0);
 }
 
@@ -256,14 +254,12 @@ TEST_F(Amqp, RejectsWhatAmqpCannotCarryBeforeSendingAnything) {
     sinks::Batch batch;
     batch.add({"1", queue});
     batch.add(message);
-    EXPECT_THAT([&] { sender->send(batch, {}, {}); },
-                testing::AllOf(testing::ThrowsMessage<sinks::Rejected>(HasSubstr(cause)),
-                               testing::Throws<sinks::Rejected>(testing::Property(&sinks::Rejected::index, 1))));
+    expect_one_refusal(*sender, batch, 1, cause);
   }
   const std::vector<sinks::Header> fitting{{"h", std::string_view(value).substr(1)}};
   sinks::Batch tombstone;
   tombstone.add({"2", queue, "", {}, {}, fitting});
-  sender->send(tombstone, {}, {});
+  deliver(*sender, tombstone);
   EXPECT_THAT(values(rabbit.take(queue)), ElementsAre(""));
 }
 
@@ -338,7 +334,8 @@ TEST_F(AmqpOwnBroker, OutlastsAnAlarmAndAKilledBroker) {
   const std::string body(20'000'000, 'x');
   large.add({"1", queue, "", {}, {Content::text, body}});
   const std::stop_source stop;
-  EXPECT_THROW(sink()->send(large, stop.get_token(), [&](const std::string&) { stop.request_stop(); }), base::Outage);
+  EXPECT_THROW(
+      deliver(*sink(), large, [&](const sinks::Waiting&) { stop.request_stop(); }, stop.get_token()), base::Outage);
   connector.stop();
   connector.launch();
   rabbit.set_memory_alarm(false);

@@ -4,10 +4,12 @@
 
 #include "sinks/driver.h"
 #include "sinks/kafka/producer.h"
+#include "tests/sink_calls.h"
 #include "tests/support/shared.h"
 
 namespace {
 
+using namespace sink_calls;
 using namespace support;
 using base::Fault;
 using sinks::Content;
@@ -15,16 +17,12 @@ using sinks::State;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-State checkpoint(std::string head, std::string attachment = "tables") {
-  return {std::move(head), std::make_shared<const std::string>(std::move(attachment))};
-}
-
 // The parameter is whether it uses transactions.
 class KafkaSink : public testing::TestWithParam<bool> {
  protected:
   std::unique_ptr<sinks::Sink> acquired() const {
     auto sink = sinks::make_sink(options);
-    sink->acquire({}, {});
+    take_over(*sink);
     return sink;
   }
 
@@ -55,10 +53,8 @@ class KafkaSink : public testing::TestWithParam<bool> {
 
   const Kafka& kafka = shared_kafka();
   const std::string topic = unique_name("topic");
-  sinks::Options options{.kind = sinks::Options::Kind::kafka,
-                         .name = unique_name("sink"),
-                         .address = kafka.label(),
-                         .exactly_once = GetParam()};
+  sinks::Options options{
+      .driver = &sinks::kKafka, .name = unique_name("sink"), .address = kafka.label(), .exactly_once = GetParam()};
   const std::string store = "aftercommit." + options.name;
 };
 
@@ -70,7 +66,7 @@ TEST_P(KafkaSink, KeepsNullApartFromEmpty) {
   sinks::Batch batch;
   batch.add({"a", topic, "", {Content::text, "1"}, {Content::text, ""}, headers});
   batch.add({"b", topic, "", {Content::text, "1"}, {}});
-  acquired()->commit(batch, checkpoint("1"), {}, {});
+  commit(*acquired(), batch, checkpoint("1"));
   EXPECT_EQ(kafka.wait_for(topic, 2), (Messages{{topic, "1", {{"id", "a"}, {"type", "Created"}, {"empty", ""}}, ""},
                                                 {topic, "1", {{"id", "b"}}, std::nullopt}}));
 }
@@ -80,14 +76,14 @@ TEST_P(KafkaSink, WritesALargeAttachmentOnceAndDeletesTheOneBefore) {
   for (const auto& number : numbers(1, 400'000)) tables += number;
   auto sink = acquired();
   const State first = checkpoint("1", tables);
-  sink->commit({}, first, {}, {});
-  sink->commit(orders(1, 1), {"2", first.attachment}, {}, {});
-  const auto stored = sink->acquire({}, {}).value();
+  commit(*sink, {}, first);
+  commit(*sink, orders(1, 1), {"2", first.attachment});
+  const auto stored = take_over(*sink).value();
   EXPECT_EQ(stored.head, "2");
   EXPECT_TRUE(*stored.attachment == tables);
-  sink->commit({}, {"3", stored.attachment}, {}, {});
-  sink->commit({}, checkpoint("4", ""), {}, {});
-  EXPECT_THAT(sink->acquire({}, {}).value(), testing::FieldsAre("4", testing::Pointee(testing::IsEmpty())));
+  commit(*sink, {}, {"3", stored.attachment});
+  commit(*sink, {}, checkpoint("4", ""));
+  EXPECT_THAT(take_over(*sink).value(), testing::FieldsAre("4", testing::Pointee(testing::IsEmpty())));
 
   std::map<std::string, std::string> history;  // w for a write, d for a deletion
   for (const auto& record : kafka.read(store)) history[record.key] += record.value ? 'w' : 'd';
@@ -99,6 +95,7 @@ TEST_P(KafkaSink, StagedMessagesBelongToTheNextCommit) {
   const auto sink = acquired();
   const auto stage = [&](int first, int last) {
     sinks::Batch batch = orders(first, last, std::to_string(first));
+    admit(*sink, batch);
     EXPECT_TRUE(sink->stage(batch, {}, {}));
     EXPECT_TRUE(batch.empty());
     batch.append(orders(first, last, "overwritten"));
@@ -106,12 +103,12 @@ TEST_P(KafkaSink, StagedMessagesBelongToTheNextCommit) {
   stage(1, 2);
   stage(3, 3);
   stage(4, 5);
-  sink->commit(orders(6, 6, "6"), checkpoint("6"), {}, {});
+  commit(*sink, orders(6, 6, "6"), checkpoint("6"));
   stage(7, 7);
   eventually("order 7 to be sent", [&] { return kafka.read(topic, Isolation::read_uncommitted).size() == 7; });
-  EXPECT_EQ(sink->acquire({}, {}).value().head, "6");
+  EXPECT_EQ(take_over(*sink).value().head, "6");
   stage(8, 8);
-  sink->commit({}, checkpoint("8"), {}, {});
+  commit(*sink, {}, checkpoint("8"));
 
   const Strings expected = Strings{"1", "1", "3", "4", "4", "6"} + (GetParam() ? Strings{"8"} : Strings{"7", "8"});
   EXPECT_EQ(values(kafka.wait_for(topic, expected.size())), expected);
@@ -122,19 +119,20 @@ TEST_P(KafkaSink, PeekAndSendDisturbNobody) {
   EXPECT_FALSE(other->peek({}));
   EXPECT_EQ(kafka.partitions(store), 0);
   const auto holder = acquired();
-  holder->commit(orders(1, 1), checkpoint("1"), {}, {});
+  commit(*holder, orders(1, 1), checkpoint("1"));
   eventually("the checkpoint", [&] { return other->peek({}).value_or(checkpoint("")).head == "1"; });
-  other->send(orders(2, 2), {}, {});
-  holder->commit(orders(3, 3), checkpoint("3"), {}, {});
+  deliver(*other, orders(2, 2));
+  commit(*holder, orders(3, 3), checkpoint("3"));
   EXPECT_EQ(keys(kafka.wait_for(topic, 3)), numbers(1, 3));
 }
 
 TEST_P(KafkaSink, AStandbyTakesOverWhenTheHolderLeaves) {
   auto holder = acquired();
   const auto standby = sinks::make_sink(options);
-  const auto stored = standby->acquire({}, [&](const std::string& reason) {
-    if (!holder || reason.find("another instance") == std::string::npos) return;
-    holder->commit(orders(1, 1), checkpoint("1"), {}, {});
+  const auto stored = take_over(*standby, [&](const sinks::Waiting& waiting) {
+    if (!holder || !waiting.standby) return;
+    EXPECT_THAT(waiting.reason, HasSubstr("another instance"));
+    commit(*holder, orders(1, 1), checkpoint("1"));
     holder.reset();
   });
   EXPECT_EQ(stored.value().head, "1");
@@ -153,9 +151,7 @@ TEST_P(KafkaSink, RejectsBeforeAnythingOfTheBatchIsWritten) {
     sinks::Batch batch = orders(1, 1);
     batch.add(message);
     batch.append(orders(3, 3));
-    EXPECT_THAT([&] { sink->commit(batch, checkpoint("3"), {}, {}); },
-                testing::AllOf(ThrowsMessage<sinks::Rejected>(HasSubstr(cause)),
-                               testing::Throws<sinks::Rejected>(testing::Property(&sinks::Rejected::index, 1))));
+    expect_one_refusal(*sink, batch, 1, cause);
   }
   EXPECT_THAT(kafka.read(topic, Isolation::read_uncommitted), testing::IsEmpty());
 }
@@ -164,9 +160,9 @@ TEST_P(KafkaSink, SmallMessagesPassALimitThatTheirBatchExceeds) {
   options.client = {{"compression.type", "none"}, {"queue.buffering.max.messages", "10"}};
   kafka.create_topic(topic, 1, {{"max.message.bytes", "2000"}});
   const auto sink = acquired();
-  sink->commit(orders(1, 200, std::string(300, 'x')), checkpoint("1"), {}, {});
-  sink->commit(orders(201, 300, ""), checkpoint("2"), {}, {});
-  sink->commit(orders(301, 301, std::string(1894, 'x')), checkpoint("3"), {}, {});
+  commit(*sink, orders(1, 200, std::string(300, 'x')), checkpoint("1"));
+  commit(*sink, orders(201, 300, ""), checkpoint("2"));
+  commit(*sink, orders(301, 301, std::string(1894, 'x')), checkpoint("3"));
   EXPECT_EQ(keys(kafka.wait_for(topic, 301)), numbers(1, 301));
 }
 
@@ -174,11 +170,11 @@ TEST_P(KafkaSink, ACrashInTheFirstCommitIsAFreshStart) {
   acquired();
   write_state({Content::text, "attachment/0/0"}, {Content::text, "tables"}, GetParam());
   if (GetParam()) write_state({Content::text, "checkpoint"}, {Content::text, "aborted"}, true);
-  EXPECT_FALSE(sinks::make_sink(options)->acquire({}, {}));
+  EXPECT_FALSE(take_over(*sinks::make_sink(options)));
 }
 
 TEST_P(KafkaSink, ALostCheckpointIsAFault) {
-  acquired()->commit({}, checkpoint("1"), {}, {});
+  commit(*acquired(), {}, checkpoint("1"));
   write_state({Content::text, kafka.wait_for(store, 2).front().key}, {}, false);
   expect_lost("has lost a part of its checkpoint");
   write_state({Content::text, "checkpoint"}, {Content::text, "something else"}, false);

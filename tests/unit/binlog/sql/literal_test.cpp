@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "connector/state/checkpoint.h"
+#include "connector/state/codec.h"
 
 namespace binlog {
 namespace {
@@ -29,8 +29,12 @@ TEST(SqlLiteral, ACheckpointWithOtherSqlForAKeyIsRefused) {
     checkpoint.marks.add({"rule", {"shop", "orders"}, {"id"}, true, {{"tries", "NULL"}}, {key}});
     return checkpoint;
   };
-  EXPECT_EQ(connector::Checkpoint::decode(with_key("'a'").encode()), with_key("'a'"));
-  EXPECT_THROW(connector::Checkpoint::decode(with_key("1) OR (1").encode()), base::Fault);
+  const auto read_back = [](const connector::Checkpoint& checkpoint) {
+    const auto attachment = std::make_shared<const std::string>(encode_attachment(checkpoint, ""));
+    return connector::decode_state({encode_head(checkpoint, {}), attachment}).checkpoint;
+  };
+  EXPECT_EQ(read_back(with_key("'a'")), with_key("'a'"));
+  EXPECT_THROW(read_back(with_key("1) OR (1")), base::Fault);
 }
 
 }  // namespace

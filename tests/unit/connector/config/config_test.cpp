@@ -121,7 +121,7 @@ TEST(Config, NoErrorShowsAPassword) {
     EXPECT_THAT(error.substr(error.find("c.toml:3")), Not(HasSubstr("77"))) << lines;
   }
   sinks::Options sink;
-  EXPECT_THAT(error_of([&] { parse_sink_url("kafka://u:777@h", "url", sink); }),
+  EXPECT_THAT(error_of([&] { sinks::parse_url("kafka://u:777@h", "url", sink); }),
               AllOf(HasSubstr("options"), Not(HasSubstr("777"))));
 }
 
@@ -157,7 +157,7 @@ TEST(Config, ReadsUrls) {
 
   sinks::Options sink;
   for (const char* url : {"file:/a b.jsonl", "FILE:///a b.jsonl"}) {
-    parse_sink_url(url, "url", sink);
+    sinks::parse_url(url, "url", sink);
     EXPECT_EQ(sink.address, "/a b.jsonl");
   }
 }

@@ -9,11 +9,13 @@
 #include "sinks/driver.h"
 #include "sinks/file/stdout_sink.h"
 #include "sinks/record.h"
+#include "tests/sink_calls.h"
 
 namespace sinks {
 namespace {
 
 namespace fs = std::filesystem;
+using namespace sink_calls;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
@@ -25,10 +27,6 @@ Batch message(std::string_view id) {
 
 std::string line(const std::string& id) {
   return R"({"topic":"t","key":null,"headers":{"id":")" + id + "\"},\"value\":null}\n";
-}
-
-State checkpoint(std::string head, std::string attachment = "tables") {
-  return {std::move(head), std::make_shared<const std::string>(std::move(attachment))};
 }
 
 std::string text_of(const std::optional<State>& stored) {
@@ -44,17 +42,17 @@ class FileSinkTest : public testing::Test {
   ~FileSinkTest() override { fs::remove_all(dir); }
 
   std::unique_ptr<Sink> open(std::string name = "orders") const {
-    return make_sink({.kind = Options::Kind::file, .name = std::move(name), .address = file});
+    return make_sink({.driver = &kFile, .name = std::move(name), .address = file});
   }
 
   // One run: message N is committed with the checkpoint N.
   void publish(std::initializer_list<std::string> ids) const {
     const auto sink = open();
-    sink->acquire({}, {});
-    for (const auto& id : ids) sink->commit(message(id), checkpoint(id, "tables " + id), {}, {});
+    take_over(*sink);
+    for (const auto& id : ids) commit(*sink, message(id), checkpoint(id, "tables " + id));
   }
 
-  std::string restart() const { return text_of(open()->acquire({}, {})); }
+  std::string restart() const { return text_of(take_over(*open())); }
   void expect_fault(const std::string& cause) const {
     const std::string before = read(file);
     EXPECT_THAT([&] { restart(); }, ThrowsMessage<base::Fault>(HasSubstr(cause)));
@@ -111,8 +109,8 @@ TEST_F(FileSinkTest, AHeadThatIsTornAnywhereFallsBackToTheOneBefore) {
 TEST_F(FileSinkTest, WritesAnAttachmentOnlyWhenItChanges) {
   publish({"1"});
   const auto sink = open();
-  const State stored = sink->acquire({}, {}).value();
-  sink->commit({}, {"2", stored.attachment}, {}, {});
+  const State stored = take_over(*sink).value();
+  commit(*sink, {}, {"2", stored.attachment});
   EXPECT_FALSE(fs::exists(store / "attachment-0"));
   EXPECT_EQ(text_of(sink->peek({})), "2+tables 1");
 }
@@ -155,26 +153,27 @@ TEST_F(FileSinkTest, MessagesWithoutTheirCheckpointAreAFault) {
 
 TEST_F(FileSinkTest, AnotherNamesFileIsAFault) {
   publish({"1"});
-  EXPECT_THAT([&] { open("stock")->acquire({}, {}); }, ThrowsMessage<base::Fault>(HasSubstr("another name")));
+  EXPECT_THAT([&] { take_over(*open("stock")); }, ThrowsMessage<base::Fault>(HasSubstr("another name")));
 }
 
 TEST_F(FileSinkTest, NoticesAFileThatIsMovedAway) {
   const auto sink = open();
-  sink->acquire({}, {});
-  sink->commit(message("1"), checkpoint("1"), {}, {});
+  take_over(*sink);
+  commit(*sink, message("1"), checkpoint("1"));
   fs::rename(file, dir / "rotated");
-  EXPECT_THROW(sink->commit(message("2"), checkpoint("2"), {}, {}), base::Outage);
-  EXPECT_THROW(sink->acquire({}, {}), base::Fault);
+  EXPECT_THROW(commit(*sink, message("2"), checkpoint("2")), base::Outage);
+  EXPECT_THROW(take_over(*sink), base::Fault);
   EXPECT_EQ(read(dir / "rotated"), line("1"));
 }
 
 TEST_F(FileSinkTest, AStandbyWaitsForTheHolder) {
   auto holder = open();
-  holder->acquire({}, {});
+  take_over(*holder);
   const auto standby = open();
-  const auto taken = standby->acquire({}, [&](const std::string& reason) {
-    EXPECT_THAT(reason, HasSubstr("another instance"));
-    holder->commit(message("1"), checkpoint("1"), {}, {});
+  const auto taken = take_over(*standby, [&](const Waiting& waiting) {
+    EXPECT_TRUE(waiting.standby);
+    EXPECT_THAT(waiting.reason, HasSubstr("another instance"));
+    commit(*holder, message("1"), checkpoint("1"));
     holder.reset();
   });
   EXPECT_EQ(text_of(taken), "1+tables");
@@ -185,12 +184,12 @@ TEST_F(FileSinkTest, AStandbyWaitsForTheHolder) {
 }
 
 TEST_F(FileSinkTest, SendAppendsUnlessTheFileHasACheckpoint) {
-  open()->send(message("1"), {}, {});
-  open()->send(message("2"), {}, {});
+  deliver(*open(), message("1"));
+  deliver(*open(), message("2"));
   EXPECT_EQ(read(file), line("1") + line("2"));
   fs::remove(file);
   publish({"3"});
-  EXPECT_THROW(open()->send(message("4"), {}, {}), base::Fault);
+  EXPECT_THROW(deliver(*open(), message("4")), base::Fault);
   EXPECT_EQ(read(file), line("3"));
 }
 
@@ -208,12 +207,12 @@ TEST_F(StdoutSinkTest, KeepsItsCheckpointInTheStateDirectoryOrInMemory) {
   for (const fs::path& state_dir : {dir / "state", fs::path()}) {
     const Options options{.name = "orders", .state_dir = state_dir};
     StdoutSink sink(options, ends[1]);
-    EXPECT_EQ(text_of(sink.acquire({}, {})), "none");
-    sink.commit(message("1"), checkpoint("1"), {}, {});
+    EXPECT_EQ(text_of(take_over(sink)), "none");
+    commit(sink, message("1"), checkpoint("1"));
     std::string printed(200, '\0');
     printed.resize(::read(ends[0], printed.data(), printed.size()));
     EXPECT_EQ(printed, line("1"));
-    EXPECT_EQ(text_of(sink.acquire({}, {})), "1+tables");
+    EXPECT_EQ(text_of(take_over(sink)), "1+tables");
     EXPECT_EQ(text_of(StdoutSink(options, ends[1]).peek({})), state_dir.empty() ? "none" : "1+tables");
   }
 }
@@ -221,8 +220,8 @@ TEST_F(StdoutSinkTest, KeepsItsCheckpointInTheStateDirectoryOrInMemory) {
 TEST_F(StdoutSinkTest, ABlockedPipeIsReportedAndHonoursAStop) {
   StdoutSink sink({}, ends[1]);
   const std::stop_source stop;
-  const auto waiting = [&](const std::string& /*reason*/) { stop.request_stop(); };
-  EXPECT_THROW(sink.commit(message(std::string(2'000'000, 'x')), checkpoint("1"), stop.get_token(), waiting),
+  const auto waiting = [&](const Waiting&) { stop.request_stop(); };
+  EXPECT_THROW(commit(sink, message(std::string(2'000'000, 'x')), checkpoint("1"), waiting, stop.get_token()),
                base::Outage);
   EXPECT_EQ(text_of(sink.peek({})), "none");
 }

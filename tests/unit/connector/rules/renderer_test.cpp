@@ -1,11 +1,12 @@
-#include "connector/rules/rule_set.h"
+#include "connector/rules/renderer.h"
 
 #include <fmt/format.h>
 
 #include <set>
 
 #include "connector/expression/column_text.h"
-#include "connector/format/compiled_template.h"
+#include "connector/queue/transaction_sender.h"
+#include "connector/rules/compile.h"
 #include "tests/unit/config_file.h"
 #include "tests/unit/fake_transaction.h"
 
@@ -28,29 +29,89 @@ Strings ids(const Output& output) {
   return result;
 }
 
+// These rules have no includes, so they read no table.
+class NoTables final : public binlog::TableReader {
+ public:
+  binlog::TablePtr definition(const binlog::TableName& /*table*/) override { fail(); }
+  uint64_t estimated_rows(const binlog::TableName& /*table*/) override { fail(); }
+  binlog::FilePosition log_end() override { fail(); }
+  binlog::Chunk read_chunk(const binlog::TablePtr& /*table*/, const std::string& /*condition*/,
+                           const binlog::ScanCursor& /*cursor*/) override {
+    fail();
+  }
+  std::vector<bool> awaits_scan(const binlog::RowSet& /*before*/, const binlog::RowSet& /*after*/,
+                                const std::string& /*condition*/, const binlog::ScanCursor& /*cursor*/) override {
+    fail();
+  }
+  binlog::RowSet find(const Lookup& /*lookup*/) override { fail(); }
+
+ private:
+  [[noreturn]] static void fail() { throw std::logic_error("a table was read"); }
+};
+
 class Rules : public testing::Test {
  protected:
-  RuleSet& use(const std::string& rules) {
+  void use(const std::string& rules, const std::string& name = "n") {
     config_ = load_text(kConfigHead + rules);
-    return rules_.emplace(config_, RuleSet::Context{"server"});
+    config_.name = name;
+    identities_.emplace(config_, Checkpoint{.named_ids = named_ids}, false);
   }
 
-  Output render(const RowCounts& done = {}) {
+  Renderer renderer() const { return {config_, *identities_, {"server"}}; }
+
+  // What the stream queues for the transaction, of which `done` is published.
+  PendingBatch queued(const RowCounts& done = {}) {
+    base::Scheduler& scheduler = base::system_scheduler();
+    Status status;
+    const Sizes sizes{.batch_bytes = size_t{1} << 30};
+    BatchQueue queue(scheduler, sizes, status, {});
+    const Attempt attempt{config_,
+                          *identities_,
+                          {"server"},
+                          0,
+                          sizes,
+                          scheduler,
+                          status,
+                          queue,
+                          {},
+                          [] { return std::make_unique<NoTables>(); },
+                          [] { return nullptr; }};
+    TransactionSender sender(attempt, {{transaction.commit.name(), done}});
+    const binlog::StreamItem item{.transaction = &transaction, .before = {"server", transaction.commit.start}};
+    sender.begin(item);
+    sender.send_changes();
+    sender.end({});
+    PendingBatch batch;
+    queue.take(batch, 0, scheduler.now());
+    return batch;
+  }
+
+  Output render() { return queued().output; }
+
+  Output scanned(size_t rule, std::string_view status) {
+    const std::array<std::string_view, 3> cells = {"7", status, {}};
     Output output;
-    rules_->render(transaction, {"server", transaction.commit.start}, done, output, [](const auto&) { FAIL(); });
+    Renderer rules = renderer();
+    rules.begin(transaction.commit, nullptr, output);
+    rules.render(rules.rule_for(rule, orders),
+                 {{.after = {*orders, cells, binlog::Row::Origin::select}}, 0, Cause::snapshot});
     return output;
   }
 
   std::string invalid(const std::string& rules) {
-    return error_of([&] { use(rules).validate({&orders, 1}); });
+    return error_of([&] {
+      use(rules);
+      validate_rules(config_, {&orders, 1}, {}, false);
+    });
   }
 
+  bool named_ids = false;  // as for a name that began in checkpoint format 1
   binlog::TablePtr orders = int_table("orders");
   FakeTransaction transaction;
 
  private:
   Config config_;
-  std::optional<RuleSet> rules_;
+  std::optional<Identities> identities_;
 };
 
 TEST_F(Rules, IdsNeverChange) {
@@ -72,14 +133,8 @@ TEST_F(Rules, IdsNeverChange) {
 }
 
 TEST_F(Rules, AScanIdentifiesAnEventByItsKeyAndAChangeByItsContent) {
-  RuleSet& rules = use(kEvent + "fields = '*'\nwhen = { status = [1, 2] }\n" + kChanges);
-  const auto scan = [&](size_t rule, std::string_view status) {
-    const std::array<std::string_view, 3> cells = {"7", status, {}};
-    Output output;
-    rules.begin_scanned(transaction.commit, output);
-    rules.render_scanned(rule, orders, {*orders, cells, binlog::Row::Origin::select}, output);
-    return ids(output);
-  };
+  use(kEvent + "fields = '*'\nwhen = { status = [1, 2] }\n" + kChanges);
+  const auto scan = [&](size_t rule, std::string_view status) { return ids(scanned(rule, status)); };
   EXPECT_THAT(scan(0, "1"), ElementsAre("100f389a-2c54-8120-82ac-84018701464a"));
   EXPECT_EQ(scan(0, "2"), scan(0, "1"));
   EXPECT_THAT(scan(0, "3"), ElementsAre());
@@ -87,39 +142,60 @@ TEST_F(Rules, AScanIdentifiesAnEventByItsKeyAndAChangeByItsContent) {
   EXPECT_NE(scan(1, "2"), scan(1, "1"));
 }
 
+TEST_F(Rules, ANewNameIsInTheIdsOfScansOnly) {
+  transaction.add(orders, kNone, Ints{7, 1, 0});
+  const std::string rules = kEvent + "fields = '*'\n" + kChanges;
+  use(rules);
+  const Strings streamed = ids(render());
+  const auto scan_ids = [&](const std::string& name) {
+    use(rules, name);
+    EXPECT_EQ(ids(render()), streamed);
+    return Strings{ids(scanned(0, "1")).at(0), ids(scanned(1, "1")).at(0)};
+  };
+  const Strings unnamed = scan_ids("east");
+  EXPECT_EQ(scan_ids("west"), unnamed);
+
+  named_ids = true;
+  std::set all(unnamed.begin(), unnamed.end());
+  for (const char* name : {"east", "west", "east"}) {
+    for (const std::string& id : scan_ids(name)) all.insert(id);
+  }
+  EXPECT_EQ(all.size(), 6);
+}
+
 TEST_F(Rules, ALargeTransactionResumesAfterAnyPart) {
   const auto shard = int_table("orders_2");
   for (int32_t id = 0; id < 1500; ++id) transaction.add(id % 3 == 0 ? shard : orders, kNone, Ints{id, 0, 0});
   for (int32_t id = 0; id < 1500; ++id) transaction.add(id % 3 == 0 ? shard : orders, Ints{id, 0, 0}, Ints{id, 1, 0});
-  RuleSet& rules = use(kEvent + "fields = '*'\n" + kChanges);
-  std::vector<std::pair<RowCounts, size_t>> parts;
-  const auto ids_after = [&](const RowCounts& done) {
-    Strings all;
-    Output output;
-    const auto take = [&](const RowCounts& counts) {
-      for (const std::string& id : ids(output)) all.push_back(id);
-      output.messages.clear();
-      parts.emplace_back(counts, all.size());
-    };
-    rules.render(transaction, {}, done, output, take);
-    for (const std::string& id : ids(output)) all.push_back(id);
-    return all;
-  };
-  const Strings all = ids_after({});
+  use(kEvent + "fields = '*'\n" + kChanges);
+  const PendingBatch whole = queued();
+  const Strings all = ids(whole.output);
   ASSERT_EQ(std::set(all.begin(), all.end()).size(), 4500);
-  ASSERT_GE(parts.size(), 4);
-  for (const auto& [done, count] : std::vector(parts))
-    EXPECT_EQ(ids_after(done), Strings(all.begin() + count, all.end()));
+  ASSERT_EQ(whole.output.outcomes.size(), all.size());
+  ASSERT_GE(whole.entries.size(), 5);
+  ptrdiff_t sent = 0;
+  for (const Entry& part : std::span(whole.entries).first(whole.entries.size() - 1)) {
+    sent += static_cast<ptrdiff_t>(part.outcomes);
+    EXPECT_EQ(ids(queued(part.extras->done).output), Strings(all.begin() + sent, all.end()));
+  }
 }
 
 TEST_F(Rules, ARowThatCannotBeSentIsNamedByItsKey) {
   transaction.add(orders, kNone, Ints{42, 777, kNull});
-  const auto fault = [&] { return error_of<base::Fault>([&] { render(); }); };
+  const auto fault = [](const Output& output, const base::Fault& why) {
+    const Outcome& outcome = output.outcomes.at(0);
+    std::vector<std::string_view> cells;
+    return error_of<base::Fault>([&] { throw cannot_send(*outcome.rule->config, output.row_of(outcome, cells), why); });
+  };
   use(kEvent + "fields = '*'\nid = '{user_id}'");
-  EXPECT_THAT(fault(), HasSubstr(":6: cannot send the row id=42 of shop.orders: its `id`"));
-  RuleSet& rules = use(kChanges);
-  rules.refuse(ids(render()).at(0), {"too large", "raise the limit"});
-  EXPECT_THAT(fault(), HasSubstr("id=42 of shop.orders: too large | raise the limit"));
+  const Output output = render();
+  ASSERT_EQ(output.outcomes.at(0).kind, Outcome::Kind::unsendable);
+  EXPECT_TRUE(output.messages.empty());
+  EXPECT_THAT(fault(output, *output.outcomes[0].why),
+              HasSubstr(":6: cannot send the row id=42 of shop.orders: its `id`"));
+  use(kChanges);
+  EXPECT_THAT(fault(render(), {"too large", "raise the limit"}),
+              HasSubstr("id=42 of shop.orders: too large | raise the limit"));
 }
 
 TEST_F(Rules, ValidationNamesTheLineAndTheNearestColumn) {
@@ -140,18 +216,12 @@ TEST_F(Rules, ValidationNamesTheLineAndTheNearestColumn) {
 TEST_F(Rules, PlansOfOldDefinitionsAreDropped) {
   use(kChanges);
   const std::weak_ptr<const binlog::TableDef> first = orders;
+  Renderer rules = renderer();
   for (int i = 0; i < 1000; ++i) {
-    transaction.rows.clear();
-    transaction.add(std::exchange(orders, int_table("orders")), kNone, Ints{});
-    ASSERT_EQ(render().messages.size(), 1);
+    rules.forget_unused_plans();
+    ASSERT_EQ(rules.plan_for(std::exchange(orders, int_table("orders"))).rules.size(), 1);
   }
   EXPECT_TRUE(first.expired());
-}
-
-TEST(CamelCase, KeepsWhatIsAlreadySo) {
-  for (const char* name : {"order_id", "ORDER_ID", "orderId", "OrderId", "_order__id"})
-    EXPECT_EQ(camel_case(name), "orderId");
-  EXPECT_EQ(camel_case("备注_2"), "备注2");
 }
 
 TEST(Literal, IsHeldToTheColumn) {

@@ -1,0 +1,123 @@
+#include "connector/state/progress.h"
+
+#include <gtest/gtest.h>
+
+#include "base/assert.h"
+
+namespace connector {
+namespace {
+
+using base::BrokenInvariant;
+
+const binlog::TableName kOrders{"shop", "orders"};
+
+// Transaction N lies between the places N - 1 and N.
+binlog::Position place(uint64_t number) { return {"u", binlog::FilePosition{"binlog.000001", 100 * (number + 1)}}; }
+binlog::Commit commit(uint64_t number) {
+  return {.start = place(number - 1).place(), .end_offset = place(number).place().offset};
+}
+
+Progress reading(std::vector<ScanRecord> scans = {}) {
+  Progress progress(place(0));
+  progress.adopt({}, std::move(scans), {});
+  progress.start_reading("u");
+  return progress;
+}
+
+void pass(Progress& progress, uint64_t number, std::shared_ptr<const binlog::Position> oldest_prepare = nullptr) {
+  progress.pass_transaction(commit(number), std::move(oldest_prepare));
+  progress.advance();
+}
+
+void expect_stored(Progress& progress, uint64_t published, uint64_t resume) {
+  const Progress restarted(progress.seal());
+  EXPECT_FALSE(progress.is_unsealed());
+  EXPECT_TRUE(restarted.checkpoint() == progress.checkpoint());
+  EXPECT_EQ(restarted.checkpoint().published.text(), place(published).text());
+  EXPECT_EQ(restarted.checkpoint().resume.text(), place(resume).text());
+}
+
+TEST(Progress, CountsPartsUntilTheirTransactionEnds) {
+  Progress progress = reading();
+  progress.pass_part(commit(1), {{kOrders, 5}});
+  progress.advance();
+  expect_stored(progress, 0, 0);
+  EXPECT_EQ(progress.checkpoint().partial.at(commit(1).name()).at(kOrders), 5);
+  pass(progress, 1);
+  EXPECT_TRUE(progress.is_unsealed());
+  expect_stored(progress, 1, 1);
+  EXPECT_TRUE(progress.checkpoint().partial.empty());
+}
+
+TEST(Progress, AnOpenBranchHoldsResumeAndReadingAgainMovesNothingBack) {
+  Progress progress = reading();
+  const auto prepare = std::make_shared<const binlog::Position>(place(1));
+  pass(progress, 1);
+  for (const uint64_t number : {2, 3}) pass(progress, number, prepare);
+  expect_stored(progress, 3, 1);
+
+  Progress restarted(progress.seal());
+  EXPECT_EQ(restarted.start_reading("u"), place(1));
+  pass(restarted, 2, prepare);
+  expect_stored(restarted, 3, 1);
+  pass(restarted, 3, prepare);
+  pass(restarted, 4);
+  expect_stored(restarted, 4, 4);
+}
+
+TEST(Progress, AnEventsSnapshotHoldsResumeAndItsCursorLeavesTheAttachmentAlone) {
+  Progress progress = reading({{.rule = "event T t", .tables = {{kOrders, {}}}, .epochs = {{place(0)}}}});
+  const auto attachment = progress.seal().attachment;
+  progress.update_scan({0, kOrders, TableProgress{false, {{{{"id"}}, {"7"}}, {"9"}}}});
+  EXPECT_TRUE(progress.has_unsealed_work());
+  pass(progress, 1);
+  expect_stored(progress, 1, 0);
+  EXPECT_EQ(progress.seal().attachment, attachment);
+
+  progress.update_scan({0, kOrders, TableProgress{.done = true}, true});
+  progress.advance();
+  expect_stored(progress, 1, 1);
+}
+
+TEST(Progress, SkipsATransactionAndMovesBack) {
+  Progress stream = reading();
+  stream.pass_part(commit(1), {{kOrders, 5}});
+  Progress progress(stream.seal());
+  EXPECT_TRUE(progress.skip(commit(1)));
+  EXPECT_FALSE(progress.skip(commit(2)));
+  expect_stored(progress, 2, 0);
+  EXPECT_EQ(progress.checkpoint().skipped, (PartialCounts{{commit(1).name(), {{kOrders, 5}}}, {commit(2).name(), {}}}));
+  progress.move_to(place(1));
+  expect_stored(progress, 1, 1);
+  EXPECT_TRUE(progress.checkpoint().skipped.empty());
+}
+
+TEST(Progress, RefusesCallsOutOfTurn) {
+  Progress unread(place(1));
+  EXPECT_THROW(unread.advance(), BrokenInvariant);
+  EXPECT_THROW(unread.pass_transaction(commit(2), nullptr), BrokenInvariant);
+  EXPECT_THROW(unread.skip(commit(1)), BrokenInvariant);
+  EXPECT_THROW(unread.start_reading("another server"), BrokenInvariant);
+  EXPECT_THROW(reading().move_to(place(0)), BrokenInvariant);
+  EXPECT_THROW(reading().skip(commit(1)), BrokenInvariant);
+  EXPECT_THROW(reading().start_reading("u"), BrokenInvariant);
+}
+
+TEST(Progress, RefusesToGoBackOrToLoseWork) {
+  Progress progress = reading({{.tables = {{kOrders, {.done = true}}}}});
+  pass(progress, 1);
+  EXPECT_THROW(progress.pass_transaction(commit(1), nullptr), BrokenInvariant);
+  EXPECT_THROW(progress.pass_part(commit(1), {}), BrokenInvariant);
+  progress.pass_part(commit(2), {{kOrders, 5}});
+  EXPECT_THROW(progress.pass_part(commit(2), {{kOrders, 4}}), BrokenInvariant);
+  EXPECT_THROW(progress.update_scan({0, kOrders, TableProgress()}), BrokenInvariant);
+  EXPECT_THROW(pass(progress, 2, std::make_shared<const binlog::Position>(place(0))), BrokenInvariant);
+
+  Marks marks;
+  marks.add({.table = kOrders, .key_columns = {"id"}, .keys = {"7"}});
+  progress.set_marks(marks);
+  EXPECT_THROW(Progress(progress.seal()).adopt({}, {}, {}), BrokenInvariant);
+}
+
+}  // namespace
+}  // namespace connector
