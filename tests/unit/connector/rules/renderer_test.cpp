@@ -142,25 +142,21 @@ TEST_F(Rules, AScanIdentifiesAnEventByItsKeyAndAChangeByItsContent) {
   EXPECT_NE(scan(1, "2"), scan(1, "1"));
 }
 
-TEST_F(Rules, ANewNameIsInTheIdsOfScansOnly) {
+TEST_F(Rules, ANewNameIsInAnEventsIdOnlyWhereThatIsHashedFromTheRow) {
   transaction.add(orders, kNone, Ints{7, 1, 0});
-  const std::string rules = kEvent + "fields = '*'\n" + kChanges;
-  use(rules);
+  const std::string event = kEvent + "fields = '*'\n";
+  use(event);
   const Strings streamed = ids(render());
-  const auto scan_ids = [&](const std::string& name) {
-    use(rules, name);
+  const auto scan_id = [&](const std::string& name) {
+    use(event, name);
     EXPECT_EQ(ids(render()), streamed);
-    return Strings{ids(scanned(0, "1")).at(0), ids(scanned(1, "1")).at(0)};
+    return ids(scanned(0, "1")).at(0);
   };
-  const Strings unnamed = scan_ids("east");
-  EXPECT_EQ(scan_ids("west"), unnamed);
+  const std::string unnamed = scan_id("east");
+  EXPECT_EQ(scan_id("west"), unnamed);
 
   named_ids = true;
-  std::set all(unnamed.begin(), unnamed.end());
-  for (const char* name : {"east", "west", "east"}) {
-    for (const std::string& id : scan_ids(name)) all.insert(id);
-  }
-  EXPECT_EQ(all.size(), 6);
+  EXPECT_THAT(scan_id("east"), testing::Not(testing::AnyOf(unnamed, scan_id("west"))));
 }
 
 TEST_F(Rules, ALargeTransactionResumesAfterAnyPart) {
