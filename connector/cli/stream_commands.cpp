@@ -105,6 +105,7 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   Config config = load_config(arguments.config);
   Job job = make_job(arguments, binlog::Now());
   job.replay = {arguments.only, arguments.key};
+  const bool needs_checkpoint = !job.to || ids_depend_on_checkpoint(config);
   choose_rules(config, arguments.only);
 
   const sinks::Options live = config.sink;
@@ -114,8 +115,8 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   try {
     stored = live_sink->peek(base::Deadline(shutdown.wind_down).token());
   } catch (const base::Outage& outage) {
-    // With an end and a sink of its own, it only misses the stored table definitions.
-    if (!job.to || live.is_same_place(config.sink)) throw;
+    // Otherwise a replay into a sink of its own only misses the stored table definitions.
+    if (needs_checkpoint || live.is_same_place(config.sink)) throw;
     spdlog::warn("going on without the stored checkpoint: {}", outage.what());
   }
   // A file has one writer, and a change that is sent again must be followed by all later ones.

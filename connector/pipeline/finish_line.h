@@ -10,7 +10,7 @@ namespace connector {
 // follow the log to its end, wherever that position is. It borrows `queue`. Any thread may call it.
 class FinishLine {
  public:
-  FinishLine(BatchQueue& queue, size_t side_jobs) : queue_(queue), side_jobs_(side_jobs) {}
+  FinishLine(BatchQueue& queue, size_t jobs) : queue_(queue), jobs_(jobs) {}
 
   // Returns whether the run is over.
   bool stream_has_arrived() {
@@ -19,22 +19,27 @@ class FinishLine {
     return close_if_over();
   }
 
-  void side_job_is_done() {
+  void add_job() {
     const std::scoped_lock lock(mutex_);
-    --side_jobs_;
+    ++jobs_;
+  }
+
+  void job_is_done() {
+    const std::scoped_lock lock(mutex_);
+    --jobs_;
     close_if_over();
   }
 
  private:
   bool close_if_over() {
-    const bool over = stream_has_arrived_ && side_jobs_ == 0;
+    const bool over = stream_has_arrived_ && jobs_ == 0;
     if (over) queue_.close(nullptr);
     return over;
   }
 
   BatchQueue& queue_;
   std::mutex mutex_;
-  size_t side_jobs_;
+  size_t jobs_;
   bool stream_has_arrived_ = false;
 };
 

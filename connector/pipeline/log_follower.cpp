@@ -25,7 +25,10 @@ void follow_log(const Attempt& attempt, binlog::TransactionSource& stream, Parti
     const binlog::StreamItem& item = stream.next();
     const bool is_beyond = stop && item.transaction != nullptr && stop->lies_before(item.transaction->commit);
     if (is_beyond && finish.stream_has_arrived()) return;
+    // A run does not end between two parts of a transaction.
+    if (stop) finish.add_job();
     queue_item(item, sender, snapshot);
+    if (stop) finish.job_is_done();
   }
 }
 

@@ -143,7 +143,8 @@ void Pipeline::wait_for_catalogue(const Start& start, const binlog::Position& po
   if (!start.gate) return;
   binlog::GateTarget target;
   target.add(position);
-  wait_until_readable(*start.database->new_source_gate(), std::move(target), scheduler_, status_, Status::Holds::stream);
+  wait_until_readable(*start.database->new_source_gate(), std::move(target), scheduler_, status_,
+                      Status::Holds::stream);
 }
 
 Progress Pipeline::first_progress(Database& database) {
@@ -214,7 +215,7 @@ void Pipeline::stream(Start& start, const std::stop_source& reading) {
   for (const auto& job : side_jobs) {
     feeders.start([&] {
       job();
-      finish.side_job_is_done();
+      finish.job_is_done();
     });
   }
   feeders.start([&, partial = checkpoint.partial] {

@@ -1,6 +1,7 @@
 #include "connector/state/identities.h"
 
 #include <algorithm>
+#include <set>
 
 namespace connector {
 namespace {
@@ -118,6 +119,13 @@ std::vector<std::string> Identities::predecessors(size_t rule, const binlog::Tab
     if (other.retired || !other.tables.matches(table, fold_case_)) keys.push_back(other.key());
   }
   return keys;
+}
+
+bool ids_depend_on_checkpoint(const Config& config) {
+  std::set<std::string_view> seen;
+  return std::ranges::any_of(config.rules, [&](const RuleConfig& rule) {
+    return !rule.is_changes() && (!rule.resends.empty() || !seen.insert(type_and_topic(rule.identity)).second);
+  });
 }
 
 }  // namespace connector

@@ -46,4 +46,7 @@ class Identities {
   Marks marks_;
 };
 
+// Whether messages of the log can have other ids under a stored checkpoint than under none.
+bool ids_depend_on_checkpoint(const Config& config);
+
 }  // namespace connector

@@ -132,9 +132,12 @@ void Resender::resend(Round& round, const binlog::TablePtr& table, std::span<con
   const ResendTurn& turn = round.turn;
   const Resend& resend = *turn.resend;
   catch_up(round);
+  wait_for_marks(round);
   // Taken before the rows are read again, so that each mark shows in one of the two.
   const std::set<Key> unmarked = keys_in(marker_.pending(), attempt_.identities.key(turn.rule), table->name);
   const binlog::RowSet rows = find(round, [&] { return round.finder->read_again(resend, table, keys); });
+  // The gate holds rows back only for the changes that the stream has passed.
+  if (rows.size() > 0) catch_up(round);
 
   Emitter& emitter = round.emitter;
   emitter.start_selection();
@@ -170,9 +173,13 @@ void Resender::catch_up(Round& round) {
         attempt_.status.blocked("the source to catch up with the writer" + purpose, Status::Holds::aside);
     return round.finder->source_end();
   }();
-  const auto waiting =
-      attempt_.status.blocked("the stream and its marks to catch up" + purpose, Status::Holds::nothing);
+  const auto waiting = attempt_.status.blocked("the stream to catch up" + purpose, Status::Holds::nothing);
   attempt_.queue.wait_until_read(attempt_.stop, end);
+}
+
+void Resender::wait_for_marks(const Round& round) {
+  const auto waiting = attempt_.status.blocked(
+      "the stream's marks to catch up, for the resend at " + round.turn.resend->origin, Status::Holds::nothing);
   if (!marker_.wait_until_tried(attempt_.queue.flush(), attempt_.stop)) throw base::Stopped();
 }
 

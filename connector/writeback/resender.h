@@ -50,6 +50,7 @@ class Resender {
   bool is_altered(Round& round, const binlog::TableDef& table);
   void resend(Round& round, const binlog::TablePtr& table, std::span<const std::string> keys);
   void catch_up(Round& round);
+  void wait_for_marks(const Round& round);
   template <typename Read>
   auto find(const Round& round, const Read& read);
 
