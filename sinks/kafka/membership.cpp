@@ -55,6 +55,8 @@ void Membership::leave() {
   Wait wait(hurry.get_token());
   Admin(client_, wait).group_members(group_);
 
+  // Closing alone does not tell the broker that a member without partitions has left.
+  if (!held()) rd_kafka_unsubscribe(client_.get());
   const Queue queue(rd_kafka_queue_get_consumer(client_.get()));
   if (const Error error{rd_kafka_consumer_close_queue(client_.get(), queue.get())}) return;
   const auto deadline = Wait::Clock::now() + 500ms;

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "sinks/driver.h"
+#include "sinks/kafka/admin.h"
 #include "sinks/kafka/producer.h"
 #include "tests/sink_calls.h"
 #include "tests/support/shared.h"
@@ -136,6 +137,23 @@ TEST_P(KafkaSink, AStandbyTakesOverWhenTheHolderLeaves) {
     holder.reset();
   });
   EXPECT_EQ(stored.value().head, "1");
+}
+
+// One that stayed would keep the next holder waiting for its session to time out.
+TEST_P(KafkaSink, AStandbyThatStopsLeavesTheGroup) {
+  const auto holder = acquired();
+  sinks::Wait wait({});
+  sinks::kafka::Client client(RD_KAFKA_PRODUCER, options, {});
+  const auto members = [&] { return sinks::kafka::Admin(client, wait).group_members(store).value().size(); };
+  auto standby = sinks::make_sink(options);
+  const std::stop_source stop;
+  const auto stop_standby = [&](const sinks::Waiting& waiting) {
+    if (waiting.standby) stop.request_stop();
+  };
+  EXPECT_THROW(standby->acquire(stop.get_token(), stop_standby), base::Stopped);
+  EXPECT_EQ(members(), 2);
+  standby.reset();
+  EXPECT_EQ(members(), 1);
 }
 
 TEST_P(KafkaSink, RejectsBeforeAnythingOfTheBatchIsWritten) {
