@@ -10,6 +10,8 @@
 namespace binlog {
 namespace {
 
+constexpr unsigned kHonoursColumnReferences = 90000;
+
 bool contains_query(Lexer sql) {
   for (; !sql.done(); sql.take()) {
     if (sql.peek().is_any({"SELECT", "TABLE"}) || sql.accept_all({"VALUES", "ROW"})) return true;
@@ -107,18 +109,16 @@ class Catalog::Follower {
     if (conditional && !made) return;
     subject_ = table;
     effect_.successions.push_back({std::nullopt, table});
-    if (contains_query(sql_)) {
-      effect_.is_dml = true;
-      effect_.written.push_back(table);
-      return change(table, nullptr);
-    }
+    effect_.is_dml = contains_query(sql_);
+    if (effect_.is_dml) effect_.written.push_back(table);
     if (sql_.accept("LIKE") || sql_.accept_all({"(", "LIKE"})) {
       const TableName model = sql_.table_name();
       return change(table, is_temporary(model) ? nullptr : catalog_.find(model));
     }
     TableEdit edit;
     read_table_elements(sql_, looks_printed(statement_.sql), edit);
-    change(table, edited(TableSchema(), edit));
+    change(table, effect_.is_dml ? nullptr : edited(TableSchema(), edit));
+    report_foreign_keys(edit);
   }
 
   void drop() {
@@ -170,13 +170,11 @@ class Catalog::Follower {
       catalog_.temporaries_.emplace(statement_.thread_id, *edit.new_name);
       return;
     }
-    for (const auto& [from, to] : edit.renamed_columns) effect_.renamed_columns.push_back({table, from, to});
-    for (const TableEdit::Definition& definition : edit.definitions) {
-      if (definition.replaces.empty() || definition.replaces == base::lower_case(definition.column.name)) continue;
-      effect_.renamed_columns.push_back({table, definition.replaces, definition.column.name});
-    }
-    if (edit.moves_rows) effect_.changed_unlogged.push_back(table);
-    if (edit.exchanged_with) effect_.changed_unlogged.push_back(*edit.exchanged_with);
+    for (const auto& [from, to] : edit.all_column_renames) effect_.renamed_columns.push_back({table, from, to});
+    if (edit.rows == TableEdit::Rows::discarded) effect_.truncated.push_back(table);
+    if (edit.rows == TableEdit::Rows::partition_lost) effect_.lost_partitions.push_back(table);
+    if (edit.rows == TableEdit::Rows::refilled) effect_.refilled.push_back(table);
+    if (edit.exchanged_with) effect_.refilled.push_back(*edit.exchanged_with);
 
     const SchemaPtr old = catalog_.find(table);
     // It may be about a temporary table that was made before the log was followed.
@@ -186,6 +184,21 @@ class Catalog::Follower {
       move(table, *edit.new_name, schema);
     } else if (old ? !schema || *schema != *old : edit.changes_schema()) {
       change(table, schema);
+    }
+    report_foreign_keys(edit);
+  }
+
+  void report_foreign_keys(const TableEdit& edit) {
+    const TableName table = edit.new_name.value_or(*subject_);
+    for (const std::string& name : edit.dropped_constraints) effect_.dropped_foreign_keys.emplace_back(table, name);
+    for (auto [key, in_column] : edit.references) {
+      if (in_column && statement_.server_version < kHonoursColumnReferences) continue;
+      key.table = table;
+      if (key.parent.database.empty()) key.parent.database = subject_->database;
+      if (const SchemaPtr parent = catalog_.find(key.parent); parent && key.parent_columns.empty()) {
+        for (const size_t column : parent->key_columns()) key.parent_columns.push_back(parent->columns[column].name);
+      }
+      effect_.added_foreign_keys.push_back(std::move(key));
     }
   }
 

@@ -216,6 +216,11 @@ SchemaPtr schema_of(const TableName& table, const Entry& entry) {
   return schema;
 }
 
+ForeignKey::Action action_of(std::string_view rule) {
+  if (rule == "CASCADE") return ForeignKey::Action::cascade;
+  return rule == "SET NULL" ? ForeignKey::Action::set_null : ForeignKey::Action::none;
+}
+
 }  // namespace
 
 std::vector<TableName> list_tables(Session& session) {
@@ -241,29 +246,46 @@ std::vector<TablePtr> read_tables(Session& session, std::span<const TableName> t
   return definitions;
 }
 
-std::vector<std::string> cascading_keys(Session& session, std::span<const TableName> tables) {
-  if (tables.empty()) return {};
+bool logs_cascades(Session& session) {
   // From 9.6 the server itself cascades, and logs the rows, unless this hands the work back to InnoDB.
-  if (session.query("SHOW GLOBAL VARIABLES LIKE 'innodb_native_foreign_keys'").rows ==
-      decltype(Result::rows){{"innodb_native_foreign_keys", "OFF"}}) {
-    return {};
-  }
+  return session.query("SHOW GLOBAL VARIABLES LIKE 'innodb_native_foreign_keys'").rows ==
+         decltype(Result::rows){{"innodb_native_foreign_keys", "OFF"}};
+}
+
+std::vector<ForeignKey> read_cascading_keys(Session& session, std::span<const TableName> tables) {
+  if (tables.empty() || logs_cascades(session)) return {};
   const auto asked = by_stored_name(session, tables);
-  std::vector<std::string> keys;
+  std::map<std::pair<TableName, std::string>, ForeignKey> found;
   session.each_row(
-      "SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, UNIQUE_CONSTRAINT_SCHEMA, REFERENCED_TABLE_NAME, "
-      "DELETE_RULE, UPDATE_RULE FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE " +
+      "SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, DELETE_RULE, UPDATE_RULE FROM "
+      "information_schema.REFERENTIAL_CONSTRAINTS WHERE " +
           among(tables, "CONSTRAINT_SCHEMA"),
       [&](Row row) {
-        std::string actions;
-        for (const auto& [event, rule] : {std::pair("DELETE", row[5]), std::pair("UPDATE", row[6])}) {
-          if (rule == "CASCADE" || rule == "SET NULL") actions += fmt::format(" ON {} {}", event, rule);
-        }
-        if (actions.empty() || !asked.contains(table_of(row))) return;
-        keys.push_back(
-            fmt::format("{} has the foreign key {} to {}.{}{}", table_of(row).text(), row[2], row[3], row[4], actions));
+        const auto table = asked.find(table_of(row));
+        ForeignKey key{
+            .name = base::lower_case(row[2]), .on_delete = action_of(row[3]), .on_update = action_of(row[4])};
+        const bool acts = key.on_delete != ForeignKey::Action::none || key.on_update != ForeignKey::Action::none;
+        if (!acts || table == asked.end()) return;
+        key.table = table->second;
+        found.emplace(std::pair(table->first, key.name), key);
       });
-  std::ranges::sort(keys);
+  if (found.empty()) return {};
+  session.each_row(
+      "SELECT TABLE_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, COLUMN_NAME, REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME, "
+      "REFERENCED_COLUMN_NAME FROM information_schema.KEY_COLUMN_USAGE WHERE REFERENCED_TABLE_NAME IS NOT NULL AND " +
+          among(tables) + " ORDER BY ORDINAL_POSITION",
+      [&](Row row) {
+        const auto key = found.find({table_of(row), base::lower_case(row[2])});
+        if (key == found.end()) return;
+        key->second.columns.emplace_back(row[3]);
+        key->second.parent = table_of(row.subspan(4));
+        key->second.parent_columns.emplace_back(row[6]);
+      });
+  std::vector<ForeignKey> keys;
+  for (auto& [name, key] : found) {
+    // One without columns was dropped between the two queries.
+    if (!key.columns.empty()) keys.push_back(std::move(key));
+  }
   return keys;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "binlog/client/session.h"
+#include "binlog/schema/foreign_key.h"
 #include "binlog/schema/table_schema.h"
 
 namespace binlog {
@@ -20,7 +21,11 @@ std::vector<SchemaChange> read_schemas(Session& session, std::span<const TableNa
 // Whole definitions, under which a selected row has the values that it has in the log. Leaves out missing tables.
 std::vector<TablePtr> read_tables(Session& session, std::span<const TableName> tables);
 
-// Describes each foreign key whose CASCADE or SET NULL changes rows of these tables without the log showing it.
-std::vector<std::string> cascading_keys(Session& session, std::span<const TableName> tables);
+// Whether the server logs the rows that a foreign key's CASCADE or SET NULL changes.
+bool logs_cascades(Session& session);
+
+// The foreign keys by which rows of these tables change without the log showing it, by table and name.
+// SELECT on a table is enough to see its keys.
+std::vector<ForeignKey> read_cascading_keys(Session& session, std::span<const TableName> tables);
 
 }  // namespace binlog

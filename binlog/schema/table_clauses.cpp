@@ -17,6 +17,18 @@ void skip_clause(Lexer& sql) {
   while (!at_clause_end(sql)) sql.skip();
 }
 
+template <typename Reader>
+void read_clause(Lexer& sql, TableEdit& edit, const Reader& read) {
+  const Lexer start = sql;
+  try {
+    read();
+  } catch (const Unreadable&) {
+    edit.unreadable = true;
+    sql = start;
+  }
+  skip_clause(sql);
+}
+
 bool has_bare_question_mark(std::string_view raw) {
   for (size_t i = 0; i < raw.size(); ++i) {
     if (raw[i] == '?') return true;
@@ -70,17 +82,52 @@ void read_type(Lexer& sql, bool printed, SchemaColumn& column) {
   for (auto& label : labels) column.labels.push_back(std::move(*label));
 }
 
-// ON DELETE SET NULL says nothing of the column.
-void skip_reference(Lexer& sql) {
+std::vector<std::string> read_column_names(Lexer& sql) {
+  std::vector<std::string> names;
+  sql.expect("(");
+  do {
+    names.push_back(sql.name());
+    skip_clause(sql);
+  } while (sql.accept(","));
+  sql.expect(")");
+  return names;
+}
+
+ForeignKey::Action read_action(Lexer& sql) {
+  if (sql.accept("CASCADE")) return ForeignKey::Action::cascade;
+  if (sql.accept_all({"SET", "NULL"})) return ForeignKey::Action::set_null;
+  sql.accept_any({"SET", "NO"});
+  sql.take();
+  return ForeignKey::Action::none;
+}
+
+// Completes `key` with what follows REFERENCES.
+ForeignKey read_reference(Lexer& sql, ForeignKey key) {
+  Lexer unqualified = sql;
+  unqualified.use("");
+  key.parent = unqualified.table_name();
   sql.table_name();
-  while (!at_clause_end(sql) && !sql.peek().is_any({"FIRST", "AFTER"})) sql.skip();
+  if (sql.peek().is("(")) key.parent_columns = read_column_names(sql);
+  if (sql.accept("MATCH")) sql.take();
+  while (sql.accept("ON")) {
+    ForeignKey::Action& action = sql.take().is("DELETE") ? key.on_delete : key.on_update;
+    action = read_action(sql);
+  }
+  return key;
+}
+
+void add_reference(TableEdit::Reference reference, TableEdit& edit) {
+  // The server goes by the database that the table has at this clause.
+  std::string& database = reference.key.parent.database;
+  if (database.empty() && edit.new_name) database = edit.new_name->database;
+  edit.references.push_back(std::move(reference));
 }
 
 struct Attributes {
   bool primary = false;
   bool unique = false;
   std::string charset;
-  bool references = false;
+  std::optional<ForeignKey> reference;
 };
 
 void read_attribute(Lexer& sql, TableEdit::Definition& definition, Attributes& attributes) {
@@ -104,8 +151,7 @@ void read_attribute(Lexer& sql, TableEdit::Definition& definition, Attributes& a
   } else if (at_charset(sql)) {
     attributes.charset = read_charset(sql);
   } else if (sql.accept("REFERENCES")) {
-    attributes.references = true;
-    skip_reference(sql);
+    attributes.reference = read_reference(sql, {.columns = {column.name}});
   } else if (sql.accept("FIRST")) {
     definition.first = true;
   } else if (sql.accept("AFTER")) {
@@ -118,45 +164,55 @@ void read_attribute(Lexer& sql, TableEdit::Definition& definition, Attributes& a
 
 void read_column(Lexer& sql, std::string replaces, const Context& context, TableEdit& edit) {
   TableEdit::Definition definition{{sql.name()}, std::move(replaces)};
+  const std::string name = base::lower_case(definition.column.name);
+  if (!definition.replaces.empty() && definition.replaces != name) {
+    edit.all_column_renames.emplace_back(definition.replaces, definition.column.name);
+  }
   Attributes attributes{.unique = sql.peek().is("SERIAL"), .charset = context.charset};
   definition.column.nullable = !attributes.unique;
   read_type(sql, context.printed, definition.column);
   while (!at_clause_end(sql)) read_attribute(sql, definition, attributes);
 
   if (!context.printed) store_labels(attributes.charset, definition.column.labels);
-  const std::string name = base::lower_case(definition.column.name);
   if (attributes.primary) edit.added_keys.push_back({"primary", {{name}}});
   if (attributes.unique) edit.added_keys.push_back({"", {{name}}});
-  if (attributes.references) edit.index_names.push_back(name);
+  if (attributes.reference) {
+    edit.index_names.push_back(name);
+    add_reference({std::move(*attributes.reference), true}, edit);
+  }
   edit.definitions.push_back(std::move(definition));
 }
 
 bool at_constraint(const Lexer& sql) { return sql.peek().is_any({"PRIMARY", "UNIQUE", "FOREIGN", "CHECK"}); }
 
-void read_index(Lexer& sql, std::string name, TableEdit& edit) {
+void read_index(Lexer& sql, const std::string& constraint, TableEdit& edit) {
+  std::string name = constraint;
   const Token kind = sql.take();
   sql.accept_any({"KEY", "INDEX"});
   if (kind.is("FOREIGN") && !name.empty()) edit.index_names.push_back(name);
   if (!sql.peek().is_any({"(", "USING"})) name = lower_name(sql);
   if (sql.accept_any({"USING", "TYPE"})) sql.take();
+  Lexer parts = sql;
   read_index_parts(sql, kind.is("PRIMARY") ? "primary" : name, kind.is_any({"PRIMARY", "UNIQUE"}), edit);
+  if (!kind.is("FOREIGN")) return;
+  sql.expect("REFERENCES");
+  add_reference({read_reference(sql, {.name = constraint, .columns = read_column_names(parts)})}, edit);
 }
 
 void read_element(Lexer& sql, const Context& context, TableEdit& edit) {
   std::string constraint;
   if (sql.accept("CONSTRAINT") && !at_constraint(sql)) constraint = lower_name(sql);
   if (sql.peek().is_any({"PRIMARY", "UNIQUE", "FOREIGN", "KEY", "INDEX", "FULLTEXT", "SPATIAL"})) {
-    read_index(sql, std::move(constraint), edit);
+    read_index(sql, constraint, edit);
   } else if (!sql.accept("CHECK")) {
     read_column(sql, "", context, edit);
   }
-  skip_clause(sql);
 }
 
 void read_elements(Lexer& sql, const Context& context, TableEdit& edit) {
   sql.expect("(");
   do {
-    read_element(sql, context, edit);
+    read_clause(sql, edit, [&] { read_element(sql, context, edit); });
   } while (sql.accept(","));
   sql.expect(")");
 }
@@ -173,9 +229,13 @@ void read_add(Lexer& sql, TableEdit& edit) {
 void read_drop(Lexer& sql, TableEdit& edit) {
   if (sql.accept("PRIMARY")) {
     edit.dropped_indexes.emplace_back("primary");
-  } else if (sql.accept_any({"INDEX", "KEY", "CONSTRAINT"})) {
+  } else if (sql.accept_any({"INDEX", "KEY"})) {
     edit.dropped_indexes.push_back(lower_name(sql));
-  } else if (!sql.accept_any({"FOREIGN", "CHECK"})) {
+  } else if (sql.accept("CONSTRAINT")) {
+    edit.dropped_indexes.push_back(edit.dropped_constraints.emplace_back(lower_name(sql)));
+  } else if (sql.accept_all({"FOREIGN", "KEY"})) {
+    edit.dropped_constraints.push_back(lower_name(sql));
+  } else if (!sql.accept("CHECK")) {
     sql.accept("COLUMN");
     edit.dropped_columns.push_back(lower_name(sql));
   }
@@ -191,7 +251,7 @@ void read_rename(Lexer& sql, TableEdit& edit) {
   std::string from = lower_name(sql);
   sql.expect("TO");
   if (column) {
-    edit.renamed_columns.emplace_back(std::move(from), sql.name());
+    edit.all_column_renames.push_back(edit.renamed_columns.emplace_back(std::move(from), sql.name()));
   } else {
     edit.renamed_indexes.emplace_back(std::move(from), lower_name(sql));
     edit.index_names.push_back(edit.renamed_indexes.back().second);
@@ -199,7 +259,8 @@ void read_rename(Lexer& sql, TableEdit& edit) {
 }
 
 void read_partition_command(Lexer& sql, TableEdit& edit) {
-  edit.moves_rows = sql.peek().is_any({"DROP", "TRUNCATE", "EXCHANGE", "DISCARD", "IMPORT"});
+  if (sql.peek().is_any({"DROP", "TRUNCATE", "DISCARD"})) edit.rows = TableEdit::Rows::partition_lost;
+  if (sql.peek().is_any({"EXCHANGE", "IMPORT"})) edit.rows = TableEdit::Rows::refilled;
   if (!sql.accept_all({"EXCHANGE", "PARTITION"})) return;
   sql.name();
   sql.expect("WITH");
@@ -222,10 +283,11 @@ void read_alteration(Lexer& sql, TableEdit& edit) {
     read_column(sql, base::lower_case(Lexer(sql).name()), {}, edit);
   } else if (sql.accept("CONVERT")) {
     edit.converts_text = true;
-  } else if (sql.accept_any({"DISCARD", "IMPORT"})) {
-    edit.moves_rows = true;
+  } else if (sql.accept("DISCARD")) {
+    edit.rows = TableEdit::Rows::discarded;
+  } else if (sql.accept("IMPORT")) {
+    edit.rows = TableEdit::Rows::refilled;
   }
-  skip_clause(sql);
 }
 
 }  // namespace
@@ -238,7 +300,7 @@ void read_alterations(Lexer& sql, TableEdit& edit) {
   // After ORDER BY or a command on partitions, commas part names and no longer clauses.
   while (!sql.peek().is("ORDER")) {
     if (sql.peek_second().is("PARTITION")) return read_partition_command(sql, edit);
-    read_alteration(sql, edit);
+    read_clause(sql, edit, [&] { read_alteration(sql, edit); });
     if (!sql.accept(",")) return;
   }
 }

@@ -5,7 +5,8 @@
 
 namespace binlog {
 
-// Each reads clauses that the server has accepted into `edit`, and throws Unreadable for what it cannot follow.
+// Each reads clauses that the server has accepted into `edit`. One that it cannot follow sets `edit.unreadable`, or
+// throws Unreadable if the next cannot be found either.
 
 // The parenthesised columns and keys of a CREATE TABLE.
 // `printed` is for text that the server wrote, in which a `?` in a label may stand for an emoji.

@@ -192,10 +192,11 @@ bool has_foreign_labels(const TableSchema& schema) {
 
 bool TableEdit::changes_schema() const {
   return !definitions.empty() || !dropped_columns.empty() || !renamed_columns.empty() || !added_keys.empty() ||
-         !dropped_indexes.empty() || !renamed_indexes.empty() || converts_text;
+         !dropped_indexes.empty() || !renamed_indexes.empty() || converts_text || unreadable;
 }
 
 SchemaPtr edited(const TableSchema& schema, const TableEdit& edit) {
+  if (edit.unreadable) return nullptr;
   try {
     auto result = std::make_shared<const TableSchema>(apply_edit(schema, edit));
     const UniqueKey* key = result->row_key();

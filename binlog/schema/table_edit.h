@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "binlog/schema/foreign_key.h"
 #include "binlog/schema/table_schema.h"
 
 namespace binlog {
@@ -25,6 +26,11 @@ struct TableEdit {
     std::string name;  // empty if the server chooses it
     std::vector<Part> parts;
   };
+  struct Reference {
+    ForeignKey key;  // without its table, and without the parent's database if that is the table's
+    bool in_column = false;
+  };
+  enum class Rows : uint8_t { kept, discarded, partition_lost, refilled };
   using Renames = std::vector<std::pair<std::string, std::string>>;
 
   std::vector<Definition> definitions;
@@ -35,10 +41,14 @@ struct TableEdit {
   Renames renamed_indexes;
   std::vector<std::string> index_names;  // as TableSchema::index_names
   bool converts_text = false;
+  bool unreadable = false;  // some clause was not understood, and the others are here
 
   std::optional<TableName> new_name;
-  bool moves_rows = false;
+  Renames all_column_renames;  // by CHANGE too
+  Rows rows = Rows::kept;
   std::optional<TableName> exchanged_with;
+  std::vector<Reference> references;
+  std::vector<std::string> dropped_constraints;
 
   // Whether it could give some table other names, labels or another key.
   bool changes_schema() const;

@@ -4,8 +4,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "binlog/schema/foreign_key.h"
 #include "binlog/schema/table_schema.h"
 
 namespace binlog {
@@ -49,9 +51,14 @@ struct Effect {
   std::vector<Succession> successions;
   std::vector<ColumnRename> renamed_columns;
   std::vector<std::string> dropped_databases;
-  std::vector<TableName> truncated;
-  // Rows came or went with no row events, as when a partition is dropped or exchanged.
-  std::vector<TableName> changed_unlogged;
+  std::vector<TableName> truncated;        // or its tablespace was discarded
+  std::vector<TableName> lost_partitions;  // a partition was dropped, truncated or discarded
+  // Rows were replaced with no row events: by EXCHANGE PARTITION, on both sides, or by IMPORT TABLESPACE.
+  std::vector<TableName> refilled;
+  // Both go by the table's name after the statement, and the drops come first.
+  std::vector<ForeignKey> added_foreign_keys;
+  // In lower case. DROP CONSTRAINT does not say whether it names a foreign key.
+  std::vector<std::pair<TableName, std::string>> dropped_foreign_keys;
   // A client that logs statements wrote rows of these.
   std::vector<TableName> written;
   std::vector<LooseColumn> written_columns;

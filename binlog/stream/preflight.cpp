@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "binlog/schema/information_schema.h"
-
 namespace binlog {
 namespace {
 
@@ -63,8 +61,8 @@ std::vector<base::Fault> source_problems(Source& source, std::span<const TableNa
   return problems;
 }
 
-std::vector<std::string> source_warnings(Source& source, std::span<const TableName> tables) {
-  std::vector<std::string> warnings = cascading_keys(source.session(), tables);
+std::vector<std::string> source_warnings(Source& source, std::span<const TableName> /*tables*/) {
+  std::vector<std::string> warnings;
   const ServerSettings& settings = source.settings();
   if (settings["replica_preserve_commit_order"] == "OFF" && settings["replica_parallel_workers"] != "0" &&
       !replica_channels(source.session()).empty()) {

@@ -144,10 +144,6 @@ void Stream::check_statement(Group& group, const Statement& statement, const Eff
   }
   if (item_.published) return;
   std::ranges::copy_if(effect.truncated, std::back_inserter(group.transaction().truncated), captures_);
-  for (const TableName& table : effect.changed_unlogged) {
-    if (!captures_(table)) continue;
-    spdlog::warn("a partition or tablespace of {} was dropped, emptied or exchanged, which logs no rows", table.text());
-  }
 }
 
 void Stream::finish(Ending ending) {

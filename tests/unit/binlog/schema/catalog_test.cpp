@@ -169,10 +169,55 @@ TEST(Catalog, DroppedDatabaseListsItsTables) {
 }
 
 TEST(Catalog, NamesRowsThatMoveUnlogged) {
-  EXPECT_THAT(names(effect_of("ALTER TABLE t EXCHANGE PARTITION p WITH TABLE e.u").changed_unlogged),
-              ElementsAre("d.t", "e.u"));
-  EXPECT_THAT(names(effect_of("ALTER TABLE t TRUNCATE PARTITION ALL").changed_unlogged), ElementsAre("d.t"));
-  EXPECT_THAT(effect_of("ALTER TABLE t ADD PARTITION PARTITIONS 2").changed_unlogged, IsEmpty());
+  const auto moved = [](const std::string& clause) {
+    const Effect effect = effect_of("ALTER TABLE t " + clause);
+    return fmt::format("{}|{}|{}", fmt::join(names(effect.truncated), " "),
+                       fmt::join(names(effect.lost_partitions), " "), fmt::join(names(effect.refilled), " "));
+  };
+  EXPECT_EQ(moved("DISCARD TABLESPACE"), "d.t||");
+  EXPECT_EQ(moved("TRUNCATE PARTITION ALL"), "|d.t|");
+  EXPECT_EQ(moved("ALGORITHM = INPLACE, DROP PARTITION p, q"), "|d.t|");
+  EXPECT_EQ(moved("DISCARD PARTITION p TABLESPACE"), "|d.t|");
+  EXPECT_EQ(moved("EXCHANGE PARTITION p WITH TABLE e.u"), "||d.t e.u");
+  EXPECT_EQ(moved("IMPORT TABLESPACE"), "||d.t");
+  EXPECT_EQ(moved("IMPORT PARTITION p, q TABLESPACE"), "||d.t");
+  EXPECT_EQ(moved("ADD PARTITION PARTITIONS 2"), "||");
+}
+
+TEST(Catalog, ReportsForeignKeysOfUnknownTables) {
+  using enum ForeignKey::Action;
+  EXPECT_THAT(
+      effect_of("CREATE TABLE e.t (a QUBIT, CONSTRAINT Fk FOREIGN KEY i (a, B) REFERENCES p (x, y) MATCH FULL "
+                "ON UPDATE SET NULL ON DELETE CASCADE, FOREIGN KEY i (c) REFERENCES f.p (x) ON DELETE NO ACTION)")
+          .added_foreign_keys,
+      ElementsAre(ForeignKey{"fk", {"e", "t"}, {"a", "B"}, {"e", "p"}, {"x", "y"}, cascade, set_null},
+                  ForeignKey{"", {"e", "t"}, {"c"}, {"f", "p"}, {"x"}}));
+  const Effect effect = effect_of(
+      "ALTER TABLE t DROP FOREIGN KEY A, DROP CONSTRAINT b, DROP CHECK c, RENAME e.u, "
+      "ADD FOREIGN KEY (a) REFERENCES p (x) ON DELETE SET NULL");
+  EXPECT_THAT(effect.added_foreign_keys, ElementsAre(ForeignKey{"", {"e", "u"}, {"a"}, {"e", "p"}, {"x"}, set_null}));
+  EXPECT_THAT(effect.dropped_foreign_keys,
+              ElementsAre(testing::Pair(TableName{"e", "u"}, "a"), testing::Pair(TableName{"e", "u"}, "b")));
+}
+
+TEST(Catalog, ReferenceInAColumnCountsFromVersion9) {
+  Catalog catalog(false);
+  catalog.apply(statement("CREATE TABLE p (id INT KEY)"));
+  Statement alter = statement("ALTER TABLE t ADD a INT REFERENCES p ON DELETE CASCADE FIRST");
+  EXPECT_THAT(catalog.apply(alter).added_foreign_keys, IsEmpty());
+  alter.server_version = 90000;
+  EXPECT_THAT(catalog.apply(alter).added_foreign_keys,
+              ElementsAre(ForeignKey{"", {"d", "t"}, {"a"}, {"d", "p"}, {"id"}, ForeignKey::Action::cascade}));
+}
+
+TEST(Catalog, ReportsRenamesAroundAnUnreadableClause) {
+  const Effect effect =
+      effect_of("ALTER TABLE t RENAME COLUMN A TO b, CHANGE c D QUBIT(1, 2), CHANGE e f INT, RENAME u");
+  Strings renames;
+  for (const auto& [table, from, to] : effect.renamed_columns) renames.push_back(table.text() + ' ' + from + ' ' + to);
+  EXPECT_THAT(renames, ElementsAre("d.t a b", "d.t c D", "d.t e f"));
+  ASSERT_EQ(effect.successions.size(), 1);
+  EXPECT_EQ(effect.successions[0].to, (TableName{"d", "u"}));
 }
 
 TEST(Catalog, TellsWrittenTablesFromThoseThatAreRead) {
