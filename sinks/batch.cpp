@@ -5,8 +5,8 @@
 namespace sinks {
 namespace {
 
-// A message is stored as: the key's and the body's Content, the number of headers, then each string behind its length.
-// The body is last, so that finding the rest does not touch it.
+// A message is stored as: the key's and the body's Content, `to_every_partition`, the number of headers, then each
+// string behind its length. The body is last, so that finding the rest does not touch it.
 using Length = uint32_t;
 
 constexpr size_t kLookAhead = 8;
@@ -38,7 +38,7 @@ std::string_view take_text(const char*& in) {
 
 void Batch::add(const Message& message) {
   const auto texts = {message.id, message.topic, message.exchange, message.key.bytes};
-  size_t size = 2 + 2 * sizeof(Length) + message.body.bytes.size();
+  size_t size = 3 + 2 * sizeof(Length) + message.body.bytes.size();
   for (const auto text : texts) size += sizeof(Length) + text.size();
   for (const auto& header : message.headers) size += 2 * sizeof(Length) + header.name.size() + header.value.size();
 
@@ -47,6 +47,7 @@ void Batch::add(const Message& message) {
   char* out = buffer_.data() + starts_.back();
   *out++ = static_cast<char>(message.key.content);
   *out++ = static_cast<char>(message.body.content);
+  *out++ = static_cast<char>(message.to_every_partition);
   out = put(out, static_cast<Length>(message.headers.size()));
   for (const auto text : texts) out = put(out, text);
   for (const auto& header : message.headers) out = put(put(out, header.name), header.value);
@@ -74,6 +75,7 @@ Message Batch::at(size_t index, std::vector<Header>& headers) const {
   Message message;
   message.key.content = static_cast<Content>(*in++);
   message.body.content = static_cast<Content>(*in++);
+  message.to_every_partition = *in++ != 0;
   headers.resize(take_length(in));
   for (auto* text : {&message.id, &message.topic, &message.exchange, &message.key.bytes}) {
     *text = take_text(in);

@@ -29,6 +29,8 @@ struct Message {
   Payload key;
   Payload body;
   std::span<const Header> headers;  // those beside `id`
+  // Kafka writes it to each partition of its topic, with the key `{}` if the topic needs one. Others send it once.
+  bool to_every_partition = false;
 };
 
 // Messages in order, in one buffer that is kept when it is cleared. One thread at a time.

@@ -15,15 +15,17 @@ namespace sinks {
 
 struct Options;
 
-// All that others need to know of one kind of sink. None of its functions does I/O.
+// All that others need to know of one kind of sink. Only `confirm_same_place` talks to a broker.
 struct Driver {
   std::string_view prefix;  // of its URLs, as a label shows it
   // Sets the address, and whatever else the URL holds. `rest` follows the scheme and any slashes.
   // Throws ConfigError, which starts with `subject` and repeats nothing of the URL.
   void (*parse)(std::string_view url, std::string_view rest, std::string_view subject, Options& options) = nullptr;
   std::unique_ptr<Sink> (*make)(const Options& options) = nullptr;
-  // Whether two sinks of this kind reach the same consumers.
+  // Whether two sinks of this kind reach the same consumers, as far as their addresses show.
   bool (*is_same_place)(const Options& a, const Options& b) = nullptr;
+  // The same question to the brokers, which can have many addresses. Null if the addresses tell all.
+  bool (*confirm_same_place)(const Options& a, const Options& b, const std::stop_token& stop) = nullptr;
 
   // How long a dead holder's lease can outlast it.
   std::chrono::seconds lease_expiry{2};
@@ -72,6 +74,11 @@ struct Options {
   std::string label() const { return std::string(driver->prefix) + address; }
   bool is_same_place(const Options& other) const {
     return driver == other.driver && driver->is_same_place(*this, other);
+  }
+  // As `is_same_place`, but where the addresses differ it asks the brokers. Throws Fault or Outage.
+  bool reaches_same_place(const Options& other, const std::stop_token& stop) const {
+    return is_same_place(other) || (driver == other.driver && driver->confirm_same_place != nullptr &&
+                                    driver->confirm_same_place(*this, other, stop));
   }
 };
 

@@ -76,8 +76,11 @@ class StateStore {
   virtual ~StateStore() = default;
 
   // Follows each Lease::acquire. It drops what was written and not stored, where the sink can.
-  // Empty only if the name has never had a state.
+  // Empty only if the name has never had a state: one that is lost or damaged is a Fault.
   virtual std::optional<State> load(const std::stop_token& stop, const WaitObserver& waiting) = 0;
+  // For an operator who says where to go on; call it before Lease::acquire. A loss is then only logged, `load` returns
+  // the state if that is still whole, and the next `store` makes the name sound again.
+  virtual void accept_loss() {}
   // Reads the state without the lease. It creates nothing and fences nobody.
   virtual std::optional<State> peek(const std::stop_token& stop) = 0;
   // Returns once all that was written or staged is acknowledged and the state is stored, never the state first.
