@@ -59,6 +59,17 @@ TablePtr ServerTableReader::definition(const TableName& table) {
   return found.empty() ? nullptr : found.front();
 }
 
+std::vector<TableName> ServerTableReader::list_tables() { return binlog::list_tables(session("utf8mb4")); }
+
+bool ServerTableReader::is_hidden(const TableName& table) {
+  try {
+    session().query("SELECT 1 FROM " + quote_name(table) + " LIMIT 0");
+    return false;
+  } catch (const SqlError& error) {
+    return error.denied();
+  }
+}
+
 uint64_t ServerTableReader::estimated_rows(const TableName& table) { return binlog::estimated_rows(session(), table); }
 
 FilePosition ServerTableReader::log_end() { return log_status(session()).end; }

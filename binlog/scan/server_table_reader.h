@@ -20,7 +20,9 @@ class ServerTableReader final : public TableReader {
   ServerTableReader(const ServerTableReader&) = delete;
   ServerTableReader& operator=(const ServerTableReader&) = delete;
 
+  std::vector<TableName> list_tables() override;
   TablePtr definition(const TableName& table) override;
+  bool is_hidden(const TableName& table) override;
   uint64_t estimated_rows(const TableName& table) override;
   FilePosition log_end() override;
   // A failure that DDL since `table` was read explains is a `contended` one.

@@ -40,8 +40,12 @@ class TableReader {
 
   virtual ~TableReader() = default;
 
-  // As the table is now; null if there is none.
+  // Those that the account can see.
+  virtual std::vector<TableName> list_tables() = 0;
+  // As the table is now; null if there is none, or it is hidden.
   virtual TablePtr definition(const TableName& table) = 0;
+  // Whether the account lacks the grant to tell that the table exists, or to read it.
+  virtual bool is_hidden(const TableName& table) = 0;
   // What the server guesses, for a progress bar.
   virtual uint64_t estimated_rows(const TableName& table) = 0;
   // The log has every transaction that any earlier read could see before this place.

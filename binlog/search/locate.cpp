@@ -16,7 +16,8 @@ Position search(Source& source, const std::string& file, const std::function<boo
                 const std::function<void(const Commit&)>& passed = {}) {
   LogReader log(source, top_of(file));
   const std::string uuid = source.settings().uuid();
-  Position position = source.settings().gtids() ? Position(uuid, GtidSet()) : Position(uuid, top_of(file));
+  // GTIDs that were added to gtid_purged are in no file, and come before every place.
+  Position position = source.settings().gtids() ? Position(uuid, purged_gtids(source.session())) : Position(uuid, top_of(file));
   while (const LogEntry* entry = log.next()) {
     const Commit& commit = log.state().commit();
     if (entry->role == Role::start && is_after(commit)) break;
@@ -51,10 +52,6 @@ Position locate_place(Source& source, const FilePosition& place) {
   return search(source, place.file, [&](const Commit& commit) { return commit.start.covers(place); }, refuse_middle);
 }
 
-Instant opening_time(Source& source, const std::string& file) {
-  return Instant(std::chrono::seconds(LogReader(source, top_of(file)).begin().event.timestamp));
-}
-
 Position locate_time(Source& source, Instant time) {
   const auto logs = list_logs(source.session());
   // Opening times are cut to whole seconds.
@@ -70,7 +67,29 @@ Position locate_time(Source& source, Instant time) {
   return search(source, file, [&](const Commit& commit) { return commit.time() >= time; });
 }
 
+Position locate_transaction(Source& source, const Gtid& gtid) {
+  if (const std::optional<Commit> found = find_transaction(source, gtid)) return locate_place(source, found->start);
+  throw base::Fault(fmt::format("the transaction {} is not in the log of {}{}", gtid.text(), source.endpoint().label(),
+                                purged_gtids(source.session()).contains(gtid) ? ": it was purged" : ""),
+                    "read from a server that has it, or give another position");
+}
+
 }  // namespace
+
+Instant opening_time(Source& source, const std::string& file) {
+  return Instant(std::chrono::seconds(LogReader(source, top_of(file)).begin().event.timestamp));
+}
+
+std::optional<Commit> find_transaction(Source& source, const Gtid& gtid) {
+  if (!source.settings().gtids() || purged_gtids(source.session()).contains(gtid)) return std::nullopt;
+  GtidSet wanted;
+  wanted.add(gtid);
+  LogReader log(source, {source.settings().uuid(), executed_gtids(source.session()).minus(wanted)}, Dump::End::stop);
+  while (const LogEntry* entry = log.next()) {
+    if (entry->role == Role::start && log.state().commit().gtid == gtid) return log.state().commit();
+  }
+  return std::nullopt;
+}
 
 Position locate(Source& source, const Point& point) {
   Session& session = source.session();
@@ -85,13 +104,14 @@ Position locate(Source& source, const Point& point) {
   if (const auto* place = std::get_if<FilePosition>(&point)) return locate_place(source, *place);
   if (const auto* time = std::get_if<Instant>(&point)) return locate_time(source, *time);
   if (!gtids) {
-    throw base::Fault(fmt::format("a GTID set was given, but gtid_mode is not ON on {}", source.endpoint().label()),
+    throw base::Fault(fmt::format("a GTID was given, but gtid_mode is not ON on {}", source.endpoint().label()),
                       "give a file position or a time");
   }
+  if (const auto* before = std::get_if<Before>(&point)) return locate_transaction(source, before->gtid);
   return {uuid, std::get<GtidSet>(point)};
 }
 
-void require_reachable(Source& source, const Position& position) {
+void require_related(Source& source, const Position& position) {
   const std::string server = source.endpoint().label();
   const std::string uuid = source.settings().uuid();
   const auto foreign = [&](const char* fix) {
@@ -118,10 +138,6 @@ void require_reachable(Source& source, const Position& position) {
                        std::ranges::any_of(replica_channels(source.session()), is_ours, &Channel::source_uuid);
   if (!related)
     throw foreign("point source.url at that server or one of its replicas, or give this pipeline a new name");
-
-  // The server itself refuses a dump if it lacks GTIDs of its own, and knows which of those are just committing.
-  const GtidSet lacking = position.gtids()->minus(executed).without(parse_uuid(uuid).value_or(Uuid()));
-  if (!lacking.empty()) throw base::Outage(fmt::format("MySQL at {} to catch up: it lacks {}", server, lacking.text()));
 }
 
 void require_sendable(const Source& source, const Position& position) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "binlog/client/source.h"
 #include "binlog/search/point.h"
 
@@ -9,9 +12,14 @@ namespace binlog {
 // transaction committed at or after it. Throws Fault if the log has no such point, or no longer has it.
 Position locate(Source& source, const Point& point);
 
+// Its start and its time; empty if the log does not have it.
+std::optional<Commit> find_transaction(Source& source, const Gtid& gtid);
+
+// Cut to whole seconds.
+Instant opening_time(Source& source, const std::string& file);
+
 // Throws Fault unless `position` was taken on this server or, with GTIDs, on one that shares its history.
-// Throws Outage while the server has yet to catch up with it.
-void require_reachable(Source& source, const Position& position);
+void require_related(Source& source, const Position& position);
 
 // Throws Fault unless the server will send its log from there to this account.
 void require_sendable(const Source& source, const Position& position);

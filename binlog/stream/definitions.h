@@ -30,6 +30,9 @@ class Definitions {
   Effect apply(const Statement& statement);
   void end_transaction(const Commit& commit);
 
+  // Makes `resolve` ask again whether each table is captured.
+  void reconsider_tables() { entries_.clear(); }
+
   // Learns the captured tables and their neighbours from the server.
   void learn(const Position& at);
 

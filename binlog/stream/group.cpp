@@ -24,10 +24,8 @@ bool ends_statement(std::string_view rows_body) {
 
 void Group::clear() {
   transaction_.rows.clear();
-  transaction_.truncated.clear();
+  if (!transaction_.ddl.empty()) transaction_.effect = {};
   transaction_.ddl.clear();
-  transaction_.successions.clear();
-  transaction_.renamed_columns.clear();
   transaction_.savepoints.clear();
   statement_tables_.clear();
   savepoint_sizes_.clear();

@@ -38,13 +38,15 @@ Stream::Stream(Source& source, LastCommitByThread& last_commits, StreamOptions o
       published_(std::move(options.published)),
       rows_after_(std::move(options.rows_after)),
       captures_(std::move(options.captures)),
+      watched_(options.watched),
       spill_directory_(std::move(options.spill_directory)),
-      definitions_(source, captures_, options.known_schemas, options.dumped_schemas, options.from),
+      definitions_(source, [this](const TableName& table) { return captures_(table) || (watched_ != nullptr && watched_->contains(table)); }, options.known_schemas, options.dumped_schemas, options.from),
       prepare_search_(source),
       log_(source, options.from, Dump::End::follow),
       indirect_writes_([&source]() -> Session& { return source.session(); }, search_around(source, log_, item_.before),
                        source.settings().fold_case(), {captures_, std::move(options.captures_in)}),
-      group_(spill_directory_) {
+      group_(spill_directory_),
+      empty_branches_(std::move(options.empty_branches)) {
   log_.begin();
   if (options.learn_schemas) definitions_.learn(options.from);
   yield(nullptr);
@@ -54,6 +56,8 @@ const StreamItem& Stream::next() {
   Transaction& transaction = group_.transaction();
   if (item_.transaction != nullptr) item_.before.advance(transaction.commit);
   item_.idle = false;
+  item_.decided_branch.clear();
+  item_.prepared_branch.clear();
   for (;;) {
     const LogEntry& entry = *log_.next();
     const Commit& commit = log_.state().commit();
@@ -71,6 +75,9 @@ const StreamItem& Stream::next() {
         continue;
       }
       group_.clear();
+      watched_maps_.clear();
+      branch_tables_.clear();
+      has_statement_ = false;
       item_.published = lies_before(commit, published_);
     }
     try {
@@ -91,7 +98,7 @@ const StreamItem& Stream::yield(const Transaction* transaction) {
   item_.transaction = transaction;
   item_.here = here();
   item_.oldest_prepare = prepared_.empty() ? nullptr : prepared_.front().before;
-  item_.open_branches = prepared_.size();
+  item_.open_branches = prepared_.size() + empty_branches_.size();
   item_.schema_steps = definitions_.take_steps();
   return item_;
 }
@@ -105,21 +112,10 @@ bool Stream::is_at_log_end() const {
 void Stream::gather(Group& group, const LogEntry& entry, const LogParser& log) {
   const bool wanted = !group.has_fault();
   try {
-    if (entry.role == Role::statement) {
-      const Statement statement = read_statement(entry, log, scratch_);
-      const Effect effect = definitions_.apply(statement);
-      indirect_writes_.follow(statement);
-      Transaction& transaction = group.transaction();
-      if (!effect.is_dml) transaction.ddl = statement.sql;
-      std::ranges::copy(effect.successions, std::back_inserter(transaction.successions));
-      std::ranges::copy(effect.renamed_columns, std::back_inserter(transaction.renamed_columns));
-      if (wanted) check_statement(group, statement, effect);
-    }
+    if (entry.role == Role::statement) gather_statement(group, read_statement(entry, log, scratch_));
     if (!wanted) return;
-    if (entry.role == Role::table_map) {
-      group.map_table(parse_table_map_head(entry.event.body).table_id,
-                      definitions_.resolve(entry.event.body, item_.before, here()));
-    }
+    if (entry.role == Role::table_map) map_table(group, entry.event.body, !log.xid().empty());
+    if (entry.role == Role::rows && !watched_maps_.empty()) map_watched_table(group, entry.event);
     if (entry.role == Role::rows) group.add_rows(entry);
     if (entry.role == Role::savepoint) group.set_savepoint(entry.query.sql);
     if (entry.role == Role::rollback_to_savepoint) group.roll_back_to(entry.query.sql);
@@ -133,7 +129,17 @@ void Stream::gather(Group& group, const LogEntry& entry, const LogParser& log) {
   }
 }
 
-void Stream::check_statement(Group& group, const Statement& statement, const Effect& effect) {
+void Stream::gather_statement(Group& group, const Statement& statement) {
+  has_statement_ = true;
+  Effect effect = definitions_.apply(statement);
+  indirect_writes_.follow(statement);
+  if (!group.has_fault()) check_statement(statement, effect);
+  if (effect.is_dml && effect.successions.empty()) return;
+  group.transaction().ddl = statement.sql;
+  group.transaction().effect = std::move(effect);
+}
+
+void Stream::check_statement(const Statement& statement, const Effect& effect) {
   for (const TableName& table : effect.written) {
     if (!captures_(table)) continue;
     throw statement_fault(fmt::format("a session whose binlog_format is not ROW wrote {}", table.text()));
@@ -142,8 +148,35 @@ void Stream::check_statement(Group& group, const Statement& statement, const Eff
   if (const auto reason = effect.is_dml ? indirect_writes_.reason(statement, effect) : std::nullopt) {
     throw statement_fault("a session whose binlog_format is not ROW may have written a captured table: " + *reason);
   }
-  if (item_.published) return;
-  std::ranges::copy_if(effect.truncated, std::back_inserter(group.transaction().truncated), captures_);
+}
+
+void Stream::map_table(Group& group, std::string_view table_map, bool is_in_branch) {
+  const TableMapHead head = parse_table_map_head(table_map);
+  if (is_in_branch || (watched_ != nullptr && !watched_->empty())) {
+    const TableName name{std::string(head.database), std::string(head.table)};
+    if (is_in_branch) branch_tables_.insert(name);
+    watched_maps_.erase(head.table_id);
+    if (watched_ != nullptr && watched_->contains(name) && !captures_(name)) {
+      watched_maps_[head.table_id] = table_map;
+      return group.map_table(head.table_id, nullptr);
+    }
+  }
+  group.map_table(head.table_id, definitions_.resolve(table_map, item_.before, here()));
+}
+
+// Only at an update, since the account may be unable to name the columns of a table that is not captured.
+void Stream::map_watched_table(Group& group, const Event& rows) {
+  if (rows.type != EventType::update_rows && rows.type != EventType::update_rows_v1 &&
+      rows.type != EventType::partial_update_rows)
+    return;
+  const auto map = watched_maps_.extract(rows_table_id(rows.body));
+  if (!map) return;
+  try {
+    group.map_table(map.key(), definitions_.resolve(map.mapped(), item_.before, here()));
+  } catch (const base::Fault& fault) {
+    throw base::Fault(fmt::format("an update may have cascaded into a captured table: {}", fault.what()),
+                      fmt::format(R"({}; or accept what foreign keys change with unlogged = ["cascades"])", fault.fix()));
+  }
 }
 
 void Stream::finish(Ending ending) {
@@ -157,6 +190,10 @@ void Stream::finish(Ending ending) {
 
 void Stream::hold_prepared() {
   decide_prepared(false);  // an earlier branch of this id can only have ended unlogged
+  if (group_.transaction().rows.empty() && !group_.has_fault() && !has_statement_) {
+    item_.prepared_branch[log_.state().xid()] = empty_branches_[log_.state().xid()] = branch_tables_;
+    return;
+  }
   prepared_.push_back({std::make_shared<const Position>(item_.before), std::exchange(group_, Group(spill_directory_))});
   branches_[log_.state().xid()] = std::prev(prepared_.end());
   RowLog& rows = prepared_.back().group.transaction().rows;
@@ -165,6 +202,10 @@ void Stream::hold_prepared() {
 }
 
 void Stream::decide_prepared(bool committed) {
+  if (empty_branches_.erase(log_.state().xid()) > 0) {
+    item_.decided_branch = log_.state().xid();
+    return;
+  }
   const auto found = branches_.extract(log_.state().xid());
   if (!found) {
     if (!committed || lies_before(log_.state().commit(), rows_after_)) return;

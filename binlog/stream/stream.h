@@ -22,6 +22,7 @@ class Stream final : public TransactionSource {
 
   const StreamItem& current() const override { return item_; }
   const StreamItem& next() override;
+  void reconsider_tables() override { definitions_.reconsider_tables(); }
 
  private:
   struct Branch {
@@ -33,7 +34,10 @@ class Stream final : public TransactionSource {
   const StreamItem& yield(const Transaction* transaction);
   bool is_at_log_end() const;
   void gather(Group& group, const LogEntry& entry, const LogParser& log);
-  void check_statement(Group& group, const Statement& statement, const Effect& effect);
+  void gather_statement(Group& group, const Statement& statement);
+  void check_statement(const Statement& statement, const Effect& effect);
+  void map_table(Group& group, std::string_view table_map, bool is_in_branch);
+  void map_watched_table(Group& group, const Event& rows);
   void finish(Ending ending);
   void hold_prepared();
   void decide_prepared(bool committed);
@@ -46,12 +50,18 @@ class Stream final : public TransactionSource {
   Position published_;
   Position rows_after_;
   Captures captures_;
+  const std::set<TableName>* watched_;
   std::filesystem::path spill_directory_;
   Definitions definitions_;
   PrepareSearch prepare_search_;
   LogReader log_;
   IndirectWrites indirect_writes_;
   Group group_;
+  // Of the open transaction: the maps of watched tables, by id, and for an XA branch all the tables that it writes.
+  std::map<uint64_t, std::string> watched_maps_;
+  std::set<TableName> branch_tables_;
+  bool has_statement_ = false;
+  EmptyBranches empty_branches_;
   std::list<Branch> prepared_;  // oldest first
   std::unordered_map<std::string, std::list<Branch>::iterator> branches_;
   size_t prepared_memory_ = 0;

@@ -87,10 +87,8 @@ struct Transaction {
 
   Commit commit;  // for two-phase XA, that of the XA COMMIT
   RowLog rows;
-  std::vector<TableName> truncated;     // captured tables only
-  std::string ddl;                      // its statement, if that is not DML
-  std::vector<Succession> successions;  // of any table
-  std::vector<ColumnRename> renamed_columns;
+  std::string ddl;  // its statement, if that creates a table or is not DML
+  Effect effect;    // of that statement, on any table
   std::vector<std::string> savepoints;  // the names that it set, if it has rows
 };
 

@@ -2,7 +2,10 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
+#include <set>
+#include <string>
 #include <optional>
 #include <vector>
 
@@ -12,6 +15,9 @@
 namespace binlog {
 
 using Captures = std::function<bool(const TableName&)>;
+
+// Prepared XA branches that wrote no captured table, by id, each with the tables that it did write.
+using EmptyBranches = std::map<std::string, std::set<TableName>>;
 
 struct StreamOptions {
   Position from;
@@ -23,6 +29,9 @@ struct StreamOptions {
   Captures captures;
   // Whether a table of a database could be captured.
   std::function<bool(std::string_view)> captures_in;
+  // Further tables, whose updates alone are wanted. It is borrowed, and may be null.
+  const std::set<TableName>* watched = nullptr;
+  EmptyBranches empty_branches;  // at `from`
   std::vector<SchemaChange> known_schemas;   // at `from`
   std::vector<SchemaChange> dumped_schemas;  // from a schema dump
   // Reads the captured tables' schemas from the server now, since that is no longer possible once DDL has changed them.
@@ -40,9 +49,12 @@ struct StreamItem {
   FilePosition here;  // `after`, in this server's files
   bool idle = false;  // the server has nothing more
 
-  // Before the oldest XA branch that is prepared and undecided; null if there is none.
+  // Before the oldest XA branch that is prepared, undecided and not empty; null if there is none.
   std::shared_ptr<const Position> oldest_prepare;
   size_t open_branches = 0;
+  // The id of an empty branch that the transaction has decided, and the one that it has prepared.
+  std::string decided_branch;
+  EmptyBranches prepared_branch;
   // What has been learnt of tables, or has changed in them, since the item before.
   std::vector<SchemaStep> schema_steps;
 };
@@ -57,6 +69,8 @@ class TransactionSource {
   virtual const StreamItem& current() const = 0;
   // Blocks, for a few seconds at most on a quiet log. The item and its transaction last until the next call.
   virtual const StreamItem& next() = 0;
+  // Call it when `captures` or `watched` has changed.
+  virtual void reconsider_tables() = 0;
 };
 
 }  // namespace binlog

@@ -187,6 +187,11 @@ void GtidSet::add(const GtidSet& other) {
   }
 }
 
+std::optional<Gtid> Gtid::parse(std::string_view text) {
+  const std::optional<GtidSet> set = GtidSet::parse(text);
+  return set && set->count() == 1 ? std::optional(set->any_last()) : std::nullopt;
+}
+
 GtidSet GtidSet::minus(const GtidSet& other) const {
   GtidSet left;
   for (const auto& [source, intervals] : sources_) {

@@ -32,8 +32,12 @@ struct Gtid {
   GtidSource source;
   int64_t number = 0;
 
+  // Reads what `text` wrote, in either letter case.
+  static std::optional<Gtid> parse(std::string_view text);
   void append_to(std::string& out) const;
   std::string text() const;
+
+  bool operator==(const Gtid&) const = default;
 };
 
 // An exact set of GTIDs: gaps stay gaps.
@@ -50,11 +54,15 @@ class GtidSet {
 
   void add(const Gtid& gtid) { add(gtid.source, {gtid.number, gtid.number + 1}); }
   void add(const GtidSet& other);
+  void remove(const GtidSource& source) { sources_.erase(source); }
   GtidSet minus(const GtidSet& other) const;
   GtidSet without(const Uuid& uuid) const;
 
   uint64_t count() const;
   bool empty() const { return sources_.empty(); }
+  bool is_one_range() const { return sources_.size() == 1 && sources_.begin()->second.size() == 1; }
+  // The highest of some source. The set must not be empty.
+  Gtid any_last() const { return {sources_.begin()->first, sources_.begin()->second.back().end - 1}; }
   bool contains(const Gtid& gtid) const { return contains(gtid.source, {gtid.number, gtid.number + 1}); }
   bool contains(const GtidSet& other) const;
   bool mentions(const Uuid& uuid) const;

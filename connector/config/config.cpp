@@ -103,7 +103,7 @@ void parse_rules(const Setting& top, Config& config) {
     for (const Setting& rule : entry.items()) {
       if (entry.key == "event") config.rules.push_back(parse_event(rule, RuleConfig::Kind::event, context));
       if (entry.key == "outbox") config.rules.push_back(parse_event(rule, RuleConfig::Kind::outbox, context));
-      if (entry.key == "changes") config.rules.push_back(parse_changes(rule));
+      if (entry.key == "changes") config.rules.push_back(parse_changes(rule, context));
     }
   }
   std::map<std::string, std::string> origins;  // by name

@@ -8,6 +8,7 @@ namespace connector {
 namespace {
 
 constexpr std::string_view kGtidPrefix = "gtid:";
+constexpr std::string_view kBeforePrefix = "before:";
 constexpr std::string_view kAgo = "ago";
 
 // The mysql client prints the line ends of a long set as \n.
@@ -29,6 +30,10 @@ binlog::Point parse_point(std::string_view text, std::string_view origin) {
   if (lowered.starts_with(kGtidPrefix)) {
     if (auto gtids = parse_pasted_gtids(lowered.substr(kGtidPrefix.size()))) return *gtids;
     throw wrong("is not a GTID set", "write gtid:UUID:1-42, with the set as `SELECT @@gtid_executed` shows it");
+  }
+  if (lowered.starts_with(kBeforePrefix)) {
+    if (auto gtid = binlog::Gtid::parse(lowered.substr(kBeforePrefix.size()))) return binlog::Before{*gtid};
+    throw wrong("does not name one transaction", "write before:UUID:42");
   }
   if (lowered.ends_with(kAgo)) {
     const auto age = parse_duration(text.substr(0, text.size() - kAgo.size()));

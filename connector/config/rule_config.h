@@ -61,6 +61,13 @@ struct Trigger {
   bool operator==(const Trigger&) const = default;
 };
 
+// The changes without row events that a rule accepts.
+struct Unlogged {
+  bool cascades = false;
+  bool partitions = false;
+  bool swaps = false;
+};
+
 // One [[event]], [[outbox]] or [[changes]], as written. Each kind of rule is a choice of these same settings.
 struct RuleConfig {
   // An event sees each row's net change in its transaction. So does an outbox, except that a delete does not undo an
@@ -81,24 +88,27 @@ struct RuleConfig {
   // it are twins, which a RuleRecord tells apart.
   std::string identity;
   uint64_t digest = 0;  // of the settings that shape its messages and marks, as they are written
+  uint64_t fingerprint = 0;  // of all its settings but its name and its resends
 
   // Which changes it sees.
   binlog::TableFilter tables;
   Trigger trigger;
   // Which existing rows it sends once: none, all (an empty string), or those that meet an SQL condition.
   std::optional<std::string> snapshot;
+  Unlogged unlogged;
 
   // What it sends.
   std::vector<ExcludedColumn> excluded;
   Template exchange{kDefaultExchange, {kDefaultExchange}};
   bool debezium = false;  // the encodings of changes
-  // The rest is not for changes, which have Debezium's topic, key and headers.
+  bool truncate = true;  // whether changes tell of a table that has lost all its rows
+  Template topic;  // that of changes names facts, such as @table, in place of columns
+  // The rest is not for changes, which have Debezium's key and headers.
   std::optional<Field> fields;  // or else `payload`
   ColumnName payload;
   bool tombstone = false;  // for a NULL payload
   std::vector<Include> includes;
   Template type;
-  Template topic;
   std::optional<Template> key;
   std::optional<Template> id;
   std::vector<Header> headers;

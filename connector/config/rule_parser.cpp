@@ -138,17 +138,51 @@ uint64_t digest_of(const Setting& table) {
   return base::hash_bytes(settings).low;
 }
 
+uint64_t fingerprint_of(const Setting& table) {
+  std::string settings = table.key;
+  for (const Setting& setting : table.entries()) {
+    if (setting.key == "resend") settings += setting.key;
+    if (setting.key != "resend" && setting.key != "name") append_settings(settings, setting);
+  }
+  return base::hash_bytes(settings).low;
+}
+
+Unlogged parse_unlogged(const Setting& table) {
+  std::array<bool, 3> chosen{};
+  if (const Setting* list = table.find("unlogged")) {
+    for (const Setting& item : list->items())
+      chosen.at(base::choose(item.text(), {"cascades", "partitions", "swaps"}, item.subject())) = true;
+  }
+  return {chosen[0], chosen[1], chosen[2]};
+}
+
+Template parse_topic_of_changes(const Setting& setting, const RuleContext& context) {
+  const std::vector<std::string> facts = {"@name", "@database", "@table"};
+  Template topic = parse_filled_template(setting);
+  for (ColumnName& fact : topic.columns) {
+    fact.name = base::lower_case(fact.name);
+    if (std::ranges::count(facts, fact.name) == 0 || fact.conversion.kind != Conversion::Kind::none)
+      setting.fail("can name only {@name}, {@database} and {@table} in [[changes]]", base::suggest(fact.name, facts));
+  }
+  if (!context.sink.routes_by_exchange) {
+    for (const std::string& literal : topic.literals) require_topic_characters(literal, setting);
+  }
+  return topic;
+}
+
 }  // namespace
 
 RuleConfig parse_event(const Setting& table, RuleConfig::Kind kind, const RuleContext& context) {
   table.allow_only({"name",      "type",    "table",   "on",       "when",         "was",    "topic",
                     "exchange",  "key",     "id",      "headers",  "content_type", "fields", "payload",
-                    "tombstone", "exclude", "include", "snapshot", "mark_sent",    "resend"});
+                    "tombstone", "exclude", "include", "snapshot", "mark_sent",    "resend", "unlogged"});
   RuleConfig rule{.kind = kind, .origin = table.origin, .trigger = {.on = {.update = false, .remove = false}}};
   parse_address(table, context, rule);
   rule.identity = fmt::format("{} {} {}", table.key, rule.type.written, rule.topic.written);
   rule.name = parse_rule_name(table);
   rule.digest = digest_of(table);
+  rule.fingerprint = fingerprint_of(table);
+  rule.unlogged = parse_unlogged(table);
   rule.tables.include = parse_tables(table.require("table", R"("shop.orders")"));
   parse_body(table, rule);
   parse_filter(table, rule);
@@ -159,12 +193,16 @@ RuleConfig parse_event(const Setting& table, RuleConfig::Kind kind, const RuleCo
   return rule;
 }
 
-RuleConfig parse_changes(const Setting& table) {
-  table.allow_only({"name", "tables", "exclude", "format", "snapshot", "exchange"});
+RuleConfig parse_changes(const Setting& table, const RuleContext& context) {
+  table.allow_only({"name", "tables", "exclude", "format", "snapshot", "exchange", "topic", "truncate", "unlogged"});
   const Setting* format = table.find("format");
   RuleConfig rule = format != nullptr ? changes_rule(format->text(), format->subject()) : changes_rule("json", "");
   rule.origin = table.origin;
   rule.name = parse_rule_name(table);
+  rule.fingerprint = fingerprint_of(table);
+  rule.unlogged = parse_unlogged(table);
+  if (const Setting* truncate = table.find("truncate")) rule.truncate = truncate->flag();
+  if (const Setting* topic = table.find("topic")) rule.topic = parse_topic_of_changes(*topic, context);
   rule.tables.include = parse_tables(table.require("tables", R"(["shop.*"])"));
   if (const Setting* exclude = table.find("exclude")) {
     for (const Setting& item : exclude->items()) parse_exclusion(item, rule);
@@ -181,7 +219,8 @@ RuleConfig parse_changes(const Setting& table) {
 RuleConfig changes_rule(std::string_view format, std::string_view subject) {
   const bool debezium = base::choose(format, {"json", "debezium"}, subject) == 1;
   return {
-      .kind = RuleConfig::Kind::changes, .identity = std::string(RuleConfig::kChangesIdentity), .debezium = debezium};
+      .kind = RuleConfig::Kind::changes, .identity = std::string(RuleConfig::kChangesIdentity), .debezium = debezium,
+      .topic = {"{@name}.{@database}.{@table}", {"", ".", ".", ""}, {{"@name"}, {"@database"}, {"@table"}}}};
 }
 
 }  // namespace connector

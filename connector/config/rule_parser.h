@@ -19,7 +19,7 @@ struct RuleContext {
 
 // An [[event]] or an [[outbox]].
 RuleConfig parse_event(const Setting& table, RuleConfig::Kind kind, const RuleContext& context);
-RuleConfig parse_changes(const Setting& table);
+RuleConfig parse_changes(const Setting& table, const RuleContext& context);
 // A [[changes]] with no tables and no snapshot. `subject` says where `format` was written.
 RuleConfig changes_rule(std::string_view format, std::string_view subject);
 

@@ -30,7 +30,15 @@ const ChangeSource& RenderContext::change_source() {
 std::span<const sinks::Header> RenderContext::event_headers() {
   if (!event_headers_.empty()) return event_headers_;
   if (before_ != nullptr) {
-    position_ = before_->gtids() != nullptr ? before_->text() : commit_->start.text();
+    const binlog::GtidSet* gtids = before_->gtids();
+    if (gtids == nullptr) {
+      position_ = commit_->start.text();
+    } else if (gtids->is_one_range() || !commit_->gtid) {
+      position_ = before_->text();
+    } else {
+      // The whole set can take kilobytes.
+      commit_->gtid->append_to(position_ = "before:");
+    }
     event_headers_.push_back({"position", position_});
   }
   committed_at_.clear();

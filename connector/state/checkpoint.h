@@ -2,13 +2,16 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "binlog/scan/cursor.h"
-#include "binlog/wire/position.h"
+#include "binlog/search/landmark.h"
+#include "binlog/stream/transaction_source.h"
 #include "connector/config/rule_config.h"
 #include "connector/state/marks.h"
+#include "connector/state/table_records.h"
 
 namespace connector {
 
@@ -52,6 +55,7 @@ struct Epoch {
 struct TableProgress {
   bool done = false;
   binlog::ScanCursor cursor;
+  uint64_t cause = 0;  // goes into the ids of a scan for [[changes]]; 0 for a table's first
 
   bool operator==(const TableProgress&) const = default;
 };
@@ -74,10 +78,12 @@ struct ScanUpdate {
   binlog::TableName table;
   std::optional<TableProgress> progress;  // empty to forget the table
   bool ends_epochs = false;               // no table is left to scan
+  std::optional<Epoch> first_epoch;  // none was, until this table
 
   void apply_to(ScanRecord& record) const {
     progress ? void(record.tables[table] = *progress) : void(record.tables.erase(table));
     if (ends_epochs) record.epochs.clear();
+    if (first_epoch) record.epochs = {*first_epoch};
   }
 };
 
@@ -94,6 +100,36 @@ struct PatternScan {
   bool operator==(const PatternScan&) const = default;
 };
 
+// What tells whether a server has the log that was read.
+struct LogRecord {
+  std::optional<binlog::Landmark> last;       // the last transaction that is published, or one before the start
+  std::optional<binlog::Landmark> last_sent;  // the last that made messages
+  // The latest published GTIDs that another server need not have: no message has come of them, or shows their rows.
+  binlog::GtidSet silent;
+  binlog::GtidSet untouched;  // those of `silent` that changed no captured table, so that no scan can show them
+
+  bool operator==(const LogRecord&) const = default;
+};
+
+// An `offset set` or an `offset skip`.
+struct OffsetMove {
+  base::Instant time;
+  std::string from;
+  std::string to;
+  std::string skipped;  // the transaction; empty for a set
+
+  bool operator==(const OffsetMove&) const = default;
+};
+
+struct StoredFault {
+  base::Instant time;
+  std::string cause;
+  std::string fix;
+  bool holds = false;  // later writes could hide it, so it stops every run until an `offset set`
+
+  bool operator==(const StoredFault&) const = default;
+};
+
 // How far one name has got. Only Progress changes one.
 struct Checkpoint {
   // Every message of every transaction that this covers has been acknowledged.
@@ -104,6 +140,8 @@ struct Checkpoint {
   PartialCounts partial;
   // Rows whose messages are acknowledged, and which may not be marked yet.
   Marks marks;
+  LogRecord log;
+  binlog::EmptyBranches empty_branches;  // they do not hold `resume` back
 
   // Whether ids that are hashed from a row have the config's name in them. False for a name that began in format 1.
   bool named_ids = true;
@@ -112,6 +150,14 @@ struct Checkpoint {
   std::vector<PatternScan> pattern_scans;
   // Transactions that `offset skip` passed over, with the changes of each that had been sent.
   PartialCounts skipped;
+  std::set<std::string> unfollowed;  // those of them whose DDL the stream has yet to follow
+  TableRecords tables;
+
+  // By RuleConfig::fingerprint, the position from which each rule has run unchanged. None until a stream has started in
+  // format 2.
+  std::map<uint64_t, std::string> rule_starts;
+  std::vector<OffsetMove> offset_moves;  // the latest, oldest first
+  std::optional<StoredFault> last_fault;
 
   bool operator==(const Checkpoint&) const = default;
 };

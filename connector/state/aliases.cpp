@@ -1,0 +1,112 @@
+#include "connector/state/aliases.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/letter_case.h"
+
+namespace connector {
+namespace {
+
+using binlog::TableName;
+
+bool follow_column_renames(Aliases& aliases, const std::vector<binlog::ColumnRename>& renames) {
+  bool grown = false;
+  for (auto& [excluded, names] : aliases.columns) {
+    std::vector<Aliases::Column> added;
+    for (const auto& [table, from, to] : renames) {
+      // The table may be a copy of one where the column has that name, as a shadow table is.
+      if (from == excluded || std::ranges::count(names, from, &Aliases::Column::second) > 0)
+        added.emplace_back(table, base::lower_case(to));
+    }
+    for (Aliases::Column& column : added) grown |= names.insert(std::move(column)).second;
+  }
+  return grown;
+}
+
+bool follow_table(Aliases& aliases, const TableName& from, const TableName& to, bool fold_case) {
+  bool grown = false;
+  for (auto& [pattern, names] : aliases.tables) {
+    const bool was_matched = pattern.matches(from, fold_case) || names.contains(from);
+    if (was_matched && !pattern.matches(to, fold_case)) grown |= names.insert(to).second;
+  }
+  for (std::set<Aliases::Column>& names : aliases.columns | std::views::values) {
+    for (auto name = names.lower_bound({from, ""}); name != names.end() && name->first == from; ++name)
+      grown |= names.emplace(to, name->second).second;
+  }
+  return grown;
+}
+
+bool follow_exchange(Aliases& aliases, const std::vector<TableName>& refilled, bool fold_case) {
+  if (refilled.size() != 2) return false;
+  const bool grown = follow_table(aliases, refilled[0], refilled[1], fold_case);
+  return follow_table(aliases, refilled[1], refilled[0], fold_case) || grown;
+}
+
+void follow_back(Aliases& aliases, const binlog::Effect& effect, bool fold_case) {
+  for (const auto& [from, to] : effect.successions | std::views::reverse) {
+    if (from && to) follow_table(aliases, *to, *from, fold_case);
+  }
+  std::vector<binlog::ColumnRename> undone;
+  undone.reserve(effect.renamed_columns.size());
+  for (const auto& [table, from, to] : effect.renamed_columns) undone.push_back({table, base::lower_case(to), from});
+  follow_column_renames(aliases, undone);
+  follow_exchange(aliases, effect.refilled, fold_case);
+}
+
+}  // namespace
+
+void Aliases::track(const Config& config) {
+  Aliases old = std::exchange(*this, {});
+  const auto track_table = [&](const binlog::TablePattern& pattern) {
+    if (std::ranges::count(tables, pattern, &OfTables::pattern) > 0) return;
+    const auto found = std::ranges::find(old.tables, pattern, &OfTables::pattern);
+    tables.push_back(found == old.tables.end() ? OfTables{pattern} : *found);
+  };
+  const auto track_column = [&](const ColumnName& column) {
+    const std::string name = base::lower_case(column.name);
+    columns[name] = old.columns[name];
+  };
+  for (const RuleConfig& rule : config.rules) {
+    // An event hides its columns in every table that it matches.
+    if (rule.is_changes()) std::ranges::for_each(rule.tables.exclude, track_table);
+    for (const ExcludedColumn& excluded : rule.excluded) {
+      if (rule.is_changes()) track_table(excluded.table);
+      track_column(excluded.column);
+    }
+    for (const Include& include : rule.includes) std::ranges::for_each(include.excluded, track_column);
+  }
+}
+
+bool Aliases::follow(const binlog::Effect& effect, bool fold_case) {
+  bool grown = follow_column_renames(*this, effect.renamed_columns);
+  for (const auto& [from, to] : effect.successions) {
+    if (from && to) grown |= follow_table(*this, *from, *to, fold_case);
+  }
+  return follow_exchange(*this, effect.refilled, fold_case) || grown;
+}
+
+void Aliases::trace(const std::vector<binlog::Effect>& effects, bool fold_case) {
+  for (const binlog::Effect& effect : effects | std::views::reverse) follow_back(*this, effect, fold_case);
+  for (const binlog::Effect& effect : effects) follow(effect, fold_case);
+}
+
+bool Aliases::matches(const binlog::TablePattern& pattern, const TableName& table, bool fold_case) const {
+  const auto tracked = std::ranges::find(tables, pattern, &OfTables::pattern);
+  return pattern.matches(table, fold_case) ||
+         (tracked != tables.end() && tracked->names.contains(binlog::stored_name(table, fold_case)));
+}
+
+std::vector<size_t> Aliases::find(const binlog::TableDef& table, const std::string& column) const {
+  std::vector<size_t> found;
+  if (const auto index = table.find(column)) found.push_back(*index);
+  const auto names = columns.find(base::lower_case(column));
+  if (names == columns.end()) return found;
+  for (auto name = names->second.lower_bound({table.name, ""}); name != names->second.end() && name->first == table.name;
+       ++name) {
+    if (const auto index = table.find(name->second)) found.push_back(*index);
+  }
+  return found;
+}
+
+}  // namespace connector

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "binlog/sql/statement.h"
+#include "connector/config/config.h"
+
+namespace connector {
+
+// The other names that the tables and columns of a config's exclusions have had. A name is never taken out again, so
+// one set of aliases hides a column at every place in the log.
+struct Aliases {
+  struct OfTables {
+    binlog::TablePattern pattern;
+    std::set<binlog::TableName> names;
+
+    bool operator==(const OfTables&) const = default;
+  };
+  // A table, and a column's name there in lower case. Any table counts, since it may yet take another's place.
+  using Column = std::pair<binlog::TableName, std::string>;
+
+  std::vector<OfTables> tables;
+  std::map<std::string, std::set<Column>> columns;  // by the excluded name, in lower case
+
+  // Keeps to the exclusions of this config.
+  void track(const Config& config);
+  bool empty() const { return tables.empty() && columns.empty(); }
+
+  // Takes a statement. Returns whether that has added a name.
+  bool follow(const binlog::Effect& effect, bool fold_case);
+  // Takes a stretch of the log in both directions, since a config may have the names of either end.
+  void trace(const std::vector<binlog::Effect>& effects, bool fold_case);
+
+  // Whether a table matches a pattern, or has done so under another name.
+  bool matches(const binlog::TablePattern& pattern, const binlog::TableName& table, bool fold_case) const;
+  // The columns of a table that have had a name, now or at another time.
+  std::vector<size_t> find(const binlog::TableDef& table, const std::string& column) const;
+
+  bool operator==(const Aliases&) const = default;
+};
+
+}  // namespace connector
