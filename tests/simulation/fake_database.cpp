@@ -94,7 +94,10 @@ class FakeDatabase final : public connector::Database {
   std::unique_ptr<binlog::TableReader> new_table_reader() override { return fake_table_reader(link_); }
   std::unique_ptr<connector::DueRows> new_due_rows() override { return fake_due_rows(link_); }
   std::unique_ptr<connector::RowWriter> new_row_writer(const std::stop_token& stop) override {
-    return fake_row_writer(stopped_by(stop));
+    // The writer is whichever server its address leads to now.
+    Link link = stopped_by(stop);
+    link.generation = link.server.generation();
+    return fake_row_writer(link);
   }
 
  private:
