@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <filesystem>
 #include <optional>
@@ -47,6 +48,10 @@ struct Config {
 // The primary, for mark_sent and resend.
 inline const binlog::Endpoint& writer_endpoint(const SourceConfig& source) {
   return source.writer ? *source.writer : source.endpoint;
+}
+
+inline bool has_snapshots(const Config& config) {
+  return std::ranges::any_of(config.rules, [](const RuleConfig& rule) { return rule.snapshot.has_value(); });
 }
 
 // Where large transactions wait.

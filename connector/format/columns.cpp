@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/words.h"
 #include "connector/format/value_json.h"
@@ -17,12 +19,19 @@ size_t find_column(const binlog::TableDef& table, const ColumnName& column) {
                           base::suggest(column.name, names));
 }
 
-std::vector<size_t> excluded_columns(const RuleConfig& rule, const binlog::TableDef& table, bool fold_case) {
+std::vector<size_t> find_excluded(const binlog::TableDef& table, const ColumnName& column, const Aliases& aliases) {
+  std::vector<size_t> found = aliases.find(table, column.name);
+  return found.empty() ? std::vector{find_column(table, column)} : found;
+}
+
+std::vector<size_t> excluded_columns(const RuleConfig& rule, const binlog::TableDef& table, const Aliases& aliases,
+                                     bool fold_case) {
   std::vector<size_t> columns;
   for (const auto& [pattern, column] : rule.excluded) {
-    if (!pattern.matches(table.name, fold_case)) continue;
-    const bool may_be_missing = rule.is_changes() && pattern.has_wildcard();
-    if (!may_be_missing || table.find(column.name)) columns.push_back(find_column(table, column));
+    if (!aliases.matches(pattern, table.name, fold_case)) continue;
+    const bool is_required = pattern.matches(table.name, fold_case) && !(rule.is_changes() && pattern.has_wildcard());
+    std::ranges::copy(is_required ? find_excluded(table, column, aliases) : aliases.find(table, column.name),
+                      std::back_inserter(columns));
   }
   return columns;
 }

@@ -5,15 +5,19 @@
 
 #include "binlog/value/identity.h"
 #include "connector/config/rule_config.h"
+#include "connector/state/aliases.h"
 
 namespace connector {
 
 // Throws ConfigError, with the line and the nearest name, if the table has no such column.
 size_t find_column(const binlog::TableDef& table, const ColumnName& column);
 
-// The columns of `table` that a rule leaves out. One that is missing may have been renamed, and would then be sent:
-// that is a ConfigError, unless a [[changes]] named the table with a *.
-std::vector<size_t> excluded_columns(const RuleConfig& rule, const binlog::TableDef& table, bool fold_case);
+// The columns that an exclusion hides, under any of its names. If there is none, a rename may have gone unseen: that
+// is a ConfigError.
+std::vector<size_t> find_excluded(const binlog::TableDef& table, const ColumnName& column, const Aliases& aliases);
+// The same for all exclusions of a rule. A [[changes]] may miss a column where it does not name the very table.
+std::vector<size_t> excluded_columns(const RuleConfig& rule, const binlog::TableDef& table, const Aliases& aliases,
+                                     bool fold_case);
 
 // Appends what `for_identity` visits, alike for a row from the log and one from a scan.
 void append_identity(std::string& out, const binlog::Row& row, std::string& scratch);

@@ -10,8 +10,8 @@
 namespace connector {
 
 CompiledInclude::CompiledInclude(const Config& config, const RuleConfig& rule, size_t index,
-                                 const binlog::TableDef& parent, std::span<const IncludeSlot> slots, bool fold_case)
-    : include_(&rule.includes[index]), time_zone_(&config.source.time_zone) {
+                                 const binlog::TableDef& parent, std::span<const IncludeSlot> slots, std::shared_ptr<const Aliases> aliases, bool fold_case)
+    : include_(&rule.includes[index]), time_zone_(&config.source.time_zone), aliases_(std::move(aliases)) {
   const auto own =
       std::ranges::find_if(rule.tables.include, [&](const auto& p) { return p.matches(parent.name, fold_case); });
   table_ = own->partner(parent.name, include_->table, fold_case);
@@ -24,8 +24,8 @@ CompiledInclude::CompiledInclude(const Config& config, const RuleConfig& rule, s
 void CompiledInclude::compile(const binlog::TablePtr& table) {
   for (const ColumnPair& pair : include_->match) find_column(*table, pair.theirs);
   std::vector<size_t> excluded;
-  excluded.reserve(include_->excluded.size());
-  for (const ColumnName& column : include_->excluded) excluded.push_back(find_column(*table, column));
+  for (const ColumnName& column : include_->excluded)
+    std::ranges::copy(find_excluded(*table, column, *aliases_), std::back_inserter(excluded));
   const Scope scope{*table, *time_zone_, excluded};
   for (auto& [index, wanted, encoder] : slots_) {
     const RecordField field = wanted.column ? compile_column(*wanted.column, wanted.as_json, scope)

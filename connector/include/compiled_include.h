@@ -6,6 +6,7 @@
 
 #include "connector/config/config.h"
 #include "connector/format/compiled_template.h"
+#include "connector/state/aliases.h"
 
 namespace connector {
 
@@ -26,7 +27,7 @@ class CompiledInclude {
  public:
   // `index` is into `rule.includes`; of `slots`, it keeps those that are this include's. Throws ConfigError.
   CompiledInclude(const Config& config, const RuleConfig& rule, size_t index, const binlog::TableDef& parent,
-                  std::span<const IncludeSlot> slots, bool fold_case);
+                  std::span<const IncludeSlot> slots, std::shared_ptr<const Aliases> aliases, bool fold_case);
 
   const Include& config() const { return *include_; }
   // The included table of this parent.
@@ -49,6 +50,7 @@ class CompiledInclude {
 
   const Include* include_;
   const std::string* time_zone_;
+  std::shared_ptr<const Aliases> aliases_;
   binlog::TableName table_;
   std::vector<size_t> parent_columns_;
   binlog::TablePtr compiled_for_;

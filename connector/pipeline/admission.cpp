@@ -41,7 +41,7 @@ base::Fault fault_of(const Output& output, const Entry& entry, const Outcome& ou
   const base::Fault fault = outcome.has_row
                                 ? cannot_send(rule, output.row_of(outcome, cells),
                                               {why.what(), why.fix().empty() ? remedy(entry, outcome) : why.fix()})
-                                : base::Fault(fmt::format("{}: cannot send the TRUNCATE of {}: {}", rule.origin,
+                                : base::Fault(fmt::format("{}: cannot send the `t` message of {}: {}", rule.origin,
                                                           outcome.rule->table->name.text(), why.what()),
                                               why.fix());
   return is_of_log(entry) ? fault.in_transaction(entry.commit.description()) : fault;

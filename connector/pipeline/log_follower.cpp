@@ -1,35 +1,50 @@
 #include "connector/pipeline/log_follower.h"
 
 namespace connector {
-namespace {
 
-void queue_item(const binlog::StreamItem& item, TransactionSender& sender, Snapshot& snapshot) {
-  sender.begin(item);
-  if (item.transaction == nullptr) return sender.end({});
-  const auto turn = snapshot.hold();
+LogFollower::LogFollower(const Attempt& attempt, const Checkpoint& checkpoint, binlog::TransactionSource& stream,
+                         TableWatch& tables, Snapshot& snapshot)
+    : attempt_(attempt),
+      unfollowed_(checkpoint.unfollowed),
+      stream_(stream),
+      tables_(tables),
+      snapshot_(snapshot),
+      sender_(attempt, checkpoint.partial) {}
+
+void LogFollower::run(const std::optional<StopPosition>& stop, FinishLine& finish) {
+  for (;;) {
+    if (stop && stop->is_reached(stream_.current(), attempt_.scheduler) && finish.stream_has_arrived()) return;
+    const binlog::StreamItem& item = stream_.next();
+    const bool is_beyond = stop && item.transaction != nullptr && stop->lies_before(item.transaction->commit);
+    if (is_beyond && finish.stream_has_arrived()) return;
+    // A run does not end between two parts of a transaction.
+    if (stop) finish.add_job();
+    queue_item(item);
+    if (stop) finish.job_is_done();
+  }
+}
+
+void LogFollower::queue_item(const binlog::StreamItem& item) {
+  sender_.begin(item);
+  if (item.transaction == nullptr) return sender_.end();
+  const auto turn = snapshot_.hold();
   try {
-    if (!item.published) sender.send_changes();
-    sender.end(snapshot.observe(item, sender));
+    queue_transaction(item);
   } catch (const base::Fault& fault) {
     throw fault.in_transaction(item.transaction->commit.description());
   }
 }
 
-}  // namespace
+void LogFollower::queue_transaction(const binlog::StreamItem& item) {
+  const binlog::Transaction& transaction = *item.transaction;
+  if (item.published && (unfollowed_.empty() || !unfollowed_.contains(transaction.commit.name())))
+    return sender_.end(snapshot_.observe(item, nullptr, sender_));
 
-void follow_log(const Attempt& attempt, binlog::TransactionSource& stream, PartialCounts partial, Snapshot& snapshot,
-                const std::optional<StopPosition>& stop, FinishLine& finish) {
-  TransactionSender sender(attempt, std::move(partial));
-  for (;;) {
-    if (stop && stop->is_reached(stream.current(), attempt.scheduler) && finish.stream_has_arrived()) return;
-    const binlog::StreamItem& item = stream.next();
-    const bool is_beyond = stop && item.transaction != nullptr && stop->lies_before(item.transaction->commit);
-    if (is_beyond && finish.stream_has_arrived()) return;
-    // A run does not end between two parts of a transaction.
-    if (stop) finish.add_job();
-    queue_item(item, sender, snapshot);
-    if (stop) finish.job_is_done();
-  }
+  TableNews news = tables_.follow(transaction, item.published);
+  if (news.changes_captures()) stream_.reconsider_tables();
+  if (!item.published) sender_.send_changes(news.emptied);
+  std::vector<ScanUpdate> scan_updates = snapshot_.observe(item, &news, sender_);
+  sender_.end(std::move(scan_updates), std::move(news.update));
 }
 
 }  // namespace connector

@@ -31,6 +31,13 @@ Marks marks_of(const Output& output) {
   return marks;
 }
 
+Progress::Impact impact_of(const Entry& entry) {
+  const auto opens_scan = [](const ScanUpdate& update) { return update.progress && !update.progress->done; };
+  if (entry.outcomes > 0 || (entry.extras && std::ranges::any_of(entry.extras->scan_updates, opens_scan)))
+    return Progress::Impact::messages;
+  return entry.changes_tables ? Progress::Impact::tables : Progress::Impact::none;
+}
+
 // How many entries there are up to the last that changes tables.
 size_t end_of_changes(const PendingBatch& batch) {
   return batch.entries.rend() -
@@ -134,12 +141,15 @@ void Publisher::pass_gate(const PendingBatch& batch) {
 void Publisher::count_as_published(PendingBatch& batch, const Marks& marks) {
   for (Entry& entry : batch.entries) {
     if (entry.kind == Entry::Kind::transaction)
-      progress_.pass_transaction(entry.commit, std::move(entry.oldest_prepare));
+      progress_.pass_transaction(entry.commit, std::move(entry.oldest_prepare), impact_of(entry));
+    if (entry.kind == Entry::Kind::selection) progress_.pass_selection();
     if (entry.kind == Entry::Kind::part) progress_.pass_part(entry.commit, entry.extras->done);
     if (entry.kind == Entry::Kind::gap) progress_.pass_to(entry.commit.start);
     if (!entry.extras) continue;
     progress_.learn(std::move(entry.extras->schema_steps));
     for (const ScanUpdate& update : entry.extras->scan_updates) progress_.update_scan(update);
+    progress_.update_tables(entry.extras->table_update);
+    progress_.pass_branches(entry.extras->decided_branch, std::move(entry.extras->prepared_branch));
   }
   progress_.advance();
   if (marker_ == nullptr) return;

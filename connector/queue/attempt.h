@@ -15,6 +15,7 @@ namespace connector {
 struct Attempt {
   const Config& config;
   const Identities& identities;
+  SharedAliases& aliases;
   Renderer::Options rendering;
   uint32_t source_id = 0;  // the source's server_id
   Sizes sizes;

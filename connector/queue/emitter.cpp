@@ -27,7 +27,7 @@ auto naming_the_row(const Firing& firing, const Work& work) {
 Emitter::Emitter(const Attempt& attempt, Status::Holds holds)
     : attempt_(attempt),
       holds_(holds),
-      renderer_(attempt.config, attempt.identities, attempt.rendering),
+      renderer_(attempt.config, attempt.identities, attempt.aliases, attempt.rendering),
       tables_(attempt.new_table_reader()),
       gate_(attempt.new_source_gate()),
       includes_(attempt.config, attempt.rendering.fold_case, *tables_, attempt.status, holds, attempt.stop) {}

@@ -39,6 +39,10 @@ struct Entry {
     RowCounts done;  // for a part
     std::vector<binlog::SchemaStep> schema_steps;
     std::vector<ScanUpdate> scan_updates;
+    TableUpdate table_update;
+    // As the StreamItem has them.
+    std::string decided_branch;
+    binlog::EmptyBranches prepared_branch;
   };
 
   Kind kind = Kind::transaction;

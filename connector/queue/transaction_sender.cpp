@@ -24,10 +24,10 @@ void TransactionSender::begin(const binlog::StreamItem& item) {
   if (found != partial_at_start_.end()) done_at_start_ = &found->second;
 }
 
-void TransactionSender::send_changes() {
+void TransactionSender::send_changes(std::span<const binlog::TableName> emptied) {
   ASSERT_HOLDS(!item_->published && counters_.empty());
   const binlog::Transaction& transaction = *item_->transaction;
-  if (transaction.rows.empty() && transaction.truncated.empty()) return;
+  if (transaction.rows.empty() && emptied.empty()) return;
   emitter_.start_transaction(*item_);
   walk_.open(transaction);
   plans_.clear();
@@ -49,7 +49,7 @@ void TransactionSender::send_changes() {
     }
   }
   send_held();
-  for (const binlog::TableName& table : transaction.truncated) emitter_.renderer().render_truncate(table);
+  for (const binlog::TableName& table : emptied) emitter_.renderer().render_truncate(table);
 }
 
 void TransactionSender::send_as_scanned(size_t rule, const binlog::TablePtr& table, std::span<const binlog::Row> rows,
@@ -70,7 +70,7 @@ void TransactionSender::send_as_scanned(size_t rule, const binlog::TablePtr& tab
   for (size_t i = 0; i < firings.size(); ++i) render(std::span(firings).subspan(i), counter);
 }
 
-void TransactionSender::end(std::vector<ScanUpdate> scan_updates) {
+void TransactionSender::end(std::vector<ScanUpdate> scan_updates, TableUpdate table_update) {
   Entry entry;
   if (const binlog::Transaction* transaction = item_->transaction) {
     entry.commit = transaction->commit;
@@ -80,8 +80,9 @@ void TransactionSender::end(std::vector<ScanUpdate> scan_updates) {
     entry.kind = Entry::Kind::gap;
     entry.commit.start = item_->here;
   }
-  if (!item_->schema_steps.empty() || !scan_updates.empty()) {
-    entry.extras = std::make_unique<Entry::Extras>(Entry::Extras{{}, item_->schema_steps, std::move(scan_updates)});
+  if (!item_->schema_steps.empty() || !scan_updates.empty() || !table_update.empty() ||
+      !item_->decided_branch.empty() || !item_->prepared_branch.empty()) {
+    entry.extras = std::make_unique<Entry::Extras>(Entry::Extras{{}, item_->schema_steps, std::move(scan_updates), std::move(table_update), item_->decided_branch, item_->prepared_branch});
   }
   emitter_.put(std::move(entry), item_);
 }

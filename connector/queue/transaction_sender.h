@@ -19,13 +19,13 @@ class TransactionSender {
 
   // For each item of the stream: `begin`, then whatever it sends, then `end`. The item is borrowed in between.
   void begin(const binlog::StreamItem& item);
-  // What the rules make of the transaction.
-  void send_changes();
+  // What the rules make of the transaction, and a `t` for each table that it has `emptied`.
+  void send_changes(std::span<const binlog::TableName> emptied);
   // Sends rows that the transaction has left behind as a snapshot would. Their `ordinals` rise from call to call, for
   // one rule and table. `rule` is an index into Config::rules.
   void send_as_scanned(size_t rule, const binlog::TablePtr& table, std::span<const binlog::Row> rows,
                        std::span<const uint64_t> ordinals);
-  void end(std::vector<ScanUpdate> scan_updates);
+  void end(std::vector<ScanUpdate> scan_updates = {}, TableUpdate table_update = {});
 
  private:
   // How many changes of one table are done. What a snapshot sends is counted apart, under a name that no table has.

@@ -6,26 +6,14 @@
 
 #include "base/error.h"
 #include "connector/format/columns.h"
-#include "sinks/topic_name.h"
+#include "connector/rules/change_topic.h"
 
 namespace connector {
-namespace {
-
-// Debezium puts _ for each character that Kafka does not allow. MySQL's names have none that Java counts as two.
-std::string debezium_topic(std::string_view name, const binlog::TableName& table) {
-  std::string topic;
-  for (const char c : fmt::format("{}.{}", name, table.text())) {
-    if ((c & 0xC0) != 0x80) topic += sinks::is_topic_character(c) ? c : '_';
-  }
-  return topic;
-}
-
-}  // namespace
 
 ChangeBuilder::ChangeBuilder(const Config& config, const RuleConfig& rule, const binlog::TableDef& table,
                              std::span<const size_t> excluded)
     : encoder_(config.name, rule.debezium ? ChangeFormat::debezium : ChangeFormat::json, table, excluded),
-      topic_(config.topic_prefix + debezium_topic(config.name, table.name)),
+      topic_(change_topic(config, rule, table.name).name),
       exchange_(config.sink.driver->routes_by_exchange ? rule.exchange.literals.front() : ""),
       rule_hash_(hash_names({table.name.database, table.name.table, "", config.name})),
       excluded_(excluded.begin(), excluded.end()) {
@@ -40,7 +28,7 @@ ChangeBuilder::ChangeBuilder(const Config& config, const RuleConfig& rule, const
 void ChangeBuilder::build(const Occasion& occasion, std::span<const IncludedRows> /*included*/,
                           RenderContext& context) {
   occasion.cause == Cause::log ? build_logged(occasion.change, occasion.ordinal, context)
-                               : build_scanned(occasion.row(), context);
+                               : build_scanned(occasion.row(), occasion.ordinal, context);
 }
 
 void ChangeBuilder::build_logged(const binlog::Change& change, uint64_t ordinal, RenderContext& context) {
@@ -62,20 +50,24 @@ void ChangeBuilder::build_logged(const binlog::Change& change, uint64_t ordinal,
   }
 }
 
-void ChangeBuilder::build_scanned(const binlog::Row& row, RenderContext& context) {
+void ChangeBuilder::build_scanned(const binlog::Row& row, uint64_t cause, RenderContext& context) {
   // Excluded columns stay out of the id too, or they could be found by trying values.
   std::string& content = context.buffers().id;
   content.clear();
   for (size_t column = 0; column < row.table().columns.size(); ++column) {
     if (std::ranges::count(excluded_, column) == 0) append_cell(content, row, column);
   }
-  send({rule_hash_, base::hash_bytes(content), 0, IdPart::scan}, key(row, context.buffers().key),
+  send({rule_hash_, base::hash_bytes(content), cause, IdPart::scan}, key(row, context.buffers().key),
        envelope(ChangeOp::read, {.after = row}, context), {}, context);
 }
 
 void ChangeBuilder::build_truncate(RenderContext& context) {
-  send({rule_hash_, context.transaction_hash(), 0, IdPart::truncate}, {},
-       envelope(ChangeOp::truncate, {.log_offset = context.commit().start.offset}, context), {}, context);
+  const MessageId id(rule_hash_, context.transaction_hash(), 0, IdPart::truncate);
+  context.add({.id = id.text(),
+               .topic = topic_,
+               .exchange = exchange_,
+               .body = envelope(ChangeOp::truncate, {.log_offset = context.commit().start.offset}, context),
+               .to_every_partition = true});
 }
 
 sinks::Payload ChangeBuilder::key(const binlog::Row& row, std::string& buffer) {

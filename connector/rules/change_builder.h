@@ -23,7 +23,7 @@ class ChangeBuilder final : public MessageBuilder {
 
  private:
   void build_logged(const binlog::Change& change, uint64_t ordinal, RenderContext& context);
-  void build_scanned(const binlog::Row& row, RenderContext& context);
+  void build_scanned(const binlog::Row& row, uint64_t cause, RenderContext& context);
   sinks::Payload key(const binlog::Row& row, std::string& buffer);
   sinks::Payload envelope(ChangeOp op, const binlog::Change& change, RenderContext& context);
   void send(const MessageId& id, sinks::Payload key, sinks::Payload body, std::span<const sinks::Header> headers,

@@ -32,21 +32,23 @@ bool has_lost_a_column(const binlog::TableDef& table, const binlog::Schemas& ear
 }
 
 // A misspelt exclusion would send the column that it was meant to hide.
-void validate_exclusion(const ExcludedColumn& excluded, Tables tables, const binlog::Schemas& earlier, bool fold_case) {
+void validate_exclusion(const ExcludedColumn& excluded, Tables tables, const binlog::Schemas& earlier, const Aliases& aliases, bool fold_case) {
   const binlog::TableDef* matched = nullptr;
   std::vector<std::string> having_column;
   for (const binlog::TablePtr& table : tables) {
     const auto schema = earlier.find(table->name);
-    const bool has_column = table->find(excluded.column.name) ||
+    const bool has_column = !aliases.find(*table, excluded.column.name).empty() ||
                             (schema != earlier.end() && schema->second->has_column(excluded.column.name));
-    if (excluded.table.matches(table->name, fold_case)) {
+    if (aliases.matches(excluded.table, table->name, fold_case)) {
       if (has_column) return;
-      matched = table.get();
+      if (excluded.table.matches(table->name, fold_case)) matched = table.get();
     } else if (has_column) {
       having_column.push_back(table->name.text());
     }
   }
   if (matched != nullptr) find_column(*matched, excluded.column);
+  const auto tracked = std::ranges::find(aliases.tables, excluded.table, &Aliases::OfTables::pattern);
+  if (tracked != aliases.tables.end() && !tracked->names.empty()) return;  // it is spelt right, and was renamed
   const std::string problem = fmt::format("{}: `exclude` names a column of {}, which matches no captured table",
                                           excluded.column.origin, excluded.table.text());
   if (const std::string near = base::nearest(excluded.table.text(), having_column); !near.empty()) {
@@ -99,25 +101,30 @@ bool captures_in(const Config& config, std::string_view database, bool fold_case
   });
 }
 
+const RuleConfig* changes_rule_for(const Config& config, const binlog::TableName& table, bool fold_case) {
+  const auto found = std::ranges::find_if(
+      config.rules, [&](const RuleConfig& rule) { return rule.is_changes() && rule.tables.matches(table, fold_case); });
+  return found == config.rules.end() ? nullptr : &*found;
+}
+
 std::vector<CompiledRule> compile_rules(const Config& config, const Identities& identities,
-                                        const binlog::TablePtr& table, bool fold_case,
+const std::shared_ptr<const Aliases>& aliases, const binlog::TablePtr& table, bool fold_case,
                                         std::vector<base::ConfigError>& doubts) {
   std::vector<CompiledRule> rules;
   const RuleConfig* changes = nullptr;
   for (size_t index = 0; index < config.rules.size(); ++index) {
     const RuleConfig& rule = config.rules[index];
     if (!rule.tables.matches(table->name, fold_case)) continue;
-    const std::vector<size_t> excluded = excluded_columns(rule, *table, fold_case);
     auto bound = std::make_shared<const BoundRule>(bind_rule(config, identities, index, table));
     std::unique_ptr<MessageBuilder> builder;
     if (!rule.is_changes()) {
-      builder = std::make_unique<EventBuilder>(config, *bound, excluded, fold_case);
+      builder = std::make_unique<EventBuilder>(config, *bound, aliases, fold_case);
     } else if (const RuleConfig* earlier = std::exchange(changes, &rule)) {
-      throw base::ConfigError(fmt::format("{}: the [[changes]] at {} already sends {}, to the same topic", rule.origin,
+      throw base::ConfigError(fmt::format("{}: the [[changes]] at {} already sends {}", rule.origin,
                                           earlier->origin, table->name.text()),
                               "add the table to the `exclude` of one of them");
     } else {
-      builder = std::make_unique<ChangeBuilder>(config, rule, *table, excluded);
+      builder = std::make_unique<ChangeBuilder>(config, rule, *table, excluded_columns(rule, *table, *aliases, fold_case));
     }
     rules.push_back({std::move(bound), Filter(rule.trigger, *table, doubts), std::move(builder)});
   }
@@ -125,7 +132,8 @@ std::vector<CompiledRule> compile_rules(const Config& config, const Identities& 
 }
 
 void validate_rules(const Config& config, Tables tables, std::span<const binlog::SchemaChange> at_resume,
-                    bool fold_case) {
+                    const Aliases& aliases, bool fold_case) {
+  const auto shared_aliases = std::make_shared<const Aliases>(aliases);
   const Identities identities(config, {}, fold_case);
   binlog::Schemas earlier;
   for (const binlog::SchemaChange& change : at_resume) binlog::apply_change(change, earlier);
@@ -134,14 +142,14 @@ void validate_rules(const Config& config, Tables tables, std::span<const binlog:
   for (const binlog::TablePtr& table : tables) {
     if (has_lost_a_column(*table, earlier)) continue;
     std::vector<base::ConfigError> doubts;
-    for (const CompiledRule& rule : compile_rules(config, identities, table, fold_case, doubts))
+    for (const CompiledRule& rule : compile_rules(config, identities, shared_aliases, table, fold_case, doubts))
       validate_includes(rule, by_name, earlier);
     if (!doubts.empty()) throw base::ConfigError(doubts.front());
   }
   for (const RuleConfig& rule : config.rules) {
     warn_of_idle_patterns(rule, tables, fold_case);
     if (!rule.is_changes()) continue;
-    for (const ExcludedColumn& excluded : rule.excluded) validate_exclusion(excluded, tables, earlier, fold_case);
+    for (const ExcludedColumn& excluded : rule.excluded) validate_exclusion(excluded, tables, earlier, aliases, fold_case);
   }
 }
 

@@ -14,16 +14,19 @@ bool captures(const Config& config, const binlog::TableName& table, bool fold_ca
 // Whether that could be so for some table of a database.
 bool captures_in(const Config& config, std::string_view database, bool fold_case);
 
+// The first [[changes]] that matches a table; null if none does.
+const RuleConfig* changes_rule_for(const Config& config, const binlog::TableName& table, bool fold_case);
+
 // The rules that match a table, in the config's order; they borrow `config`. Throws ConfigError if they do not fit it.
 // What only keeps a rule from firing goes in `doubts`.
 std::vector<CompiledRule> compile_rules(const Config& config, const Identities& identities,
-                                        const binlog::TablePtr& table, bool fold_case,
+                                        const std::shared_ptr<const Aliases>& aliases, const binlog::TablePtr& table, bool fold_case,
                                         std::vector<base::ConfigError>& doubts);
 
 // Holds the rules against the captured tables as they are now. Throws ConfigError, with the line, for a missing
 // column, and warns of a pattern that matches no table. `at_resume` has the tables as they were where reading will
 // start: one that has since lost a column is left to the renderer, as its older rows still need the older rule.
 void validate_rules(const Config& config, std::span<const binlog::TablePtr> tables,
-                    std::span<const binlog::SchemaChange> at_resume, bool fold_case);
+                    std::span<const binlog::SchemaChange> at_resume, const Aliases& aliases, bool fold_case);
 
 }  // namespace connector

@@ -15,7 +15,7 @@ namespace connector {
 // A row that a rule may have something to say of. It borrows the row.
 struct Occasion {
   binlog::Change change;  // a snapshot's or a resend's has only `after`
-  uint64_t ordinal = 0;   // counts the changes to this table in the transaction
+  uint64_t ordinal = 0;   // counts the changes to this table in the transaction; in a snapshot, the scan's cause
   Cause cause = Cause::log;
   const Resend* resend = nullptr;
 

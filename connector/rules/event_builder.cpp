@@ -40,7 +40,7 @@ CompiledTemplate text_template(const Template& text, const Scope& scope, std::st
 
 }  // namespace
 
-EventBuilder::EventBuilder(const Config& config, const BoundRule& bound, std::span<const size_t> excluded,
+EventBuilder::EventBuilder(const Config& config, const BoundRule& bound, const std::shared_ptr<const Aliases>& aliases,
                            bool fold_case)
     : rule_(*bound.config), sink_(*config.sink.driver), prefix_size_(config.topic_prefix.size()) {
   const RuleConfig& rule = rule_;
@@ -49,6 +49,7 @@ EventBuilder::EventBuilder(const Config& config, const BoundRule& bound, std::sp
   rule_hash_ = salted(hash_names({database, name, rule.type.written, rule.topic.written}), bound.salts.twin);
   type_hash_ = salted(salted(hash_names({database, name, rule.type.written}), bound.salts.twin), bound.salts.name);
   std::vector<IncludeSlot> slots;
+  const std::vector<size_t> excluded = excluded_columns(rule, table, *aliases, fold_case);
   const Scope scope{table, config.source.time_zone, excluded, rule.includes, &slots};
   type_ = text_template(rule.type, scope);
   topic_ = text_template(rule.topic, scope, config.topic_prefix);
@@ -64,7 +65,7 @@ EventBuilder::EventBuilder(const Config& config, const BoundRule& bound, std::sp
   id_ = rule.id ? text_template(*rule.id, scope) : outbox_default("id", rule, scope);
   for (const auto& [header, value] : rule.headers) headers_.emplace_back(header, text_template(value, scope));
   for (size_t index = 0; index < rule.includes.size(); ++index)
-    includes_.emplace_back(config, rule, index, table, slots, fold_case);
+    includes_.emplace_back(config, rule, index, table, slots, aliases, fold_case);
   included_texts_.resize(slots.size());
 }
 

@@ -19,9 +19,11 @@ constexpr size_t kSparePlans = 256;
 
 }  // namespace
 
-Renderer::Renderer(const Config& config, const Identities& identities, Options options)
+Renderer::Renderer(const Config& config, const Identities& identities, const SharedAliases& aliases, Options options)
     : config_(config),
       identities_(identities),
+      shared_aliases_(aliases),
+      aliases_(aliases.get()),
       fold_case_(options.fold_case),
       context_(std::move(options.server_uuid), std::move(options.replay)) {}
 
@@ -29,7 +31,7 @@ Renderer::TablePlan& Renderer::plan_for(const binlog::TablePtr& table) {
   if (const auto found = plans_.find(table.get()); found != plans_.end()) return found->second;
   try {
     std::vector<base::ConfigError> doubts;
-    TablePlan plan{table, compile_rules(config_, identities_, table, fold_case_, doubts)};
+    TablePlan plan{table, compile_rules(config_, identities_, aliases_, table, fold_case_, doubts)};
     // As when a replay reads rows from before an ENUM got a label.
     for (const base::ConfigError& doubt : doubts) spdlog::warn("{} in the rows now being read", doubt.what());
     return plans_.emplace(table.get(), std::move(plan)).first->second;
@@ -49,6 +51,10 @@ CompiledRule& Renderer::rule_for(size_t index, const binlog::TablePtr& table) {
 
 // Keeps the plans to about twice the definitions that are still in use, at a constant cost for each new one.
 void Renderer::forget_unused_plans() {
+  if (!shared_aliases_.is_current(aliases_)) {
+    aliases_ = shared_aliases_.get();
+    plans_.clear();
+  }
   if (plans_.size() < 2 * plans_kept_ + kSparePlans) return;
   std::erase_if(plans_, [](const auto& entry) {
     const TablePlan& plan = entry.second;
@@ -90,12 +96,10 @@ Outcome::Kind Renderer::render(CompiledRule& rule, const Occasion& occasion, std
 }
 
 void Renderer::render_truncate(const binlog::TableName& table) {
-  const auto rule = std::ranges::find_if(config_.rules, [&](const RuleConfig& each) {
-    return each.is_changes() && each.tables.matches(table, fold_case_);
-  });
-  if (rule == config_.rules.end()) return;
+  const RuleConfig* rule = changes_rule_for(config_, table, fold_case_);
+  ASSERT_HOLDS(rule != nullptr);
   const auto bound =
-      std::make_shared<const BoundRule>(BoundRule{static_cast<size_t>(rule - config_.rules.begin()), &*rule,
+      std::make_shared<const BoundRule>(BoundRule{static_cast<size_t>(rule - config_.rules.data()), rule,
                                                   std::make_shared<const binlog::TableDef>(binlog::TableDef{table})});
   const size_t earlier = output_->messages.size();
   ChangeBuilder(config_, *rule, *bound->table, {}).build_truncate(context_);

@@ -8,11 +8,12 @@
 
 #include "connector/rules/compiled_rule.h"
 #include "connector/rules/replay_filter.h"
+#include "connector/rules/shared_aliases.h"
 
 namespace connector {
 
 // Turns rows into messages, with one outcome for each row and rule. It does no I/O, and calls nobody back.
-// It borrows `config` and `identities`. One thread.
+// It borrows `config`, `identities` and `aliases`. One thread.
 class Renderer {
  public:
   struct Options {
@@ -27,12 +28,13 @@ class Renderer {
     std::vector<CompiledRule> rules;
   };
 
-  Renderer(const Config& config, const Identities& identities, Options options);
+  Renderer(const Config& config, const Identities& identities, const SharedAliases& aliases, Options options);
 
   // These last until `forget_unused_plans`. They throw Fault if a rule does not fit the table.
   TablePlan& plan_for(const binlog::TablePtr& table);
   // `index` is into Config::rules, and that rule matches the table.
   CompiledRule& rule_for(size_t index, const binlog::TablePtr& table);
+  // Also forgets those that a rename has outdated.
   void forget_unused_plans();
 
   // Starts on the rows of one transaction, or on those that were selected at the time of `commit`; these have no
@@ -41,6 +43,7 @@ class Renderer {
   // Adds the row's messages and its outcome to the output. `included` is as MessageBuilder::build wants it; a rule that
   // does not fire needs none. Throws Fault, naming the rule and the row, if no row like this can be sent.
   Outcome::Kind render(CompiledRule& rule, const Occasion& occasion, std::span<const IncludedRows> included = {});
+  // For a table that a [[changes]] matches.
   void render_truncate(const binlog::TableName& table);
 
  private:
@@ -48,6 +51,8 @@ class Renderer {
 
   const Config& config_;
   const Identities& identities_;
+  const SharedAliases& shared_aliases_;
+  std::shared_ptr<const Aliases> aliases_;  // those of the plans
   bool fold_case_;
   std::unordered_map<const binlog::TableDef*, TablePlan> plans_;
   size_t plans_kept_ = 0;

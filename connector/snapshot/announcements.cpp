@@ -37,7 +37,7 @@ Announcements::Announcements(const Attempt& attempt, const ScanPlan& plan, Parti
 
 void Announcements::observe(const binlog::StreamItem& item, uint64_t number, TransactionSender& sender) {
   const binlog::Transaction& transaction = *item.transaction;
-  settled_.follow_renames(transaction);
+  if (!transaction.ddl.empty()) settled_.follow_renames(transaction.effect);
   std::vector<Watch> watches = watches_for(transaction);
   if (watches.empty()) return;
   walk_.open(transaction);
@@ -70,7 +70,10 @@ std::vector<Announcements::Watch> Announcements::watches_for(const binlog::Trans
     for (size_t index = 0; rule != nullptr && index < tables.size(); ++index) {
       const binlog::TablePtr& table = tables[index].definition;
       // Even a table that is done may yet be renamed to one that is awaited.
-      if (table->key.empty() || !plan_.rule_for(scan, table->name)) continue;
+      const auto has_matched = [&](const Epoch& epoch) {
+        return epoch.tables.matches(table->name, attempt_.rendering.fold_case);
+      };
+      if (table->key.empty() || std::ranges::none_of(plan_.records()[scan].epochs, has_matched)) continue;
       note_table(scan, *table);
       watches.push_back(
           {scan, index, rule->kind, {table, binlog::Row::Origin::log}, {table, binlog::Row::Origin::log}});
@@ -98,7 +101,7 @@ void Announcements::observe_change(Watch& watch, const binlog::StreamItem& item,
   if (after && (fired || was_settled || settles_here)) settled_.settle(watch.scan, after, number);
   if (moves || !after) settled_.vacate(watch.scan, before, number);
 
-  if (!settles_here || fired || was_settled || item.published || plan_.is_done(watch.scan, table->name)) return;
+  if (!settles_here || fired || was_settled || item.published || !plan_.awaits(watch.scan, table->name)) return;
   watch.moved_from.add(before);
   watch.moved_to.add(after);
   watch.ordinals.push_back(walk_.ordinal());

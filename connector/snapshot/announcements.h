@@ -26,6 +26,8 @@ class Announcements {
   // Takes each transaction of the stream, published or not, with a rising `number`. `sender` has begun on the item.
   void observe(const binlog::StreamItem& item, uint64_t number, TransactionSender& sender);
 
+  // Call it when the plan has begun an epoch.
+  void forget_epochs() { compiled_.clear(); }
   // Call it before asking about the rows of a definition.
   void note_table(size_t scan, const binlog::TableDef& table);
   // For a row that was selected after the transaction with that number was readable.

@@ -2,38 +2,24 @@
 
 #include <algorithm>
 
+#include "base/hash.h"
 #include "binlog/scan/table_scan.h"
 
 namespace connector {
-namespace {
 
 using binlog::TableName;
 
-bool is_of_changes(const ScanRecord& record) { return record.rule == RuleConfig::kChangesIdentity; }
-
-Epoch epoch_of(const Config& config, const RuleConfig& rule, binlog::Position from, PartialCounts partial) {
+Epoch ScanPlan::epoch_of(const RuleConfig& rule, binlog::Position from, PartialCounts partial) const {
   Epoch epoch{std::move(from), std::move(partial), rule.trigger, rule.tables};
-  for (const RuleConfig& each : config.rules) {
+  for (const RuleConfig& each : config_.rules) {
     if (each.writes_back()) epoch.marked.push_back(each.tables);
   }
   return epoch;
 }
 
-bool rename_columns(binlog::ScanCursor& cursor, std::span<const binlog::ColumnRename> renames) {
-  bool changed = false;
-  const auto rename = [&](binlog::KeyRange& range) {
-    for (binlog::KeyColumn& column : range.order) {
-      const auto found = std::ranges::find(renames, base::lower_case(column.name), &binlog::ColumnRename::from);
-      if (found != renames.end()) column.name = found->to;
-      changed |= found != renames.end();
-    }
-  };
-  rename(cursor.scanned);
-  std::ranges::for_each(cursor.earlier, rename);
-  return changed;
+uint64_t ScanPlan::cause_of(size_t scan, const std::string& occasion) const {
+  return records_[scan].is_of_changes() ? base::hash_bytes(occasion + '\n' + records_[scan].condition).low : 0;
 }
-
-}  // namespace
 
 ScanPlan::ScanPlan(const Config& config, const Identities& identities, const Checkpoint& stored,
                    std::span<const TableName> tables, bool fold_case, NewTables new_tables)
@@ -43,7 +29,7 @@ ScanPlan::ScanPlan(const Config& config, const Identities& identities, const Che
   // would repeat business messages.
   std::erase_if(records_, [&](const ScanRecord& record) {
     const auto uses = [&](const RuleConfig& rule) { return rule.is_changes() && rule.snapshot == record.condition; };
-    return is_of_changes(record) && std::ranges::none_of(config.rules, uses);
+    return record.is_of_changes() && std::ranges::none_of(config.rules, uses);
   });
   rules_.resize(records_.size());
   for (size_t rule = 0; rule < config.rules.size(); ++rule) {
@@ -51,7 +37,7 @@ ScanPlan::ScanPlan(const Config& config, const Identities& identities, const Che
     const size_t scan = record_for(identities.key(rule), *config.rules[rule].snapshot);
     rules_.resize(records_.size());
     rules_[scan].push_back(rule);
-    plan_rule(rule, scan, identities, tables, new_tables);
+    plan_rule(rule, scan, identities, stored, tables, new_tables);
   }
   tidy_records();
   for (size_t scan = 0; scan < records_.size(); ++scan) extend_epochs(scan, stored);
@@ -81,14 +67,14 @@ void ScanPlan::migrate(const PatternScan& old, const Identities& identities, con
       progress.done |= old.done || table < old.table;
       if (progress.done) progress.cursor = {};
       if (!progress.done && i == 0 && table == old.table) progress.cursor = old.cursor;
-      if (progress.done || rules.empty() || is_of_changes(record) || !record.epochs.empty()) continue;
-      record.epochs.push_back(epoch_of(config_, config_.rules[rules[i]], stored.resume, {}));
+      if (progress.done || rules.empty() || record.is_of_changes() || !record.epochs.empty()) continue;
+      record.epochs.push_back(epoch_of(config_.rules[rules[i]], stored.resume, {}));
       record.epochs.back().announces_moves = false;
     }
   }
 }
 
-void ScanPlan::plan_rule(size_t rule, size_t scan, const Identities& identities, std::span<const TableName> tables,
+void ScanPlan::plan_rule(size_t rule, size_t scan, const Identities& identities, const Checkpoint& stored, std::span<const TableName> tables,
                          NewTables new_tables) {
   const binlog::TableFilter& wanted = config_.rules[rule].tables;
   ScanRecord& record = records_[scan];
@@ -99,6 +85,7 @@ void ScanPlan::plan_rule(size_t rule, size_t scan, const Identities& identities,
              is_done(&other - records_.data(), table);
     });
   };
+  const uint64_t cause = cause_of(scan, stored.published.text());
   std::vector<TableName> turned_up;
   for (const TableName& table : tables) {
     if (!wanted.matches(table, fold_case_) || record.tables.contains(table)) continue;
@@ -106,14 +93,14 @@ void ScanPlan::plan_rule(size_t rule, size_t scan, const Identities& identities,
       if (new_tables == NewTables::scan_unless_created) turned_up.push_back(table);
     } else {
       const bool done = is_done_by_predecessor(table);
-      record.tables[table] = {done};
+      record.tables[table] = {done, {}, stored.tables.filled.contains(table) ? cause : 0};
     }
   }
   // One that is gone may only have been renamed, which the log will show.
   for (const auto& [table, progress] : record.tables) {
-    if (!progress.done && wanted.matches(table, fold_case_)) await({rule, scan, table});
+    if (!progress.done && wanted.matches(table, fold_case_)) await({rule, scan, table}, progress.cause);
   }
-  for (const TableName& table : turned_up) await({rule, scan, table});
+  for (const TableName& table : turned_up) await({rule, scan, table}, cause);
 }
 
 void ScanPlan::tidy_records() {
@@ -123,7 +110,7 @@ void ScanPlan::tidy_records() {
     for (const size_t rule : rules_[scan]) record.reach.push_back(config_.rules[rule].tables);
     std::erase_if(record.tables, [&](const auto& entry) {
       const auto& [table, progress] = entry;
-      return (is_of_changes(record) || progress == TableProgress()) && !rule_for(scan, table);
+      return (record.is_of_changes() || progress == TableProgress()) && !rule_for(scan, table);
     });
   }
 }
@@ -132,17 +119,17 @@ void ScanPlan::extend_epochs(size_t scan, const Checkpoint& stored) {
   std::vector<Epoch>& epochs = records_[scan].epochs;
   const RuleConfig* rule = event_of(scan);
   if (rule == nullptr) return epochs.clear();
-  if (!epochs.empty() && epochs.back() == epoch_of(config_, *rule, epochs.back().from, epochs.back().partial)) return;
-  epochs.push_back(epoch_of(config_, *rule, stored.published, stored.partial));
+  if (!epochs.empty() && epochs.back() == epoch_of(*rule, epochs.back().from, epochs.back().partial)) return;
+  epochs.push_back(epoch_of(*rule, stored.published, stored.partial));
 }
 
-void ScanPlan::await(const Task& task) {
-  if (awaited_.emplace(task.scan, task.table).second) tasks_.push_back(task);
+void ScanPlan::await(const Task& task, uint64_t cause) {
+  if (awaited_.insert_or_assign({task.scan, task.table}, cause).second) tasks_.push_back(task);
 }
 
 bool ScanPlan::has_awaited(size_t scan) const {
   const auto first = awaited_.lower_bound({scan, {}});
-  return first != awaited_.end() && first->first == scan;
+  return first != awaited_.end() && first->first.first == scan;
 }
 
 std::vector<ScanPlan::Task> ScanPlan::certain_tasks() const {
@@ -154,8 +141,15 @@ std::vector<ScanPlan::Task> ScanPlan::certain_tasks() const {
 }
 
 std::optional<ScanPlan::Task> ScanPlan::next_task() {
-  while (!tasks_.empty() && !awaits(tasks_.front().scan, tasks_.front().table)) tasks_.pop_front();
+  const auto is_due = [&](const Task& task) {
+    return awaits(task.scan, task.table) && !parked_.contains({task.scan, task.table});
+  };
+  while (!tasks_.empty() && !is_due(tasks_.front())) tasks_.pop_front();
   return tasks_.empty() ? std::nullopt : std::optional(tasks_.front());
+}
+
+void ScanPlan::unpark() {
+  for (const auto& [scan, table] : std::exchange(parked_, {})) tasks_.push_back({*rule_for(scan, table), scan, table});
 }
 
 bool ScanPlan::is_done(size_t scan, const TableName& table) const {
@@ -175,47 +169,21 @@ std::optional<size_t> ScanPlan::rule_for(size_t scan, const TableName& table) co
 }
 
 const RuleConfig* ScanPlan::event_of(size_t scan) const {
-  return !is_of_changes(records_[scan]) && has_awaited(scan) ? &config_.rules[rules_[scan].front()] : nullptr;
+  return !records_[scan].is_of_changes() && has_awaited(scan) ? &config_.rules[rules_[scan].front()] : nullptr;
 }
 
 ScanUpdate ScanPlan::advance(const Task& task, binlog::ScanCursor cursor) {
-  ScanUpdate update{task.scan, task.table, TableProgress{false, std::move(cursor)}};
+  ScanUpdate update{task.scan, task.table, TableProgress{false, std::move(cursor), cause(task)}};
   update.apply_to(records_[task.scan]);
   return update;
 }
 
 ScanUpdate ScanPlan::settle(size_t scan, const TableName& table, std::optional<TableProgress> progress) {
   awaited_.erase({scan, table});
+  parked_.erase({scan, table});
   ScanUpdate update{scan, table, std::move(progress), !has_awaited(scan)};
   update.apply_to(records_[scan]);
   return update;
-}
-
-std::vector<ScanUpdate> ScanPlan::follow(const binlog::Transaction& transaction) {
-  std::vector<ScanUpdate> updates;
-  for (size_t scan = 0; scan < records_.size(); ++scan) {
-    if (!transaction.renamed_columns.empty()) {
-      const TableName& table = transaction.renamed_columns.front().table;
-      binlog::ScanCursor renamed = cursor(scan, table);
-      if (rename_columns(renamed, transaction.renamed_columns)) updates.push_back(advance({0, scan, table}, renamed));
-    }
-    for (const binlog::Succession& succession : transaction.successions) follow(scan, succession, updates);
-  }
-  return updates;
-}
-
-void ScanPlan::follow(size_t scan, const binlog::Succession& succession, std::vector<ScanUpdate>& updates) {
-  const auto& [from, to] = succession;
-  if (!to) {
-    if (is_done(scan, *from)) updates.push_back(settle(scan, *from, std::nullopt));
-    return;
-  }
-  const std::optional<size_t> rule = rule_for(scan, *to);
-  if (!rule || records_[scan].tables.contains(*to)) return;
-  if (!from || !awaits(scan, *from)) return updates.push_back(settle(scan, *to, TableProgress{.done = true}));
-  await({*rule, scan, *to});
-  updates.push_back(advance({*rule, scan, *to}, cursor(scan, *from)));
-  updates.push_back(settle(scan, *from, std::nullopt));
 }
 
 std::vector<base::Fault> scan_problems(const ScanPlan& plan, std::span<const binlog::TablePtr> tables) {

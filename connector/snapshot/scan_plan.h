@@ -2,12 +2,14 @@
 
 #include <deque>
 #include <optional>
+#include <map>
 #include <set>
 #include <span>
 #include <vector>
 
 #include "binlog/stream/transaction.h"
 #include "connector/state/identities.h"
+#include "connector/tables/turnover.h"
 
 namespace connector {
 
@@ -33,9 +35,12 @@ class ScanPlan {
   const std::vector<ScanRecord>& records() const { return records_; }
   // Those that are certain to be scanned.
   std::vector<Task> certain_tasks() const;
-  // The first that is awaited; empty once none is.
+  // The first that is awaited and not parked; empty once none is.
   std::optional<Task> next_task();
   bool awaits(size_t scan, const binlog::TableName& table) const { return awaited_.contains({scan, table}); }
+  bool awaits_any() const { return !awaited_.empty(); }
+  // That of an awaited table, as in TableProgress.
+  uint64_t cause(const Task& task) const { return awaited_.at({task.scan, task.table}); }
   bool is_done(size_t scan, const binlog::TableName& table) const;
   binlog::ScanCursor cursor(size_t scan, const binlog::TableName& table) const;
   // The rule that a record's scan of a table is for, if the config has one.
@@ -47,28 +52,50 @@ class ScanPlan {
   ScanUpdate finish(const Task& task) { return settle(task.scan, task.table, TableProgress{.done = true}); }
   // For a table that is gone.
   ScanUpdate abandon(const Task& task) { return settle(task.scan, task.table, std::nullopt); }
+  // For a table that is hidden. It stays awaited, and is tried again after `unpark`.
+  void park(const Task& task) { parked_.emplace(task.scan, task.table); }
+
+  // The calls below add to `updates`. `at` is where the stream stands, so that an event's new scan begins there.
+
   // Takes the DDL of a transaction that is not yet published.
-  std::vector<ScanUpdate> follow(const binlog::Transaction& transaction);
+  void follow(const binlog::Transaction& transaction, std::span<const Turnover> turnovers, const binlog::Position& at,
+              std::vector<ScanUpdate>& updates);
+  // Takes tables that are known to exist, and awaits those that have no record.
+  void notice(std::span<const binlog::TableName> tables, const binlog::Position& at, std::vector<ScanUpdate>& updates);
+  // Tries the parked tables again.
+  void unpark();
 
  private:
+  Epoch epoch_of(const RuleConfig& rule, binlog::Position from, PartialCounts partial) const;
+  // `occasion` is a transaction or a position.
+  uint64_t cause_of(size_t scan, const std::string& occasion) const;
   size_t record_for(const std::string& key, const std::string& condition);
   void migrate(const PatternScan& old, const Identities& identities, const Checkpoint& stored,
                std::span<const binlog::TableName> tables);
-  void plan_rule(size_t rule, size_t scan, const Identities& identities, std::span<const binlog::TableName> tables,
+  void plan_rule(size_t rule, size_t scan, const Identities& identities, const Checkpoint& stored, std::span<const binlog::TableName> tables,
                  NewTables new_tables);
   void tidy_records();
   void extend_epochs(size_t scan, const Checkpoint& stored);
-  void await(const Task& task);
+  void await(const Task& task, uint64_t cause);
   bool has_awaited(size_t scan) const;
   ScanUpdate settle(size_t scan, const binlog::TableName& table, std::optional<TableProgress> progress);
-  void follow(size_t scan, const binlog::Succession& succession, std::vector<ScanUpdate>& updates);
+  // Empty for a table that has no record, and is not awaited.
+  std::optional<TableProgress> progress_of(size_t scan, const binlog::TableName& table) const;
+  void replace(size_t scan, const binlog::TableName& table, const std::optional<TableProgress>& progress,
+               std::vector<ScanUpdate>& updates);
+  void follow_for_changes(size_t scan, const binlog::Transaction& transaction, std::span<const Turnover> turnovers,
+                          std::vector<ScanUpdate>& updates);
+  void follow_for_event(size_t scan, std::span<const Turnover> turnovers, std::vector<ScanUpdate>& updates);
+  void follow_dropped_database(size_t scan, const std::string& database, std::vector<ScanUpdate>& updates);
+  void fit_epochs(size_t scan, const binlog::Position& at, std::vector<ScanUpdate>& updates);
 
   const Config& config_;
   bool fold_case_;
   std::vector<ScanRecord> records_;
   std::vector<std::vector<size_t>> rules_;  // by record
   std::deque<Task> tasks_;
-  std::set<std::pair<size_t, binlog::TableName>> awaited_;
+  std::map<std::pair<size_t, binlog::TableName>, uint64_t> awaited_;  // each with its cause
+  std::set<std::pair<size_t, binlog::TableName>> parked_;
 };
 
 // Each table of the plan that cannot be scanned.

@@ -5,6 +5,7 @@
 
 #include "binlog/value/identity.h"
 #include "connector/format/value_json.h"
+#include "connector/tables/turnover.h"
 
 namespace connector {
 
@@ -15,8 +16,8 @@ void SettledRows::note_key(size_t scan, const binlog::TableName& name, const std
   table.resolved_for = nullptr;
 }
 
-void SettledRows::follow_renames(const binlog::Transaction& transaction) {
-  const std::vector<binlog::ColumnRename>& renames = transaction.renamed_columns;
+void SettledRows::follow_renames(const binlog::Effect& effect) {
+  const std::vector<binlog::ColumnRename>& renames = effect.renamed_columns;
   if (const auto renamed = renames.empty() ? tables_.end() : tables_.find(renames.front().table);
       renamed != tables_.end()) {
     for (auto& [scan, table] : renamed->second) {
@@ -28,10 +29,17 @@ void SettledRows::follow_renames(const binlog::Transaction& transaction) {
       }
     }
   }
-  // The old name keeps its rows too, for an online schema change that puts a copy of the table there.
-  for (const auto& [from, to] : transaction.successions) {
-    if (from && to && tables_.contains(*from)) tables_[*to] = tables_.at(*from);
+  // A name keeps its rows for a copy of the table that is swapped in, as its scan's record does.
+  std::map<binlog::TableName, std::map<size_t, Table>> moved;
+  for (const Turnover& turnover : turnovers_of(effect)) {
+    const auto from = turnover.came_from ? tables_.find(*turnover.came_from) : tables_.end();
+    if (from != tables_.end()) moved[turnover.name] = from->second;
+    if (!turnover.came_from && !turnover.went_to) tables_.erase(turnover.name);
   }
+  for (auto& [name, scans] : moved) tables_[name] = std::move(scans);
+  std::erase_if(tables_, [&](const auto& entry) {
+    return std::ranges::count(effect.dropped_databases, entry.first.database) > 0;
+  });
 }
 
 bool SettledRows::is_move(size_t scan, const binlog::Row& before, const binlog::Row& after) {

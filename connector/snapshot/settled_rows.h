@@ -19,7 +19,7 @@ class SettledRows {
 
   // Call these before the rows of a table are asked about or changed.
   void note_key(size_t scan, const binlog::TableName& table, const std::vector<std::string>& columns);
-  void follow_renames(const binlog::Transaction& transaction);
+  void follow_renames(const binlog::Effect& effect);
 
   // Whether an update gives a row another key, under any choice of key that the table has had.
   bool is_move(size_t scan, const binlog::Row& before, const binlog::Row& after);

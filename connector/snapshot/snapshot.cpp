@@ -17,34 +17,72 @@ using namespace std::chrono_literals;
 constexpr auto kPauseAfterLock = 500ms;
 constexpr size_t kMostDdl = 1000;
 
-}  // namespace
-
-Snapshot::Snapshot(const Attempt& attempt, ScanPlan plan, binlog::Position start, PartialCounts skipped)
-    : attempt_(attempt),
-      turn_(attempt.scheduler),
-      scanning_(plan.next_task().has_value()),
-      plan_(std::move(plan)),
-      announcements_(attempt, plan_, std::move(skipped)),
-      position_(std::move(start)),
-      changed_(spill_directory(attempt.config)),
-      emitter_(attempt, Status::Holds::aside),
-      tables_(attempt.new_table_reader()),
-      gate_(attempt.new_source_gate()) {}
-
-std::unique_lock<base::FairLock> Snapshot::hold() {
-  return scanning_ ? std::unique_lock(turn_) : std::unique_lock<base::FairLock>();
+// The server logs these in its own spelling, or as they were typed.
+bool may_grant(std::string_view ddl) {
+  const std::string start = base::lower_case(ddl.substr(0, 16));
+  return start.starts_with("grant") || start.starts_with("set default role") || start.starts_with("alter user");
 }
 
-std::vector<ScanUpdate> Snapshot::observe(const binlog::StreamItem& item, TransactionSender& sender) {
+}  // namespace
+
+Snapshot::Snapshot(const Attempt& attempt, ScanPlan plan, const binlog::Position& start, PartialCounts skipped,
+                   const TableWatch& watch, FinishLine& finish)
+    : attempt_(attempt),
+      turn_(attempt.scheduler),
+      is_enabled_(has_snapshots(attempt.config)),
+      skipped_(std::move(skipped)),
+      watch_(watch),
+      finish_(finish),
+      woken_(attempt.scheduler.make_condition()),
+      plan_(std::move(plan)),
+      changed_(spill_directory(attempt.config)),
+      emitter_(attempt, Status::Holds::aside) {
+  if (plan_.awaits_any()) wake(start);
+}
+
+std::unique_lock<base::FairLock> Snapshot::hold() {
+  return is_enabled_ ? std::unique_lock(turn_) : std::unique_lock<base::FairLock>();
+}
+
+std::vector<ScanUpdate> Snapshot::observe(const binlog::StreamItem& item, const TableNews* news,
+                                          TransactionSender& sender) {
   const binlog::Transaction& transaction = *item.transaction;
-  if (scanning_) {
-    position_.advance(transaction.commit);
-    announcements_.observe(item, ++observed_, sender);
-    if (low_watermark_) note_changed_rows(transaction);
-    if (low_watermark_ && !transaction.ddl.empty()) ddl_.push_back(base::lower_case(transaction.ddl));
-    if (ddl_.size() > kMostDdl) low_watermark_.reset();
+  std::vector<ScanUpdate> updates;
+  if (news != nullptr) {
+    if (!transaction.ddl.empty()) plan_.follow(transaction, news->turnovers, item.before, updates);
+    if (!news->noticed.empty()) plan_.notice(news->noticed, item.before, updates);
+    has_new_grants_ |= is_enabled_ && !transaction.ddl.empty() && may_grant(transaction.ddl);
+    if (!updates.empty() || has_new_grants_) take_up(updates, item.before);
   }
-  return item.published || transaction.ddl.empty() ? std::vector<ScanUpdate>() : plan_.follow(transaction);
+  if (!announcements_) return updates;
+
+  position_.advance(transaction.commit);
+  announcements_->observe(item, ++observed_, sender);
+  if (low_watermark_) note_changed_rows(transaction);
+  if (low_watermark_ && !transaction.ddl.empty()) ddl_.push_back(base::lower_case(transaction.ddl));
+  if (ddl_.size() > kMostDdl) low_watermark_.reset();
+  return updates;
+}
+
+void Snapshot::take_up(std::span<const ScanUpdate> updates, const binlog::Position& at) {
+  if (has_new_grants_ || plan_.awaits_any()) wake(at);
+  for (const ScanUpdate& update : updates) {
+    if (update.first_epoch) announcements_->forget_epochs();
+    // The rows that the stream has changed are known only for tables that were awaited all along.
+    if (plan_.awaits(update.scan, update.table)) low_watermark_.reset();
+  }
+}
+
+void Snapshot::wake(const binlog::Position& at) {
+  if (!announcements_) {
+    announcements_.emplace(attempt_, plan_, skipped_);
+    position_ = at;
+  }
+  if (is_busy_) return;
+  finish_.add_job();
+  const std::scoped_lock lock(mutex_);
+  is_busy_ = true;
+  woken_->notify_all();
 }
 
 void Snapshot::note_changed_rows(const binlog::Transaction& transaction) {
@@ -83,19 +121,62 @@ bool Snapshot::is_altered(const binlog::TableName& table) const {
 }
 
 void Snapshot::run() {
-  catch_up(log_end());
-  while (const std::optional<Task> task = next_task()) scan(*task);
-  attempt_.status.update([](StatusReport& report) { report.task = {}; });
-  attempt_.status.flowing(Status::Part::snapshot);
-  tables_.reset();
-  gate_.reset();
+  for (;;) {
+    std::unique_lock lock(mutex_);
+    woken_->wait(lock, attempt_.stop, [&] { return is_busy_; });
+    lock.unlock();
+    tables_ = attempt_.new_table_reader();
+    gate_ = attempt_.new_source_gate();
+    catch_up(log_end());
+    while (work()) continue;
+    tables_.reset();
+    gate_.reset();
+  }
 }
 
-std::optional<Snapshot::Task> Snapshot::next_task() {
+// Returns false once there is nothing to do.
+bool Snapshot::work() {
+  std::unique_lock turn(turn_);
+  const bool has_new_grants = std::exchange(has_new_grants_, false);
+  const std::optional<Task> task = plan_.next_task();
+  if (!task && !has_new_grants) return rest(), false;
+  turn.unlock();
+  has_new_grants ? look_for_tables() : scan(*task);
+  return true;
+}
+
+void Snapshot::rest() {
+  low_watermark_.reset();
+  changed_.clear();
+  ddl_.clear();
+  if (!plan_.awaits_any()) announcements_.reset();
+  attempt_.status.update([](StatusReport& report) { report.task = {}; });
+  attempt_.status.flowing(Status::Part::snapshot);
+  {
+    const std::scoped_lock lock(mutex_);
+    is_busy_ = false;
+  }
+  finish_.job_is_done();
+}
+
+void Snapshot::look_for_tables() {
+  take_low_watermark();
+  // A global privilege holds only for new sessions.
+  tables_ = attempt_.new_table_reader();
+  std::vector<binlog::TableName> tables;
+  {
+    const auto waiting = attempt_.status.blocked("the source to list its tables", Status::Holds::aside);
+    tables = tables_->list_tables();
+  }
+  // Those that were created in the log need no scan.
+  catch_up(log_end());
+
   const std::scoped_lock turn(turn_);
-  std::optional<Task> task = plan_.next_task();
-  if (!task) scanning_ = false;
-  return task;
+  plan_.unpark();
+  std::vector<ScanUpdate> updates;
+  plan_.notice(tables, position_, updates);
+  take_up(updates, position_);
+  if (!updates.empty()) emitter_.put_selection(std::move(updates));
 }
 
 // Returns, with the task done or not, whenever the plan has to be asked again.
@@ -109,7 +190,9 @@ void Snapshot::scan(const Task& task) {
     if (!rule.is_changes()) throw lost_place(rule, task.table, lost);
     // A row that [[changes]] sends twice does no harm.
     const std::scoped_lock turn(turn_);
-    return emitter_.put_selection({plan_.advance(task, {})});
+    if (!is_altered(task.table) && plan_.awaits(task.scan, task.table))
+      emitter_.put_selection({plan_.advance(task, {})});
+    return;
   } catch (const binlog::SqlError& error) {
     if (!error.contended() && is_explained_by_ddl(task)) return;
     if (!error.contended()) {
@@ -124,14 +207,15 @@ void Snapshot::scan(const Task& task) {
 
 void Snapshot::scan_from_cursor(const Task& task) {
   const binlog::TablePtr table = open_table(task);
-  if (!table || table->key.empty()) {
+  if (!table) return leave_table(task);
+  if (table->key.empty()) {
     if (is_explained_by_ddl(task)) return;
-    if (table) throw binlog::keyless_fault(task.table);
-    const std::scoped_lock turn(turn_);
-    return emitter_.put_selection({plan_.abandon(task)});
+    throw binlog::keyless_fault(task.table);
   }
   std::unique_lock turn(turn_);
+  if (!plan_.awaits(task.scan, task.table)) return;
   const binlog::ScanCursor cursor = plan_.cursor(task.scan, task.table);
+  const uint64_t cause = plan_.cause(task);
   turn.unlock();
 
   ChunkReader reader(attempt_, *tables_, table, *attempt_.config.rules[task.rule].snapshot, cursor);
@@ -140,7 +224,7 @@ void Snapshot::scan_from_cursor(const Task& task) {
     const ChunkReader::Read read = reader.next(more);
     attempt_.status.flowing(Status::Part::snapshot);
     catch_up(read.high_watermark);
-    if (!send(task, read)) return;
+    if (!send(task, cause, read)) return;
     base::pass_step("chunk-queued");
     rows_read_ += read.chunk.rows.size();
     attempt_.status.update(
@@ -149,6 +233,29 @@ void Snapshot::scan_from_cursor(const Task& task) {
     spdlog::info("scanned {}: {} rows", task.table.text(), rows_read_);
     return begun_.reset();
   }
+}
+
+// For a table that the source does not describe.
+void Snapshot::leave_table(const Task& task) {
+  bool is_hidden = false;
+  {
+    const auto waiting = attempt_.status.blocked("the source to describe " + task.table.text(), Status::Holds::aside);
+    is_hidden = tables_->is_hidden(task.table);
+  }
+  catch_up(log_end());
+  const std::scoped_lock turn(turn_);
+  if (is_altered(task.table) || has_new_grants_ || !plan_.awaits(task.scan, task.table)) return;
+
+  const RuleConfig& rule = attempt_.config.rules[task.rule];
+  if (const binlog::TableName* name = rule.is_changes() ? nullptr : watch_.name_since_departure(task.table)) {
+    throw base::Fault(fmt::format("{}: {} was renamed to {} before its snapshot had ended", rule.origin,
+                                  task.table.text(), name->text()),
+                      fmt::format("add {} to the rule's `table`, or remove `snapshot`", name->text()));
+  }
+  if (!is_hidden) return emitter_.put_selection({plan_.abandon(task)});
+  spdlog::warn("{}: the snapshot of {} waits for this account to be granted SELECT on it", rule.origin,
+               task.table.text());
+  plan_.park(task);
 }
 
 binlog::TablePtr Snapshot::open_table(const Task& task) {
@@ -200,11 +307,11 @@ void Snapshot::catch_up(const binlog::FilePosition& place) {
 bool Snapshot::is_explained_by_ddl(const Task& task) {
   catch_up(log_end());
   const std::scoped_lock turn(turn_);
-  return is_altered(task.table);
+  return is_altered(task.table) || !plan_.awaits(task.scan, task.table);
 }
 
 // A few rows at a time, so that the stream gets its turns. Returns false if the rest of the chunk is out of date.
-bool Snapshot::send(const Task& task, const ChunkReader::Read& read) {
+bool Snapshot::send(const Task& task, uint64_t cause, const ChunkReader::Read& read) {
   const auto& [rows, end, more] = read.chunk;
   emitter_.start_selection(read.high_watermark);
   CompiledRule& rule = emitter_.renderer().rule_for(task.rule, rows.table());
@@ -214,17 +321,17 @@ bool Snapshot::send(const Task& task, const ChunkReader::Read& read) {
   do {
     firings.clear();
     for (size_t i = next; i < std::min(rows.size(), next + SourceRows::kMostParents); ++i) {
-      firings.push_back({&rule, {{.after = rows[i]}, 0, Cause::snapshot}});
+      firings.push_back({&rule, {{.after = rows[i]}, cause, Cause::snapshot}});
     }
     emitter_.prefetch(firings);
 
     const std::scoped_lock turn(turn_);
     if (is_altered(task.table) || !plan_.awaits(task.scan, task.table)) return false;
-    if (is_event) announcements_.note_table(task.scan, *rows.table());
+    if (is_event) announcements_->note_table(task.scan, *rows.table());
     for (const Firing& firing : firings) {
       if (emitter_.has_part() || !emitter_.is_at_hand(firing)) break;
       const binlog::Row row = rows[next++];
-      const bool is_left_out = is_event ? announcements_.excludes(task.scan, row, *low_watermark_)
+      const bool is_left_out = is_event ? announcements_->excludes(task.scan, row, *low_watermark_)
                                         : changed_rows_ > 0 && changed_.find(hash_of(row));
       if (!is_left_out) emitter_.render({&firing, 1});
     }

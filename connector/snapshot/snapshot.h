@@ -1,14 +1,16 @@
 #pragma once
 
-#include <atomic>
+#include <mutex>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/fair_lock.h"
+#include "connector/queue/finish_line.h"
 #include "connector/snapshot/announcements.h"
 #include "connector/snapshot/chunk_reader.h"
+#include "connector/tables/table_watch.h"
 
 namespace connector {
 
@@ -26,31 +28,38 @@ namespace connector {
 // is the log's end after each SELECT. The low one serves for many chunks, since a replica can be slow to confirm it.
 // An event's stream does not tell of every change, so Announcements decides which of its rows are left out.
 //
-// `run` has a thread of its own, and the stream's thread calls the rest. It borrows `attempt`.
+// `run` has a thread of its own, and the stream's thread calls the rest. It borrows `attempt`, `finish`, and
+// `watch`, which the stream changes only under `hold`.
 class Snapshot {
  public:
   // `start` is where the stream starts, and `skipped` is the checkpoint's.
-  Snapshot(const Attempt& attempt, ScanPlan plan, binlog::Position start, PartialCounts skipped);
+  Snapshot(const Attempt& attempt, ScanPlan plan, const binlog::Position& start, PartialCounts skipped, const TableWatch& watch, FinishLine& finish);
 
-  // Whether `run` has anything to do.
-  bool is_scanning() const { return scanning_; }
-  // Scans all the tables. Throws Outage or Fault.
-  void run();
+  // Whether a rule has a snapshot, so that `run` is needed.
+  bool is_enabled() const { return is_enabled_; }
+  // Scans each table that is awaited, now or later. It ends only by throwing Outage or Fault.
+  [[noreturn]] void run();
 
   // Keeps the snapshot from queueing rows while the result lives. The stream holds it from before the first message of
   // a transaction until after its last entry.
   std::unique_lock<base::FairLock> hold();
-  // Takes each transaction, under `hold`. Returns what belongs in the transaction's entry.
-  std::vector<ScanUpdate> observe(const binlog::StreamItem& item, TransactionSender& sender);
+  // Takes each transaction, under `hold`. `news` is null for one that an earlier stream has followed.
+  // Returns what belongs in the transaction's entry.
+  std::vector<ScanUpdate> observe(const binlog::StreamItem& item, const TableNews* news, TransactionSender& sender);
 
  private:
   using Task = ScanPlan::Task;
 
+  void take_up(std::span<const ScanUpdate> updates, const binlog::Position& at);
+  void wake(const binlog::Position& at);
   void note_changed_rows(const binlog::Transaction& transaction);
   base::Hash hash_of(const binlog::Row& row);
   bool is_altered(const binlog::TableName& table) const;
 
-  std::optional<Task> next_task();
+  bool work();
+  void rest();
+  void look_for_tables();
+  void leave_table(const Task& task);
   void scan(const Task& task);
   void scan_from_cursor(const Task& task);
   binlog::TablePtr open_table(const Task& task);
@@ -59,15 +68,23 @@ class Snapshot {
   binlog::FilePosition log_end();
   void catch_up(const binlog::FilePosition& place);
   bool is_explained_by_ddl(const Task& task);
-  bool send(const Task& task, const ChunkReader::Read& read);
+  bool send(const Task& task, uint64_t cause, const ChunkReader::Read& read);
 
   const Attempt& attempt_;
   base::FairLock turn_;
-  std::atomic<bool> scanning_;
+  const bool is_enabled_;
+  const PartialCounts skipped_;
+  const TableWatch& watch_;
+  FinishLine& finish_;
+  std::mutex mutex_;
+  std::unique_ptr<base::Condition> woken_;
+  bool is_busy_ = false;  // it changes under both `turn_` and `mutex_`
 
-  // Under `turn_` while `scanning_`, and afterwards the stream's alone.
+  // Under `turn_`.
   ScanPlan plan_;
-  Announcements announcements_;
+  bool has_new_grants_ = false;
+  // The rest is kept up only while there are announcements: while the thread is busy, or a table is parked.
+  std::optional<Announcements> announcements_;
   binlog::Position position_;  // after the last transaction that was observed
   uint64_t observed_ = 0;      // how many were
   std::optional<uint64_t> low_watermark_;

@@ -69,6 +69,7 @@ struct ScanRecord {
   std::map<binlog::TableName, TableProgress> tables;
   std::vector<Epoch> epochs;  // only while an event has tables to scan; oldest first
 
+  bool is_of_changes() const { return rule == RuleConfig::kChangesIdentity; }
   bool operator==(const ScanRecord&) const = default;
 };
 

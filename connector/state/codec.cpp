@@ -6,40 +6,13 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
-#include "binlog/schema/stored_number.h"
 #include "binlog/sql/literal.h"
+#include "connector/state/record_codec.h"
 
 namespace connector {
 namespace {
 
-using nlohmann::json;
-
-[[noreturn]] void damaged(std::string_view detail) {
-  throw base::Fault(fmt::format("the stored checkpoint is damaged: {}", detail),
-                    "choose a new `name`, and set `start` to where publishing should go on");
-}
-
-template <class T>
-T read_number(const json& in) {
-  const std::optional<T> number = binlog::stored_number<T>(in);
-  if (!number) damaged("a number is out of its range");
-  return *number;
-}
-
-const json::array_t& items(const json& list) { return list.get_ref<const json::array_t&>(); }
-
-json write_all(const auto& values, const auto& write) {
-  json list = json::array();
-  for (const auto& value : values) list.push_back(write(value));
-  return list;
-}
-
-template <typename T>
-std::vector<T> read_all(const json& list, T (*read)(const json&)) {
-  std::vector<T> values;
-  for (const json& item : items(list)) values.push_back(read(item));
-  return values;
-}
+using namespace stored;
 
 binlog::Position read_position(const json& in, const char* key) {
   auto position = binlog::Position::parse(in.at("server_uuid"), in.at(key).get<std::string>());
@@ -47,7 +20,6 @@ binlog::Position read_position(const json& in, const char* key) {
   return *position;
 }
 
-binlog::TableName read_table(const json& in) { return {in.at("database"), in.at("table")}; }
 
 json write_counts(const PartialCounts& partial) {
   json parts = json::array();
@@ -69,9 +41,6 @@ PartialCounts read_counts(const json& parts) {
   }
   return partial;
 }
-
-json write_pattern(const binlog::TablePattern& pattern) { return json::array({pattern.database, pattern.table}); }
-binlog::TablePattern read_pattern(const json& in) { return {in.at(0), in.at(1)}; }
 
 json write_filter(const binlog::TableFilter& filter) {
   return {{"include", write_all(filter.include, write_pattern)}, {"exclude", write_all(filter.exclude, write_pattern)}};
@@ -157,6 +126,16 @@ binlog::ScanCursor read_cursor(const json& in) {
           read_all(in.value("earlier", json::array()), read_range)};
 }
 
+json write_progress(const binlog::TableName& table, const TableProgress& progress) {
+  json out = write_cursor(table, progress.cursor);
+  out.update({{"done", progress.done}, {"cause", progress.cause}});
+  return out;
+}
+
+TableProgress read_progress(const json& in) {
+  return {in.at("done"), read_cursor(in), read_number<uint64_t>(in.at("cause"))};
+}
+
 json write_epoch(const Epoch& epoch) {
   return {{"server_uuid", epoch.from.server_uuid()}, {"from", epoch.from.text()},
           {"partial", write_counts(epoch.partial)},  {"trigger", write_trigger(epoch.trigger)},
@@ -178,10 +157,10 @@ json write_scan(const ScanRecord& scan) {
            {"waiting", json::object()},
            {"begun", json::array()}};
   for (const auto& [table, progress] : scan.tables) {
-    if (progress.cursor == binlog::ScanCursor()) {
+    if (progress.cursor == binlog::ScanCursor() && progress.cause == 0) {
       out[progress.done ? "done" : "waiting"][table.database].push_back(table.table);
     } else {
-      out["begun"].push_back(write_cursor(table, progress.cursor));
+      out["begun"].push_back(write_progress(table, progress));
     }
   }
   return out;
@@ -194,7 +173,7 @@ ScanRecord read_scan(const json& in) {
       for (const json& table : items(tables)) scan.tables[{database, table}] = {done};
     }
   }
-  for (const json& at : items(in.at("begun"))) scan.tables[read_table(at)] = {false, read_cursor(at)};
+  for (const json& at : items(in.at("begun"))) scan.tables[read_table(at)] = read_progress(at);
   return scan;
 }
 
@@ -238,9 +217,8 @@ json write_journal(const Checkpoint& checkpoint, const ScanJournal& journal) {
   for (const auto& [scan, table] : journal) {
     const auto& tables = checkpoint.scans[scan].tables;
     const auto found = tables.find(table);
-    json entry = write_cursor(table, found == tables.end() ? binlog::ScanCursor() : found->second.cursor);
+    json entry = found == tables.end() ? write_cursor(table, {}) : write_progress(table, found->second);
     entry["scan"] = scan;
-    if (found != tables.end()) entry["done"] = found->second.done;
     entries.push_back(std::move(entry));
   }
   return entries;
@@ -249,7 +227,7 @@ void read_journal(const json& entries, Checkpoint& checkpoint) {
   for (const json& entry : items(entries)) {
     ScanUpdate update{read_number<size_t>(entry.at("scan")), read_table(entry)};
     if (update.scan >= checkpoint.scans.size()) damaged("it has the progress of an unknown snapshot");
-    if (entry.contains("done")) update.progress = {entry.at("done"), read_cursor(entry)};
+    if (entry.contains("done")) update.progress = read_progress(entry);
     update.apply_to(checkpoint.scans[update.scan]);
   }
 }
@@ -262,6 +240,8 @@ std::string encode_head(const Checkpoint& checkpoint, const ScanJournal& journal
               {"published", checkpoint.published.text()},
               {"resume", checkpoint.resume.text()},
               {"partial", write_counts(checkpoint.partial)},
+              {"log", write_log_record(checkpoint.log)},
+              {"empty_branches", write_branches(checkpoint.empty_branches)},
               {"scanning", write_journal(checkpoint, journal)},
               {"marks", write_all(checkpoint.marks.groups(), write_marks)}}
       .dump();
@@ -272,8 +252,14 @@ std::string encode_attachment(const Checkpoint& checkpoint, std::string_view his
                   {"rules", write_all(checkpoint.rules, write_rule)},
                   {"scans", write_all(checkpoint.scans, write_scan)},
                   {"pattern_scans", write_all(checkpoint.pattern_scans, write_pattern_scan)},
-                  {"skipped", write_counts(checkpoint.skipped)}};
-  return rest.dump().append(1, '\0').append(history);
+                  {"skipped", write_counts(checkpoint.skipped)},
+                  {"unfollowed", checkpoint.unfollowed},
+                  {"tables", write_table_records(checkpoint.tables)},
+                  {"rule_starts", checkpoint.rule_starts},
+                  {"offset_moves", write_all(checkpoint.offset_moves, write_offset_move)},
+                  {"last_fault", checkpoint.last_fault ? write_fault(*checkpoint.last_fault) : json()}};
+  // A fault can quote a server, whose words need not be UTF-8.
+  return rest.dump(-1, ' ', false, json::error_handler_t::replace).append(1, '\0').append(history);
 }
 
 DecodedState decode_state(const sinks::State& state) try {
@@ -306,6 +292,13 @@ DecodedState decode_state(const sinks::State& state) try {
   checkpoint.scans = read_all(rest.at("scans"), read_scan);
   checkpoint.pattern_scans = read_all(rest.at("pattern_scans"), read_pattern_scan);
   checkpoint.skipped = read_counts(rest.at("skipped"));
+  rest.at("unfollowed").get_to(checkpoint.unfollowed);
+  checkpoint.tables = read_table_records(rest.at("tables"));
+  rest.at("rule_starts").get_to(checkpoint.rule_starts);
+  checkpoint.offset_moves = read_all(rest.at("offset_moves"), read_offset_move);
+  if (!rest.at("last_fault").is_null()) checkpoint.last_fault = read_fault(rest.at("last_fault"));
+  checkpoint.log = read_log_record(head.at("log"));
+  checkpoint.empty_branches = read_branches(head.at("empty_branches"));
   read_journal(head.at("scanning"), checkpoint);
   return decoded;
 } catch (const json::exception& error) {

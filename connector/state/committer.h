@@ -34,6 +34,8 @@ class Committer {
   // cannot.
   bool stage(sinks::Batch& messages);
   void commit(const sinks::Batch& messages, sinks::State state);
+  // Whether the lease is good, and the sink holds just what was last committed.
+  bool is_settled() const { return standing_ == Standing::settled; }
   bool has_staged() const { return standing_ == Standing::staging; }
 
  private:

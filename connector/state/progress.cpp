@@ -11,6 +11,16 @@ namespace {
 // The head is written with every batch, so it carries the progress of no more tables than this.
 constexpr size_t kLongestJournal = 100;
 
+// The head carries these too. The prepare of a branch beyond them is searched for, if it commits after a restart.
+constexpr size_t kMostEmptyBranches = 200;
+constexpr size_t kMostOffsetMoves = 100;
+
+// The greatest position that both cover, where they are of one kind.
+binlog::Position earlier_of(const binlog::Position& a, const binlog::Position& b) {
+  if (a.gtids() == nullptr) return a.covers(b) ? b : a;
+  return {a.server_uuid(), a.gtids()->minus(a.gtids()->minus(*b.gtids()))};
+}
+
 bool has_epochs(const ScanRecord& scan) { return !scan.epochs.empty(); }
 
 }  // namespace
@@ -29,25 +39,115 @@ std::vector<binlog::SchemaChange> Progress::schemas_at_resume() const {
 
 void Progress::move_to(const binlog::Position& position) {
   ASSERT_HOLDS(!read_);
-  // Past what was read, there may be DDL that the history knows nothing of.
-  if (!checkpoint_.published.covers(position)) history_ = {};
-  history_.rewind(position);
+  // Past what was read, there may be DDL that the history and the keys know nothing of.
+  const bool is_another_log = checkpoint_.last_fault && checkpoint_.last_fault->holds;
+  if (is_another_log || !checkpoint_.published.covers(position)) {
+    history_ = {};
+    checkpoint_.tables.cascading_keys.clear();
+  }
   checkpoint_.published = checkpoint_.resume = position;
-  checkpoint_.partial.clear();
   checkpoint_.skipped.clear();
   for (ScanRecord& scan : checkpoint_.scans) scan.epochs.clear();
+  move_back_to(position);
+}
+
+void Progress::move_back_to(const binlog::Position& position) {
+  ASSERT_HOLDS(!read_ && checkpoint_.published.covers(position));
+  change_positions([&](binlog::Position& each) { each = earlier_of(position, each); });
+  history_.rewind(position);
+  // What is read again is sent again, and whole.
+  const auto is_ahead = [&](const auto& entry) {
+    const auto gtid = binlog::Gtid::parse(entry.first);
+    const auto start = binlog::FilePosition::parse(entry.first);
+    if (position.gtids() != nullptr) return !gtid || !position.gtids()->contains(*gtid);
+    return !start || start->covers(position.place());
+  };
+  std::erase_if(checkpoint_.skipped, is_ahead);
+  std::erase_if(checkpoint_.unfollowed, [&](const std::string& name) { return !checkpoint_.skipped.contains(name); });
+  checkpoint_.partial.clear();
+  checkpoint_.log = {};
+  checkpoint_.empty_branches.clear();
+  if (checkpoint_.last_fault) checkpoint_.last_fault->holds = false;
   encoded_history_.reset();
   attachment_is_stale_ = unsealed_ = true;
 }
 
+void Progress::change_positions(const std::function<void(binlog::Position&)>& change) {
+  change(checkpoint_.published);
+  change(checkpoint_.resume);
+  for (ScanRecord& scan : checkpoint_.scans) {
+    for (Epoch& epoch : scan.epochs) change(epoch.from);
+  }
+}
+
+void Progress::pass_renames(const std::vector<binlog::Effect>& effects, bool fold_case) {
+  ASSERT_HOLDS(!read_);
+  checkpoint_.tables.aliases.trace(effects, fold_case);
+  for (ScanRecord& scan : checkpoint_.scans) {
+    if (scan.is_of_changes()) continue;
+    for (const binlog::Effect& effect : effects) {
+      for (const auto& [from, to] : effect.successions) {
+        const auto known = from && to ? scan.tables.find(*from) : scan.tables.end();
+        if (known != scan.tables.end() && known->second.done) scan.tables[*to] = {.done = true};
+      }
+    }
+  }
+  attachment_is_stale_ = unsealed_ = true;
+}
+
 // `resume` stays, so that the stream still follows any DDL in the transaction.
-bool Progress::skip(const binlog::Commit& commit) {
+bool Progress::skip(const binlog::Commit& commit, const std::string& server_uuid) {
   ASSERT_HOLDS(!read_ && !checkpoint_.published.covers(commit));
   checkpoint_.published.advance(commit);
+  note_published(commit, server_uuid, Impact::messages);
+  checkpoint_.unfollowed.insert(commit.name());
   const auto sent = checkpoint_.partial.extract(commit.name());
   checkpoint_.skipped[commit.name()] = sent ? sent.mapped() : RowCounts();
   attachment_is_stale_ = unsealed_ = true;
   return !sent.empty();
+}
+
+void Progress::note_move(OffsetMove move) {
+  std::vector<OffsetMove>& moves = checkpoint_.offset_moves;
+  moves.push_back(std::move(move));
+  if (moves.size() > kMostOffsetMoves) moves.erase(moves.begin());
+  attachment_is_stale_ = unsealed_ = true;
+}
+
+void Progress::note_fault(StoredFault fault) {
+  if (checkpoint_.last_fault && checkpoint_.last_fault->holds) return;
+  checkpoint_.last_fault = std::move(fault);
+  attachment_is_stale_ = unsealed_ = true;
+}
+
+void Progress::fit(const LogFit& fit) {
+  ASSERT_HOLDS(!read_ && checkpoint_.log.silent.contains(fit.dropped));
+  if (fit.dropped.empty() && fit.added.empty()) return;
+  change_positions([&](binlog::Position& position) {
+    binlog::GtidSet gtids = position.gtids()->minus(fit.dropped);
+    gtids.add(fit.added);
+    position = {position.server_uuid(), std::move(gtids)};
+  });
+  LogRecord& log = checkpoint_.log;
+  log.silent = log.silent.minus(fit.dropped);
+  log.untouched = log.untouched.minus(fit.dropped);
+  log.silent.add(fit.added);
+  log.untouched.add(fit.added);
+  if (log.last && log.last->gtid && fit.dropped.contains(*log.last->gtid)) log.last.reset();
+  attachment_is_stale_ = unsealed_ = true;
+}
+
+void Progress::adopt(const std::set<uint64_t>& fingerprints, TableRecords tables,
+                     binlog::EmptyBranches empty_branches) {
+  ASSERT_HOLDS(!read_);
+  std::map<uint64_t, std::string>& starts = checkpoint_.rule_starts;
+  bool has_changed = std::erase_if(starts, [&](const auto& start) { return !fingerprints.contains(start.first); }) > 0;
+  for (const uint64_t rule : fingerprints) has_changed |= starts.try_emplace(rule, checkpoint_.published.text()).second;
+  // Under other rules, a transaction that came again could make messages.
+  if (has_changed) checkpoint_.log.silent = checkpoint_.log.untouched = {};
+  checkpoint_.tables = std::move(tables);
+  checkpoint_.empty_branches = std::move(empty_branches);
+  attachment_is_stale_ = unsealed_ = true;
 }
 
 void Progress::adopt(std::vector<RuleRecord> rules, std::vector<ScanRecord> scans, Marks marks) {
@@ -70,11 +170,41 @@ const binlog::Position& Progress::start_reading(const std::string& server_uuid) 
   return read_.emplace(resume.gtids() != nullptr ? binlog::Position(server_uuid, *resume.gtids()) : resume);
 }
 
-void Progress::pass_transaction(const binlog::Commit& commit, std::shared_ptr<const binlog::Position> oldest_prepare) {
+void Progress::pass_transaction(const binlog::Commit& commit, std::shared_ptr<const binlog::Position> oldest_prepare, Impact impact) {
   ASSERT_HOLDS(read_ && !read_->covers(commit));
   read_->advance(commit);
   oldest_prepare_ = std::move(oldest_prepare);
-  if (!checkpoint_.partial.empty()) checkpoint_.partial.erase(commit.name());
+  if (!checkpoint_.partial.empty() && checkpoint_.partial.erase(commit.name()) > 0) impact = Impact::messages;
+  if (!checkpoint_.unfollowed.empty() && checkpoint_.unfollowed.erase(commit.name()) > 0)
+    attachment_is_stale_ = unsealed_ = true;
+  if (!checkpoint_.published.covers(commit)) note_published(commit, read_->server_uuid(), impact);
+}
+
+void Progress::note_published(const binlog::Commit& commit, const std::string& server_uuid, Impact impact) {
+  LogRecord& log = checkpoint_.log;
+  (log.last ? *log.last : log.last.emplace()).set(commit, server_uuid);
+  if (impact == Impact::messages) log.last_sent = log.last;
+  if (!commit.gtid || checkpoint_.published.gtids() == nullptr) return;
+  if (impact == Impact::messages) {
+    // A server that has this transaction has the earlier ones of its source too.
+    log.silent.remove(commit.gtid->source);
+    log.untouched.remove(commit.gtid->source);
+    return;
+  }
+  log.silent.add(*commit.gtid);
+  // Only the latest run is kept, so that the set stays small.
+  impact == Impact::none ? log.untouched.add(*commit.gtid) : log.untouched.remove(commit.gtid->source);
+}
+
+void Progress::pass_branches(const std::string& decided, binlog::EmptyBranches prepared) {
+  checkpoint_.empty_branches.erase(decided);
+  if (checkpoint_.empty_branches.size() < kMostEmptyBranches) checkpoint_.empty_branches.merge(prepared);
+}
+
+void Progress::update_tables(const TableUpdate& update) {
+  if (update.empty()) return;
+  update.apply_to(checkpoint_.tables);
+  attachment_is_stale_ = unsealed_ = true;
 }
 
 void Progress::pass_part(const binlog::Commit& commit, const RowCounts& done) {
@@ -100,7 +230,7 @@ void Progress::update_scan(const ScanUpdate& update) {
   const auto known = scan.tables.find(update.table);
   const bool reopens = known != scan.tables.end() && known->second.done && update.progress && !update.progress->done;
   ASSERT_HOLDS(!reopens);
-  attachment_is_stale_ |= update.ends_epochs && has_epochs(scan);
+  attachment_is_stale_ |= (update.ends_epochs && has_epochs(scan)) || update.first_epoch;
   update.apply_to(scan);
   journal_.emplace(update.scan, update.table);
   unsealed_ = unsealed_work_ = true;

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "binlog/schema/history.h"
 #include "connector/state/codec.h"
+#include "connector/state/continuity.h"
 
 namespace connector {
 
@@ -13,6 +16,9 @@ namespace connector {
 // is made from what is stored. One thread at a time.
 class Progress {
  public:
+  // What has come of a transaction, which decides whether another server must have it.
+  enum class Impact : uint8_t { none, tables, messages };
+
   // For a name that has never run.
   explicit Progress(const binlog::Position& start) : checkpoint_{start, start} {}
   // Throws Fault if the state is damaged or from a newer release.
@@ -26,25 +32,42 @@ class Progress {
 
   // Moves to any place, back or forth, keeping the table schemas that are known to hold there.
   void move_to(const binlog::Position& position);
+  // Moves back to a position that `published` covers. An event's unfinished snapshot still knows what was announced.
+  void move_back_to(const binlog::Position& position);
+  // Takes the renames between the old position and the new one, for which no stream will.
+  void pass_renames(const std::vector<binlog::Effect>& effects, bool fold_case);
   // Counts the next transaction as published. Returns whether a part of it had been.
-  bool skip(const binlog::Commit& commit);
+  bool skip(const binlog::Commit& commit, const std::string& server_uuid);
+  void note_move(OffsetMove move);
+  void note_fault(StoredFault fault);
 
   // What a stream does, in this order.
 
+  void fit(const LogFit& fit);
+  // For a checkpoint that has no last transaction.
+  void set_landmark(std::optional<binlog::Landmark> landmark) { checkpoint_.log.last = std::move(landmark); }
   // Takes up the rules, the snapshots and the marks as they stand under the current config.
   void adopt(std::vector<RuleRecord> rules, std::vector<ScanRecord> scans, Marks marks);
+  // The same for the rules' fingerprints, the tables, and the branches that are still empty.
+  void adopt(const std::set<uint64_t>& fingerprints, TableRecords tables, binlog::EmptyBranches empty_branches);
   // Returns `resume`, as a position on the server that is read now.
   const binlog::Position& start_reading(const std::string& server_uuid);
 
   // After all that has been passed. It is behind `published` while the stream reads old transactions again.
   const binlog::Position& read() const { return *read_; }
   // `oldest_prepare` is before the oldest XA branch that is undecided after the transaction; null if there is none.
-  void pass_transaction(const binlog::Commit& commit, std::shared_ptr<const binlog::Position> oldest_prepare);
+  void pass_transaction(const binlog::Commit& commit, std::shared_ptr<const binlog::Position> oldest_prepare,
+                        Impact impact);
+  // Rows have been read from the tables, as all that has been passed left them.
+  void pass_selection() { checkpoint_.log.silent = checkpoint_.log.untouched; }
+  // As the StreamItem has them.
+  void pass_branches(const std::string& decided, binlog::EmptyBranches prepared);
   void pass_part(const binlog::Commit& commit, const RowCounts& done);
   // Over events that belong to no transaction.
   void pass_to(const binlog::FilePosition& place) { read_->advance(place); }
   void learn(std::vector<binlog::SchemaStep> steps);
   void update_scan(const ScanUpdate& update);
+  void update_tables(const TableUpdate& update);
   void set_marks(Marks pending);
   // Moves `published` over all that has been passed, and `resume` as far as nothing holds it back.
   void advance();
@@ -58,6 +81,9 @@ class Progress {
 
  private:
   bool is_scanning() const;
+  void note_published(const binlog::Commit& commit, const std::string& server_uuid, Impact impact);
+  // Changes every position of the checkpoint.
+  void change_positions(const std::function<void(binlog::Position&)>& change);
 
   Checkpoint checkpoint_;
   binlog::SchemaHistory history_;

@@ -10,7 +10,7 @@ namespace connector {
 // follow the log to its end, wherever that position is. It borrows `queue`. Any thread may call it.
 class FinishLine {
  public:
-  FinishLine(BatchQueue& queue, size_t jobs) : queue_(queue), jobs_(jobs) {}
+  explicit FinishLine(BatchQueue& queue) : queue_(queue) {}
 
   // Returns whether the run is over.
   bool stream_has_arrived() {
@@ -39,7 +39,7 @@ class FinishLine {
 
   BatchQueue& queue_;
   std::mutex mutex_;
-  size_t jobs_;
+  size_t jobs_ = 0;
   bool stream_has_arrived_ = false;
 };
 

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "connector/rules/shared_aliases.h"
+#include "connector/tables/cascades.h"
+#include "connector/tables/copies.h"
+#include "connector/tables/departures.h"
+
+namespace connector {
+
+// What a transaction has done to tables as a whole.
+struct TableNews {
+  std::vector<Turnover> turnovers;
+  std::vector<binlog::TableName> emptied;  // each needs a `t`
+  std::vector<binlog::TableName> noticed;  // those with rows in it, unless they have had some since the last DDL
+  TableUpdate update;
+
+  bool changes_captures() const { return update.departed || update.cascading_keys; }
+};
+
+// Follows the tables through DDL, and stops where a rule would go wrong in silence. It has its own copy of the
+// checkpoint's TableRecords. It borrows `aliases`. One thread at a time. Calls throw Outage or Fault.
+class TableWatch {
+ public:
+  // `read_keys` is null if the server logs what foreign keys change. `aliases` take the place of the stored ones.
+  TableWatch(const WatchOptions& options, const TableRecords& stored, SharedAliases& aliases,
+             Cascades::ReadKeys read_keys, const std::stop_token& stop);
+
+  // Takes the tables that the rules capture at a start, and throws ConfigError if those cannot be published.
+  // Returns the records for the checkpoint.
+  TableRecords start(std::span<const binlog::TableName> captured);
+
+  // For the stream's options.
+  bool captures(const binlog::TableName& table) const;
+  const std::set<binlog::TableName>& watched() const { return cascades_.parents(); }
+  // Null unless the event's table has been renamed out of its reach.
+  const binlog::TableName* name_since_departure(const binlog::TableName& former) const;
+
+  // Takes each transaction once, before any of its messages is made.
+  TableNews follow(const binlog::Transaction& transaction, bool is_skipped);
+
+ private:
+  void follow_ddl(const binlog::Effect& effect, bool is_skipped, TableNews& news);
+  void look_up_keys(const binlog::TableName& table, TableUpdate& update);
+
+  WatchOptions options_;
+  SharedAliases& aliases_;
+  const bool hides_cascades_;
+  Copies copies_;
+  Departures departures_;
+  Cascades cascades_;
+  std::set<binlog::TableName> with_known_keys_;
+  // Each keeps its address from being used again.
+  std::unordered_map<const binlog::TableDef*, binlog::TablePtr> noticed_;
+};
+
+}  // namespace connector

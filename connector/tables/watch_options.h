@@ -1,0 +1,27 @@
+#pragma once
+
+#include <spdlog/spdlog.h>
+
+#include "base/error.h"
+#include "connector/config/config.h"
+
+namespace connector {
+
+// What the parts of a TableWatch share. It borrows `config`.
+struct WatchOptions {
+  // Only a run promises that consumers learn all that happens to their tables.
+  enum class Purpose { run, replay, tail };
+
+  const Config& config;
+  bool fold_case = false;
+  Purpose purpose = Purpose::run;
+
+  // Stops a run, and warns of the cause in any other job.
+  template <typename Error>
+  void refuse(const Error& error) const {
+    if (purpose == Purpose::run) throw Error(error);
+    spdlog::warn("{}", error.what());
+  }
+};
+
+}  // namespace connector
