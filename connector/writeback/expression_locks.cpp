@@ -77,6 +77,8 @@ Rows lock_by_expression(binlog::Session& session, const binlog::TableName& table
     // Some expressions cannot stand in a query. The change itself meets any other fault.
     if (error.contended()) throw;
     return {};
+  } catch (const base::Rebuff&) {
+    return {};
   }
 }
 

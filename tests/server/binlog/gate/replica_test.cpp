@@ -22,7 +22,7 @@ class GateAs {
   void open() {
     binlog::GateTarget target;
     target.end = log_status(source_.session()).end;
-    target.replicated = true;
+    target.has_history = true;
     gate_.open(target);
   }
   // With a deadline that is past, the gate takes one look and does not wait.
