@@ -125,7 +125,8 @@ void Stream::gather(Group& group, const LogEntry& entry, const LogParser& log) {
       throw base::Fault("the server has logged an incident: changes are missing from its log",
                         "find them in the server's error log, then go on with `aftercommit offset CONFIG skip`");
     }
-  } catch (const base::Fault&) {
+  } catch (const base::Fault& fault) {
+    throw_if_passing(fault);
     if (!wanted) throw;
     group.defer_fault(std::current_exception());
   }

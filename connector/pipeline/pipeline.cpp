@@ -85,7 +85,7 @@ bool Pipeline::run() {
       if (has_streamed_) throw;
       throw rebuff.as_fault();
     } catch (const binlog::SqlError& error) {
-      if (error.contended() || error.timed_out()) throw base::Outage(error.what());
+      throw_if_passing(error);
       throw;
     }
   });

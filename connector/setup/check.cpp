@@ -82,7 +82,7 @@ void check_source(const Config& config, const std::optional<Checkpoint>& stored,
     report({Level::warning, "the gate is off, so messages can leave before their rows are readable"});
 
   const Checkpoint checkpoint = stored.value_or(Checkpoint());
-  const ScanPlan scans(config, Identities(config, checkpoint, fold_case), checkpoint, survey.names, fold_case);
+  ScanPlan scans(config, Identities(config, checkpoint, fold_case), checkpoint, survey.names, fold_case);
   report_all(report, scan_problems(scans, survey.tables));
   bool is_ready = true;
   passes(report, [&] {

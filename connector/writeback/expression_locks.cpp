@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/rebuff.h"
+
 namespace connector {
 namespace {
 
