@@ -65,6 +65,7 @@ class GtidSet {
   Gtid any_last() const { return {sources_.begin()->first, sources_.begin()->second.back().end - 1}; }
   bool contains(const Gtid& gtid) const { return contains(gtid.source, {gtid.number, gtid.number + 1}); }
   bool contains(const GtidSet& other) const;
+  std::vector<Uuid> servers() const;
   bool mentions(const Uuid& uuid) const;
   bool shares_a_server_with(const GtidSet& other) const;
 

@@ -1,5 +1,7 @@
 #include "connector/pipeline/log_follower.h"
 
+#include "binlog/client/session.h"
+
 namespace connector {
 
 LogFollower::LogFollower(const Attempt& attempt, const Checkpoint& checkpoint, binlog::TransactionSource& stream,
@@ -31,6 +33,7 @@ void LogFollower::queue_item(const binlog::StreamItem& item) {
   try {
     queue_transaction(item);
   } catch (const base::Fault& fault) {
+    binlog::throw_if_passing(fault);
     throw fault.in_transaction(item.transaction->commit.description());
   }
 }
