@@ -10,6 +10,7 @@
 
 // The static library has these, but installs no header for them (my_sys.h and mysql/strings/m_ctype.h in MySQL 8.4).
 CHARSET_INFO* get_charset(unsigned id, int flags);
+unsigned get_charset_number(const char* name, unsigned state);
 const char* get_collation_name(unsigned id);
 size_t my_convert(char* to, size_t to_size, const CHARSET_INFO* to_charset, const char* from, size_t from_size,
                   const CHARSET_INFO* from_charset, unsigned* errors);
@@ -133,6 +134,13 @@ Charset Charset::of_collation(uint32_t id) {
   return charset;
 }
 
+std::optional<Charset> Charset::named(const std::string& name) {
+  constexpr unsigned kDefaultCollation = 32;
+  initialise_client_library();
+  const unsigned id = get_charset_number(name.c_str(), kDefaultCollation);
+  return id == 0 ? std::nullopt : std::optional(of_collation(id));
+}
+
 uint32_t Charset::collation() const { return is_binary() ? kBinaryCollation : layout(info_).id; }
 
 std::string_view Charset::name() const { return is_binary() ? "binary" : layout(info_).name; }
@@ -152,6 +160,12 @@ std::string_view Charset::to_utf8(std::string_view text, std::string& scratch) c
   // Even after a conversion, since ucs2 can hold half of a surrogate pair.
   base::repair_utf8(scratch);
   return scratch;
+}
+
+std::string Charset::encode(std::string_view utf8) const {
+  std::string stored(utf8);
+  if (!is_binary()) from_utf8(info_, utf8, stored);
+  return stored;
 }
 
 bool Charset::can_hold(std::string_view utf8) const {

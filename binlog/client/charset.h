@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,8 @@ class Charset {
   Charset() = default;
   // Throws Fault for a collation that the client library does not know.
   static Charset of_collation(uint32_t id);
+  // With its default collation; empty for a name that the client library does not know.
+  static std::optional<Charset> named(const std::string& name);
 
   bool is_binary() const { return info_ == nullptr; }
   // The server's id; 63 for `binary`.
@@ -27,6 +30,9 @@ class Charset {
   // Returns `text` itself if it is UTF-8 already, and otherwise a view of `scratch`, which is overwritten.
   // The result is always valid: what has no Unicode character becomes `?`. Binary text is read as UTF-8.
   std::string_view to_utf8(std::string_view text, std::string& scratch) const;
+
+  // The other way, with `?` for a character that it lacks. `binary` keeps the bytes.
+  std::string encode(std::string_view utf8) const;
 
   // Whether the character set has every character of the text.
   bool can_hold(std::string_view utf8) const;

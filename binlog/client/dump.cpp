@@ -8,6 +8,7 @@
 #include <random>
 
 #include "binlog/client/connection.h"
+#include "binlog/client/server.h"
 
 namespace binlog {
 namespace {
@@ -20,6 +21,7 @@ constexpr uint64_t kFirstEvent = 4;
 
 Dump::Dump(Session session, const Position& from, End end)
     : session_(std::move(session)), from_(from), end_(end), request_(std::make_unique<MYSQL_RPL>()) {
+  if (end == End::stop) log_end_ = log_status(session_).end;
   // A UUID of its own keeps this reader from evicting another, whatever their server ids. The long write timeout
   // lets a slow sink hold the dump up.
   session_.execute(
@@ -50,6 +52,12 @@ std::string_view Dump::fetch() {
   if (request_->size > 1) return {reinterpret_cast<const char*>(request_->buffer) + 1, request_->size - 1};
   if (end_ == End::stop) return {};
   throw base::Outage(fmt::format("MySQL at {}: it stopped sending its log", session_.endpoint().label()));
+}
+
+void Dump::require_end(const FilePosition& reached) const {
+  if (reached.covers(log_end_)) return;
+  throw base::Outage(fmt::format("MySQL at {}: it stopped sending its log at {}, before the end",
+                                 session_.endpoint().label(), reached.text()));
 }
 
 void Dump::fail() const {

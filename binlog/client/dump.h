@@ -27,6 +27,8 @@ class Dump {
   // One whole event, valid until the next call; empty at the end, with End::stop.
   // Throws Outage, or a Fault if the server cannot send what was asked for.
   std::string_view fetch();
+  // A dump that is killed ends as cleanly as one that is done. Throws Outage unless `reached` is the log's end.
+  void require_end(const FilePosition& reached) const;
 
  private:
   [[noreturn]] void fail() const;
@@ -34,6 +36,7 @@ class Dump {
   Session session_;
   Position from_;
   End end_;
+  FilePosition log_end_;  // as it was before the dump, with End::stop
   std::unique_ptr<MYSQL_RPL> request_;
 };
 

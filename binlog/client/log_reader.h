@@ -22,7 +22,10 @@ class LogReader {
     for (;;) {
       if (const LogEntry* entry = parser_.next()) return entry;
       const std::string_view bytes = dump_.fetch();
-      if (bytes.empty()) return nullptr;
+      if (bytes.empty()) {
+        dump_.require_end(parser_.here());
+        return nullptr;
+      }
       parser_.push(bytes);
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/letter_case.h"
+#include "base/utf8.h"
 #include "binlog/schema/table_clauses.h"
 #include "binlog/sql/dml.h"
 #include "binlog/sql/lexer.h"
@@ -19,10 +20,8 @@ bool contains_query(Lexer sql) {
   return false;
 }
 
-// In place of some statements, such as CREATE TABLE ... SELECT, the server logs what SHOW CREATE TABLE prints.
-bool looks_printed(std::string_view sql) {
-  return sql.starts_with("CREATE TABLE ") && sql.find(" (\n  ") != std::string_view::npos;
-}
+// Tables come and go, so the names that are known to be free are forgotten at this number.
+constexpr size_t kMostFreedNames = 10'000;
 
 }  // namespace
 
@@ -52,8 +51,10 @@ class Catalog::Follower {
     } else if (sql_.accept_all({"ALTER", "TABLE"})) {
       subject_ = sql_.table_name();
       TableEdit edit;
-      read_alterations(sql_, edit);
-      alter(edit);
+      read_alterations(sql_, statement_, edit);
+      alter(std::move(edit));
+    } else if (sql_.accept_all({"ALTER", "DATABASE"}) || sql_.accept_all({"ALTER", "SCHEMA"})) {
+      alter_database();
     } else if (sql_.accept("RENAME") && sql_.accept_any({"TABLE", "TABLES"})) {
       rename_tables();
     } else if (sql_.accept("TRUNCATE")) {
@@ -83,6 +84,7 @@ class Catalog::Follower {
 
   void create() {
     if (sql_.accept("TABLE")) return create_table();
+    if (sql_.accept_any({"DATABASE", "SCHEMA"})) return create_database();
     if (sql_.accept_all({"TEMPORARY", "TABLE"})) {
       sql_.accept_all({"IF", "NOT", "EXISTS"});
       catalog_.temporaries_.emplace(statement_.thread_id, sql_.table_name());
@@ -98,15 +100,15 @@ class Catalog::Follower {
     subject_ = sql_.table_name();
     TableEdit edit;
     read_index_parts(sql_, index, unique, edit);
-    alter(edit);
+    alter(std::move(edit));
   }
 
   void create_table() {
     const bool conditional = sql_.accept_all({"IF", "NOT", "EXISTS"});
     const TableName table = sql_.table_name();
-    // It is logged even if it did nothing. If it did make the table, that was not known before either.
+    // It is logged even if it did nothing, and only InnoDB marks it if it did make the table.
     const bool made = statement_.has_xid || statement_.sql.ends_with(" START TRANSACTION") || contains_query(sql_);
-    if (conditional && !made) return;
+    if (conditional && !made && !catalog_.is_free(table)) return;
     subject_ = table;
     effect_.successions.push_back({std::nullopt, table});
     effect_.is_dml = contains_query(sql_);
@@ -116,9 +118,27 @@ class Catalog::Follower {
       return change(table, is_temporary(model) ? nullptr : catalog_.find(model));
     }
     TableEdit edit;
-    read_table_elements(sql_, looks_printed(statement_.sql), edit);
+    read_table_elements(sql_, statement_, is_printed(statement_), edit);
+    if (!edit.charset) edit.charset = database_charset(table.database);
     change(table, effect_.is_dml ? nullptr : edited(TableSchema(), edit));
     report_foreign_keys(edit);
+  }
+
+  void create_database() {
+    if (sql_.accept_all({"IF", "NOT", "EXISTS"}) && !statement_.has_xid) return;
+    const TableName entry = database_entry(sql_.database_name());
+    outline(entry, {.charset = read_default_charset(sql_).value_or(std::string(statement_.server_charset)),
+                    .lists_tables = true});
+  }
+
+  void alter_database() {
+    // CHARSET and ENCRYPTION are not reserved, so either may also be a name.
+    const bool is_option = sql_.peek().is_any({"DEFAULT", "CHARACTER", "CHAR", "COLLATE", "READ"}) ||
+                           (sql_.peek().is_any({"CHARSET", "ENCRYPTION"}) &&
+                            !sql_.peek_second().is_any({"DEFAULT", "CHARACTER", "CHAR", "CHARSET", "COLLATE", "READ"}));
+    const TableName entry = database_entry(is_option ? sql_.folded(statement_.database) : sql_.database_name());
+    const auto charset = read_default_charset(sql_);
+    if (charset) outline(entry, {.charset = *charset, .lists_tables = catalog_.lists_tables(entry.database)});
   }
 
   void drop() {
@@ -128,8 +148,9 @@ class Catalog::Follower {
       edit.dropped_indexes.push_back(base::lower_case(sql_.name()));
       sql_.expect("ON");
       subject_ = sql_.table_name();
-      return alter(edit);
+      return alter(std::move(edit));
     }
+    if (sql_.accept("VIEW")) return drop_views();
     // The server logs temporary tables in a statement of their own.
     const bool temporary = sql_.accept("TEMPORARY");
     if (!sql_.accept_any({"TABLE", "TABLES"})) return;
@@ -139,8 +160,16 @@ class Catalog::Follower {
         catalog_.temporaries_.erase({statement_.thread_id, sql_.table_name()});
       } else {
         effect_.successions.push_back({sql_.table_name(), std::nullopt});
-        change(*effect_.successions.back().from, nullptr);
+        remove(*effect_.successions.back().from);
       }
+    } while (sql_.accept(","));
+  }
+
+  // A CREATE TABLE IF NOT EXISTS that met a view may have been taken to make a table.
+  void drop_views() {
+    sql_.accept_all({"IF", "EXISTS"});
+    do {
+      if (const TableName view = sql_.table_name(); catalog_.entry(view)) record({view, nullptr});
     } while (sql_.accept(","));
   }
 
@@ -149,7 +178,8 @@ class Catalog::Follower {
     const std::string& database = effect_.dropped_databases.emplace_back(sql_.database_name());
     auto& tables = catalog_.tables_;
     for (auto table = tables.lower_bound({database, ""}); table != tables.end() && table->first.database == database;) {
-      effect_.schemas.push_back({table->first, nullptr});
+      if (!table->second->is_outline()) effect_.schemas.push_back({table->first, nullptr});
+      effect_.entries.push_back({table->first, nullptr});
       table = tables.erase(table);
     }
   }
@@ -162,7 +192,7 @@ class Catalog::Follower {
     } while (sql_.accept(","));
   }
 
-  void alter(const TableEdit& edit) {
+  void alter(TableEdit edit) {
     const TableName& table = *subject_;
     if (is_temporary(table)) {
       if (!edit.new_name) return;
@@ -170,6 +200,8 @@ class Catalog::Follower {
       catalog_.temporaries_.emplace(statement_.thread_id, *edit.new_name);
       return;
     }
+    if (edit.new_name == table) edit.new_name.reset();
+    if (edit.charset == kDatabaseCharset) edit.charset = database_charset(table.database);
     for (const auto& [from, to] : edit.all_column_renames) effect_.renamed_columns.push_back({table, from, to});
     if (edit.rows == TableEdit::Rows::discarded) effect_.truncated.push_back(table);
     if (edit.rows == TableEdit::Rows::partition_lost) effect_.lost_partitions.push_back(table);
@@ -186,6 +218,8 @@ class Catalog::Follower {
       change(table, schema);
     }
     report_foreign_keys(edit);
+    edit.unreadable |= doubtful;
+    effect_.alteration = std::make_shared<const TableEdit>(std::move(edit));
   }
 
   void report_foreign_keys(const TableEdit& edit) {
@@ -204,13 +238,32 @@ class Catalog::Follower {
 
   void move(const TableName& from, const TableName& to, SchemaPtr schema) {
     effect_.successions.push_back({from, to});
-    change(from, nullptr);
+    remove(from);
     change(to, std::move(schema));
   }
 
   void change(const TableName& table, SchemaPtr schema) {
     if (schema && std::ranges::any_of(schema->columns, &SchemaColumn::lacks_labels)) schema = nullptr;
-    catalog_.set(effect_.schemas.emplace_back(SchemaChange{table, std::move(schema)}));
+    effect_.schemas.push_back({table, schema});
+    if (!schema && catalog_.lists_tables(table.database)) return outline(table, {});
+    record({table, std::move(schema)});
+  }
+
+  void remove(const TableName& table) {
+    record(effect_.schemas.emplace_back(SchemaChange{table, nullptr}));
+    if (catalog_.freed_.size() >= kMostFreedNames) catalog_.freed_.clear();
+    catalog_.freed_.insert(table);
+  }
+
+  void outline(const TableName& name, TableSchema schema) {
+    record({name, std::make_shared<const TableSchema>(std::move(schema))});
+  }
+
+  void record(const SchemaChange& entry) { catalog_.set(effect_.entries.emplace_back(entry)); }
+
+  std::string database_charset(const std::string& database) const {
+    const SchemaPtr entry = catalog_.entry(database_entry(database));
+    return entry ? entry->charset : "";
   }
 
   bool is_temporary(const TableName& table) const {
@@ -230,12 +283,36 @@ class Catalog::Follower {
 };
 
 SchemaPtr Catalog::find(const TableName& table) const {
-  const auto found = tables_.find(stored_name(table, fold_case_));
+  const SchemaPtr schema = entry(table);
+  return schema && !schema->is_outline() ? schema : nullptr;
+}
+
+SchemaPtr Catalog::entry(const TableName& name) const {
+  const auto found = tables_.find(stored_name(name, fold_case_));
   return found == tables_.end() ? nullptr : found->second;
 }
 
 void Catalog::set(const SchemaChange& change) {
-  apply_change({stored_name(change.table, fold_case_), change.schema}, tables_);
+  const TableName name = stored_name(change.table, fold_case_);
+  freed_.erase(name);
+  apply_change({name, change.schema}, tables_);
+}
+
+bool Catalog::lists_tables(const std::string& database) const {
+  const SchemaPtr outline = entry(database_entry(database));
+  return outline && outline->lists_tables;
+}
+
+bool Catalog::is_free(const TableName& table) const {
+  return freed_.contains(table) || (lists_tables(table.database) && !entry(table));
+}
+
+bool is_printed(const Statement& statement) {
+  const size_t columns = statement.sql.starts_with("CREATE TABLE ") ? statement.sql.find(" (\n  ") : std::string::npos;
+  if (columns == std::string::npos) return false;
+  // A client's own text, as from a dump, comes with its databases. So does a table that was given a key.
+  const bool has_generated_key = statement.sql.substr(columns, 16).find("my_row_id") != std::string::npos;
+  return statement.databases_used.empty() || (has_generated_key && base::is_utf8(statement.sql));
 }
 
 Effect Catalog::apply(const Statement& statement) { return Follower(*this, statement).run(); }

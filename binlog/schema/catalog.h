@@ -20,6 +20,11 @@ class Catalog {
 
   // Null if the table is not known.
   SchemaPtr find(const TableName& table) const;
+  // The same, or an outline.
+  SchemaPtr entry(const TableName& name) const;
+  const Schemas& entries() const { return tables_; }
+  // Whether it is known that no table has the name.
+  bool is_free(const TableName& table) const;
   void set(const SchemaChange& change);
 
   // Follows any statement, and never throws for its text: what is not understood makes its table unknown.
@@ -28,11 +33,17 @@ class Catalog {
  private:
   class Follower;
 
+  bool lists_tables(const std::string& database) const;
+
   bool fold_case_;
   Schemas tables_;
+  std::set<TableName> freed_;  // by DROP or RENAME
   // By thread. Only clients that log statements log theirs, and each hides the table of its name.
   std::set<std::pair<uint32_t, TableName>> temporaries_;
 };
+
+// In place of some statements, such as CREATE TABLE ... SELECT, the server logs what SHOW CREATE TABLE prints.
+bool is_printed(const Statement& statement);
 
 // The tables of a `mysqldump --no-data` file; those before any USE belong to the database that its header names.
 // Throws Fault, with the line, for a table that it cannot read.

@@ -1,5 +1,7 @@
 #include "binlog/schema/history.h"
 
+#include <utility>
+
 namespace binlog {
 namespace {
 
@@ -14,14 +16,20 @@ void SchemaHistory::append(SchemaStep step) {
   steps_.push_back(std::move(step));
 }
 
-void SchemaHistory::rewind(const Position& position) {
-  if (floor_ && !position.covers(*floor_)) {
-    *this = SchemaHistory();
-    return;
+std::vector<SchemaStep> SchemaHistory::rewind(const Position& position) {
+  std::vector<SchemaStep> forgotten;
+  const bool is_too_early = floor_ && !position.covers(*floor_);
+  if (is_too_early) forgotten.push_back({*std::exchange(floor_, {}), as_changes(std::exchange(base_, {}))});
+  for (SchemaStep& step : std::exchange(steps_, {})) {
+    if (is_too_early || !position.covers(step.from)) {
+      forgotten.push_back(std::move(step));
+    } else {
+      steps_.push_back(std::move(step));
+    }
   }
-  std::erase_if(steps_, [&](const SchemaStep& step) { return !position.covers(step.from); });
   changes_ = 0;
   for (const SchemaStep& step : steps_) changes_ += step.changes.size();
+  return forgotten;
 }
 
 void SchemaHistory::trim(const Position& resume) {
@@ -36,6 +44,12 @@ void SchemaHistory::trim(const Position& resume) {
 }
 
 std::vector<SchemaChange> SchemaHistory::latest() const {
+  std::vector<SchemaChange> tables = latest_entries();
+  std::erase_if(tables, [](const SchemaChange& entry) { return entry.schema->is_outline(); });
+  return tables;
+}
+
+std::vector<SchemaChange> SchemaHistory::latest_entries() const {
   Schemas schemas = base_;
   for (const SchemaStep& step : steps_) {
     for (const SchemaChange& change : step.changes) apply_change(change, schemas);

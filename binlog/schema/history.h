@@ -30,12 +30,15 @@ class SchemaHistory {
   void append(SchemaStep step);
   // Forgets the steps that `position` does not cover: reading on from there brings them again.
   // Forgets everything if it lies before what `trim` has kept.
-  void rewind(const Position& position);
+  // Returns what it forgets.
+  std::vector<SchemaStep> rewind(const Position& position);
   // Bounds its size by merging the oldest steps, but only those that `resume` covers.
   void trim(const Position& resume);
 
   // The known tables after the last step.
   std::vector<SchemaChange> latest() const;
+  // The same with the outlines, for a Catalog.
+  std::vector<SchemaChange> latest_entries() const;
 
  private:
   // What the merged steps left. It holds at positions that cover `floor_`, which is the last of them.

@@ -8,10 +8,12 @@
 #include "binlog/wire/malformed.h"
 
 // The stored form is one zstd frame around this JSON, written as CBOR since a label need not be valid UTF-8:
-//   {"version": 1, "schemas": [SHAPE...], "base": CHANGES, "floor": POSITION or null, "steps": [[POSITION,
-//   CHANGES]...]} SHAPE     [[[name, type, length, nullable, virtual, labels]...], [[name, doubt, [[column,
-//   prefix]...]]...], names] CHANGES   [[database, table, index into "schemas" or null]...] POSITION  [server UUID,
-//   text]
+//   {"version": 1, "shapes": [SHAPE...], "base": CHANGES, "floor": POSITION or null, "steps": [[POSITION, CHANGES]...]}
+//   SHAPE     [[COLUMN...], [[name, doubt, [[column, prefix]...]]...], index names, charset, lists tables]
+//   COLUMN    [name, type, length, nullable, virtual, labels, charset, label bytes]
+//   CHANGES   [[database, table, index into "shapes" or null]...]
+//   POSITION  [server UUID, text]
+// Checkpoints of format 1 lack the last two members of a SHAPE and of a COLUMN.
 
 namespace binlog {
 namespace {
@@ -41,8 +43,8 @@ size_t read_index(const Json& json, size_t size) {
 Json write_schema(const TableSchema& schema) {
   Json columns = Json::array();
   for (const SchemaColumn& column : schema.columns) {
-    columns.push_back(
-        Json::array({column.name, column.type, column.length, column.nullable, column.is_virtual, column.labels}));
+    columns.push_back(Json::array({column.name, column.type, column.length, column.nullable, column.is_virtual,
+                                   column.labels, column.charset, column.label_bytes}));
   }
   Json keys = Json::array();
   for (const UniqueKey& key : schema.keys) {
@@ -50,7 +52,7 @@ Json write_schema(const TableSchema& schema) {
     for (const KeyPart& part : key.parts) parts.push_back(Json::array({part.column, part.prefix}));
     keys.push_back(Json::array({key.name, key.doubt, std::move(parts)}));
   }
-  return Json::array({std::move(columns), std::move(keys), schema.index_names});
+  return Json::array({std::move(columns), std::move(keys), schema.index_names, schema.charset, schema.lists_tables});
 }
 
 SchemaPtr read_schema(const Json& json) {
@@ -58,6 +60,9 @@ SchemaPtr read_schema(const Json& json) {
   for (const Json& column : json.at(0)) {
     schema.columns.push_back({column.at(0), read_number(column.at(1), ColumnType::vector),
                               read_number<uint32_t>(column.at(2)), column.at(3), column.at(4), column.at(5)});
+    if (column.size() <= 6) continue;
+    column.at(6).get_to(schema.columns.back().charset);
+    column.at(7).get_to(schema.columns.back().label_bytes);
   }
   for (const Json& stored : json.at(1)) {
     UniqueKey key{stored.at(0), {}, read_number(stored.at(1), UniqueKey::Doubt::existence)};
@@ -67,6 +72,10 @@ SchemaPtr read_schema(const Json& json) {
     schema.keys.push_back(std::move(key));
   }
   json.at(2).get_to(schema.index_names);
+  if (json.size() > 3) {
+    json.at(3).get_to(schema.charset);
+    json.at(4).get_to(schema.lists_tables);
+  }
   return std::make_shared<const TableSchema>(std::move(schema));
 }
 

@@ -22,6 +22,7 @@ using Row = std::span<const std::string_view>;
 struct Entry {
   std::vector<Column> columns;
   std::vector<std::string> declared_types;
+  bool has_atomic_ddl = true;
   TableEdit edit;  // what would make it from nothing
 };
 using Entries = std::map<TableName, Entry>;
@@ -80,10 +81,14 @@ class CatalogueReader {
     session_.each_row("SELECT COLLATION_NAME, ID FROM information_schema.COLLATIONS",
                       [&](Row row) { collations.emplace(row[0], number(row[1])); });
     session_.each_row(
-        "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE TABLE_TYPE = 'BASE TABLE' AND " +
+        "SELECT TABLE_SCHEMA, TABLE_NAME, ENGINE, SUBSTRING_INDEX(TABLE_COLLATION, '_', 1) FROM "
+        "information_schema.TABLES WHERE TABLE_TYPE = 'BASE TABLE' AND " +
             condition_,
         [&](Row row) {
-          if (asked_.contains(table_of(row))) entries_[table_of(row)];
+          if (!asked_.contains(table_of(row))) return;
+          Entry& entry = entries_[table_of(row)];
+          entry.has_atomic_ddl = row[2] == "InnoDB";
+          entry.edit.charset = row[3];
         });
     // Sorted here, since the server may lack the memory to sort long lists of labels.
     std::map<std::pair<TableName, uint32_t>, std::vector<std::string>> rows;
@@ -160,6 +165,8 @@ class CatalogueReader {
     try {
       // The catalogue leaves out the columns on which the account has no grant.
       if (!grants.allow("select", table)) session_.query(fmt::format("SELECT * FROM {} LIMIT 0", quote_name(table)));
+      // Other engines' DDL shows before it is logged, but keeps its lock until then, and this waits for that.
+      if (!entry.has_atomic_ddl) session_.query("SHOW CREATE TABLE " + quote_name(table));
       add_labels(table, entry);
       settle_keys(table, entry.edit);
       return !entry.columns.empty();
@@ -177,7 +184,8 @@ class CatalogueReader {
       SchemaColumn& shaped = entry.edit.definitions[i].column;
       if (!shaped.has_labels()) continue;
       Column& column = entry.columns[i];
-      column.labels = shaped.labels = stored_labels(session_, table, column.name, entry.declared_types[i]);
+      read_stored_labels(session_, table, entry.declared_types[i], std::string(column.charset.name()), shaped);
+      column.labels = shaped.labels;
       const auto count = static_cast<uint32_t>(column.labels.size());
       column.size = column.type == ColumnType::enumeration ? (count < 256 ? 1 : 2) : count > 32 ? 8 : (count + 7) / 8;
     }
@@ -195,7 +203,7 @@ class CatalogueReader {
     Lexer sql({text}, false);
     while (!sql.done() && !sql.peek().is("(")) sql.take();
     TableEdit printed;
-    read_table_elements(sql, true, printed);
+    read_table_elements(sql, {}, true, printed);
     edit.added_keys = std::move(printed.added_keys);
   }
 
@@ -233,8 +241,25 @@ std::vector<TableName> list_tables(Session& session) {
 
 std::vector<SchemaChange> read_schemas(Session& session, std::span<const TableName> tables) {
   std::vector<SchemaChange> schemas;
-  for (const auto& [table, entry] : read_entries(session, tables)) schemas.push_back({table, schema_of(table, entry)});
+  for (const auto& [table, entry] : read_entries(session, tables)) {
+    if (SchemaPtr schema = edited(TableSchema(), entry.edit)) schemas.push_back({table, std::move(schema)});
+  }
   return schemas;
+}
+
+std::vector<SchemaChange> read_databases(Session& session) {
+  const Grants grants(session);
+  std::vector<SchemaChange> outlines;
+  session.each_row("SELECT SCHEMA_NAME, DEFAULT_CHARACTER_SET_NAME FROM information_schema.SCHEMATA", [&](Row row) {
+    const TableName entry = database_entry(std::string(row[0]));
+    const TableSchema outline{.charset = std::string(row[1]), .lists_tables = grants.allow("select", entry)};
+    outlines.push_back({entry, std::make_shared<const TableSchema>(outline)});
+  });
+  return outlines;
+}
+
+bool hides_row_ids(Session& session) {
+  return !session.query("SHOW VARIABLES WHERE Variable_name IN ('show_ipk_info', 'implicit_primary_key')").rows.empty();
 }
 
 std::vector<TablePtr> read_tables(Session& session, std::span<const TableName> tables) {

@@ -15,8 +15,15 @@ namespace binlog {
 // The base tables that the account can see, in order.
 std::vector<TableName> list_tables(Session& session);
 
-// Leaves out tables that do not exist.
+// Leaves out tables that do not exist. DDL meanwhile can leave one out too, or mix two of its states.
 std::vector<SchemaChange> read_schemas(Session& session, std::span<const TableName> tables);
+
+// The outline of each database that the account can see. It `lists_tables` if the account sees all of those.
+std::vector<SchemaChange> read_databases(Session& session);
+
+// Whether this is one of Alibaba's servers, which can give a table without a primary key a column that only the log
+// shows.
+bool hides_row_ids(Session& session);
 
 // Whole definitions, under which a selected row has the values that it has in the log. Leaves out missing tables.
 std::vector<TablePtr> read_tables(Session& session, std::span<const TableName> tables);

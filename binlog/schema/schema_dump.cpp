@@ -81,7 +81,7 @@ class DumpReader {
     if (table.database.empty()) refuse(first, fmt::format("nothing says which database has the table {}", table.table));
     if (sql.peek().is("LIKE")) return false;
     TableEdit edit;
-    read_table_elements(sql, true, edit);
+    read_table_elements(sql, {}, true, edit);
     const SchemaChange change{table, edited(TableSchema(), edit)};
     if (!change.schema) throw Unreadable();
     catalog_.set(change);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "binlog/schema/table_clauses.h"
+#include "binlog/schema/labels.h"
 
 namespace binlog {
 namespace {
@@ -18,7 +18,8 @@ std::vector<std::string> ask_server(Session& session, const TableName& table, st
       fmt::format("WITH RECURSIVE labels (n, label) AS (SELECT CAST(0 AS UNSIGNED), NULL "
                   "UNION ALL SELECT 0, {} FROM {} WHERE FALSE "
                   "UNION ALL SELECT n + 1, {} FROM labels WHERE n < {}) "
-                  "SELECT /*+ SET_VAR(cte_max_recursion_depth = 70000) */ label FROM labels WHERE n > 0 ORDER BY n",
+                  "SELECT /*+ SET_VAR(cte_max_recursion_depth = 70000) */ CAST(label AS BINARY) FROM labels "
+                  "WHERE n > 0 ORDER BY n",
                   quote_name(column), quote_name(table), is_set ? "1 << n" : "n + 1", count),
       [&](std::span<const std::string_view> row) { labels.emplace_back(row[0]); });
   return labels;
@@ -26,27 +27,24 @@ std::vector<std::string> ask_server(Session& session, const TableName& table, st
 
 }  // namespace
 
-std::vector<std::string> stored_labels(Session& session, const TableName& table, std::string_view column,
-                                       std::string_view declared_type) {
-  Lexer sql({declared_type}, false);
-  const bool is_set = sql.take().is("SET");
-  const auto shown = read_labels(sql, true);
-  std::vector<std::string> labels;
-  for (const auto& label : shown) {
-    if (label) labels.push_back(*label);
-  }
-  if (labels.size() == shown.size()) return labels;
+void read_stored_labels(Session& session, const TableName& table, std::string_view declared_type,
+                        const std::string& charset, SchemaColumn& column) {
+  const Statement type{declared_type};
+  Lexer sql(type, false);
+  sql.take();
+  const LabelLiterals shown = read_labels(sql, type, true);
+  declare_labels(shown, charset, column);
+  if (!column.lacks_labels()) return;
 
-  labels = ask_server(session, table, column, is_set, shown.size());
+  store_labels(ask_server(session, table, column.name, column.type == ColumnType::set, shown.size()), charset, column);
   // A server that does not keep the type gives back the numbers.
-  const auto agrees = [](const std::optional<std::string>& seen, const std::string& label) {
-    return seen ? *seen == label : label.find_first_not_of("0123456789") != std::string::npos;
+  const auto agrees = [](const std::optional<LabelLiteral>& seen, const std::string& label) {
+    return (seen && seen->bytes == label) || label.find_first_not_of("0123456789") != std::string::npos;
   };
-  if (!std::ranges::equal(shown, labels, agrees)) {
-    throw base::Fault(fmt::format("the server does not tell the exact labels of {}.{}", table.text(), column),
+  if (!std::ranges::equal(shown, column.labels, agrees)) {
+    throw base::Fault(fmt::format("the server does not tell the exact labels of {}.{}", table.text(), column.name),
                       "SET PERSIST binlog_row_metadata = 'FULL', or give a schema dump that has the true labels");
   }
-  return labels;
 }
 
 }  // namespace binlog

@@ -2,15 +2,15 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "binlog/client/session.h"
+#include "binlog/schema/table_schema.h"
 
 namespace binlog {
 
-// The labels of an ENUM or SET column, whose COLUMN_TYPE in the catalogue is `declared_type`. That text is in utf8mb3
-// and has `?` for an emoji; only then is the server asked. Throws Fault rather than guess.
-std::vector<std::string> stored_labels(Session& session, const TableName& table, std::string_view column,
-                                       std::string_view declared_type);
+// Gives an ENUM or SET column its labels. `declared_type` is its COLUMN_TYPE in the catalogue, which is in utf8mb3 and
+// has `?` for an emoji; only then is the server asked. Throws Fault rather than guess.
+void read_stored_labels(Session& session, const TableName& table, std::string_view declared_type,
+                        const std::string& charset, SchemaColumn& column);
 
 }  // namespace binlog

@@ -29,18 +29,10 @@ void read_clause(Lexer& sql, TableEdit& edit, const Reader& read) {
   skip_clause(sql);
 }
 
-bool has_bare_question_mark(std::string_view raw) {
-  for (size_t i = 0; i < raw.size(); ++i) {
-    if (raw[i] == '?') return true;
-    if (raw[i] == '\\') ++i;
-  }
-  return false;
-}
-
 // What holds for all the columns of a statement.
 struct Context {
+  const Statement& statement;
   bool printed = false;
-  std::string charset;  // empty if the statement does not say
 };
 
 bool at_charset(const Lexer& sql) { return sql.peek().is_any({"CHARSET", "SET", "COLLATE"}); }
@@ -50,36 +42,17 @@ std::string read_charset(Lexer& sql) {
   sql.take();
   sql.accept("=");
   const std::string name = base::lower_case(sql.peek().kind == Token::Kind::string ? sql.string() : sql.name());
-  return name.substr(0, name.find('_'));
+  const std::string charset = name.substr(0, name.find('_'));
+  return charset == "utf8" ? "utf8mb3" : charset;
 }
 
-std::string table_charset(Lexer sql) {
-  while (!sql.done() && !at_charset(sql)) sql.skip();
-  return sql.done() ? "" : read_charset(sql);
-}
-
-// The server stores `?` for a character that the column cannot hold, so labels that may have one are in doubt.
-void store_labels(std::string_view charset, std::vector<std::string>& labels) {
-  if (charset == "binary") return;
-  for (std::string& label : labels) label.erase(label.find_last_not_of(' ') + 1);
-  if (charset.empty() || charset == "utf8mb4") return;
-  // The first bytes in UTF-8 of U+0080, U+0100 and U+10000.
-  const uint8_t limit = charset == "ascii" ? 0xC2 : charset == "latin1" ? 0xC4 : 0xF0;
-  const auto may_not_fit = [&](const std::string& label) {
-    return std::ranges::any_of(label, [&](char byte) { return static_cast<uint8_t>(byte) >= limit; });
-  };
-  if (std::ranges::any_of(labels, may_not_fit)) labels.clear();
-}
-
-void read_type(Lexer& sql, bool printed, SchemaColumn& column) {
+void read_type(Lexer& sql, const Context& context, TableEdit::Definition& definition) {
+  SchemaColumn& column = definition.column;
   const NamedType type = read_type_name(sql);
   column.type = type.type;
   Lexer arguments = sql;
   column.length = schema_length(type, !column.has_labels() && arguments.accept("(") ? arguments.number() : 1);
-  if (!column.has_labels()) return;
-  auto labels = read_labels(sql, printed);
-  if (std::ranges::count(labels, std::optional<std::string>()) > 0) return;
-  for (auto& label : labels) column.labels.push_back(std::move(*label));
+  if (column.has_labels()) definition.literals = read_labels(sql, context.statement, context.printed);
 }
 
 std::vector<std::string> read_column_names(Lexer& sql) {
@@ -126,7 +99,6 @@ void add_reference(TableEdit::Reference reference, TableEdit& edit) {
 struct Attributes {
   bool primary = false;
   bool unique = false;
-  std::string charset;
   std::optional<ForeignKey> reference;
 };
 
@@ -149,15 +121,20 @@ void read_attribute(Lexer& sql, TableEdit::Definition& definition, Attributes& a
   } else if (sql.accept("STORED")) {
     column.is_virtual = false;
   } else if (at_charset(sql)) {
-    attributes.charset = read_charset(sql);
+    definition.charset = read_charset(sql);
+  } else if (sql.peek().is_any({"ASCII", "UNICODE", "BYTE"})) {
+    const Token word = sql.take();
+    definition.charset = word.is("ASCII") ? "latin1" : word.is("UNICODE") ? "ucs2" : "binary";
   } else if (sql.accept("REFERENCES")) {
     attributes.reference = read_reference(sql, {.columns = {column.name}});
+  } else if (sql.accept("CONSTRAINT")) {
+    if (!sql.peek().is("CHECK")) sql.take();
   } else if (sql.accept("FIRST")) {
     definition.first = true;
   } else if (sql.accept("AFTER")) {
     definition.after = lower_name(sql);
   } else {
-    sql.accept_any({"DEFAULT", "CONSTRAINT"});  // what follows these is no attribute
+    sql.accept_any({"DEFAULT", "COLUMN_FORMAT", "STORAGE"});  // what follows these is no attribute
     sql.skip();
   }
 }
@@ -168,12 +145,11 @@ void read_column(Lexer& sql, std::string replaces, const Context& context, Table
   if (!definition.replaces.empty() && definition.replaces != name) {
     edit.all_column_renames.emplace_back(definition.replaces, definition.column.name);
   }
-  Attributes attributes{.unique = sql.peek().is("SERIAL"), .charset = context.charset};
+  Attributes attributes{.unique = sql.peek().is("SERIAL")};
   definition.column.nullable = !attributes.unique;
-  read_type(sql, context.printed, definition.column);
+  read_type(sql, context, definition);
   while (!at_clause_end(sql)) read_attribute(sql, definition, attributes);
 
-  if (!context.printed) store_labels(attributes.charset, definition.column.labels);
   if (attributes.primary) edit.added_keys.push_back({"primary", {{name}}});
   if (attributes.unique) edit.added_keys.push_back({"", {{name}}});
   if (attributes.reference) {
@@ -217,12 +193,12 @@ void read_elements(Lexer& sql, const Context& context, TableEdit& edit) {
   sql.expect(")");
 }
 
-void read_add(Lexer& sql, TableEdit& edit) {
+void read_add(Lexer& sql, const Context& context, TableEdit& edit) {
   sql.accept("COLUMN");
   if (sql.peek().is("(")) {
-    read_elements(sql, {}, edit);
+    read_elements(sql, context, edit);
   } else {
-    read_element(sql, {}, edit);
+    read_element(sql, context, edit);
   }
 }
 
@@ -268,39 +244,55 @@ void read_partition_command(Lexer& sql, TableEdit& edit) {
   edit.exchanged_with = sql.table_name();
 }
 
-void read_alteration(Lexer& sql, TableEdit& edit) {
+void read_alteration(Lexer& sql, const Context& context, TableEdit& edit) {
   if (sql.accept("ADD")) {
-    read_add(sql, edit);
+    read_add(sql, context, edit);
   } else if (sql.accept("DROP")) {
     read_drop(sql, edit);
   } else if (sql.accept("RENAME")) {
     read_rename(sql, edit);
   } else if (sql.accept("CHANGE")) {
     sql.accept("COLUMN");
-    read_column(sql, lower_name(sql), {}, edit);
+    read_column(sql, lower_name(sql), context, edit);
   } else if (sql.accept("MODIFY")) {
     sql.accept("COLUMN");
-    read_column(sql, base::lower_case(Lexer(sql).name()), {}, edit);
-  } else if (sql.accept("CONVERT")) {
-    edit.converts_text = true;
+    read_column(sql, base::lower_case(Lexer(sql).name()), context, edit);
   } else if (sql.accept("DISCARD")) {
     edit.rows = TableEdit::Rows::discarded;
   } else if (sql.accept("IMPORT")) {
     edit.rows = TableEdit::Rows::refilled;
+  } else if (!sql.accept("ALTER")) {
+    edit.converts_text |= sql.accept("CONVERT");
+    if (auto charset = read_default_charset(sql)) edit.charset = std::move(charset);
   }
 }
 
 }  // namespace
 
-void read_table_elements(Lexer& sql, bool printed, TableEdit& edit) {
-  read_elements(sql, {printed, table_charset(sql)}, edit);
+void read_table_elements(Lexer& sql, const Statement& statement, bool printed, TableEdit& edit) {
+  read_elements(sql, {statement, printed}, edit);
+  do {
+    if (auto charset = read_default_charset(sql)) edit.charset = std::move(charset);
+  } while (sql.accept(","));
 }
 
-void read_alterations(Lexer& sql, TableEdit& edit) {
+std::optional<std::string> read_default_charset(Lexer& sql) {
+  std::optional<std::string> charset;
+  while (!at_clause_end(sql)) {
+    if (!at_charset(sql)) {
+      sql.skip();
+    } else if (std::string name = read_charset(sql); !charset || charset == kDatabaseCharset) {
+      charset = std::move(name);
+    }
+  }
+  return charset;
+}
+
+void read_alterations(Lexer& sql, const Statement& statement, TableEdit& edit) {
   // After ORDER BY or a command on partitions, commas part names and no longer clauses.
   while (!sql.peek().is("ORDER")) {
     if (sql.peek_second().is("PARTITION")) return read_partition_command(sql, edit);
-    read_clause(sql, edit, [&] { read_alteration(sql, edit); });
+    read_clause(sql, edit, [&] { read_alteration(sql, {statement}, edit); });
     if (!sql.accept(",")) return;
   }
 }
@@ -325,19 +317,6 @@ void read_index_parts(Lexer& sql, const std::string& name, bool unique, TableEdi
   } else {
     edit.index_names.push_back(name.empty() ? key.parts.front().column : name);
   }
-}
-
-std::vector<std::optional<std::string>> read_labels(Lexer& sql, bool printed) {
-  std::vector<std::optional<std::string>> labels;
-  sql.expect("(");
-  do {
-    // What hexadecimal bytes spell depends on the column's character set.
-    const bool certain = sql.peek().kind == Token::Kind::string && !(printed && has_bare_question_mark(sql.peek().raw));
-    labels.push_back(certain ? std::optional(sql.string()) : std::nullopt);
-    skip_clause(sql);
-  } while (sql.accept(","));
-  sql.expect(")");
-  return labels;
 }
 
 }  // namespace binlog

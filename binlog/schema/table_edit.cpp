@@ -163,11 +163,22 @@ void settle_keys(TableSchema& schema) {
   for (auto& [rank, key] : ranked) schema.keys.push_back(std::move(key));
 }
 
+void settle_labels(Slot& slot, const TableEdit& edit, const std::string& table_charset) {
+  if (!slot.column.has_labels()) return;
+  if (slot.definition == nullptr) {
+    if (edit.converts_text) convert_labels(table_charset, slot.column);
+  } else if (!slot.definition->literals.empty()) {
+    const std::string& own = slot.definition->charset;
+    const bool inherits = own.empty() || (edit.converts_text && own != "binary");
+    declare_labels(slot.definition->literals, inherits ? table_charset : own, slot.column);
+  }
+}
+
 TableSchema apply_edit(const TableSchema& old, const TableEdit& edit) {
   Slots slots = kept_columns(old, edit);
   for (const TableEdit::Definition& definition : edit.definitions) place(definition, slots);
 
-  TableSchema schema{{}, kept_keys(old, edit), old.index_names};
+  TableSchema schema{{}, kept_keys(old, edit), old.index_names, edit.charset.value_or(old.charset)};
   schema.index_names.insert(edit.index_names.begin(), edit.index_names.end());
   for (UniqueKey& key : schema.keys) move_parts(key, old, slots);
   std::erase_if(schema.keys, [](const UniqueKey& key) { return key.parts.empty(); });
@@ -176,23 +187,45 @@ TableSchema apply_edit(const TableSchema& old, const TableEdit& edit) {
   std::set<std::string> names;
   for (Slot& slot : slots) {
     if (!names.insert(slot.name).second) throw Unreadable();
+    settle_labels(slot, edit, schema.charset);
     schema.columns.push_back(std::move(slot.column));
   }
   settle_keys(schema);
   return schema;
 }
 
-// A conversion keeps the bytes of labels, and so changes those that are not ASCII.
-bool has_foreign_labels(const TableSchema& schema) {
-  return std::ranges::any_of(
-      schema.columns, [](const SchemaColumn& column) { return !std::ranges::all_of(column.labels, base::is_ascii); });
+// Returns false if it cannot be told which key that was.
+bool remove_added_key(const TableEdit::Key& added, TableSchema& schema) {
+  const auto is_it = [&](const UniqueKey& key) {
+    const auto name_of = [&](const KeyPart& part) { return base::lower_case(schema.columns[part.column].name); };
+    return added.name.empty()
+               ? !key.is_primary() && std::ranges::equal(key.parts, added.parts, {}, name_of, &TableEdit::Part::column)
+               : key.name == added.name;
+  };
+  // A primary key makes its columns NOT NULL, and hides whether they were.
+  return added.name != "primary" && std::erase_if(schema.keys, is_it) == 1;
+}
+
+// Returns false if it is missing, or a key has it.
+bool remove_added_column(const std::string& name, TableSchema& schema) {
+  const auto found = std::ranges::find(schema.columns, name, &SchemaColumn::name);
+  if (found == schema.columns.end()) return false;
+  const size_t index = found - schema.columns.begin();
+  schema.columns.erase(found);
+  for (UniqueKey& key : schema.keys) {
+    for (KeyPart& part : key.parts) {
+      if (part.column == index) return false;
+      if (part.column > index) --part.column;
+    }
+  }
+  return true;
 }
 
 }  // namespace
 
 bool TableEdit::changes_schema() const {
   return !definitions.empty() || !dropped_columns.empty() || !renamed_columns.empty() || !added_keys.empty() ||
-         !dropped_indexes.empty() || !renamed_indexes.empty() || converts_text || unreadable;
+         !dropped_indexes.empty() || !renamed_indexes.empty() || charset || unreadable;
 }
 
 SchemaPtr edited(const TableSchema& schema, const TableEdit& edit) {
@@ -200,11 +233,31 @@ SchemaPtr edited(const TableSchema& schema, const TableEdit& edit) {
   try {
     auto result = std::make_shared<const TableSchema>(apply_edit(schema, edit));
     const UniqueKey* key = result->row_key();
-    if (key != nullptr && key->doubt == Doubt::existence) return nullptr;
-    return edit.converts_text && has_foreign_labels(*result) ? nullptr : result;
+    return key != nullptr && key->doubt == Doubt::existence ? nullptr : result;
   } catch (const Unreadable&) {
     return nullptr;
   }
+}
+
+SchemaPtr before_edit(const TableSchema& schema, const TableEdit& edit) {
+  if (edit.unreadable || !edit.dropped_columns.empty() || !edit.renamed_columns.empty()) return nullptr;
+  TableSchema old = schema;
+  for (const TableEdit::Key& key : edit.added_keys) {
+    if (!remove_added_key(key, old)) return nullptr;
+  }
+  for (const TableEdit::Definition& definition : edit.definitions) {
+    if (!definition.replaces.empty() || !remove_added_column(definition.column.name, old)) return nullptr;
+  }
+  // These can change which unique key stands in, which does not matter beside a primary key.
+  if (!edit.dropped_indexes.empty() || !edit.renamed_indexes.empty() || (edit.converts_text && !old.keys.empty())) {
+    if (std::ranges::none_of(old.keys, &UniqueKey::is_primary)) return nullptr;
+    for (UniqueKey& key : old.keys) {
+      if (!key.is_primary()) key.doubt = Doubt::existence;
+    }
+  }
+  if (edit.converts_text && std::ranges::any_of(old.columns, &SchemaColumn::has_labels)) return nullptr;
+  if (edit.charset) old.charset.clear();
+  return old.is_outline() ? nullptr : std::make_shared<const TableSchema>(std::move(old));
 }
 
 }  // namespace binlog

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "binlog/schema/foreign_key.h"
+#include "binlog/schema/labels.h"
 #include "binlog/schema/table_schema.h"
 
 namespace binlog {
@@ -17,6 +18,8 @@ struct TableEdit {
     std::string replaces;  // empty for a new column
     bool first = false;
     std::string after;
+    LabelLiterals literals;  // empty if `column` has its labels already
+    std::string charset;     // empty for the table's
   };
   struct Part {
     std::string column;
@@ -40,8 +43,9 @@ struct TableEdit {
   std::vector<std::string> dropped_indexes;
   Renames renamed_indexes;
   std::vector<std::string> index_names;  // as TableSchema::index_names
-  bool converts_text = false;
-  bool unreadable = false;  // some clause was not understood, and the others are here
+  std::optional<std::string> charset;    // the table's new default; empty if it is not known
+  bool converts_text = false;            // to that
+  bool unreadable = false;               // some clause was not understood, and the others are here
 
   std::optional<TableName> new_name;
   Renames all_column_renames;  // by CHANGE too
@@ -57,5 +61,9 @@ struct TableEdit {
 // Applies all the clauses at once, in the server's order and not the statement's.
 // Null if they do not fit the schema, or leave its key in doubt.
 SchemaPtr edited(const TableSchema& schema, const TableEdit& edit);
+
+// The schema that an edit was applied to, if it only added to it. Otherwise null: the statement does not tell a dropped
+// column's place, nor the letter case, the type or the labels that a changed one had.
+SchemaPtr before_edit(const TableSchema& schema, const TableEdit& edit);
 
 }  // namespace binlog

@@ -20,6 +20,9 @@ struct SchemaColumn {
   bool nullable = true;
   bool is_virtual = false;
   std::vector<std::string> labels;  // empty for an ENUM or SET whose labels are in doubt
+  std::string charset;              // of the labels; empty if it is not known
+  // The labels as the server stores them, but only if they are not valid text, so that `labels` does not tell.
+  std::vector<std::string> label_bytes;
 
   bool has_labels() const { return type == ColumnType::enumeration || type == ColumnType::set; }
   bool lacks_labels() const { return has_labels() && labels.empty(); }
@@ -51,12 +54,18 @@ struct UniqueKey {
 
 // What the log leaves out under binlog_row_metadata = MINIMAL: a table's column names, labels and key.
 // It has no table name, so shards share one. Immutable once shared.
+//
+// One without columns is an outline, which only a Catalog and its history hold. Under a table's name it says that such
+// a table may exist. Under `database_entry` it describes the database.
 struct TableSchema {
   std::vector<SchemaColumn> columns;
   std::vector<UniqueKey> keys;  // in the server's order
   // Every name that another index has or may have, in lower case. They decide what an unnamed key is called.
   std::set<std::string> index_names;
+  std::string charset;        // the default for new columns or tables; empty if it is not known
+  bool lists_tables = false;  // of a database: each of its tables has a schema or an outline
 
+  bool is_outline() const { return columns.empty(); }
   // Ignores letter case, as the server does.
   bool has_column(std::string_view name) const;
   // The primary key, or the unique key that the server uses in its place; null if there is neither.
@@ -67,6 +76,8 @@ struct TableSchema {
 };
 
 using SchemaPtr = std::shared_ptr<const TableSchema>;
+
+inline TableName database_entry(std::string database) { return {std::move(database), ""}; }
 
 struct SchemaChange {
   TableName table;

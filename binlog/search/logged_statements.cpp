@@ -1,21 +1,47 @@
 #include "binlog/search/logged_statements.h"
 
+#include "base/letter_case.h"
 #include "binlog/client/charset.h"
 #include "binlog/client/log_reader.h"
+#include "binlog/sql/lexer.h"
 
 namespace binlog {
+namespace {
+
+// Empty for a collation that the client library does not know, which matters only if a label depends on it.
+std::string_view charset_name(uint16_t collation) {
+  try {
+    return Charset::of_collation(collation).name();
+  } catch (const base::Fault&) {
+    return {};
+  }
+}
+
+}  // namespace
 
 Statement read_statement(const LogEntry& entry, const LogParser& log, std::string& scratch) {
   QuerySettings settings = parse_query_settings(entry.query.settings);
-  const Charset charset = settings.client_collation == 0 ? Charset() : Charset::of_collation(settings.client_collation);
-  return {.sql = charset.to_utf8(entry.query.sql, scratch),
-          .database = entry.query.database,
-          .sql_mode = settings.sql_mode,
-          .server_version = log.server_version(),
-          .thread_id = entry.query.thread_id,
-          .thread_specific = entry.event.thread_specific(),
-          .has_xid = settings.has_xid,
-          .databases_used = std::move(settings.databases_used)};
+  Statement statement{.sql = entry.query.sql,
+                      .database = entry.query.database,
+                      .sql_mode = settings.sql_mode,
+                      .server_version = log.server_version(),
+                      .thread_id = entry.query.thread_id,
+                      .thread_specific = entry.event.thread_specific(),
+                      .has_xid = settings.has_xid,
+                      .databases_used = std::move(settings.databases_used)};
+  // The server prints in one way, whatever the event says of the session.
+  const bool printed = is_printed(statement);
+  if (printed) statement.sql_mode &= ~kNoBackslashEscapes;
+  Charset client;
+  if (settings.client_collation != 0 && !printed) {
+    client = Charset::of_collation(settings.client_collation);
+    statement.client_charset = client.name();
+    statement.connection_charset = charset_name(settings.connection_collation);
+    statement.server_charset = charset_name(settings.server_collation);
+  }
+  statement.sql = client.to_utf8(entry.query.sql, scratch);
+  statement.is_lossy = !base::is_ascii(entry.query.sql) && client.encode(statement.sql) != entry.query.sql;
+  return statement;
 }
 
 void visit_older_statements(Source& source, const FilePosition& at,

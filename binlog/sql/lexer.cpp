@@ -21,6 +21,29 @@ size_t run_length(std::string_view text, bool (*belongs)(char)) {
   return std::ranges::find_if_not(text, belongs) - text.begin();
 }
 
+// The length of a number with a point or an exponent, which a word may follow without a blank; else 0.
+size_t fraction_length(std::string_view text) {
+  const size_t whole = run_length(text, is_digit);
+  size_t length = whole;
+  if (whole > 0 && text.substr(whole).starts_with('.')) length += 1 + run_length(text.substr(whole + 1), is_digit);
+  if (whole > 0 && length + 1 < text.size() && capital(text[length]) == 'E') {
+    const size_t first = length + (text[length + 1] == '+' || text[length + 1] == '-' ? 2 : 1);
+    if (const size_t digits = run_length(text.substr(first), is_digit); digits > 0) length = first + digits;
+  }
+  return length == whole ? 0 : length;
+}
+
+// The length of X'1F', B'01', 0x1F or 0b01; else 0.
+size_t bits_length(std::string_view text) {
+  if (text.size() < 3) return 0;
+  const bool quoted = text[1] == '\'';
+  const char radix = quoted ? capital(text[0]) : text.starts_with("0x") ? 'X' : text.starts_with("0b") ? 'B' : ' ';
+  if (radix != 'X' && radix != 'B') return 0;
+  const size_t end = std::min(text.find_first_not_of(radix == 'X' ? "0123456789abcdefABCDEF" : "01", 2), text.size());
+  if (quoted) return text.substr(end).starts_with('\'') ? end + 1 : 0;
+  return end > 2 && end == run_length(text, is_word_part) ? end : 0;
+}
+
 void skip_past(std::string_view& text, std::string_view end) {
   const size_t found = text.find(end);
   text.remove_prefix(found == std::string_view::npos ? text.size() : found + end.size());
@@ -119,6 +142,25 @@ std::string Lexer::string() {
   return unquote(take().raw, backslash_escapes_);
 }
 
+std::string Lexer::bytes() {
+  if (token_.kind != Token::Kind::bits) throw Unreadable();
+  const std::string_view raw = take().raw;
+  const bool quoted = raw.ends_with('\'');
+  const int digit_bits = capital(raw[quoted ? 0 : 1]) == 'X' ? 4 : 1;
+  std::string_view digits = raw.substr(2, raw.size() - (quoted ? 3 : 2));
+  const size_t per_byte = 8 / digit_bits;
+  std::string result;
+  while (!digits.empty()) {
+    // The first byte may be short of digits.
+    const size_t count = ((digits.size() - 1) % per_byte) + 1;
+    uint8_t byte = 0;
+    std::from_chars(digits.begin(), digits.begin() + count, byte, 1 << digit_bits);
+    result += static_cast<char>(byte);
+    digits.remove_prefix(count);
+  }
+  return result;
+}
+
 std::string Lexer::name() {
   // Double quotes pass in any mode, since a dump does not say that it was made with ANSI_QUOTES.
   if (token_.raw.starts_with('`') || token_.raw.starts_with('"')) return unquote(take().raw, false);
@@ -152,6 +194,12 @@ void Lexer::advance() {
   } else if (first == '\'' || first == '"') {
     kind = Token::Kind::string;
     length = quoted_length(backslash_escapes_);
+  } else if (const size_t bits = after_prefix ? 0 : bits_length(rest_); bits > 0) {
+    kind = Token::Kind::bits;
+    length = bits;
+  } else if (const size_t fraction = after_prefix ? 0 : fraction_length(rest_); fraction > 0) {
+    kind = Token::Kind::word;
+    length = fraction;
   } else if (is_word_part(first)) {
     length = run_length(rest_, is_word_part);
     const bool before_dot = rest_.size() > length + 1 && rest_[length] == '.' && is_word_part(rest_[length + 1]);

@@ -22,6 +22,7 @@ struct Token {
     word,  // a keyword, a bare name or a number
     name,  // never a keyword: it is quoted, or touches a dot
     string,
+    bits,    // a hexadecimal or binary literal
     symbol,  // one character
   };
 
@@ -57,6 +58,7 @@ class Lexer {
   void expect(std::string_view text);
   uint32_t number();
   std::string string();
+  std::string bytes();  // of a hexadecimal or binary literal
   std::string name();
   std::string database_name();
   // In the statement's database unless it names another.

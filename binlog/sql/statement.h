@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,6 +12,8 @@
 #include "binlog/schema/table_schema.h"
 
 namespace binlog {
+
+struct TableEdit;
 
 // A statement from the log, with the settings that decide how it reads. The views borrow from the caller.
 struct Statement {
@@ -23,6 +26,11 @@ struct Statement {
   bool has_xid = false;          // it committed a change to the data dictionary
   // Those of all tables that it used, through triggers and views too; empty if the log does not say.
   std::vector<std::string_view> databases_used;
+  // A literal passes through the first two, and the third is the default of a new database.
+  std::string_view client_charset = "utf8mb4";
+  std::string_view connection_charset = "utf8mb4";
+  std::string_view server_charset;
+  bool is_lossy = false;  // `sql` does not tell the client's bytes, some of which were not text
 };
 
 // An assignment of a multi-table UPDATE whose column is in one of several tables.
@@ -48,6 +56,10 @@ struct ColumnRename {
 struct Effect {
   // Tables made, dropped or renamed, or whose columns or key may have changed, whether they were known or not.
   std::vector<SchemaChange> schemas;
+  // What a history must keep: those changes as the catalog made them, with its outlines.
+  std::vector<SchemaChange> entries;
+  // The clauses of an ALTER TABLE, whose table is the first of `schemas`.
+  std::shared_ptr<const TableEdit> alteration;
   std::vector<Succession> successions;
   std::vector<ColumnRename> renamed_columns;
   std::vector<std::string> dropped_databases;

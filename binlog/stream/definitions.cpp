@@ -4,8 +4,11 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <ranges>
 
+#include "binlog/client/log_reader.h"
 #include "binlog/schema/information_schema.h"
+#include "binlog/search/logged_statements.h"
 #include "binlog/search/schema_search.h"
 #include "binlog/value/table_map.h"
 
@@ -16,12 +19,13 @@ constexpr size_t kIdAndFlagsSize = 8;
 // Tables come and go, so the cache starts afresh at a size that no server has at once.
 constexpr size_t kMostEntries = 500'000;
 
-// DDL does not tell which character set a column inherits, and the server stores ? for what that cannot hold.
+constexpr std::string_view kRowIdName = "__#alibaba_rds_row_id#__";
+
+// Format 1 has labels as the DDL wrote them, but the server stores ? for what the character set cannot hold.
 bool has_mangled_labels(Session& session, const TableName& table, const TableSchema& schema) {
-  const auto is_foreign = [](const std::string& label) {
-    return std::ranges::any_of(label, [](char byte) { return (byte & 0x80) != 0; });
+  const auto is_at_risk = [&](const SchemaColumn& column) {
+    return column.charset.empty() && !std::ranges::all_of(column.labels, base::is_ascii);
   };
-  const auto is_at_risk = [&](const SchemaColumn& column) { return std::ranges::any_of(column.labels, is_foreign); };
   if (std::ranges::none_of(schema.columns, is_at_risk)) return false;
   for (const SchemaChange& today : read_schemas(session, {&table, 1})) {
     for (const SchemaColumn& stored : today.schema->columns) {
@@ -35,19 +39,41 @@ bool has_mangled_labels(Session& session, const TableName& table, const TableSch
   return false;
 }
 
+// Returns false if the last column cannot be one.
+bool hide_row_id(TableDef& table) {
+  if (table.columns.size() < 2 || table.columns.back().type != ColumnType::integer || table.columns.back().size != 8) {
+    return false;
+  }
+  table.columns.pop_back();
+  if (std::ranges::count(table.key, table.columns.size()) > 0) table.key.clear();
+  table.has_hidden_row_id = true;
+  return true;
+}
+
+// No row needs these names yet. One that does will meet the same fault, and stop the stream in its own place.
+void try_early(const std::function<void()>& learn) {
+  try {
+    learn();
+  } catch (const base::Fault& fault) {
+    spdlog::debug("column names are left until a row needs them: {}", fault.what());
+  }
+}
+
 }  // namespace
 
-Definitions::Definitions(Source& source, Captures captures, std::span<const SchemaChange> known,
-                         std::span<const SchemaChange> dumped, const Position& start)
+Definitions::Definitions(Source& source, const StreamOptions& options)
     : source_(source),
-      captures_(std::move(captures)),
-      uses_gtids_(start.gtids() != nullptr),
-      catalog_(source.settings().fold_case()) {
-  for (const SchemaChange& change : known) catalog_.set(change);
-  std::vector<SchemaChange> gaps;
-  std::ranges::copy_if(dumped, std::back_inserter(gaps),
-                       [&](const auto& schema) { return !catalog_.find(schema.table); });
-  adopt(std::move(gaps), start);
+      captures_(options.captures),
+      captures_in_(options.captures_in),
+      catalog_(source.settings().fold_case()),
+      later_(source),
+      later_steps_(options.later_schemas) {
+  for (const SchemaChange& change : options.known_schemas) catalog_.set(change);
+  Schemas gaps;
+  for (const SchemaChange& change : options.dumped_schemas) {
+    if (!catalog_.find(change.table)) apply_change(change, gaps);
+  }
+  adopt(gaps, options.from);
 }
 
 TablePtr Definitions::resolve(std::string_view table_map, const Position& before, const FilePosition& here) {
@@ -62,6 +88,7 @@ TablePtr Definitions::resolve(std::string_view table_map, const Position& before
   const std::string_view layout = table_map.substr(kIdAndFlagsSize);
   if (entry.layout != layout || (entry.schema && entry.epoch != epoch_ && entry.schema != catalog_.find(name()))) {
     TableMap map = parse_table_map(table_map);
+    if (map.named && map.table.columns.back().name == kRowIdName && server_hides_row_ids()) hide_row_id(map.table);
     entry.schema = map.named ? nullptr : name_columns(map.table, before, here);
     entry.table = std::make_shared<const TableDef>(std::move(map.table));
     entry.layout = layout;
@@ -71,61 +98,141 @@ TablePtr Definitions::resolve(std::string_view table_map, const Position& before
 }
 
 SchemaPtr Definitions::name_columns(TableDef& table, const Position& before, const FilePosition& here) {
-  const auto waiting = source_.waiting_to("tell the column names of " + table.name.text());
+  const TableName name = table.name;
+  const auto waiting = source_.waiting_to("tell the column names of " + name.text());
   const auto fitting_schema = [&] {
-    const SchemaPtr schema = catalog_.find(table.name);
-    return schema && !has_mangled_labels(source_.session(), table.name, *schema) && apply_schema(*schema, table)
-               ? schema
-               : nullptr;
+    const SchemaPtr schema = catalog_.find(name);
+    return schema && fits(*schema, table) ? schema : nullptr;
+  };
+  const auto fitting_among = [&](const Schemas& found) {
+    adopt(found, before, name);
+    return found.contains(name) ? fitting_schema() : nullptr;
   };
   if (SchemaPtr schema = fitting_schema()) return schema;
+  later_.move_to(before, here);
+  if (SchemaPtr schema = fitting_among(recall())) return schema;
 
-  // Reading ahead costs the same for one table as for all.
-  std::vector<TableName> wanted = unknown_tables();
-  if (std::ranges::find(wanted, table.name) == wanted.end()) wanted.push_back(table.name);
-  adopt(schemas_unchanged_since(source_, before, wanted, here), before);
-  if (SchemaPtr schema = fitting_schema()) return schema;
+  // Reading ahead costs the same for one table as for all. A row shows that its own table's DDL has committed.
+  std::vector<TableName> wanted = wanted_tables();
+  if (std::ranges::count(wanted, name) == 0) wanted.push_back(name);
+  if (SchemaPtr schema = fitting_among(survey(wanted))) return schema;
+  if (SchemaPtr schema = fitting_among(pin_schemas(source_, later_, {&name, 1}))) return schema;
 
-  spdlog::info("searching the older logs for the definition of {}", table.name.text());
-  const Catalog older = schemas_made_before(source_, here);
-  std::vector<SchemaChange> found;
-  for (const TableName& name : wanted) {
-    const SchemaPtr schema = older.find(name);
-    if (schema && (name == table.name || !catalog_.find(name))) found.push_back({name, schema});
-  }
-  adopt(std::move(found), before);
-  if (SchemaPtr schema = fitting_schema()) return schema;
+  spdlog::info("searching the older logs for the definition of {}", name.text());
+  const Schemas older = schemas_made_before(source_, here, database_outlines(wanted));
+  Schemas found;
+  std::ranges::copy_if(older, std::inserter(found, found.end()),
+                       [&](const auto& made) { return made.first == name || captures_(made.first); });
+  if (SchemaPtr schema = fitting_among(found)) return schema;
 
   throw base::Fault(
       fmt::format("the column names of {} cannot be known for certain: the log has none (binlog_row_metadata is "
                   "MINIMAL), and the table has been altered or dropped since, or this account cannot see it",
-                  table.name.text()),
+                  name.text()),
       "give the table as it was then with --schema FILE, a `mysqldump --no-data` file, or grant SELECT on it; "
       "SET PERSIST binlog_row_metadata = 'FULL'; prevents this for later rows");
 }
 
+bool Definitions::fits(const TableSchema& schema, TableDef& table) {
+  if (has_mangled_labels(source_.session(), table.name, schema)) return false;
+  if (apply_schema(schema, table)) return true;
+  if (table.columns.size() != schema.columns.size() + 1 || std::ranges::any_of(schema.keys, &UniqueKey::is_primary)) {
+    return false;
+  }
+  TableDef visible = table;
+  if (!server_hides_row_ids() || !hide_row_id(visible) || !apply_schema(schema, visible)) return false;
+  table = std::move(visible);
+  return true;
+}
+
+bool Definitions::server_hides_row_ids() {
+  if (!hides_row_ids_) hides_row_ids_ = hides_row_ids(source_.session());
+  return *hides_row_ids_;
+}
+
+bool Definitions::log_has_names() const { return source_.settings()["binlog_row_metadata"] == "FULL"; }
+
 Effect Definitions::apply(const Statement& statement) {
   Effect effect = catalog_.apply(statement);
-  for (const SchemaChange& change : effect.schemas) {
-    ++epoch_;
-    changes_.push_back(change);
-    if (!change.schema && captures_(change.table)) unsettled_.insert(change.table);
+  if (!effect.entries.empty()) ++epoch_;
+  std::ranges::copy(effect.entries, std::back_inserter(changes_));
+  for (const auto& [table, schema] : effect.schemas) {
+    if (!schema && captures_(table) && !catalog_.is_free(table)) lost_.insert(table);
   }
+  if (!effect.dropped_databases.empty()) lost_.clear();
   return effect;
 }
 
-void Definitions::end_transaction(const Commit& commit) {
+void Definitions::end_transaction(const Commit& commit, const Position& before) {
+  std::ranges::copy(take(later_.pass(commit)), std::back_inserter(changes_));
   if (changes_.empty()) return;
+  std::erase_if(lost_, [&](const TableName& table) { return catalog_.find(table) || catalog_.is_free(table); });
+  if (!lost_.empty() && !log_has_names()) {
+    const auto waiting = source_.waiting_to("tell the column names of " + lost_.begin()->text());
+    Position after = before;
+    after.advance(commit);
+    later_.move_to(after, {});
+    try_early([&] { std::ranges::copy(take(pin({lost_.begin(), lost_.end()})), std::back_inserter(changes_)); });
+  }
+  unsettled_.merge(std::exchange(lost_, {}));
+
   // Its own GTID alone, so that the step also holds on a server that logged the others in another order.
   const std::string uuid = source_.settings().uuid();
-  Position from = uses_gtids_ ? Position(uuid, GtidSet()) : Position(uuid, commit.start);
+  Position from = before.gtids() != nullptr ? Position(uuid, GtidSet()) : Position(uuid, commit.start);
   from.advance(commit);
   steps_.push_back({std::move(from), std::exchange(changes_, {})});
 }
 
-void Definitions::learn(const Position& at) { adopt(schemas_unchanged_since(source_, at, unknown_tables()), at); }
+void Definitions::learn(const Position& at, bool is_behind) {
+  if (is_behind && log_has_names()) return;
+  later_.move_to(at, {});
+  try_early([&] {
+    const std::vector<TableName> wanted = wanted_tables();
+    adopt(survey(wanted), at);
+    if (log_has_names()) return;
+    if (std::ranges::any_of(wanted, [&](const TableName& table) { return is_wanted(table); })) adopt(recall(), at);
+    adopt(pin(wanted), at);
+  });
+}
 
-std::vector<TableName> Definitions::unknown_tables() const {
+SchemaStep Definitions::settle_start(Source& source, const StreamOptions& now) {
+  Definitions definitions(source, now);
+  if (definitions.log_has_names()) return {now.from};
+  definitions.learn(now.from, false);
+  SchemaStep start{now.from, as_changes(definitions.catalog_.entries())};
+
+  // The last statement after which a table is known that was not before.
+  std::optional<Commit> last;
+  std::set<TableName> known;
+  for (const LaterDdl::Ddl& ddl : definitions.later_.statements()) {
+    for (const TableName& table : ddl.after | std::views::keys) {
+      if (now.captures(table) && !definitions.catalog_.find(table) && known.insert(table).second) last = ddl.commit;
+    }
+  }
+  if (!last) return start;
+
+  LogReader log(source, now.from, Dump::End::stop);
+  for (std::string scratch; !start.from.covers(*last);) {
+    const LogEntry* entry = log.next();
+    if (entry == nullptr) throw Malformed("the log has lost a statement that it had");
+    const LogParser& state = log.state();
+    if (entry->role == Role::statement && !now.from.place().covers(state.here())) {
+      definitions.apply(read_statement(*entry, state, scratch));
+    }
+    if (entry->ending == Ending::none) continue;
+    definitions.end_transaction(state.commit(), start.from);
+    start.from.advance(state.commit());
+  }
+  start.changes = as_changes(definitions.catalog_.entries());
+  return start;
+}
+
+bool Definitions::is_wanted(const TableName& table) const {
+  const SchemaPtr schema = catalog_.find(table);
+  return !schema || schema->charset.empty();
+}
+
+std::vector<TableName> Definitions::wanted_tables() const {
   // A neighbour may be renamed to a captured name, as the shadow table of an online schema change is.
   std::vector<TableName> tables = list_tables(source_.session());
   std::set<std::string> databases;
@@ -133,17 +240,51 @@ std::vector<TableName> Definitions::unknown_tables() const {
     if (captures_(table)) databases.insert(table.database);
   }
   std::erase_if(tables, [&](const TableName& table) {
-    const bool wanted = captures_(table) || (databases.contains(table.database) && table.table.starts_with('_'));
-    return !wanted || catalog_.find(table) || unsettled_.contains(table);
+    const bool matters = captures_(table) || (databases.contains(table.database) && table.table.starts_with('_'));
+    return !matters || !is_wanted(table) || unsettled_.contains(table) || lost_.contains(table);
   });
   return tables;
 }
 
-void Definitions::adopt(std::vector<SchemaChange> schemas, const Position& at) {
-  if (schemas.empty()) return;
-  ++epoch_;
-  for (const SchemaChange& schema : schemas) catalog_.set(schema);
-  steps_.push_back({at, std::move(schemas)});
+Schemas Definitions::database_outlines(std::span<const TableName> tables) const {
+  Schemas outlines;
+  for (const TableName& table : tables) {
+    const TableName name = database_entry(table.database);
+    apply_change({name, catalog_.entry(name)}, outlines);
+  }
+  return outlines;
+}
+
+Schemas Definitions::recall() { return recall_schemas(later_, std::exchange(later_steps_, {})); }
+
+Schemas Definitions::survey(std::span<const TableName> tables) {
+  std::vector<SchemaChange> databases = read_databases(source_.session());
+  std::erase_if(databases, [&](const SchemaChange& database) {
+    return catalog_.entry(database.table) || !captures_in_(database.table.database);
+  });
+  return survey_schemas(source_, later_, tables, databases);
+}
+
+Schemas Definitions::pin(std::vector<TableName> tables) {
+  std::erase_if(tables, [&](const TableName& table) { return catalog_.find(table) != nullptr; });
+  return pin_schemas(source_, later_, tables);
+}
+
+std::vector<SchemaChange> Definitions::take(const Schemas& found, const TableName& contradicted) {
+  std::vector<SchemaChange> taken;
+  for (const auto& [name, schema] : found) {
+    const bool is_better = schema->is_outline() ? !catalog_.entry(name)
+                                                : name == contradicted || !catalog_.find(name) ||
+                                                      (is_wanted(name) && !schema->charset.empty());
+    if (is_better) catalog_.set(taken.emplace_back(SchemaChange{name, schema}));
+  }
+  if (!taken.empty()) ++epoch_;
+  return taken;
+}
+
+void Definitions::adopt(const Schemas& found, const Position& at, const TableName& contradicted) {
+  std::vector<SchemaChange> taken = take(found, contradicted);
+  if (!taken.empty()) steps_.push_back({at, std::move(taken)});
 }
 
 }  // namespace binlog

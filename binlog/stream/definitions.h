@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -10,6 +11,7 @@
 
 #include "binlog/client/source.h"
 #include "binlog/schema/catalog.h"
+#include "binlog/search/later_ddl.h"
 #include "binlog/stream/transaction_source.h"
 
 namespace binlog {
@@ -17,9 +19,9 @@ namespace binlog {
 // Knows what the captured tables look like where the stream is. It borrows `source`, and uses its thread.
 class Definitions {
  public:
-  // `known` holds at the stream's start. `dumped` is the user's word for that point, and fills the gaps in it.
-  Definitions(Source& source, Captures captures, std::span<const SchemaChange> known,
-              std::span<const SchemaChange> dumped, const Position& start);
+  // It starts at `options.from`. Dumped schemas are the user's word for that point, and fill the gaps in the known
+  // ones.
+  Definitions(Source& source, const StreamOptions& options);
 
   // The table of a TABLE_MAP event, or null if it is not captured. It is the same object for as long as the table
   // stays the same. `before` and `here` say where the event is. Throws Fault if its columns cannot be named for
@@ -28,13 +30,18 @@ class Definitions {
 
   // Follows a statement of the transaction that `end_transaction` will name.
   Effect apply(const Statement& statement);
-  void end_transaction(const Commit& commit);
+  void end_transaction(const Commit& commit, const Position& before);
 
-  // Learns the captured tables and their neighbours from the server.
-  void learn(const Position& at);
+  // Learns the captured tables, their neighbours and their databases, before DDL can make that impossible.
+  // It does not read ahead for that if the stream `is_behind` and the log has names.
+  void learn(const Position& at, bool is_behind);
 
   // What has been learnt or has changed since the last call, for a SchemaHistory.
   std::vector<SchemaStep> take_steps() { return std::exchange(steps_, {}); }
+
+  // For a first start, where `now` is the log's end and its DDL has committed: the first point from there on at which
+  // all captured tables are known, with their schemas. That is later only if DDL has come while they were read.
+  static SchemaStep settle_start(Source& source, const StreamOptions& now);
 
  private:
   struct Entry {
@@ -46,19 +53,35 @@ class Definitions {
   };
 
   SchemaPtr name_columns(TableDef& table, const Position& before, const FilePosition& here);
-  std::vector<TableName> unknown_tables() const;
-  void adopt(std::vector<SchemaChange> schemas, const Position& at);
+  bool fits(const TableSchema& schema, TableDef& table);
+  bool server_hides_row_ids();
+  bool log_has_names() const;
+  // Those that are not known, or were stored without their character sets.
+  bool is_wanted(const TableName& table) const;
+  std::vector<TableName> wanted_tables() const;
+  Schemas database_outlines(std::span<const TableName> tables) const;
+  Schemas recall();
+  Schemas survey(std::span<const TableName> tables);
+  Schemas pin(std::vector<TableName> tables);
+  // Takes what is wanted, and any schema of `contradicted`. Returns what it took.
+  std::vector<SchemaChange> take(const Schemas& found, const TableName& contradicted = {});
+  void adopt(const Schemas& found, const Position& at, const TableName& contradicted = {});
 
   Source& source_;
   Captures captures_;
-  bool uses_gtids_;
+  std::function<bool(std::string_view)> captures_in_;
   Catalog catalog_;
   uint64_t epoch_ = 0;  // counts changes of the catalog
   std::unordered_map<std::string, Entry> entries_;
   std::string key_;
-  // The DDL that made these unknown may not have committed yet, so only a row of theirs shows that it is safe to ask.
+  LaterDdl later_;
+  std::vector<SchemaStep> later_steps_;  // until they are first needed
+  // The DDL that made these unknown may not have committed yet, so they are read only under a lock.
   std::set<TableName> unsettled_;
-  std::vector<SchemaChange> changes_;  // of the open transaction
+  std::optional<bool> hides_row_ids_;
+  // Of the open transaction.
+  std::vector<SchemaChange> changes_;
+  std::set<TableName> lost_;  // captured tables whose DDL could not be followed
   std::vector<SchemaStep> steps_;
 };
 

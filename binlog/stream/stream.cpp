@@ -37,16 +37,16 @@ Stream::Stream(Source& source, LastCommitByThread& last_commits, StreamOptions o
       item_{.before = options.from, .after = options.from},
       published_(std::move(options.published)),
       rows_after_(std::move(options.rows_after)),
-      captures_(std::move(options.captures)),
+      captures_(options.captures),
       spill_directory_(std::move(options.spill_directory)),
-      definitions_(source, captures_, options.known_schemas, options.dumped_schemas, options.from),
+      definitions_(source, options),
       prepare_search_(source),
       log_(source, options.from, Dump::End::follow),
       indirect_writes_([&source]() -> Session& { return source.session(); }, search_around(source, log_, item_.before),
                        source.settings().fold_case(), {captures_, std::move(options.captures_in)}),
       group_(spill_directory_) {
   log_.begin();
-  if (options.learn_schemas) definitions_.learn(options.from);
+  if (options.learn_schemas) definitions_.learn(options.from, options.is_behind);
   yield(nullptr);
 }
 
@@ -147,7 +147,7 @@ void Stream::check_statement(Group& group, const Statement& statement, const Eff
 }
 
 void Stream::finish(Ending ending) {
-  definitions_.end_transaction(log_.state().commit());
+  definitions_.end_transaction(log_.state().commit(), item_.before);
   if (ending == Ending::xa_prepare) return hold_prepared();
   if (ending == Ending::xa_commit || ending == Ending::xa_rollback) decide_prepared(ending == Ending::xa_commit);
   // After a ROLLBACK too: it is logged only when a statement changed a table that cannot roll back.

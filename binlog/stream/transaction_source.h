@@ -24,9 +24,11 @@ struct StreamOptions {
   // Whether a table of a database could be captured.
   std::function<bool(std::string_view)> captures_in;
   std::vector<SchemaChange> known_schemas;   // at `from`
+  std::vector<SchemaStep> later_schemas;     // what a history had beyond `from`
   std::vector<SchemaChange> dumped_schemas;  // from a schema dump
   // Reads the captured tables' schemas from the server now, since that is no longer possible once DDL has changed them.
   bool learn_schemas = false;
+  bool is_behind = false;  // `from` is not the log's end, so that may take reading ahead
   std::filesystem::path spill_directory;
 };
 

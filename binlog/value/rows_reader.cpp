@@ -14,6 +14,9 @@ namespace {
 
 constexpr size_t kTableIdSize = 6;
 constexpr uint64_t kPartialJsonOption = 1;
+constexpr size_t kRowIdSize = 8;
+
+size_t logged_columns(const TableDef& table) { return table.columns.size() + (table.has_hidden_row_id ? 1 : 0); }
 
 bool has_before(EventType type) { return type != EventType::write_rows && type != EventType::write_rows_v1; }
 bool has_after(EventType type) { return type != EventType::delete_rows && type != EventType::delete_rows_v1; }
@@ -26,7 +29,7 @@ ByteReader full_images(const TableDef& table, EventType type, std::string_view b
     const uint16_t extra = in.u16();  // counts itself
     in.skip(uint64_t{extra} - 2);
   }
-  const size_t count = table.columns.size();
+  const size_t count = logged_columns(table);
   if (count == 0 || in.packed() != count) {
     throw Malformed(fmt::format("rows of {} do not have the columns of their table map", table.name.text()));
   }
@@ -118,10 +121,11 @@ void RowsReader::seek(size_t offset) {
 
 Row RowsReader::read_image(std::vector<std::string_view>& cells) {
   ByteReader in = rest_;
-  const Bitmap nulls(in, cells.size());
+  const Bitmap nulls(in, logged_columns(*table_));
   for (size_t column = 0; column < cells.size(); ++column) {
     cells[column] = nulls.low_first(column) ? std::string_view() : in.take(take_cell_size(in, table_->columns[column]));
   }
+  if (table_->has_hidden_row_id && !nulls.low_first(cells.size())) in.skip(kRowIdSize);
   rest_ = in;
   return {*table_, cells, Row::Origin::log};
 }

@@ -57,6 +57,7 @@ struct TableDef {
   std::vector<Column> columns;
   // The primary key, or the unique key that the server uses in its place; empty if there is neither.
   std::vector<size_t> key;
+  bool has_hidden_row_id = false;  // in the log, a BIGINT that is no part of the table follows its columns
 
   // Ignores letter case, as the server does.
   std::optional<size_t> find(std::string_view column) const;

@@ -148,7 +148,8 @@ QuerySettings parse_query_settings(std::string_view settings) {
         break;
       case charsets:
         found.client_collation = in.u16();
-        in.skip(4);
+        found.connection_collation = in.u16();
+        found.server_collation = in.u16();
         break;
       case databases:
         found.databases_used = read_database_names(in);

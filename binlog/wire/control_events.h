@@ -25,7 +25,9 @@ Query parse_query(const Event& event);
 
 struct QuerySettings {
   uint64_t sql_mode = 0;
-  uint16_t client_collation = 0;  // 0 if it is not given
+  uint16_t client_collation = 0;  // 0 if it is not given, nor then the next two
+  uint16_t connection_collation = 0;
+  uint16_t server_collation = 0;
   bool has_xid = false;
   std::vector<std::string_view> databases_used;  // empty if they are not given
 };

@@ -45,6 +45,8 @@ class Database {
   // As binlog::locate and binlog::require_reachable.
   virtual binlog::Position locate(const binlog::Point& point) = 0;
   virtual void require_reachable(const binlog::Position& position) = 0;
+  // As binlog::Definitions::settle_start.
+  virtual binlog::SchemaStep settle_start(const binlog::Position& now) = 0;
   // `start` tells which kind of position the stream keeps. Throws Fault if `point` cannot be told in it.
   virtual StopPosition stop_position(const binlog::Point& point, const binlog::Position& start) = 0;
   // The gate of the source and its readers. Throws Fault if there can be none, and logs a reader that is away.

@@ -117,7 +117,7 @@ void Pipeline::inspect(Start& start, const std::optional<sinks::State>& committe
   database.require_full_log(captured);
   if (config_.source.gate) start.gate = database.open_gate(shutdown_.abort);
 
-  const Progress& progress = start.progress.emplace(committed ? Progress(*committed) : first_progress(database));
+  const Progress& progress = start.progress.emplace(committed ? Progress(*committed) : first_progress(start));
   const Checkpoint& checkpoint = progress.checkpoint();
   database.require_reachable(checkpoint.published);
   if (job_.to && !stop_position_) stop_position_ = database.stop_position(*job_.to, checkpoint.published);
@@ -147,14 +147,24 @@ void Pipeline::wait_for_catalogue(const Start& start, const binlog::Position& po
                       Status::Holds::stream);
 }
 
-Progress Pipeline::first_progress(Database& database) {
+Progress Pipeline::first_progress(const Start& start) {
+  Database& database = *start.database;
   std::optional<Progress> progress;
   if (job_.live) progress.emplace(*job_.live);
   if (job_.ends_where_live_is) database.require_reachable(progress->checkpoint().published);
   // An outage before the first commit does not move `now`.
-  if (!first_position_) first_position_ = database.locate(job_.from);
-  if (!progress) return Progress(*first_position_);
+  if (!first_position_) {
+    first_position_ = database.locate(job_.from);
+    if (std::holds_alternative<binlog::Now>(job_.from)) {
+      wait_for_catalogue(start, *first_position_);
+      binlog::SchemaStep settled = database.settle_start(*first_position_);
+      first_position_ = std::move(settled.from);
+      first_schemas_ = std::move(settled.changes);
+    }
+  }
+  if (!progress) progress.emplace(*first_position_);
   progress->move_to(*first_position_);
+  if (!first_schemas_.empty()) progress->learn({{*first_position_, first_schemas_}});
   return std::move(*progress);
 }
 
@@ -169,12 +179,14 @@ void Pipeline::open_stream(Start& start) {
       .rows_after = first_needed(progress.checkpoint()),
       .captures = [this, fold_case](const binlog::TableName& table) { return captures(config_, table, fold_case); },
       .captures_in = [this, fold_case](std::string_view name) { return captures_in(config_, name, fold_case); },
-      .known_schemas = progress.schemas_at_resume(),
+      .known_schemas = progress.catalog_at_resume(),
+      .later_schemas = progress.later_schemas(),
       // The dump describes the first start only.
       .dumped_schemas = read_dump_file(has_streamed_ ? "" : job_.schema_dump, fold_case),
       .spill_directory = spill_directory(config_)};
   const bool starts_now = first_position_ && std::holds_alternative<binlog::Now>(job_.from);
-  options.learn_schemas = !has_streamed_ && (starts_now || options.from.covers(database.locate(binlog::Now())));
+  options.is_behind = !has_streamed_ && !starts_now && !options.from.covers(database.locate(binlog::Now()));
+  options.learn_schemas = !has_streamed_ && !(options.is_behind && ends_in_past());
   if (options.learn_schemas) wait_for_catalogue(start, options.from);
   start.stream = database.follow(std::move(options));
   progress.learn(start.stream->current().schema_steps);

@@ -50,7 +50,7 @@ class Pipeline {
   void attempt();
   void inspect(Start& start, const std::optional<sinks::State>& committed);
   void wait_for_catalogue(const Start& start, const binlog::Position& position);
-  Progress first_progress(Database& database);
+  Progress first_progress(const Start& start);
   void open_stream(Start& start);
   void stream(Start& start, const std::stop_source& reading);
   void show_replay(const Progress& progress, const Vitals& vitals);
@@ -67,6 +67,7 @@ class Pipeline {
 
   // These outlast an attempt.
   std::optional<binlog::Position> first_position_;
+  std::vector<binlog::SchemaChange> first_schemas_;  // there
   std::optional<StopPosition> stop_position_;
   std::vector<ResendTurn> turns_;
   bool has_streamed_ = false;

@@ -63,6 +63,14 @@ class ServerDatabase final : public Database {
 
   void require_reachable(const binlog::Position& position) override { binlog::require_reachable(source_, position); }
 
+  binlog::SchemaStep settle_start(const binlog::Position& now) override {
+    return binlog::Definitions::settle_start(
+        source_,
+        {.from = now,
+         .captures = [&](const binlog::TableName& table) { return captures(config_, table, facts_.fold_case); },
+         .captures_in = [&](std::string_view name) { return captures_in(config_, name, facts_.fold_case); }});
+  }
+
   StopPosition stop_position(const binlog::Point& point, const binlog::Position& start) override {
     std::vector<binlog::FilePosition> logs = list_logs(source_.session());
     if (const auto* place = std::get_if<binlog::FilePosition>(&point)) return {*place, std::move(logs)};

@@ -31,7 +31,7 @@ void Progress::move_to(const binlog::Position& position) {
   ASSERT_HOLDS(!read_);
   // Past what was read, there may be DDL that the history knows nothing of.
   if (!checkpoint_.published.covers(position)) history_ = {};
-  history_.rewind(position);
+  later_schemas_ = history_.rewind(position);
   checkpoint_.published = checkpoint_.resume = position;
   checkpoint_.partial.clear();
   checkpoint_.skipped.clear();
@@ -64,7 +64,7 @@ const binlog::Position& Progress::start_reading(const std::string& server_uuid) 
   const binlog::Position& resume = checkpoint_.resume;
   ASSERT_HOLDS(resume.gtids() != nullptr || resume.server_uuid() == server_uuid);
   // Reading on brings the later steps again.
-  history_.rewind(resume);
+  std::ranges::move(history_.rewind(resume), std::back_inserter(later_schemas_));
   encoded_history_.reset();
   attachment_is_stale_ = true;
   return read_.emplace(resume.gtids() != nullptr ? binlog::Position(server_uuid, *resume.gtids()) : resume);

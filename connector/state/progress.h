@@ -21,6 +21,9 @@ class Progress {
   const Checkpoint& checkpoint() const { return checkpoint_; }
   // The tables as they were at `resume`.
   std::vector<binlog::SchemaChange> schemas_at_resume() const;
+  // For a stream, after `start_reading`: the same with the outlines, and what the history had beyond `resume`.
+  std::vector<binlog::SchemaChange> catalog_at_resume() const { return history_.latest_entries(); }
+  const std::vector<binlog::SchemaStep>& later_schemas() const { return later_schemas_; }
 
   // What the offset commands do, while no stream runs.
 
@@ -61,6 +64,7 @@ class Progress {
 
   Checkpoint checkpoint_;
   binlog::SchemaHistory history_;
+  std::vector<binlog::SchemaStep> later_schemas_;
   std::optional<binlog::Position> read_;  // empty until `start_reading`
   std::shared_ptr<const binlog::Position> oldest_prepare_;
 

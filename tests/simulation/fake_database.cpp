@@ -79,6 +79,8 @@ class FakeDatabase final : public connector::Database {
 
   void require_reachable(const binlog::Position& /*position*/) override { link_.query(); }
 
+  binlog::SchemaStep settle_start(const binlog::Position& now) override { return {now}; }
+
   connector::StopPosition stop_position(const binlog::Point& point, const binlog::Position& /*start*/) override {
     const binlog::Position now = locate(point);
     return now.gtids() != nullptr ? connector::StopPosition{*now.gtids()} : connector::StopPosition{now.place()};
