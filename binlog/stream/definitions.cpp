@@ -39,6 +39,9 @@ bool has_mangled_labels(Session& session, const TableName& table, const TableSch
   return false;
 }
 
+// A neighbour may be renamed to a captured name, as the shadow table of an online schema change is.
+bool may_be_shadow(const TableName& table) { return table.table.starts_with('_'); }
+
 // Returns false if the last column cannot be one.
 bool hide_row_id(TableDef& table) {
   if (table.columns.size() < 2 || table.columns.back().type != ColumnType::integer || table.columns.back().size != 8) {
@@ -114,7 +117,8 @@ SchemaPtr Definitions::name_columns(TableDef& table, const Position& before, con
 
   // Reading ahead costs the same for one table as for all. A row shows that its own table's DDL has committed.
   std::vector<TableName> wanted = wanted_tables();
-  if (std::ranges::count(wanted, name) == 0) wanted.push_back(name);
+  std::erase_if(wanted, [&](const TableName& other) { return other == name || catalog_.find(other); });
+  wanted.push_back(name);
   if (SchemaPtr schema = fitting_among(survey(wanted))) return schema;
   if (SchemaPtr schema = fitting_among(pin_schemas(source_, later_, {&name, 1}))) return schema;
 
@@ -122,7 +126,7 @@ SchemaPtr Definitions::name_columns(TableDef& table, const Position& before, con
   const Schemas older = schemas_made_before(source_, here, database_outlines(wanted));
   Schemas found;
   std::ranges::copy_if(older, std::inserter(found, found.end()),
-                       [&](const auto& made) { return made.first == name || captures_(made.first); });
+                       [&](const auto& made) { return captures_(made.first) || may_be_shadow(made.first); });
   if (SchemaPtr schema = fitting_among(found)) return schema;
 
   throw base::Fault(
@@ -157,7 +161,10 @@ Effect Definitions::apply(const Statement& statement) {
   if (!effect.entries.empty()) ++epoch_;
   std::ranges::copy(effect.entries, std::back_inserter(changes_));
   for (const auto& [table, schema] : effect.schemas) {
-    if (!schema && captures_(table) && !catalog_.is_free(table)) lost_.insert(table);
+    if (schema) continue;
+    const bool captured = captures_(table);
+    if (captured || may_be_shadow(table)) unsettled_.insert(table);
+    if (captured) lost_.insert(table);
   }
   if (!effect.dropped_databases.empty()) lost_.clear();
   return effect;
@@ -174,7 +181,7 @@ void Definitions::end_transaction(const Commit& commit, const Position& before) 
     later_.move_to(after, {});
     try_early([&] { std::ranges::copy(take(pin({lost_.begin(), lost_.end()})), std::back_inserter(changes_)); });
   }
-  unsettled_.merge(std::exchange(lost_, {}));
+  lost_.clear();
 
   // Its own GTID alone, so that the step also holds on a server that logged the others in another order.
   const std::string uuid = source_.settings().uuid();
@@ -233,15 +240,14 @@ bool Definitions::is_wanted(const TableName& table) const {
 }
 
 std::vector<TableName> Definitions::wanted_tables() const {
-  // A neighbour may be renamed to a captured name, as the shadow table of an online schema change is.
   std::vector<TableName> tables = list_tables(source_.session());
   std::set<std::string> databases;
   for (const TableName& table : tables) {
     if (captures_(table)) databases.insert(table.database);
   }
   std::erase_if(tables, [&](const TableName& table) {
-    const bool matters = captures_(table) || (databases.contains(table.database) && table.table.starts_with('_'));
-    return !matters || !is_wanted(table) || unsettled_.contains(table) || lost_.contains(table);
+    const bool matters = captures_(table) || (databases.contains(table.database) && may_be_shadow(table));
+    return !matters || !is_wanted(table) || unsettled_.contains(table);
   });
   return tables;
 }

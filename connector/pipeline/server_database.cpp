@@ -9,6 +9,7 @@
 #include "binlog/stream/preflight.h"
 #include "binlog/stream/stream.h"
 #include "connector/config/times.h"
+#include "connector/rules/compile.h"
 #include "connector/writeback/inspection.h"
 #include "connector/writeback/server_due_rows.h"
 #include "connector/writeback/server_row_writer.h"

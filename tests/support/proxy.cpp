@@ -39,8 +39,12 @@ struct Proxy::Link {
   std::thread down;
 };
 
-Proxy::Proxy(uint16_t target)
-    : port_(free_port()), listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)), target_(target) {
+Proxy::Proxy(uint16_t target, std::string word, std::string substitute)
+    : word_(std::move(word)),
+      substitute_(std::move(substitute)),
+      port_(free_port()),
+      listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)),
+      target_(target) {
   const sockaddr_in address = loopback(port_);
   if (bind(listener_, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       listen(listener_, SOMAXCONN) != 0) {
@@ -85,6 +89,8 @@ void Proxy::relay(Link& link, int from, int to) {
     if (from_server > allowance_) allowance_ran_out_ = true;
     while ((stalled_ || from_server > allowance_) && link.open) std::this_thread::sleep_for(5ms);
     if (size <= 0) break;
+    const size_t word = std::string_view(buffer.data(), size).find(word_);
+    if (from == link.client && word != std::string::npos) substitute_.copy(&buffer[word], word_.size());
     if (from == link.server && budget_ >= 0) {
       const int64_t left = budget_.fetch_sub(size);
       more = left < 0 || left >= size;

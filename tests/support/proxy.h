@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <list>
 #include <mutex>
+#include <string>
 #include <thread>
 
 namespace support {
@@ -11,7 +12,8 @@ namespace support {
 // A TCP relay between two loopback ports, which breaks connections on request. Any thread may call it.
 class Proxy {
  public:
-  explicit Proxy(uint16_t target);
+  // In what clients send, it replaces `word` by `substitute`, which is as long.
+  explicit Proxy(uint16_t target, std::string word = "", std::string substitute = "");
   Proxy(const Proxy&) = delete;
   Proxy& operator=(const Proxy&) = delete;
   ~Proxy();
@@ -43,6 +45,8 @@ class Proxy {
   void accept_clients();
   void relay(Link& link, int from, int to);
 
+  const std::string word_;
+  const std::string substitute_;
   const uint16_t port_;
   const int listener_;
   std::atomic<uint16_t> target_;

@@ -7,6 +7,7 @@
 
 #include "binlog/client/log_reader.h"
 #include "binlog/schema/information_schema.h"
+#include "binlog/schema/table_edit.h"
 #include "binlog/search/logged_statements.h"
 #include "binlog/value/table_map.h"
 #include "tests/support/shared.h"
@@ -22,18 +23,41 @@ class RandomDdl {
  public:
   explicit RandomDdl(unsigned seed) : random_(seed) {}
 
+  // The settings of the session in which the next statements run.
+  std::string settings() {
+    const std::string client = pick({"utf8mb4", "utf8mb4", "utf8mb4", "utf8mb4", "utf8mb3", "latin1", "gbk", "binary"});
+    client_ = binlog::Charset::named(client).value();
+    return fmt::format(
+        "SET character_set_client = '{}', character_set_connection = '{}', sql_mode = '{}', default_storage_engine = "
+        "{}, "
+        "explicit_defaults_for_timestamp = {} /*!80030 , sql_generate_invisible_primary_key = {} */",
+        client, one_in(6) ? charset() : client, pick({"", "", "TRADITIONAL", "ANSI", "NO_BACKSLASH_ESCAPES"}),
+        one_in(5) ? engine() : "InnoDB", !one_in(8), one_in(10));
+  }
+
+  std::string in_client_charset(const std::string& sql) const { return client_.encode(sql); }
+
   std::string create() {
     Strings elements;
     for (const char* column : {"a", "b", "c"}) elements.push_back(fmt::format("{} {}", column, definition()));
     columns = {"a", "b", "c"};
     while (one_in(2)) elements.insert(elements.begin() + random_() % elements.size(), index());
-    return fmt::format("CREATE TABLE t ({}) {}", fmt::join(elements, ","),
-                       pick({"", "", "CHARSET latin1", "COMMENT 'a, (b'"}));
+    std::string options;
+    while (one_in(2)) options += (options.empty() ? "" : pick({" ", ", "})) + option();
+    return fmt::format("CREATE TABLE {} t ({}) {}", pick({"", "IF NOT EXISTS"}), fmt::join(elements, ","), options);
   }
 
   Strings change() {
-    if (one_in(25))
-      return {"CREATE TABLE u LIKE t", "ALTER TABLE u " + clause(), "RENAME TABLE t TO v, u TO t", "DROP TABLE v"};
+    if (one_in(12)) {
+      const std::string copy = fmt::format("CREATE TABLE {} u ", pick({"", "IF NOT EXISTS"}));
+      return {copy + pick({"LIKE t", "(LIKE t)", "SELECT * FROM t", "ENGINE " + engine() + " TABLE t"}),
+              "ALTER TABLE u " + clause(), "RENAME TABLE t TO v, u TO t", "DROP TABLE IF EXISTS v"};
+    }
+    if (one_in(30))
+      return {"ALTER TABLE t RENAME " + pick({"", "TO ", "AS ", "= "}) + "u, " + clause(), "RENAME TABLES u TO t"};
+    if (one_in(30)) return {fmt::format("CREATE TABLE IF NOT EXISTS t (z INT) ENGINE {}", engine())};
+    if (one_in(30)) return {fmt::format("ALTER {} CHARACTER SET {}", pick({"DATABASE", "SCHEMA DEFAULT"}), charset())};
+    if (one_in(40)) return {"ALTER TABLE t " + clause() + pick({" PARTITION BY KEY ()", " REMOVE PARTITIONING"})};
     if (one_in(20)) return {fmt::format("CREATE {} INDEX {} ON t ({})", pick({"UNIQUE", ""}), index_name(), part())};
     if (one_in(20)) return {fmt::format("DROP INDEX {} ON t", index_name())};
     Strings clauses{clause()};
@@ -53,29 +77,60 @@ class RandomDdl {
   std::string part() { return column() + pick({"", "", "", " DESC", "(2)", "(4)"}); }
   std::string place() { return one_in(2) ? "" : one_in(3) ? " FIRST" : " AFTER " + column(); }
 
+  std::string engine() { return pick({"InnoDB", "MyISAM", "MEMORY"}); }
+  std::string charset() { return pick({"utf8mb4", "utf8mb4", "utf8", "utf8mb3", "latin1", "gbk", "binary", "utf16"}); }
+
+  std::string option() {
+    return pick({"ENGINE = " + engine(), "CHARSET " + charset(), "DEFAULT CHAR SET = '" + charset() + "'",
+                 "COLLATE latin1_bin", "COMMENT 'a, (b'"});
+  }
+
+  std::string labelled_type() {
+    Strings labels;
+    do {
+      labels.push_back(pick({"'待付款'", "'é'", "'😀'", "'?'", "'x '", "''", R"("q""")", R"('\%\t')", "0x41",
+                             "x'C3A920'", "X''", "b'1000010'", "0b1000011", "0x144"}));
+    } while (one_in(2));
+    return fmt::format(
+        "{}({}) {}", pick({"ENUM", "SET"}), fmt::join(labels, ","),
+        one_in(3) ? pick({"CHARACTER SET " + charset(), "COLLATE gbk_bin", "ASCII", "UNICODE", "BYTE", "BINARY"}) : "");
+  }
+
+  // With something that a reader could take for an attribute, or that could swallow the next.
+  std::string type_with_literal() {
+    return pick({"DOUBLE DEFAULT " + pick({"1. ", "1.5", ".5 ", "-1e3", "1.E-3", "NULL ", "TRUE "}),
+                 "VARBINARY(8) DEFAULT " +
+                     pick({"0x41 ", "X'41'", "b'1'", "_binary'key'", "N'null'", "'a' 'b'", "('a')"}),
+                 "DATE DEFAULT " + pick({"DATE '2020-01-01'", "20200101 "}), "VARCHAR(4.5) ",
+                 "INT " + pick({"COLUMN_FORMAT DEFAULT ", "STORAGE DEFAULT ", "CONSTRAINT CHECK (1 IS NOT NULL) "})}) +
+           pick({"NOT NULL", "NOT NULL UNIQUE", "UNIQUE"});
+  }
+
   std::string definition() {
-    const std::string type = one_in(2) ? pick({"INT", "CHAR(2)", "VARCHAR(4)", "VARBINARY(8)"})
-                                       : pick({"BIGINT UNSIGNED",
-                                               "BOOL",
-                                               "DECIMAL(7,2)",
-                                               "DOUBLE PRECISION",
-                                               "FLOAT(30)",
-                                               "BIT(9)",
-                                               "YEAR",
-                                               "DATE",
-                                               "TIME(3)",
-                                               "DATETIME",
-                                               "TIMESTAMP(6)",
-                                               "NATIONAL CHAR VARYING(4)",
-                                               "CHAR",
-                                               "TINYBLOB",
-                                               "LONG VARCHAR",
-                                               "JSON",
-                                               "SERIAL",
-                                               R"(ENUM('x ', 'it''s', 'a\\b', "c,\n"))",
-                                               "SET('😀', '?', 'é') CHARSET utf8mb4",
-                                               "INT AS (1)",
-                                               "INT GENERATED ALWAYS AS (2) STORED"});
+    if (one_in(8)) return type_with_literal();
+    const std::string type = one_in(4)   ? labelled_type()
+                             : one_in(2) ? pick({"INT", "CHAR(2)", "VARCHAR(4)", "VARBINARY(8)"})
+                                         : pick({"BIGINT UNSIGNED",
+                                                 "BOOL",
+                                                 "DECIMAL(7,2)",
+                                                 "DOUBLE PRECISION",
+                                                 "FLOAT(30)",
+                                                 "BIT(9)",
+                                                 "YEAR",
+                                                 "DATE",
+                                                 "TIME(3)",
+                                                 "DATETIME",
+                                                 "TIMESTAMP(6)",
+                                                 "NATIONAL CHAR VARYING(4)",
+                                                 "CHAR",
+                                                 "TINYBLOB",
+                                                 "LONG VARCHAR",
+                                                 "JSON",
+                                                 "SERIAL",
+                                                 R"(ENUM('x ', 'it''s', 'a\\b', "c,\n"))",
+                                                 "SET('😀', '?', 'é') CHARSET utf8mb4",
+                                                 "INT AS (1)",
+                                                 "INT GENERATED ALWAYS AS (2) STORED"});
     return type + pick({"", " NULL", " NOT NULL", " NOT NULL", " NOT NULL"}) +
            (one_in(3) ? pick({" UNIQUE", " UNIQUE KEY", " KEY", " /*!80023 INVISIBLE */", " COMMENT 'null, first'"})
                       : "");
@@ -98,15 +153,30 @@ class RandomDdl {
     const std::string key = index();
     const std::string old_index = index_name();
     const std::string new_index = index_name();
-    return pick({"ADD " + name + ' ' + placed, "ADD COLUMN (" + name + ' ' + defined + ')', "DROP " + old,
-                 "MODIFY " + old + ' ' + placed, "MODIFY COLUMN " + old + ' ' + placed,
-                 "CHANGE " + old + ' ' + name + ' ' + placed, "RENAME COLUMN " + old + " TO " + name,
-                 "DROP COLUMN " + old + ", ADD " + old + ' ' + placed, "ADD " + key, "ADD " + key, "DROP PRIMARY KEY",
-                 "DROP KEY " + old_index, "DROP CONSTRAINT " + old_index,
-                 "RENAME INDEX " + old_index + " TO " + new_index, "ALGORITHM = COPY"});
+    return pick({"ADD " + name + ' ' + placed,
+                 "ADD COLUMN (" + name + ' ' + defined + ')',
+                 "DROP " + old,
+                 "MODIFY " + old + ' ' + placed,
+                 "MODIFY COLUMN " + old + ' ' + placed,
+                 "CHANGE " + old + ' ' + name + ' ' + placed,
+                 "RENAME COLUMN " + old + " TO " + name,
+                 "DROP COLUMN " + old + ", ADD " + old + ' ' + placed,
+                 "ADD " + key,
+                 "ADD " + key,
+                 "DROP PRIMARY KEY",
+                 "DROP KEY " + old_index,
+                 "DROP CONSTRAINT " + old_index,
+                 "RENAME INDEX " + old_index + " TO " + new_index,
+                 "ALGORITHM = COPY",
+                 option(),
+                 option(),
+                 "CONVERT TO CHARACTER SET " + (one_in(5) ? "DEFAULT" : charset()),
+                 "CONVERT TO CHARSET utf8mb4",
+                 "ALTER " + old + " SET DEFAULT NULL"});
   }
 
   std::mt19937 random_;
+  binlog::Charset client_;
 };
 
 std::string describe(const TableDef& table) {
@@ -158,8 +228,10 @@ std::vector<Step> run_ddl(Shop& shop, unsigned seed, size_t count) {
       history.clear();
     }
     const size_t before = history.size();
+    const std::string settings = ddl.settings();
+    shop.sql(settings);
     for (const std::string& sql : afresh ? Strings{ddl.create()} : ddl.change()) {
-      if (accepted(shop, sql)) history += sql + ";\n";
+      if (accepted(shop, ddl.in_client_charset(sql))) history += fmt::format("{};\n  {};\n", settings, sql);
     }
     if (history.size() == before) continue;
     shop.sql({"INSERT IGNORE INTO t () VALUES ()", "SET sql_log_bin = 0", "DELETE FROM t", "SET sql_log_bin = 1"});
@@ -170,11 +242,17 @@ std::vector<Step> run_ddl(Shop& shop, unsigned seed, size_t count) {
   return steps;
 }
 
+// The catalogue cuts a label short at a byte that is not text in its character set.
+bool has_only_text(const binlog::SchemaPtr& schema) {
+  return !schema || std::ranges::all_of(schema->columns, [](const auto& column) { return column.label_bytes.empty(); });
+}
+
 void compare_with_server(unsigned seed, size_t count) {
   SCOPED_TRACE(fmt::format("seed {}", seed));
   Shop shop(shared_gtid_mysql());
   const binlog::TableName name{shop.database(), "t"};
   const auto start = binlog::FilePosition::parse(shop.server().file_position()).value();
+  shop.sql("ALTER DATABASE CHARSET utf8mb4");
   const std::vector<Step> steps = run_ddl(shop, seed, count);
 
   const binlog::Source source(shop.server().session().endpoint(), {});
@@ -183,31 +261,50 @@ void compare_with_server(unsigned seed, size_t count) {
   binlog::Catalog followed(false);
   binlog::Catalog seeded(false);
   size_t unknown = 0;
+  size_t undone = 0;
+  std::string not_followed;
+  std::optional<TableDef> previous;
   std::string scratch;
   for (const Step& step : steps) {
+    std::vector<binlog::Effect> effects;
     const binlog::LogEntry* entry = log.next();
-    for (; entry->role != binlog::Role::table_map ||
-           binlog::parse_table_map_head(entry->event.body).database != name.database;
+    for (; entry->role != binlog::Role::table_map || binlog::parse_table_map(entry->event.body).table.name != name;
          entry = log.next()) {
-      if (entry->role != binlog::Role::statement) continue;
-      for (binlog::Catalog* catalog : {&followed, &seeded})
-        catalog->apply(read_statement(*entry, log.state(), scratch));
+      if (entry->role != binlog::Role::statement || entry->query.database != name.database) continue;
+      const binlog::Statement statement = read_statement(*entry, log.state(), scratch);
+      followed.apply(statement);
+      effects.push_back(seeded.apply(statement));
     }
     const TableDef logged = binlog::parse_table_map(entry->event.body).table;
-    ASSERT_EQ(describe(*step.table), describe(logged)) << step.history;
+    const bool catalogue_is_exact = has_only_text(followed.find(name));
+    if (catalogue_is_exact) {
+      ASSERT_EQ(describe(*step.table), describe(logged)) << step.history;
+    }
     for (binlog::Catalog* catalog : {&followed, &seeded}) {
       if (!catalog->find(name)) {
         ++unknown;
+        not_followed += step.history.substr(step.history.rfind("SET character_set_client"));
         catalog->set({name, step.schema});
       }
       ASSERT_EQ(describe(logged, *catalog->find(name)), describe(logged)) << step.history;
     }
-    seeded.set({name, step.schema});
+    if (catalogue_is_exact) seeded.set({name, step.schema});
+
+    // Where a statement can be undone, that gives the table as it was a step before.
+    const auto old = effects.size() == 1 && effects[0].alteration
+                         ? before_edit(*seeded.find(name), *effects[0].alteration)
+                         : nullptr;
+    if (old) {
+      ++undone;
+      ASSERT_EQ(describe(previous.value(), *old), describe(*previous)) << step.history;
+    }
+    previous = logged;
   }
-  EXPECT_LE(unknown, count / 50) << "too many statements were not followed";
+  EXPECT_LE(unknown, count / 50) << "too many statements were not followed:\n" << not_followed;
+  EXPECT_GE(undone, count / 10);
 }
 
-TEST(SchemaDifferential, RandomDdl) { compare_with_server(1, 150); }
+TEST(SchemaDifferential, RandomDdl) { compare_with_server(1, 300); }
 
 TEST(SlowSchemaDifferential, RandomDdl) {
   for (unsigned seed = 2; seed < 12; ++seed) compare_with_server(seed, 600);

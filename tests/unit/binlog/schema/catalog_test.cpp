@@ -39,6 +39,7 @@ std::string text(const SchemaPtr& schema) {
 
 std::string after(std::initializer_list<std::string_view> statements, uint64_t sql_mode = 0) {
   Catalog catalog(false);
+  catalog.apply(statement("CREATE DATABASE d CHARSET utf8mb4"));
   for (const std::string_view sql : statements) {
     Statement logged = statement(sql);
     logged.sql_mode = sql_mode;
@@ -74,14 +75,23 @@ TEST(Catalog, StoresLabelsAsTheServerDoes) {
             "a( x|a\\b|it's|\\%q\n|😀?) b(x ) /");
 }
 
-TEST(Catalog, DoubtfulLabelsMakeATableUnknown) {
-  EXPECT_EQ(after({"CREATE TABLE t (a ENUM(0xE9))"}), "unknown");
-  EXPECT_EQ(after({"CREATE TABLE t (a ENUM('😀') COLLATE utf8mb3_bin)"}), "unknown");
-  EXPECT_EQ(after({"CREATE TABLE t (a ENUM('中')) DEFAULT CHARACTER SET = latin1"}), "unknown");
+TEST(Catalog, LabelsPassThroughTheCharacterSetOfTheirColumn) {
+  EXPECT_EQ(after({"CREATE TABLE t (a ENUM(0xE9, X'4120', b'1000010', 0b11000011) ASCII)"}), "a(é|A|B|Ã) /");
+  EXPECT_EQ(after({"CREATE TABLE t (a ENUM('😀') COLLATE utf8_bin)"}), "a(?) /");
+  EXPECT_EQ(after({"CREATE TABLE t (a ENUM('中')) DEFAULT CHARACTER SET = latin1"}), "a(?) /");
   EXPECT_EQ(after({"CREATE TABLE t (a ENUM('中') CHARSET gbk, b SET('é')) CHARSET latin1"}), "a(中) b(é) /");
-  EXPECT_EQ(after({"CREATE TABLE `t` (\n  `a` enum('?') DEFAULT NULL\n) START TRANSACTION"}), "unknown");
-  EXPECT_EQ(after({"CREATE TABLE t (a ENUM('é'))", "ALTER TABLE t CONVERT TO CHARSET latin1"}), "unknown");
+  EXPECT_EQ(after({"ALTER DATABASE COLLATE latin1_bin", "CREATE TABLE t (a ENUM('é中'))"}), "a(é?) /");
+  EXPECT_EQ(after({"CREATE TABLE t (a ENUM('é'))", "ALTER TABLE t CONVERT TO CHARSET latin1"}), "a(Ã©) /");
   EXPECT_EQ(after({"CREATE TABLE t (a ENUM('e'))", "ALTER TABLE t CONVERT TO CHARSET latin1"}), "a(e) /");
+}
+
+TEST(Catalog, DoubtfulLabelsMakeATableUnknown) {
+  EXPECT_EQ(after({"CREATE TABLE `t` (\n  `a` enum('?') DEFAULT NULL\n) START TRANSACTION"}), "unknown");
+  // The database's character set is not known.
+  for (const std::string_view label : {"'é'", "'x '", "0x41"}) {
+    EXPECT_EQ(text(effect_of(fmt::format("CREATE TABLE t (a ENUM({}))", label)).schemas.at(0).schema), "unknown");
+  }
+  EXPECT_EQ(text(effect_of("CREATE TABLE t (a ENUM('x'))").schemas.at(0).schema), "a(x) /");
 }
 
 TEST(Catalog, AppliesClausesInTheServersOrder) {
@@ -127,6 +137,22 @@ TEST(Catalog, ConditionalCreateCountsOnlyIfItCommitted) {
   EXPECT_THAT(catalog.apply(create).schemas, IsEmpty());
   create.has_xid = true;
   EXPECT_EQ(text(catalog.apply(create).schemas.at(0).schema), "a /");
+}
+
+TEST(Catalog, ConditionalCreateWithoutACommitCountsIfTheNameWasFree) {
+  Catalog catalog(false);
+  const auto makes = [&](std::string_view table) {
+    const std::string sql = fmt::format("CREATE TABLE IF NOT EXISTS {} (a INT) ENGINE MyISAM", table);
+    return !catalog.apply({.sql = sql, .database = "d"}).successions.empty();
+  };
+  for (const auto* sql : {"DROP TABLE t", "CREATE DATABASE e", "RENAME TABLE unknown TO e.taken"})
+    catalog.apply(statement(sql));
+  for (const auto* table : {"t", "unknown", "e.t"}) {
+    EXPECT_TRUE(makes(table)) << table;
+    EXPECT_FALSE(makes(table)) << table;
+  }
+  EXPECT_FALSE(makes("other"));
+  EXPECT_FALSE(makes("e.taken"));
 }
 
 TEST(Catalog, TemporaryTableHidesATableFromItsOwnThreadOnly) {
