@@ -35,10 +35,10 @@ Stream::Stream(Source& source, LastCommitByThread& last_commits, StreamOptions o
       item_{.before = options.from, .after = options.from},
       published_(std::move(options.published)),
       rows_after_(std::move(options.rows_after)),
-      captures_(std::move(options.captures)),
+      captures_(options.captures),
       watched_(options.watched),
       spill_directory_(std::move(options.spill_directory)),
-      definitions_(source, [this](const TableName& table) { return captures_(table) || (watched_ != nullptr && watched_->contains(table)); }, options.known_schemas, options.dumped_schemas, options.from),
+      definitions_(source, options),
       prepare_search_(source),
       log_(source, options.from, Dump::End::follow),
       indirect_writes_([&source]() -> Session& { return source.session(); }, search_around(source, log_, item_.before),
@@ -46,7 +46,7 @@ Stream::Stream(Source& source, LastCommitByThread& last_commits, StreamOptions o
       group_(spill_directory_),
       empty_branches_(std::move(options.empty_branches)) {
   log_.begin();
-  if (options.learn_schemas) definitions_.learn(options.from);
+  if (options.learn_schemas) definitions_.learn(options.from, options.is_behind);
   yield(nullptr);
 }
 
@@ -179,7 +179,7 @@ void Stream::map_watched_table(Group& group, const Event& rows) {
 }
 
 void Stream::finish(Ending ending) {
-  definitions_.end_transaction(log_.state().commit());
+  definitions_.end_transaction(log_.state().commit(), item_.before);
   if (ending == Ending::xa_prepare) return hold_prepared();
   if (ending == Ending::xa_commit || ending == Ending::xa_rollback) decide_prepared(ending == Ending::xa_commit);
   // After a ROLLBACK too: it is logged only when a statement changed a table that cannot roll back.

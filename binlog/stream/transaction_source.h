@@ -33,9 +33,11 @@ struct StreamOptions {
   const std::set<TableName>* watched = nullptr;
   EmptyBranches empty_branches;  // at `from`
   std::vector<SchemaChange> known_schemas;   // at `from`
+  std::vector<SchemaStep> later_schemas;     // what a history had beyond `from`
   std::vector<SchemaChange> dumped_schemas;  // from a schema dump
   // Reads the captured tables' schemas from the server now, since that is no longer possible once DDL has changed them.
   bool learn_schemas = false;
+  bool is_behind = false;  // `from` is not the log's end, so that may take reading ahead
   std::filesystem::path spill_directory;
 };
 

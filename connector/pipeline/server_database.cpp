@@ -9,6 +9,7 @@
 #include "binlog/stream/preflight.h"
 #include "binlog/stream/stream.h"
 #include "connector/config/times.h"
+#include "connector/rules/compile.h"
 #include "connector/writeback/server_due_rows.h"
 #include "connector/writeback/server_row_writer.h"
 
@@ -59,6 +60,14 @@ class ServerDatabase final : public Database {
   binlog::Position locate(const binlog::Point& point) override { return binlog::locate(source_, point); }
 
   void require_reachable(const binlog::Position& position) override { binlog::require_reachable(source_, position); }
+
+  binlog::SchemaStep settle_start(const binlog::Position& now) override {
+    return binlog::Definitions::settle_start(
+        source_,
+        {.from = now,
+         .captures = [&](const binlog::TableName& table) { return captures(config_, table, facts_.fold_case); },
+         .captures_in = [&](std::string_view name) { return captures_in(config_, name, facts_.fold_case); }});
+  }
 
   StopPosition stop_position(const binlog::Point& point, const binlog::Position& start) override {
     std::vector<binlog::FilePosition> logs = list_logs(source_.session());

@@ -54,7 +54,7 @@ void Progress::move_to(const binlog::Position& position) {
 void Progress::move_back_to(const binlog::Position& position) {
   ASSERT_HOLDS(!read_ && checkpoint_.published.covers(position));
   change_positions([&](binlog::Position& each) { each = earlier_of(position, each); });
-  history_.rewind(position);
+  later_schemas_ = history_.rewind(position);
   // What is read again is sent again, and whole.
   const auto is_ahead = [&](const auto& entry) {
     const auto gtid = binlog::Gtid::parse(entry.first);
@@ -164,7 +164,7 @@ const binlog::Position& Progress::start_reading(const std::string& server_uuid) 
   const binlog::Position& resume = checkpoint_.resume;
   ASSERT_HOLDS(resume.gtids() != nullptr || resume.server_uuid() == server_uuid);
   // Reading on brings the later steps again.
-  history_.rewind(resume);
+  std::ranges::move(history_.rewind(resume), std::back_inserter(later_schemas_));
   encoded_history_.reset();
   attachment_is_stale_ = true;
   return read_.emplace(resume.gtids() != nullptr ? binlog::Position(server_uuid, *resume.gtids()) : resume);
