@@ -66,7 +66,9 @@ void try_early(const std::function<void()>& learn) {
 
 Definitions::Definitions(Source& source, const StreamOptions& options)
     : source_(source),
-      captures_(options.captures),
+      captures_([captures = options.captures, watched = options.watched](const TableName& table) {
+        return captures(table) || (watched != nullptr && watched->contains(table));
+      }),
       captures_in_(options.captures_in),
       catalog_(source.settings().fold_case()),
       later_(source),

@@ -10,6 +10,21 @@ namespace {
 
 constexpr unsigned kOldestVersion = 80026;  // the first with SOURCE_POS_WAIT and the @source_ variables
 
+struct Need {
+  const char* name;
+  const char* value;
+  const char* why;
+  const char* fix;
+};
+
+void require_setting(const Source& source, const Need& need, std::vector<base::Fault>& problems) {
+  const std::string value = source.settings()[need.name];
+  if (value == need.value) return;
+  problems.emplace_back(fmt::format("{} is {} on {}; {} is needed {}", need.name, value, source.endpoint().label(),
+                                    need.value, need.why),
+                        need.fix);
+}
+
 void check_database_filters(Source& source, std::span<const TableName> tables, std::vector<base::Fault>& problems) {
   const LogStatus status = log_status(source.session());
   std::set<std::string> databases;
@@ -48,32 +63,33 @@ void rebuff_if_idle_without_log(Source& source) {
   if (shares_storage || writes.rows.empty()) log_status(session);
 }
 
-std::vector<base::Fault> source_problems(Source& source, std::span<const TableName> tables) {
-  const ServerSettings& settings = source.settings();
+std::vector<base::Fault> log_omissions(Source& source, std::span<const TableName> tables) {
   std::vector<base::Fault> problems;
-  const auto require = [&](const std::string& name, const char* value, const char* why, const std::string& fix) {
-    if (settings[name] == value) return;
-    problems.emplace_back(
-        fmt::format("{} is {} on {}; {} is needed {}", name, settings[name], source.endpoint().label(), value, why),
-        fix);
-  };
-  require("log_bin", "ON", "to have a log at all", "start the server with --log-bin");
-  require("binlog_format", "ROW", "to see the rows", "SET PERSIST binlog_format = 'ROW';  (applies to new sessions)");
-  require("binlog_row_image", "FULL", "to see every column",
-          "SET PERSIST binlog_row_image = 'FULL';  (applies to new sessions)");
-  try {
-    if (!replica_channels(source.session()).empty()) {
-      require("log_replica_updates", "ON", "for a replica to log what it applies",
-              "start the server with --log-replica-updates=ON, or point source.url at the primary");
-    }
-    if (settings["log_bin"] == "ON") check_database_filters(source, tables, problems);
-  } catch (const SqlError& error) {
-    problems.push_back(error);
+  require_setting(source, {"log_bin", "ON", "to have a log at all", "start the server with --log-bin"}, problems);
+  if (!replica_channels(source.session()).empty()) {
+    require_setting(source,
+                    {"log_replica_updates", "ON", "for a replica to log what it applies",
+                     "start the server with --log-replica-updates=ON, or point source.url at the primary"},
+                    problems);
   }
+  if (source.settings()["log_bin"] == "ON") check_database_filters(source, tables, problems);
   return problems;
 }
 
-std::vector<std::string> source_warnings(Source& source, std::span<const TableName> /*tables*/) {
+std::vector<base::Fault> source_problems(Source& source, std::span<const TableName> tables) {
+  std::vector<base::Fault> problems;
+  try {
+    problems = log_omissions(source, tables);
+  } catch (const SqlError& error) {
+    problems.push_back(error);
+  }
+  require_setting(source, {"binlog_format", "ROW", "to see the rows", "SET PERSIST binlog_format = 'ROW';  (applies to new sessions)"}, problems);
+  require_setting(source, {"binlog_row_image", "FULL", "to see every column",
+          "SET PERSIST binlog_row_image = 'FULL';  (applies to new sessions)"}, problems);
+  return problems;
+}
+
+std::vector<std::string> source_warnings(Source& source) {
   std::vector<std::string> warnings;
   const ServerSettings& settings = source.settings();
   if (settings["replica_preserve_commit_order"] == "OFF" && settings["replica_parallel_workers"] != "0" &&

@@ -10,6 +10,9 @@ namespace binlog {
 // Each setting of the server that keeps its log from telling all that happens to `tables`.
 std::vector<base::Fault> source_problems(Source& source, std::span<const TableName> tables);
 
+// Those of them that leave no trace in the log of the writes that it lacks.
+std::vector<base::Fault> log_omissions(Source& source, std::span<const TableName> tables);
+
 // Throws Rebuff for a server that has no log and has taken no writes, so that nothing is missed yet. After a failover,
 // the address can lead for a while to an old writer that has come back as a reader.
 void rebuff_if_idle_without_log(Source& source);
@@ -18,6 +21,6 @@ void rebuff_if_idle_without_log(Source& source);
 void require_supported(const Source& source);
 
 // What a user should know, though the stream can run.
-std::vector<std::string> source_warnings(Source& source, std::span<const TableName> tables);
+std::vector<std::string> source_warnings(Source& source);
 
 }  // namespace binlog

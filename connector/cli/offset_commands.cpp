@@ -4,7 +4,9 @@
 
 #include "base/deadline.h"
 #include "base/printable.h"
-#include "binlog/search/locate.h"
+#include "base/scheduler.h"
+#include "binlog/search/rename_search.h"
+#include "binlog/search/server_log_inspector.h"
 #include "binlog/search/summary.h"
 #include "binlog/stream/preflight.h"
 #include "connector/cli/commands.h"
@@ -22,10 +24,15 @@ base::Fault nothing_stored(const Config& config) {
 
 void say(std::string_view line) { fmt::print("{}\n", base::printable(line)); }
 
-void say_consequences(const binlog::Position& from, const binlog::Position& to) {
+void say_consequences(const binlog::Position& from, const binlog::Position& to, const binlog::GtidSet& executed) {
   if (from.gtids() != nullptr && to.gtids() != nullptr) {
     const binlog::GtidSet lost = to.gtids()->minus(*from.gtids());
-    const binlog::GtidSet repeated = from.gtids()->minus(*to.gtids());
+    const binlog::GtidSet lacking = from.gtids()->minus(*to.gtids()).minus(executed);
+    const binlog::GtidSet repeated = from.gtids()->minus(*to.gtids()).minus(lacking);
+    if (!lacking.empty()) {
+      say(fmt::format("given up: consumers keep the messages of {} transactions that this server lacks: {}",
+                      lacking.count(), lacking.text()));
+    }
     if (!lost.empty())
       say(fmt::format("lost: the messages of {} transactions will never be sent: {}", lost.count(), lost.text()));
     if (!repeated.empty()) {
@@ -41,6 +48,46 @@ void say_consequences(const binlog::Position& from, const binlog::Position& to) 
     say("the two cannot be compared: what is before the new one and unsent is lost, and what is after it and sent is "
         "repeated");
   }
+}
+
+// Returns false if the server does not have the log that `read` needs.
+template <typename Read>
+bool has_log_for(const Read& read) {
+  try {
+    read();
+    return true;
+  } catch (const binlog::SqlError&) {
+    throw;
+  } catch (const base::Fault&) {
+    return false;
+  }
+}
+
+// Whether the server has the log that was read, as far as it has got, whatever fault is stored.
+bool has_same_log(Checkpoint checkpoint, binlog::LogInspector& log) {
+  checkpoint.last_fault.reset();
+  // The transactions that it lacks are being given up.
+  checkpoint.partial.clear();
+  if (const binlog::GtidSet* published = checkpoint.published.gtids()) checkpoint.log.silent = *published;
+  return has_log_for([&] { confirm_log(checkpoint, log); });
+}
+
+void move(Progress& progress, const binlog::Position& to, binlog::Source& source, binlog::LogInspector& log) {
+  const binlog::Position from = progress.checkpoint().published;
+  if (!has_same_log(progress.checkpoint(), log)) {
+    progress.forget_log();
+    return progress.move_to(to);
+  }
+
+  const bool is_back = from.covers(to);
+  const Checkpoint& checkpoint = progress.checkpoint();
+  if (!checkpoint.tables.aliases.empty() || (!is_back && !checkpoint.scans.empty())) {
+    const bool fold_case = source.settings().fold_case();
+    const auto pass = [&] { progress.pass_renames(renames_since(source, is_back ? to : from), fold_case); };
+    if (!has_log_for(pass)) say("the log between the two is gone: check that no table or column was renamed in it");
+  }
+  if (is_back) progress.move_back_to(to);
+  if (!is_back || !has_log_for([&] { require_sendable(source, checkpoint.resume); })) progress.move_to(to);
 }
 
 }  // namespace
@@ -59,18 +106,27 @@ void set_offset(const Arguments& arguments, const base::Shutdown& shutdown) {
   const auto stored = take_lease(*sink, config.sink, shutdown.wind_down);
   binlog::Source source(config.source.endpoint, shutdown.wind_down);
   require_supported(source);
-  const binlog::Position to = locate(source, point);
+  binlog::ServerLogInspector log(source);
+  binlog::Position to = locate(source, point);
+  to.advance(binlog::Position(to.server_uuid(), never_logged(to, log)));
   require_sendable(source, to);
 
   Progress progress = stored ? Progress(*stored) : Progress(to);
   const Checkpoint old = progress.checkpoint();
-  progress.move_to(to);
+  if (stored) move(progress, to, source, log);
+  progress.set_landmark(log.landmark_before(to));
+  progress.note_move({base::system_scheduler().wall(), stored ? old.published.text() : "", to.text()});
   sink->store(progress.seal(), base::Deadline(shutdown.wind_down).token(), {});
   if (!stored)
     return say(fmt::format("the offset is now {}; there was none, and nothing before it will be sent", to.text()));
   say(fmt::format("the offset is now {}; it was {}", to.text(), old.published.text()));
-  say_consequences(old.published, to);
-  if (std::ranges::any_of(old.scans, [](const ScanRecord& scan) { return !scan.epochs.empty(); })) {
+  if (!has_same_log(old, log)) {
+    say("the two cannot be compared, as this is another log: all after the new one will be sent, and nothing before it");
+  } else {
+    say_consequences(old.published, to, old.published.gtids() != nullptr ? log.gtids().executed : binlog::GtidSet());
+  }
+  const auto has_epochs = [](const ScanRecord& scan) { return !scan.epochs.empty(); };
+  if (std::ranges::any_of(old.scans, has_epochs) && std::ranges::none_of(progress.checkpoint().scans, has_epochs)) {
     say("repeated: an event's unfinished snapshot no longer knows which rows the stream has announced");
   }
   for (const auto& [transaction, rows] : old.partial) {
@@ -86,14 +142,17 @@ void skip_offset(const Arguments& arguments, const base::Shutdown& shutdown) {
   Progress progress(*stored);
   const binlog::Position& published = progress.checkpoint().published;
   binlog::Source source(config.source.endpoint, shutdown.wind_down);
-  require_reachable(source, published);
+  binlog::ServerLogInspector log(source);
+  progress.fit(confirm_log(progress.checkpoint(), log));
   const auto skipped = summarise_next(source, published);
   if (!skipped) {
     throw base::Fault(fmt::format("there is no transaction to skip after {}", published.text()),
                       "`aftercommit run` can go on");
   }
 
-  const bool was_begun = progress.skip(skipped->commit);
+  const std::string from = published.text();
+  const bool was_begun = progress.skip(skipped->commit, source.settings().uuid());
+  progress.note_move({base::system_scheduler().wall(), from, published.text(), skipped->commit.name()});
   sink->store(progress.seal(), base::Deadline(shutdown.wind_down).token(), {});
   say(fmt::format("skipped the transaction {}; the offset is now {}", skipped->commit.description(), published.text()));
   say(fmt::format("lost: {} its messages will never be sent; it has {}", was_begun ? "the rest of" : "all of",

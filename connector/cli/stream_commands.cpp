@@ -52,11 +52,10 @@ void print_stream(Config config, const Job& job, const std::optional<sinks::Stat
   }
 }
 
-// Leaves the rules that a replay can have messages from, without their snapshots.
+// Leaves the rules that a replay can have messages from.
 void choose_rules(Config& config, const std::optional<std::string>& type) {
   std::vector<std::string> types;
-  for (RuleConfig& rule : config.rules) {
-    rule.snapshot.reset();
+  for (const RuleConfig& rule : config.rules) {
     if (!rule.is_changes()) types.push_back(rule.type.written);
   }
   if (!type) return;
@@ -78,8 +77,10 @@ binlog::Point point_of(const binlog::Position& position) {
 }  // namespace
 
 void tail(const Arguments& arguments, const base::Shutdown& shutdown) {
-  print_stream(tail_config(arguments.url, arguments.tables, arguments.format), make_job(arguments, binlog::Now()),
-               std::nullopt, shutdown);
+  Config config = tail_config(arguments.url, arguments.tables, arguments.format);
+  Job job = make_job(arguments, binlog::Now());
+  job.is_tail = true;
+  print_stream(std::move(config), job, std::nullopt, shutdown);
 }
 
 void run(const Arguments& arguments, const base::Shutdown& shutdown) {
@@ -105,7 +106,9 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   Config config = load_config(arguments.config);
   Job job = make_job(arguments, binlog::Now());
   job.replay = {arguments.only, arguments.key};
-  const bool needs_checkpoint = !job.to || ids_depend_on_checkpoint(config);
+  Aliases aliases;
+  aliases.track(config);
+  const bool needs_checkpoint = !job.to || ids_depend_on_checkpoint(config) || !aliases.empty();
   choose_rules(config, arguments.only);
 
   const sinks::Options live = config.sink;
@@ -122,6 +125,10 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   // A file has one writer, and a change that is sent again must be followed by all later ones.
   const bool into_live = stored && live.is_same_place(config.sink);
   const bool has_changes = std::ranges::any_of(config.rules, &RuleConfig::is_changes);
+  // The `t` of a swapped table must be followed by its rows in the live topics. No other scan is repeated.
+  for (RuleConfig& rule : config.rules) {
+    if (!into_live || !rule.is_changes()) rule.snapshot.reset();
+  }
   if (into_live && has_changes && job.to) {
     throw base::ConfigError(
         "--to: a replay of [[changes]] into the live topics must run to the stored offset, or an old row "

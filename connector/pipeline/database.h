@@ -10,7 +10,7 @@
 
 #include "binlog/gate/gate.h"
 #include "binlog/scan/table_reader.h"
-#include "binlog/search/point.h"
+#include "binlog/search/log_inspector.h"
 #include "binlog/stream/transaction_source.h"
 #include "connector/pipeline/stop_position.h"
 #include "connector/setup/preflight.h"
@@ -28,6 +28,7 @@ class Database {
     std::string uuid;
     uint32_t server_id = 0;
     bool fold_case = false;
+    bool logs_cascades = false;
     std::chrono::seconds log_retention{0};  // 0 if logs do not expire
   };
 
@@ -35,17 +36,19 @@ class Database {
 
   virtual const Facts& facts() const = 0;
 
-  // These are for the thread that starts the stream, before the stream is read.
+  // These are for the thread that starts the stream, and then for the thread that reads it.
 
   virtual std::vector<binlog::TableName> list_tables() = 0;
-  // Throws unless the log tells all that happens to these tables.
-  virtual void require_full_log(std::span<const binlog::TableName> captured) = 0;
+  // Throws unless the log tells all that happens to these tables. If it `has_told` before, and now leaves writes out
+  // without a trace, that is a HeldFault.
+  virtual void require_full_log(std::span<const binlog::TableName> captured, bool has_told) = 0;
+  virtual std::vector<binlog::ForeignKey> cascading_keys(std::span<const binlog::TableName> tables) = 0;
   virtual std::vector<binlog::TablePtr> definitions(std::span<const binlog::TableName> tables) = 0;
   // Throws the first problem of the preflight, and logs what else a user should know.
   virtual void inspect(std::span<const binlog::TablePtr> captured, Duties duties) = 0;
-  // As binlog::locate and binlog::require_reachable.
-  virtual binlog::Position locate(const binlog::Point& point) = 0;
-  virtual void require_reachable(const binlog::Position& position) = 0;
+  virtual binlog::LogInspector& log() = 0;
+  // As binlog::renames_since.
+  virtual std::vector<binlog::Effect> renames_since(const binlog::Position& from) = 0;
   // As binlog::Definitions::settle_start.
   virtual binlog::SchemaStep settle_start(const binlog::Position& now) = 0;
   // `start` tells which kind of position the stream keeps. Throws Fault if `point` cannot be told in it.

@@ -8,6 +8,7 @@
 #include "connector/snapshot/scan_plan.h"
 #include "connector/state/committer.h"
 #include "connector/state/progress.h"
+#include "connector/tables/table_watch.h"
 #include "connector/writeback/resender.h"
 
 namespace connector {
@@ -19,6 +20,7 @@ struct Job {
   std::optional<binlog::Point> to;
   std::filesystem::path schema_dump;  // may be empty
   bool writes_back = false;           // whether mark_sent and resend are at work
+  bool is_tail = false;
   std::optional<ReplayFilter> replay;
   // For a replay, the live stream's state: it knows the rules' ids, and the tables as they were at `from`.
   std::optional<sinks::State> live;
@@ -41,14 +43,20 @@ class Pipeline {
   struct Start {
     std::unique_ptr<Database> database;
     std::unique_ptr<binlog::Gate> gate;  // null if it is switched off
+    std::vector<binlog::TableName> visible;
     std::optional<Progress> progress;
     std::optional<Identities> identities;
     std::optional<ScanPlan> scans;
+    std::optional<SharedAliases> aliases;
+    std::optional<TableWatch> tables;
     std::unique_ptr<binlog::TransactionSource> stream;
   };
 
   void attempt();
-  void inspect(Start& start, const std::optional<sinks::State>& committed);
+  void store_fault(const base::Fault& fault);
+  void find_place(Start& start, const std::optional<sinks::State>& committed);
+  void take_up_config(Start& start, const std::stop_token& stop);
+  void watch_tables(Start& start, std::span<const binlog::TableName> captured, const std::stop_token& stop);
   void wait_for_catalogue(const Start& start, const binlog::Position& position);
   Progress first_progress(const Start& start);
   void open_stream(Start& start);

@@ -5,24 +5,18 @@
 #include "binlog/gate/server_gate.h"
 #include "binlog/scan/server_table_reader.h"
 #include "binlog/schema/information_schema.h"
-#include "binlog/search/locate.h"
+#include "binlog/search/rename_search.h"
+#include "binlog/search/server_log_inspector.h"
 #include "binlog/stream/preflight.h"
 #include "binlog/stream/stream.h"
 #include "connector/config/times.h"
 #include "connector/rules/compile.h"
+#include "connector/state/continuity.h"
 #include "connector/writeback/server_due_rows.h"
 #include "connector/writeback/server_row_writer.h"
 
 namespace connector {
 namespace {
-
-void raise_first(const std::vector<base::Fault>& problems) {
-  if (!problems.empty()) throw base::Fault(problems.front());
-}
-
-void log_all(const std::vector<std::string>& warnings) {
-  for (const std::string& warning : warnings) spdlog::warn("{}", warning);
-}
 
 class ServerDatabase final : public Database {
  public:
@@ -30,7 +24,7 @@ class ServerDatabase final : public Database {
       : config_(config), source_(config.source.endpoint, stop, &status.blocked_calls()) {
     require_supported(source_);
     const binlog::ServerSettings& settings = source_.settings();
-    facts_ = {source_.endpoint().label(), settings.uuid(), settings.server_id(), settings.fold_case(),
+    facts_ = {source_.endpoint().label(), settings.uuid(), settings.server_id(), settings.fold_case(), logs_cascades(source_.session()),
               settings.log_retention()};
   }
 
@@ -38,9 +32,21 @@ class ServerDatabase final : public Database {
 
   std::vector<binlog::TableName> list_tables() override { return binlog::list_tables(source_.session()); }
 
-  void require_full_log(std::span<const binlog::TableName> captured) override {
+  void require_full_log(std::span<const binlog::TableName> captured, bool has_told) override {
     rebuff_if_idle_without_log(source_);
-    raise_first(source_problems(source_, captured));
+    const std::vector<base::Fault> problems = source_problems(source_, captured);
+    if (problems.empty()) return;
+    const std::vector<base::Fault> omissions = has_told ? log_omissions(source_, captured) : std::vector<base::Fault>();
+    if (omissions.empty()) throw base::Fault(problems.front());
+    throw HeldFault(omissions.front().what(),
+                    omissions.front().fix() +
+                        "; what was written meanwhile is in no log, so send it with a new `snapshot` condition, and "
+                        "go on with `aftercommit offset CONFIG set \"$(aftercommit offset CONFIG show)\"`");
+  }
+
+  std::vector<binlog::ForeignKey> cascading_keys(std::span<const binlog::TableName> tables) override {
+    const auto waiting = source_.waiting_to("tell the foreign keys of the captured tables");
+    return read_cascading_keys(source_.session(), tables);
   }
 
   std::vector<binlog::TablePtr> definitions(std::span<const binlog::TableName> tables) override {
@@ -52,14 +58,14 @@ class ServerDatabase final : public Database {
       if (finding.level == Finding::Level::problem) throw base::Fault(finding.text, finding.fix);
       if (finding.level >= Finding::Level::warning) spdlog::warn("{}; fix: {}", finding.text, finding.fix);
     });
-    std::vector<binlog::TableName> names;
-    for (const binlog::TablePtr& table : captured) names.push_back(table->name);
-    log_all(source_warnings(source_, names));
+    for (const std::string& warning : source_warnings(source_)) spdlog::warn("{}", warning);
   }
 
-  binlog::Position locate(const binlog::Point& point) override { return binlog::locate(source_, point); }
+  binlog::LogInspector& log() override { return log_; }
 
-  void require_reachable(const binlog::Position& position) override { binlog::require_reachable(source_, position); }
+  std::vector<binlog::Effect> renames_since(const binlog::Position& from) override {
+    return binlog::renames_since(source_, from);
+  }
 
   binlog::SchemaStep settle_start(const binlog::Position& now) override {
     return binlog::Definitions::settle_start(
@@ -73,10 +79,10 @@ class ServerDatabase final : public Database {
     std::vector<binlog::FilePosition> logs = list_logs(source_.session());
     if (const auto* place = std::get_if<binlog::FilePosition>(&point)) return {*place, std::move(logs)};
     if (const auto* time = std::get_if<base::Instant>(&point)) return {*time};
-    if (start.gtids() != nullptr) return {*locate(point).gtids()};
-    if (std::holds_alternative<binlog::GtidSet>(point)) {
+    if (start.gtids() != nullptr) return {*log_.locate(point).gtids()};
+    if (std::holds_alternative<binlog::GtidSet>(point) || std::holds_alternative<binlog::Before>(point)) {
       throw base::Fault(
-          "--to is a GTID set, but this stream goes by file positions (gtid_mode was not ON at its start)",
+          "--to names GTIDs, but this stream goes by file positions (gtid_mode was not ON at its start)",
           "give a file position or a time");
     }
     const bool is_now = std::holds_alternative<binlog::Now>(point);
@@ -110,6 +116,7 @@ class ServerDatabase final : public Database {
  private:
   const Config& config_;
   binlog::Source source_;
+  binlog::ServerLogInspector log_{source_};
   binlog::LastCommitByThread last_commits_;
   Facts facts_;
 };

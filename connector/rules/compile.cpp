@@ -131,6 +131,18 @@ const std::shared_ptr<const Aliases>& aliases, const binlog::TablePtr& table, bo
   return rules;
 }
 
+bool has_lost_names(const Config& config, Tables tables, std::span<const binlog::SchemaChange> at_resume,
+                    bool fold_case) {
+  binlog::Schemas earlier;
+  for (const binlog::SchemaChange& change : at_resume) {
+    if (captures(config, change.table, fold_case)) binlog::apply_change(change, earlier);
+  }
+  for (const binlog::TablePtr& table : tables) {
+    if (!has_lost_a_column(*table, earlier)) earlier.erase(table->name);
+  }
+  return !earlier.empty();
+}
+
 void validate_rules(const Config& config, Tables tables, std::span<const binlog::SchemaChange> at_resume,
                     const Aliases& aliases, bool fold_case) {
   const auto shared_aliases = std::make_shared<const Aliases>(aliases);

@@ -23,6 +23,10 @@ std::vector<CompiledRule> compile_rules(const Config& config, const Identities& 
                                         const std::shared_ptr<const Aliases>& aliases, const binlog::TablePtr& table, bool fold_case,
                                         std::vector<base::ConfigError>& doubts);
 
+// Whether a captured table of `at_resume` is not among today's `tables`, or has lost a column.
+bool has_lost_names(const Config& config, std::span<const binlog::TablePtr> tables,
+                    std::span<const binlog::SchemaChange> at_resume, bool fold_case);
+
 // Holds the rules against the captured tables as they are now. Throws ConfigError, with the line, for a missing
 // column, and warns of a pattern that matches no table. `at_resume` has the tables as they were where reading will
 // start: one that has since lost a column is left to the renderer, as its older rows still need the older rule.

@@ -5,12 +5,15 @@
 #include <set>
 
 #include "base/deadline.h"
-#include "binlog/search/locate.h"
+#include "binlog/schema/information_schema.h"
+#include "binlog/search/rename_search.h"
+#include "binlog/search/server_log_inspector.h"
 #include "binlog/stream/preflight.h"
 #include "connector/setup/check_rules.h"
 #include "connector/setup/forecast.h"
 #include "connector/setup/preflight.h"
-#include "connector/state/codec.h"
+#include "connector/state/progress.h"
+#include "connector/tables/table_watch.h"
 
 namespace connector {
 namespace {
@@ -21,23 +24,23 @@ void report_all(const Reporter& report, const std::vector<base::Fault>& faults) 
   for (const base::Fault& fault : faults) report({Level::problem, fault.what(), fault.fix()});
 }
 
-std::optional<Checkpoint> check_sink(const Config& config, const std::stop_token& stop, const Reporter& report) {
+std::optional<Progress> check_sink(const Config& config, const std::stop_token& stop, const Reporter& report) {
   std::set<std::string> exchanges;
   for (const RuleConfig& rule : config.rules) {
     if (rule.exchange.columns.empty()) exchanges.insert(rule.exchange.literals.front());
   }
-  std::optional<Checkpoint> checkpoint;
+  std::optional<Progress> progress;
   passes(report, [&] {
     const auto sink = sinks::make_sink(config.sink);
-    if (const auto stored = sink->peek(base::Deadline(stop).token())) checkpoint = decode_state(*stored).checkpoint;
+    if (const auto stored = sink->peek(base::Deadline(stop).token())) progress.emplace(*stored);
     sink->probe(exchanges, base::Deadline(stop).token());
     report(
         {Level::ok, fmt::format("{} {}", config.sink.label(),
-                                checkpoint ? "has the offset " + checkpoint->published.text() : "has no offset yet")});
+                                progress ? "has the offset " + progress->checkpoint().published.text() : "has no offset yet")});
   });
   const std::string_view advice = config.sink.driver->advice_for_exactly_once;
   if (config.sink.exactly_once && !advice.empty()) report({Level::note, std::string(advice)});
-  return checkpoint;
+  return progress;
 }
 
 void advise_on_settings(const binlog::ServerSettings& settings, const Reporter& report) {
@@ -59,29 +62,52 @@ void advise_on_settings(const binlog::ServerSettings& settings, const Reporter& 
     report({Level::note, "gtid_mode is not ON, so the offset cannot carry over to another server"});
 }
 
-void check_source(const Config& config, const std::optional<Checkpoint>& stored, const std::stop_token& stop,
+// Returns the aliases of the config's exclusions.
+Aliases check_log(const Config& config, std::optional<Progress>& stored, binlog::Source& source, const Reporter& report) {
+  Aliases aliases = stored ? stored->checkpoint().tables.aliases : Aliases();
+  aliases.track(config);
+  passes(report, [&] {
+    binlog::ServerLogInspector log(source);
+    Progress first(stored ? binlog::Position() : log.locate(config.source.start));
+    Progress& progress = stored ? *stored : first;
+    progress.fit(confirm_log(progress.checkpoint(), log));
+    const binlog::Position& start = progress.checkpoint().resume;
+    require_sendable(source, start);
+    if (!aliases.empty()) aliases.trace(renames_since(source, start), source.settings().fold_case());
+    report({Level::ok, "the log can be read from " + start.text()});
+  });
+  return aliases;
+}
+
+void check_tables(const Config& config, const Survey& survey, binlog::Source& source, const Reporter& report) {
+  const WatchOptions options{.config = config,
+                             .fold_case = source.settings().fold_case(),
+                             .report = [&](const base::Fault& fault) { report_all(report, {fault}); }};
+  const auto read_keys = [&](std::span<const binlog::TableName> tables) {
+    return read_cascading_keys(source.session(), tables);
+  };
+  SharedAliases unused({});
+  passes(report, [&] { TableWatch(options, {}, unused, read_keys, source.stop()).start(survey.names); });
+}
+
+void check_source(const Config& config, std::optional<Progress>& stored, const std::stop_token& stop,
                   const Reporter& report) {
   binlog::Source source(config.source.endpoint, stop);
   require_supported(source);
   const bool fold_case = source.settings().fold_case();
   report({Level::ok, fmt::format("{} runs MySQL {}", source.endpoint().label(), source.settings()["version"])});
 
-  const Survey survey = check_rules(config, source, report);
+  const Survey survey = check_rules(config, check_log(config, stored, source, report), source, report);
+  check_tables(config, survey, source, report);
   report_all(report, source_problems(source, survey.names));
   advise_on_settings(source.settings(), report);
   passes(report, [&] {
-    for (const std::string& text : source_warnings(source, survey.names)) report({Level::warning, text});
-  });
-  passes(report, [&] {
-    if (stored) require_reachable(source, stored->published);
-    const binlog::Position start = stored ? stored->resume : locate(source, config.source.start);
-    require_sendable(source, start);
-    report({Level::ok, "the log can be read from " + start.text()});
+    for (const std::string& text : source_warnings(source)) report({Level::warning, text});
   });
   if (!config.source.gate)
     report({Level::warning, "the gate is off, so messages can leave before their rows are readable"});
 
-  const Checkpoint checkpoint = stored.value_or(Checkpoint());
+  const Checkpoint checkpoint = stored ? stored->checkpoint() : Checkpoint();
   ScanPlan scans(config, Identities(config, checkpoint, fold_case), checkpoint, survey.names, fold_case);
   report_all(report, scan_problems(scans, survey.tables));
   bool is_ready = true;
@@ -106,7 +132,7 @@ void check_config(const Config& config, const std::stop_token& stop, const Repor
   const Reporter once = [&](const Finding& finding) {
     if (said.insert(finding.text).second) report(finding);
   };
-  const std::optional<Checkpoint> stored = check_sink(config, stop, once);
+  std::optional<Progress> stored = check_sink(config, stop, once);
   passes(once, [&] { check_source(config, stored, stop, once); });
 }
 

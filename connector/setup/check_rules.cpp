@@ -66,7 +66,7 @@ void check_pattern(const RuleConfig& rule, const binlog::TablePattern& pattern,
 
 }  // namespace
 
-Survey check_rules(const Config& config, binlog::Source& source, const Reporter& report) {
+Survey check_rules(const Config& config, const Aliases& aliases, binlog::Source& source, const Reporter& report) {
   const bool fold_case = source.settings().fold_case();
   const std::vector<binlog::TableName> visible = list_tables(source.session());
   Survey survey;
@@ -86,13 +86,13 @@ Survey check_rules(const Config& config, binlog::Source& source, const Reporter&
       if (!fits) break;  // its shards would say the same
     }
     one_rule.rules = {rule};
-    fits = fits && passes(report, [&] { validate_rules(one_rule, survey.tables, {}, fold_case); });
+    fits = fits && passes(report, [&] { validate_rules(one_rule, survey.tables, {}, aliases, fold_case); });
     if (!fits)
       std::erase_if(survey.sound_tables,
                     [&](const auto& table) { return rule.tables.matches(table->name, fold_case); });
     all_fit &= fits;
   }
-  if (all_fit && passes(report, [&] { validate_rules(config, survey.tables, {}, fold_case); })) {
+  if (all_fit && passes(report, [&] { validate_rules(config, survey.tables, {}, aliases, fold_case); })) {
     report({Level::ok, fmt::format("the rules fit the {} tables that they capture", survey.tables.size())});
   }
   return survey;

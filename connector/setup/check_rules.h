@@ -6,6 +6,7 @@
 #include "binlog/value/table.h"
 #include "connector/config/config.h"
 #include "connector/setup/finding.h"
+#include "connector/state/aliases.h"
 
 namespace connector {
 
@@ -17,6 +18,6 @@ struct Survey {
 };
 
 // Reports each table and each column that a rule names and the account cannot see, and each rule that does not fit.
-Survey check_rules(const Config& config, binlog::Source& source, const Reporter& report);
+Survey check_rules(const Config& config, const Aliases& aliases, binlog::Source& source, const Reporter& report);
 
 }  // namespace connector

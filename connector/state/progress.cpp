@@ -37,14 +37,16 @@ std::vector<binlog::SchemaChange> Progress::schemas_at_resume() const {
   return history.latest();
 }
 
+void Progress::forget_log() {
+  history_ = {};
+  checkpoint_.tables.cascading_keys.clear();
+}
+
 void Progress::move_to(const binlog::Position& position) {
   ASSERT_HOLDS(!read_);
   // Past what was read, there may be DDL that the history and the keys know nothing of.
   const bool is_another_log = checkpoint_.last_fault && checkpoint_.last_fault->holds;
-  if (is_another_log || !checkpoint_.published.covers(position)) {
-    history_ = {};
-    checkpoint_.tables.cascading_keys.clear();
-  }
+  if (is_another_log || !checkpoint_.published.covers(position)) forget_log();
   checkpoint_.published = checkpoint_.resume = position;
   checkpoint_.skipped.clear();
   for (ScanRecord& scan : checkpoint_.scans) scan.epochs.clear();
@@ -128,6 +130,7 @@ void Progress::fit(const LogFit& fit) {
     gtids.add(fit.added);
     position = {position.server_uuid(), std::move(gtids)};
   });
+  history_.rewind(checkpoint_.published);
   LogRecord& log = checkpoint_.log;
   log.silent = log.silent.minus(fit.dropped);
   log.untouched = log.untouched.minus(fit.dropped);

@@ -33,6 +33,8 @@ class Progress {
 
   // What the offset commands do, while no stream runs.
 
+  // For a server whose log is not the one that was read.
+  void forget_log();
   // Moves to any place, back or forth, keeping the table schemas that are known to hold there.
   void move_to(const binlog::Position& position);
   // Moves back to a position that `published` covers. An event's unfinished snapshot still knows what was announced.

@@ -79,17 +79,15 @@ bool Cascades::add(const ForeignKey& key) {
 
 bool Cascades::look_up(std::span<const TableName> tables) {
   bool has_changed = false;
-  std::optional<base::ConfigError> refusal;
   std::set<TableName> asked(tables.begin(), tables.end());
   for (std::vector<TableName> next(tables.begin(), tables.end()); !next.empty();) {
     for (const ForeignKey& key : read_keys_(std::exchange(next, {}))) {
       has_changed |= add(key);
       if (key.on_update != Action::none && asked.insert(key.parent).second) next.push_back(key.parent);
-      if (!refusal) refusal = refusal_of(key);
+      if (const auto refusal = refusal_of(key)) options_.refuse(*refusal);
     }
   }
   if (has_changed) plan_watches();
-  if (refusal) options_.refuse(*refusal);
   return has_changed;
 }
 

@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <functional>
+
 #include "base/error.h"
 #include "connector/config/config.h"
 
@@ -15,10 +17,12 @@ struct WatchOptions {
   const Config& config;
   bool fold_case = false;
   Purpose purpose = Purpose::run;
+  std::function<void(const base::Fault&)> report;  // for `check`, which hears of every stop and makes none
 
   // Stops a run, and warns of the cause in any other job.
   template <typename Error>
   void refuse(const Error& error) const {
+    if (report) return report(error);
     if (purpose == Purpose::run) throw Error(error);
     spdlog::warn("{}", error.what());
   }

@@ -32,6 +32,8 @@ Strings ids(const Output& output) {
 // These rules have no includes, so they read no table.
 class NoTables final : public binlog::TableReader {
  public:
+  std::vector<binlog::TableName> list_tables() override { fail(); }
+  bool is_hidden(const binlog::TableName& /*table*/) override { fail(); }
   binlog::TablePtr definition(const binlog::TableName& /*table*/) override { fail(); }
   uint64_t estimated_rows(const binlog::TableName& /*table*/) override { fail(); }
   binlog::FilePosition log_end() override { fail(); }
@@ -57,7 +59,7 @@ class Rules : public testing::Test {
     identities_.emplace(config_, Checkpoint{.named_ids = named_ids}, false);
   }
 
-  Renderer renderer() const { return {config_, *identities_, {"server"}}; }
+  Renderer renderer() const { return {config_, *identities_, aliases_, {"server"}}; }
 
   // What the stream queues for the transaction, of which `done` is published.
   PendingBatch queued(const RowCounts& done = {}) {
@@ -67,6 +69,7 @@ class Rules : public testing::Test {
     BatchQueue queue(scheduler, sizes, status, {});
     const Attempt attempt{config_,
                           *identities_,
+                          aliases_,
                           {"server"},
                           0,
                           sizes,
@@ -79,7 +82,7 @@ class Rules : public testing::Test {
     TransactionSender sender(attempt, {{transaction.commit.name(), done}});
     const binlog::StreamItem item{.transaction = &transaction, .before = {"server", transaction.commit.start}};
     sender.begin(item);
-    sender.send_changes();
+    sender.send_changes({});
     sender.end({});
     PendingBatch batch;
     queue.take(batch, 0, scheduler.now());
@@ -101,7 +104,7 @@ class Rules : public testing::Test {
   std::string invalid(const std::string& rules) {
     return error_of([&] {
       use(rules);
-      validate_rules(config_, {&orders, 1}, {}, false);
+      validate_rules(config_, {&orders, 1}, {}, {}, false);
     });
   }
 
@@ -112,6 +115,7 @@ class Rules : public testing::Test {
  private:
   Config config_;
   std::optional<Identities> identities_;
+  SharedAliases aliases_{{}};
 };
 
 TEST_F(Rules, IdsNeverChange) {

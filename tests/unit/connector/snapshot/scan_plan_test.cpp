@@ -86,8 +86,9 @@ TEST_F(ScanPlans, ScanANewTableUnlessTheLogCreatesIt) {
   tables.insert(tables.end(), {{"shop", "created"}, {"shop", "granted"}});
   ScanPlan& plan = start("changes", "*");
   binlog::Transaction creation(testing::TempDir());
-  creation.successions = {{.to = binlog::TableName{"shop", "created"}}};
-  plan.follow(creation);
+  creation.effect.successions = {{.to = binlog::TableName{"shop", "created"}}};
+  std::vector<ScanUpdate> updates;
+  plan.follow(creation, turnovers_of(creation.effect), stored.published, updates);
   const ScanPlan::Task task = plan.next_task().value();
   EXPECT_EQ(task.table.table, "granted");
   plan.finish(task);

@@ -25,7 +25,7 @@ Progress reading(std::vector<ScanRecord> scans = {}) {
 }
 
 void pass(Progress& progress, uint64_t number, std::shared_ptr<const binlog::Position> oldest_prepare = nullptr) {
-  progress.pass_transaction(commit(number), std::move(oldest_prepare));
+  progress.pass_transaction(commit(number), std::move(oldest_prepare), Progress::Impact::none);
   progress.advance();
 }
 
@@ -83,8 +83,8 @@ TEST(Progress, SkipsATransactionAndMovesBack) {
   Progress stream = reading();
   stream.pass_part(commit(1), {{kOrders, 5}});
   Progress progress(stream.seal());
-  EXPECT_TRUE(progress.skip(commit(1)));
-  EXPECT_FALSE(progress.skip(commit(2)));
+  EXPECT_TRUE(progress.skip(commit(1), "u"));
+  EXPECT_FALSE(progress.skip(commit(2), "u"));
   expect_stored(progress, 2, 0);
   EXPECT_EQ(progress.checkpoint().skipped, (PartialCounts{{commit(1).name(), {{kOrders, 5}}}, {commit(2).name(), {}}}));
   progress.move_to(place(1));
@@ -95,18 +95,18 @@ TEST(Progress, SkipsATransactionAndMovesBack) {
 TEST(Progress, RefusesCallsOutOfTurn) {
   Progress unread(place(1));
   EXPECT_THROW(unread.advance(), BrokenInvariant);
-  EXPECT_THROW(unread.pass_transaction(commit(2), nullptr), BrokenInvariant);
-  EXPECT_THROW(unread.skip(commit(1)), BrokenInvariant);
+  EXPECT_THROW(unread.pass_transaction(commit(2), nullptr, {}), BrokenInvariant);
+  EXPECT_THROW(unread.skip(commit(1), "u"), BrokenInvariant);
   EXPECT_THROW(unread.start_reading("another server"), BrokenInvariant);
   EXPECT_THROW(reading().move_to(place(0)), BrokenInvariant);
-  EXPECT_THROW(reading().skip(commit(1)), BrokenInvariant);
+  EXPECT_THROW(reading().skip(commit(1), "u"), BrokenInvariant);
   EXPECT_THROW(reading().start_reading("u"), BrokenInvariant);
 }
 
 TEST(Progress, RefusesToGoBackOrToLoseWork) {
   Progress progress = reading({{.tables = {{kOrders, {.done = true}}}}});
   pass(progress, 1);
-  EXPECT_THROW(progress.pass_transaction(commit(1), nullptr), BrokenInvariant);
+  EXPECT_THROW(progress.pass_transaction(commit(1), nullptr, {}), BrokenInvariant);
   EXPECT_THROW(progress.pass_part(commit(1), {}), BrokenInvariant);
   progress.pass_part(commit(2), {{kOrders, 5}});
   EXPECT_THROW(progress.pass_part(commit(2), {{kOrders, 4}}), BrokenInvariant);
@@ -116,7 +116,7 @@ TEST(Progress, RefusesToGoBackOrToLoseWork) {
   Marks marks;
   marks.add({.table = kOrders, .key_columns = {"id"}, .keys = {"7"}});
   progress.set_marks(marks);
-  EXPECT_THROW(Progress(progress.seal()).adopt({}, {}, {}), BrokenInvariant);
+  EXPECT_THROW(Progress(progress.seal()).adopt({}, {}, Marks()), BrokenInvariant);
 }
 
 }  // namespace
