@@ -6,10 +6,11 @@
 
 #include "binlog/search/landmark.h"
 #include "binlog/search/point.h"
+#include "binlog/sql/statement.h"
 
 namespace binlog {
 
-// What shows whether a server's log is the one that a position was taken in. One thread. Calls throw Outage or Fault.
+// Questions about a server's log, such as whether it is the one that a position was taken in. One thread. Calls throw Outage or Fault.
 class LogInspector {
  public:
   struct Gtids {
@@ -23,9 +24,11 @@ class LogInspector {
   virtual ~LogInspector() = default;
 
   virtual std::string label() const = 0;
-  // As binlog::locate and binlog::require_related.
+  // As the functions of these names in binlog/search.
   virtual Position locate(const Point& point) = 0;
   virtual void require_related(const Position& position) = 0;
+  virtual void require_sendable(const Position& position) = 0;
+  virtual std::vector<Effect> renames_since(const Position& from) = 0;
 
   virtual Gtids gtids() = 0;
   // Those that were logged in files which are purged. `purged` also has those that were never in this log.

@@ -3,6 +3,7 @@
 #include "binlog/client/source.h"
 #include "binlog/search/locate.h"
 #include "binlog/search/log_inspector.h"
+#include "binlog/search/rename_search.h"
 
 namespace binlog {
 
@@ -14,6 +15,8 @@ class ServerLogInspector final : public LogInspector {
   std::string label() const override { return source_.endpoint().label(); }
   Position locate(const Point& point) override { return binlog::locate(source_, point); }
   void require_related(const Position& position) override { binlog::require_related(source_, position); }
+  void require_sendable(const Position& position) override { binlog::require_sendable(source_, position); }
+  std::vector<Effect> renames_since(const Position& from) override { return binlog::renames_since(source_, from); }
 
   Gtids gtids() override;
   GtidSet logged_before_oldest_file() override;

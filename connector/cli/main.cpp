@@ -1,4 +1,7 @@
 #include <CLI/CLI.hpp>
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
 #include <functional>
 
 #include "base/assert.h"
@@ -160,11 +163,7 @@ class CommandLine {
   Command command_ = nullptr;
 };
 
-}  // namespace
-}  // namespace connector
-
-int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if standard error cannot be written
-  using namespace connector;
+int run_command(int argc, char** argv) {
   try {
     reserve_standard_streams();
     return CommandLine().execute(argc, argv);
@@ -183,4 +182,14 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if
     log_failure(error.what(), "put that right, and run the command again");
   }
   return fault;
+}
+
+}  // namespace
+}  // namespace connector
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if standard error cannot be written
+  const int code = connector::run_command(argc, argv);
+  // A login that a stop has cut short may still be using OpenSSL, which a normal exit would tear down under it.
+  std::cout.flush();
+  std::_Exit(std::fflush(nullptr) == 0 || code != 0 ? code : EXIT_FAILURE);
 }

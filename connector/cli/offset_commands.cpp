@@ -5,14 +5,13 @@
 #include "base/deadline.h"
 #include "base/printable.h"
 #include "base/scheduler.h"
-#include "binlog/search/rename_search.h"
 #include "binlog/search/server_log_inspector.h"
 #include "binlog/search/summary.h"
 #include "binlog/stream/preflight.h"
 #include "connector/cli/commands.h"
 #include "connector/cli/lease.h"
 #include "connector/config/config.h"
-#include "connector/state/progress.h"
+#include "connector/state/offset_move.h"
 
 namespace connector {
 namespace {
@@ -50,46 +49,6 @@ void say_consequences(const binlog::Position& from, const binlog::Position& to, 
   }
 }
 
-// Returns false if the server does not have the log that `read` needs.
-template <typename Read>
-bool has_log_for(const Read& read) {
-  try {
-    read();
-    return true;
-  } catch (const binlog::SqlError&) {
-    throw;
-  } catch (const base::Fault&) {
-    return false;
-  }
-}
-
-// Whether the server has the log that was read, as far as it has got, whatever fault is stored.
-bool has_same_log(Checkpoint checkpoint, binlog::LogInspector& log) {
-  checkpoint.last_fault.reset();
-  // The transactions that it lacks are being given up.
-  checkpoint.partial.clear();
-  if (const binlog::GtidSet* published = checkpoint.published.gtids()) checkpoint.log.silent = *published;
-  return has_log_for([&] { confirm_log(checkpoint, log); });
-}
-
-void move(Progress& progress, const binlog::Position& to, binlog::Source& source, binlog::LogInspector& log) {
-  const binlog::Position from = progress.checkpoint().published;
-  if (!has_same_log(progress.checkpoint(), log)) {
-    progress.forget_log();
-    return progress.move_to(to);
-  }
-
-  const bool is_back = from.covers(to);
-  const Checkpoint& checkpoint = progress.checkpoint();
-  if (!checkpoint.tables.aliases.empty() || (!is_back && !checkpoint.scans.empty())) {
-    const bool fold_case = source.settings().fold_case();
-    const auto pass = [&] { progress.pass_renames(renames_since(source, is_back ? to : from), fold_case); };
-    if (!has_log_for(pass)) say("the log between the two is gone: check that no table or column was renamed in it");
-  }
-  if (is_back) progress.move_back_to(to);
-  if (!is_back || !has_log_for([&] { require_sendable(source, checkpoint.resume); })) progress.move_to(to);
-}
-
 }  // namespace
 
 void show_offset(const Arguments& arguments, const base::Shutdown& shutdown) {
@@ -113,18 +72,18 @@ void set_offset(const Arguments& arguments, const base::Shutdown& shutdown) {
 
   Progress progress = stored ? Progress(*stored) : Progress(to);
   const Checkpoint old = progress.checkpoint();
-  if (stored) move(progress, to, source, log);
-  progress.set_landmark(log.landmark_before(to));
+  const MoveReport report = move_offset(progress, to, log, source.settings().fold_case());
   progress.note_move({base::system_scheduler().wall(), stored ? old.published.text() : "", to.text()});
   sink->store(progress.seal(), base::Deadline(shutdown.wind_down).token(), {});
   if (!stored)
     return say(fmt::format("the offset is now {}; there was none, and nothing before it will be sent", to.text()));
   say(fmt::format("the offset is now {}; it was {}", to.text(), old.published.text()));
-  if (!has_same_log(old, log)) {
+  if (!report.is_same_log) {
     say("the two cannot be compared, as this is another log: all after the new one will be sent, and nothing before it");
   } else {
     say_consequences(old.published, to, old.published.gtids() != nullptr ? log.gtids().executed : binlog::GtidSet());
   }
+  if (report.misses_renames) say("the log between the two is gone: if it renamed a table or a column, correct the config");
   const auto has_epochs = [](const ScanRecord& scan) { return !scan.epochs.empty(); };
   if (std::ranges::any_of(old.scans, has_epochs) && std::ranges::none_of(progress.checkpoint().scans, has_epochs)) {
     say("repeated: an event's unfinished snapshot no longer knows which rows the stream has announced");

@@ -47,8 +47,6 @@ class Database {
   // Throws the first problem of the preflight, and logs what else a user should know.
   virtual void inspect(std::span<const binlog::TablePtr> captured, Duties duties) = 0;
   virtual binlog::LogInspector& log() = 0;
-  // As binlog::renames_since.
-  virtual std::vector<binlog::Effect> renames_since(const binlog::Position& from) = 0;
   // As binlog::Definitions::settle_start.
   virtual binlog::SchemaStep settle_start(const binlog::Position& now) = 0;
   // `start` tells which kind of position the stream keeps. Throws Fault if `point` cannot be told in it.

@@ -188,13 +188,7 @@ void Pipeline::take_up_config(Start& start, const std::stop_token& stop) {
 
   if (!has_streamed_) {
     const std::vector<binlog::TablePtr> definitions = database.definitions(captured);
-    const std::vector<binlog::SchemaChange> at_resume = start.progress->schemas_at_resume();
-    // The config may have names from before the log that is still to be read, or from after it.
-    const auto is_in_doubt = [&] {
-      return job_.replay || !runs_unchanged(config_, checkpoint) || has_lost_names(config_, definitions, at_resume, fold_case);
-    };
-    if (!aliases.empty() && is_in_doubt()) aliases.trace(database.renames_since(checkpoint.resume), fold_case);
-    validate_rules(config_, definitions, at_resume, aliases, fold_case);
+    validate(start, definitions, aliases);
     if (const auto problems = scan_problems(*start.scans, definitions); !problems.empty())
       throw base::Fault(problems.front());
     database.inspect(definitions, {.scans = start.scans->next_task().has_value(), .writes_back = job_.writes_back});
@@ -202,6 +196,18 @@ void Pipeline::take_up_config(Start& start, const std::stop_token& stop) {
   start.aliases.emplace(std::move(aliases));
   watch_tables(start, captured, stop);
   start.progress->adopt(start.identities->records(), start.scans->records(), start.identities->marks());
+}
+
+// An exclusion may have a name from before the log that is still to be read, or from after it. That log is read ahead
+// for its renames only where something has changed.
+void Pipeline::validate(const Start& start, std::span<const binlog::TablePtr> definitions, Aliases& aliases) {
+  const bool fold_case = start.database->facts().fold_case;
+  const Checkpoint& checkpoint = start.progress->checkpoint();
+  const std::vector<binlog::SchemaChange> at_resume = start.progress->schemas_at_resume();
+  if (!aliases.empty() &&
+      (job_.replay || !runs_unchanged(config_, checkpoint) || !exclusions_fit(config_, definitions, aliases, fold_case)))
+    aliases.trace(start.database->log().renames_since(checkpoint.resume), fold_case);
+  validate_rules(config_, definitions, at_resume, aliases, fold_case);
 }
 
 void Pipeline::watch_tables(Start& start, std::span<const binlog::TableName> captured, const std::stop_token& stop) {

@@ -56,6 +56,7 @@ class Pipeline {
   void store_fault(const base::Fault& fault);
   void find_place(Start& start, const std::optional<sinks::State>& committed);
   void take_up_config(Start& start, const std::stop_token& stop);
+  void validate(const Start& start, std::span<const binlog::TablePtr> definitions, Aliases& aliases);
   void watch_tables(Start& start, std::span<const binlog::TableName> captured, const std::stop_token& stop);
   void wait_for_catalogue(const Start& start, const binlog::Position& position);
   Progress first_progress(const Start& start);

@@ -5,7 +5,6 @@
 #include "binlog/gate/server_gate.h"
 #include "binlog/scan/server_table_reader.h"
 #include "binlog/schema/information_schema.h"
-#include "binlog/search/rename_search.h"
 #include "binlog/search/server_log_inspector.h"
 #include "binlog/stream/preflight.h"
 #include "binlog/stream/stream.h"
@@ -62,10 +61,6 @@ class ServerDatabase final : public Database {
   }
 
   binlog::LogInspector& log() override { return log_; }
-
-  std::vector<binlog::Effect> renames_since(const binlog::Position& from) override {
-    return binlog::renames_since(source_, from);
-  }
 
   binlog::SchemaStep settle_start(const binlog::Position& now) override {
     return binlog::Definitions::settle_start(

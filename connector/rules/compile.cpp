@@ -131,16 +131,27 @@ const std::shared_ptr<const Aliases>& aliases, const binlog::TablePtr& table, bo
   return rules;
 }
 
-bool has_lost_names(const Config& config, Tables tables, std::span<const binlog::SchemaChange> at_resume,
-                    bool fold_case) {
-  binlog::Schemas earlier;
-  for (const binlog::SchemaChange& change : at_resume) {
-    if (captures(config, change.table, fold_case)) binlog::apply_change(change, earlier);
+bool exclusions_fit(const Config& config, Tables tables, const Aliases& aliases, bool fold_case) {
+  const auto fits = [&](const binlog::TablePattern& pattern, const ColumnName& column, bool needs_all) {
+    size_t matched = 0;
+    size_t found = 0;
+    for (const binlog::TablePtr& table : tables) {
+      if (!aliases.matches(pattern, table->name, fold_case)) continue;
+      ++matched;
+      found += aliases.find(*table, column.name).empty() ? 0 : 1;
+    }
+    return found > 0 && (found == matched || !needs_all);
+  };
+  for (const RuleConfig& rule : config.rules) {
+    for (const auto& [pattern, column] : rule.excluded) {
+      if (!fits(pattern, column, !rule.is_changes() || !pattern.has_wildcard())) return false;
+    }
+    for (const Include& include : rule.includes) {
+      const auto is_there = [&](const ColumnName& column) { return fits(include.table, column, true); };
+      if (!std::ranges::all_of(include.excluded, is_there)) return false;
+    }
   }
-  for (const binlog::TablePtr& table : tables) {
-    if (!has_lost_a_column(*table, earlier)) earlier.erase(table->name);
-  }
-  return !earlier.empty();
+  return true;
 }
 
 void validate_rules(const Config& config, Tables tables, std::span<const binlog::SchemaChange> at_resume,

@@ -23,9 +23,9 @@ std::vector<CompiledRule> compile_rules(const Config& config, const Identities& 
                                         const std::shared_ptr<const Aliases>& aliases, const binlog::TablePtr& table, bool fold_case,
                                         std::vector<base::ConfigError>& doubts);
 
-// Whether a captured table of `at_resume` is not among today's `tables`, or has lost a column.
-bool has_lost_names(const Config& config, std::span<const binlog::TablePtr> tables,
-                    std::span<const binlog::SchemaChange> at_resume, bool fold_case);
+// Whether each excluded column is in the `tables` that its exclusion is about, and there are some.
+bool exclusions_fit(const Config& config, std::span<const binlog::TablePtr> tables, const Aliases& aliases,
+                    bool fold_case);
 
 // Holds the rules against the captured tables as they are now. Throws ConfigError, with the line, for a missing
 // column, and warns of a pattern that matches no table. `at_resume` has the tables as they were where reading will

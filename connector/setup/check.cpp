@@ -6,7 +6,6 @@
 
 #include "base/deadline.h"
 #include "binlog/schema/information_schema.h"
-#include "binlog/search/rename_search.h"
 #include "binlog/search/server_log_inspector.h"
 #include "binlog/stream/preflight.h"
 #include "connector/setup/check_rules.h"

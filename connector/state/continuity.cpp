@@ -50,12 +50,18 @@ GtidSet never_logged(const GtidSet& read, const LogInspector::Gtids& server, con
   return is_gap || !read.contains(logged_before) ? GtidSet() : added;
 }
 
+// With those that are published in part.
+GtidSet all_read(const Checkpoint& checkpoint) {
+  GtidSet read = *checkpoint.published.gtids();
+  for (const auto& [transaction, counts] : checkpoint.partial) {
+    if (const auto gtid = binlog::Gtid::parse(transaction)) read.add(*gtid);
+  }
+  return read;
+}
+
 void require_sent_transactions(const Checkpoint& checkpoint, const GtidSet& executed, const LogInspector& log) {
   const GtidSet& published = *checkpoint.published.gtids();
-  GtidSet needed = published.minus(checkpoint.log.silent);
-  for (const auto& [transaction, counts] : checkpoint.partial) {
-    if (const auto gtid = binlog::Gtid::parse(transaction)) needed.add(*gtid);
-  }
+  const GtidSet needed = all_read(checkpoint).minus(checkpoint.log.silent);
   if (executed.contains(needed)) return;
   throw base::Outage(fmt::format(
       "MySQL at {} to catch up: it lacks {}, of which messages may have left; if those are gone for good, stop all "
@@ -65,7 +71,7 @@ void require_sent_transactions(const Checkpoint& checkpoint, const GtidSet& exec
 
 LogFit confirm_gtids(const Checkpoint& checkpoint, LogInspector& log) {
   const LogInspector::Gtids server = log.gtids();
-  LogFit fit{.dropped = checkpoint.published.gtids()->minus(server.executed)};
+  LogFit fit{.dropped = all_read(checkpoint).minus(server.executed)};
   if (fit.dropped.mentions(server.own)) {
     refuse_log(checkpoint, log,
                "it lacks transactions of its own that were read: " +
@@ -100,6 +106,7 @@ LogFit confirm_log(const Checkpoint& checkpoint, LogInspector& log) {
   if (log.ends_before(checkpoint.published.place()))
     refuse_log(checkpoint, log, "it does not reach " + checkpoint.published.text());
   look_for(checkpoint.log.last, checkpoint, log);
+  if (!checkpoint.partial.empty()) look_for(checkpoint.log.last_sent, checkpoint, log);
   return {};
 }
 

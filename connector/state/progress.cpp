@@ -212,6 +212,8 @@ void Progress::update_tables(const TableUpdate& update) {
 
 void Progress::pass_part(const binlog::Commit& commit, const RowCounts& done) {
   ASSERT_HOLDS(read_ && !read_->covers(commit) && !checkpoint_.published.covers(commit));
+  // After a restore, another transaction can have this one's name, and must not take over its counts.
+  checkpoint_.log.last_sent.emplace().set(commit, read_->server_uuid());
   RowCounts& counts = checkpoint_.partial[commit.name()];
   for (const auto& [table, count] : done) {
     ASSERT_HOLDS(count >= counts[table]);

@@ -78,49 +78,28 @@ void Application::change_row(Draft& draft, size_t table) {
   if (after != before) draft.add({table, before, after});
 }
 
+// One of orders, or kUncaptured if the database has none.
+size_t Application::pick_table(const Server& server, std::string_view database) {
+  std::vector<size_t> tables;
+  for (size_t table = kFirstOrders; table < server.schemas().size(); ++table) {
+    if (server.schemas()[table].name.database == database) tables.push_back(table);
+  }
+  return tables.empty() ? kUncaptured : tables[dice_.below(tables.size())];
+}
+
 Transaction Application::random_rows(const Server& server) {
   Draft draft{.tables = server.rows(), .number = static_cast<int32_t>(server.log().size() + 1)};
   for (int count = dice_.pick({1, 1, 1, 2, 3, 12}); count > 0; --count) {
-    const size_t table = dice_.one_in(8) ? kUncaptured : kFirstOrders + dice_.below(draft.tables.size() - kFirstOrders);
+    const size_t table = dice_.one_in(8) ? kUncaptured : pick_table(server, dice_.one_in(6) ? "stage" : "shop");
     dice_.one_in(3) ? insert(draft, table) : change_row(draft, table);
   }
   return std::move(draft.transaction);
 }
 
-void Application::change_table(Server& server) {
-  std::vector<Schema> schemas = server.schemas();
-  const size_t table = kFirstOrders + dice_.below(schemas.size() - kFirstOrders);
-  Schema& schema = schemas[table];
-  Transaction ddl{.ddl = "ALTER TABLE " + schema.name.table};
-  const binlog::TableName new_name{"shop", fmt::format("t_{}", next_table_name_++)};
-  switch (dice_.below(5)) {
-    case 0:
-      ++schema.added_columns;
-      break;
-    case 1:
-      schema.descending = !schema.descending;
-      break;
-    case 2:
-      ddl.renamed_columns.push_back({schema.name, schema.key_name, schema.key_name + "x"});
-      schema.key_name += "x";
-      break;
-    case 3:
-      if (table == kFirstOrders) return;  // some rules name it
-      ddl.ddl += " RENAME TO " + new_name.table;
-      ddl.successions.push_back({schema.name, new_name});
-      schema.name = new_name;
-      break;
-    default:
-      schemas.push_back(defined({new_name}));
-      return server.append({.ddl = "CREATE TABLE " + new_name.table, .successions = {{std::nullopt, new_name}}},
-                           schemas);
-  }
-  schema = defined(schema);
-  server.append(std::move(ddl), std::move(schemas));
-}
-
 void Application::write(Server& server) {
-  if (dice_.one_in(14)) return change_table(server);
+  if (dice_.one_in(16)) return alter_table(server);
+  if (dice_.one_in(16)) return replace_table(server);
+  if (dice_.one_in(40)) return grant_tables(server);
   if (dice_.one_in(12)) {
     branches_.push_back(server.log().size());
     return server.append({.kind = Transaction::Kind::xa_prepare});

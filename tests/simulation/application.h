@@ -18,6 +18,9 @@ class Application {
   // Makes every row sendable, as an operator would.
   void correct_rows(Server& server);
   void decide_branches(Server& server);
+  void grant_tables(Server& server);
+
+  bool renames_secrets = false;  // set once a checkpoint has the rule that excludes them
 
  private:
   // A transaction as it is written, with the tables as it has left them so far.
@@ -34,7 +37,9 @@ class Application {
   void change_row(Draft& draft, size_t table);
   int32_t free_key(const Draft& draft, size_t table);
   Transaction random_rows(const Server& server);
-  void change_table(Server& server);
+  size_t pick_table(const Server& server, std::string_view database);
+  void alter_table(Server& server);
+  void replace_table(Server& server);
 
   Dice& dice_;
   const int bad_one_in_;

@@ -24,8 +24,12 @@ std::span<const Reign> reigns_with_snapshot(const History& history, const Rule& 
 }
 
 // Whether the snapshot was to send the row whenever it came to it.
-bool is_owed(const Life& life, const Rule& rule, std::span<const Reign> reigns, const History& history) {
-  const size_t start = reigns.front().published;
+bool is_owed(const Life& life, const Rule& rule, std::span<const Reign> reigns, const Evidence& evidence) {
+  const History& history = evidence.history;
+  const Arrival arrival = evidence.arrival_of(life.table);
+  // A table that takes another's name takes over its record too.
+  if (life.was_lost || arrival.replaces) return false;
+  const size_t start = std::max(reigns.front().published, arrival.logged);
   const auto fits = [&](const std::optional<Row>& row) {
     const auto fits_then = [&](const Reign& reign) { return reign.rules.find(rule.tag)->when(*row); };
     return row && !is_bad(*row) && (rule.snapshot == Rule::Snapshot::all || (*row)[v] < kLowV) &&
@@ -34,7 +38,7 @@ bool is_owed(const Life& life, const Rule& rule, std::span<const Reign> reigns, 
   const auto still_fits = [&](const Life::Step& step) {
     return step.logged <= start || (fits(step.row) && !(life.has_moved && history.skipped.contains(step.logged - 1)));
   };
-  return rule.matches(life.table) && fits(row_after(life, start)) && std::ranges::all_of(life.steps, still_fits);
+  return rule.matches(evidence.name_of(life)) && fits(row_after(life, start)) && std::ranges::all_of(life.steps, still_fits);
 }
 
 void check_announcements_of(const Rule& rule, const Evidence& evidence) {
@@ -46,14 +50,14 @@ void check_announcements_of(const Rule& rule, const Evidence& evidence) {
         message.delivery->reign < first_reign)
       continue;
     const auto [earlier, is_first] = announced.try_emplace(message.row()[uid], &message);
-    if (is_first || rule.resends) continue;
+    if (is_first || rule.resends || evidence.lives.at(message.row()[uid]).was_lost) continue;
     if (!message.transaction) fail("the snapshot sends a row that has been announced", message);
     const bool was_in_snapshot =
         !earlier->second->transaction && std::cmp_less(*message.transaction, earlier->second->row()[ver]);
     if (was_in_snapshot) fail("the stream tells again what the snapshot has sent", message);
   }
   for (const auto& [row_uid, life] : evidence.lives) {
-    if (announced.contains(row_uid) || !is_owed(life, rule, reigns, evidence.history)) continue;
+    if (announced.contains(row_uid) || !is_owed(life, rule, reigns, evidence)) continue;
     throw Violation(fmt::format("rule {} never announces the row with uid {}", rule.tag, row_uid));
   }
 }
@@ -72,17 +76,22 @@ void check_rebuild(const Evidence& evidence) {
   const auto rule = std::ranges::find(rules, Rule::Kind::changes, &Rule::kind);
   if (rule == rules.end()) return;
   const auto is_whole = [&](const Life& life) {
-    return rule->matches(life.table) && !life.was_bad && !life.was_skipped;
+    return !life.was_bad && !life.was_skipped && !life.was_lost;
   };
 
-  std::map<std::pair<size_t, int32_t>, Row> copy;  // by table and key, repeats and all
+  std::map<std::pair<std::string, int32_t>, Row> copy;  // by topic and key, repeats and all
+  std::set<std::pair<int32_t, size_t>> scanned;  // by uid and Message::clearings
   std::map<int32_t, Row> latest;                   // by uid, without repeats
   for (const Message& message : evidence.messages) {
+    const std::string& topic = message.delivery->topic;
+    if (message.kind == truncate) std::erase_if(copy, [&](const auto& entry) { return entry.first.first == topic; });
     if (message.kind != change) continue;
     const Life& life = evidence.lives.at(message.row()[uid]);
-    message.after ? void(copy[{life.table, message.key}] = *message.after)
-                  : void(copy.erase({life.table, message.key}));
+    message.after ? void(copy[{topic, message.key}] = *message.after)
+                  : void(copy.erase({topic, message.key}));
     if (!message.delivery->counted || !is_whole(life)) continue;
+    if (message.op == 'r' && !life.has_moved && !scanned.emplace(message.row()[uid], message.clearings).second)
+      fail("its table is scanned again for nothing", message);
     const auto known = latest.find(message.row()[uid]);
     if (known != latest.end() && message.op != 'c' &&
         known->second != (message.op == 'r' ? message.after : message.before)) {
@@ -94,8 +103,8 @@ void check_rebuild(const Evidence& evidence) {
   std::erase_if(copy, [&](const auto& entry) { return !is_whole(evidence.lives.at(entry.second[uid])); });
   for (const auto& [row_uid, life] : evidence.lives) {
     const std::optional<Row> row = row_after(life, evidence.history.published);
-    if (!row || !is_whole(life)) continue;
-    const auto copied = copy.extract({life.table, (*row)[id]});
+    if (!row || !is_whole(life) || !rule->matches(evidence.name_of(life))) continue;
+    const auto copied = copy.extract({"sim." + evidence.name_of(life).text(), (*row)[id]});
     if (!copied || copied.mapped() != *row)
       throw Violation(fmt::format("the changes do not rebuild the row with uid {}", row_uid));
   }

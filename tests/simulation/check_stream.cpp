@@ -20,7 +20,7 @@ Summary summary(const Rule& rule, Message::Kind kind, int32_t key, char op = 0, 
 void expect_changes(const Rule& rule, const Transaction& transaction, std::vector<Summary>& expected) {
   for (const auto& logged : transaction.changes) {
     const auto& [table, before, after] = logged;
-    if (!rule.matches(table)) continue;
+    if (!rule.matches((*transaction.schemas)[table].name)) continue;
     if (logged.row()[v] == kHuge || (before && (*before)[v] == kHuge)) {
       expected.push_back(summary(rule, dead_letter, logged.row()[id]));
       continue;
@@ -53,11 +53,12 @@ bool fires(const Rule& rule, const Change& net) {
 void expect_events(const Rules& rules, const Rule& rule, const Transaction& transaction,
                    std::vector<Summary>& expected) {
   for (const auto& [row_uid, net] : net_changes(transaction, rule.kind == Rule::Kind::outbox)) {
+    const binlog::TableName& name = (*transaction.schemas)[net.table].name;
     const auto writes_to_it = [&](const Rule& each) {
-      return each.matches(net.table) && (each.mark != Rule::Mark::none || each.resends);
+      return each.matches(name) && (each.mark != Rule::Mark::none || each.resends);
     };
     const bool is_mark = !transaction.savepoint.empty() && std::ranges::any_of(rules.list, writes_to_it);
-    if (!rule.matches(net.table) || is_mark || !fires(rule, net)) continue;
+    if (!rule.matches(name) || is_mark || !fires(rule, net)) continue;
     const Row& row = net.row();
     expected.push_back(is_bad(row) ? summary(rule, dead_letter, row[id]) : summary(rule, event, row[id], 0, row));
   }
@@ -74,12 +75,31 @@ void put_in_order(std::vector<Summary>& summaries, const Rules& rules) {
 
 }  // namespace
 
+void check_losses(const Evidence& evidence) {
+  std::optional<size_t> lost;  // a transaction whose messages have left, until the operator accepts that
+  for (const Message& message : evidence.messages) {
+    if (std::ranges::count(evidence.history.accepted_losses, message.index) > 0) lost.reset();
+    if (!message.transaction) continue;
+    if (evidence.server.log()[*message.transaction].is_lost) {
+      if (message.delivery->counted) lost = message.transaction;
+    } else if (lost && *message.transaction > *lost) {
+      fail("the stream has gone on by itself past a lost transaction", message);
+    }
+  }
+}
+
 void check_stream(const Evidence& evidence) {
   std::vector<std::vector<Summary>> sent(evidence.server.log().size());
   size_t latest = 0;
   for (const Message& message : evidence.messages) {
     if (!message.transaction || !message.delivery->counted) continue;
     if (std::exchange(latest, *message.transaction) > *message.transaction) fail("it is out of order", message);
+    if (message.kind == truncate) {
+      // Whether one was needed shows when the changes are applied.
+      const binlog::TableName name{"shop", fmt::format("t_{}", message.key)};
+      if (std::ranges::count(evidence.server.log()[latest].emptied, name) == 0) fail("its table has kept its rows", message);
+      continue;
+    }
     const bool has_row = message.kind == event || message.kind == change;
     sent[latest].push_back(
         summary(*message.rule, message.kind, message.key, message.op, has_row ? message.row() : Row()));

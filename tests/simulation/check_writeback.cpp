@@ -17,6 +17,8 @@ void check_marks_follow_messages(const Evidence& evidence) {
                              message.index);
   }
   for (const MadeMark& mark : evidence.history.marks) {
+    // A mark goes by its table's name.
+    if (evidence.arrival_of(mark.table).replaces) continue;
     const auto sent = first_sent.find({mark.rule, mark.table, mark.key});
     if (sent != first_sent.end() && sent->second < mark.acknowledged) continue;
     throw Violation(
@@ -40,7 +42,7 @@ void check_writeback(const Evidence& evidence) {
       fail("its row is not due", message);
 
     // A mark finds its row by its key, and its rule by the config.
-    if (life.has_moved || evidence.may_be_ambiguous(rule) ||
+    if (life.has_moved || life.was_lost || evidence.may_be_ambiguous(rule) ||
         evidence.history.reigns.back().rules.find(rule.tag) == nullptr)
       continue;
     if (is_resend && ++resends[subject] > kTries) fail("it is resent too often", message);

@@ -32,14 +32,15 @@ void check_include(const Message& message) {
 // A consumer that drops repeated ids must lose nothing, and must see nothing of the log twice.
 void check_ids(const Evidence& evidence) {
   using Subject =
-      std::tuple<int, Message::Kind, std::optional<size_t>, int32_t, std::optional<Row>, std::optional<Row>>;
+      std::tuple<int, Message::Kind, std::optional<size_t>, int32_t, std::optional<Row>, std::optional<Row>, size_t>;
   std::map<std::string_view, Subject> subjects;
   std::map<Subject, std::set<std::string_view>> counted_ids;
   std::vector<std::pair<Subject, const Message*>> repeats;
   for (const Message& message : evidence.messages) {
     // A resend repeats an id on purpose, and a dead letter of a selected row has only its key to go by.
     if (message.rule->resends || (!message.transaction && message.kind == dead_letter)) continue;
-    Subject subject{message.rule->tag, message.kind, message.transaction, message.key, message.before, message.after};
+    if (message.after && evidence.lives.at(message.row()[uid]).was_lost) continue;
+    Subject subject{message.rule->tag, message.kind, message.transaction, message.key, message.before, message.after, message.transaction ? 0 : message.clearings};
     if (!message.delivery->counted) {
       if (message.transaction && !evidence.is_torn(*message.transaction)) repeats.emplace_back(subject, &message);
       continue;
@@ -61,6 +62,7 @@ void check_ids(const Evidence& evidence) {
 const char* name_of(const Message& message) {
   if (message.kind == dead_letter) return "dead letters";
   if (!message.delivery->counted) return "repeats";
+  if (message.kind == truncate) return "`t` messages";
   if (message.kind != event) return message.op == 'r' ? "changes from snapshots" : "changes from the log";
   if (message.transaction) return "events from the log";
   return message.rule->snapshot == Rule::Snapshot::none ? "resends" : "events from snapshots";
@@ -77,10 +79,12 @@ void check(const Server& server, const History& history, Tally& tally) {
   for (const Message& message : evidence.messages) {
     check_readable(evidence, message);
     check_include(message);
+    if (message.delivery->body.find("secret") != std::string::npos) fail("it has an excluded column", message);
     ++tally[name_of(message)];
   }
   tally["marks"] += history.marks.size();
   check_stream(evidence);
+  check_losses(evidence);
   check_rebuild(evidence);
   check_announcements(evidence);
   check_writeback(evidence);
@@ -93,7 +97,9 @@ void log_history(const Server& server, const History& history) {
   for (size_t index = 0; index < server.log().size(); ++index) {
     const Transaction& transaction = server.log()[index];
     spdlog::info("transaction {} {}{}{}", index, transaction.ddl, transaction.savepoint,
-                 history.skipped.contains(index) ? " (skipped)" : "");
+                 transaction.is_lost ? " (lost)" : history.skipped.contains(index) ? " (skipped)" : "");
+    for (const auto& [from, to] : transaction.effect.successions)
+      spdlog::info("  {} becomes {}", from ? from->text() : "none", to ? to->text() : "none");
     for (const auto& [table, before, after] : transaction.changes)
       spdlog::info("  table {}: {} to {}", table, text(before), text(after));
   }

@@ -14,6 +14,8 @@ void log_history(const Server& server, const History& history);
 
 // Each transaction gives just its messages, once and in order.
 void check_stream(const Evidence& evidence);
+// Only the operator lets the stream go on once a transaction that made messages is lost.
+void check_losses(const Evidence& evidence);
 // Applying [[changes]] rebuilds each table, and never takes a row back in time.
 void check_rebuild(const Evidence& evidence);
 // An event's snapshot and the stream together announce each row once.

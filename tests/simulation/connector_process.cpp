@@ -30,7 +30,7 @@ ConnectorProcess::~ConnectorProcess() { process_.kill(); }
 
 void ConnectorProcess::run(Until until) {
   const connector::Connect connect = [&](const std::stop_token& stop) {
-    ++connects_;
+    if (awaited_server().empty()) ++connects_;
     return fake_database({process_, world_.fibers, world_.dice, world_.server, world_.history, world_.freezes, stop,
                           world_.server.generation()},
                          rules_.has_reader);
@@ -56,6 +56,13 @@ bool ConnectorProcess::has_ended() {
   const bool is_stuck = process_.longest_hang() > connector::StatusReport::kTolerableWait + 1s;
   if (is_stuck && !status_.report().trouble()) throw Violation("a call hangs, and the health check finds nothing");
   return ended_;
+}
+
+std::string ConnectorProcess::awaited_server() const {
+  for (const auto& wait : status_.report().waits) {
+    if (wait.reason.find("to catch up: it lacks") != std::string::npos) return wait.reason;
+  }
+  return "";
 }
 
 void ConnectorProcess::terminate() {

@@ -36,6 +36,9 @@ class ConnectorProcess {
   bool has_ended();
   bool has_finished() const { return finished_; }
   const std::optional<base::Fault>& fault() const { return fault_; }
+  // What it says while the source lacks transactions; otherwise empty.
+  std::string awaited_server() const;
+
   // As SIGTERM does. Throws Violation where the program would have to force its exit.
   void terminate();
 

@@ -55,7 +55,7 @@ Message read(const Delivery& delivery, const Rules& rules, const Server& server)
                      field(R"("a":)"), field(R"("v":)"),   field(R"("status":)")};
     return message;
   }
-  message.key = static_cast<int32_t>(number_after(delivery.key, ":"));
+  message.key = static_cast<int32_t>(delivery.key.empty() ? number_after(delivery.topic, "t_") : number_after(delivery.key, ":"));
   if (delivery.topic == "dead") {
     message.kind = dead_letter;
     message.rule = &rules.at_line(field("sim.toml:"));
@@ -65,6 +65,7 @@ Message read(const Delivery& delivery, const Rules& rules, const Server& server)
   message.kind = body.empty() ? tombstone : change;
   if (body.empty()) return message;
   message.op = body[body.find(R"("op":")") + 6];
+  if (message.op == 't') message.kind = truncate;
   message.before = image_after(body, R"("before":)");
   message.after = image_after(body, R"("after":)");
   if (message.op != 'r') message.transaction = transaction_at(server, number_after(body, R"("ts_us":)"));
@@ -74,10 +75,13 @@ Message read(const Delivery& delivery, const Rules& rules, const Server& server)
 }  // namespace
 
 Evidence::Evidence(const Server& the_server, const History& the_history) : server(the_server), history(the_history) {
+  std::map<std::string, std::set<size_t>> clearings;  // by topic, the transactions
   for (const Delivery& delivery : history.deliveries) {
     messages.push_back(read(delivery, history.reigns.at(delivery.reign).rules, server));
     messages.back().index = messages.size() - 1;
     if (messages.back().rule == nullptr) throw Violation("a message of no rule: " + delivery.body);
+    if (messages.back().kind == Message::Kind::truncate) clearings[delivery.topic].insert(*messages.back().transaction);
+    messages.back().clearings = clearings[delivery.topic].size();
     // A tombstone follows its delete.
     if (messages.back().kind == Message::Kind::tombstone)
       messages.back().transaction = messages.at(messages.size() - 2).transaction;
@@ -85,19 +89,36 @@ Evidence::Evidence(const Server& the_server, const History& the_history) : serve
   for (size_t table = 0; table < server.first_rows().size(); ++table) {
     for (const auto& [key, row] : server.first_rows()[table]) lives[row[uid]] = {table, {{0, row}}, is_bad(row)};
   }
-  for (size_t index = 0; index < server.log().size(); ++index) {
-    const Transaction& transaction = server.log()[index];
-    for (const Change& change : transaction.changes) {
-      Life& life = lives[change.row()[uid]];
-      life.table = change.table;
-      life.steps.push_back({index + 1, change.after});
-      life.was_bad |= is_bad(change.row());
-      life.was_skipped |= history.skipped.contains(index);
-      life.has_moved |= change.before && (*change.before)[id] != change.row()[id];
-    }
-    for (const auto& [from, to] : transaction.successions) {
-      for (Life& life : lives | std::views::values) life.has_moved |= (*transaction.schemas)[life.table].name == to;
-    }
+  for (size_t index = 0; index < server.log().size(); ++index) follow(index);
+}
+
+void Evidence::follow(size_t index) {
+  const Transaction& transaction = server.log()[index];
+  for (const Change& change : transaction.lost_changes) {
+    Life& life = lives[change.row()[uid]];
+    life.table = change.table;
+    life.was_lost = true;
+  }
+  for (const Change& change : transaction.changes) {
+    Life& life = lives[change.row()[uid]];
+    life.table = change.table;
+    life.steps.push_back({index + 1, change.after});
+    life.was_bad |= is_bad(change.row());
+    life.was_skipped |= history.skipped.contains(index);
+    life.has_moved |= change.before && (*change.before)[id] != change.row()[id];
+  }
+  if (transaction.ddl.empty()) return;
+
+  for (const auto& [from, to] : transaction.effect.successions) {
+    const bool is_copy = from && (from->database == "copy" || from->table.starts_with('_'));
+    const auto found = std::ranges::find(*transaction.schemas, to, &Schema::name);
+    if (!from || is_copy || found == transaction.schemas->end()) continue;
+    const size_t table = found - transaction.schemas->begin();
+    if (from->database == "stage") arrivals[table] = {index + 1, transaction.cleared.has_value()};
+    for (Life& life : lives | std::views::values) life.has_moved |= life.table == table;
+  }
+  for (Life& life : lives | std::views::values) {
+    if (life.table == transaction.cleared) life.steps.push_back({index + 1, std::nullopt});
   }
 }
 
@@ -112,7 +133,7 @@ bool Evidence::is_torn(size_t transaction) const {
     if (reigns[i].published == transaction && reigns[i].has_partial && reigns[i].rules.list != reigns[i - 1].rules.list)
       return true;
   }
-  return history.skipped.contains(transaction);
+  return history.skipped.contains(transaction) || server.log()[transaction].is_lost;
 }
 
 bool Evidence::may_be_ambiguous(const Rule& rule) const {

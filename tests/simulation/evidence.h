@@ -10,7 +10,7 @@ namespace simulation {
 
 // A delivery, understood.
 struct Message {
-  enum class Kind { event, change, tombstone, dead_letter };
+  enum class Kind { event, change, tombstone, truncate, dead_letter };
 
   const Delivery* delivery = nullptr;
   size_t index = 0;  // among all deliveries
@@ -18,6 +18,7 @@ struct Message {
   const Rule* rule = nullptr;         // as it was then
   std::optional<size_t> transaction;  // empty for what a snapshot or a resend has selected
   int32_t key = 0;
+  size_t clearings = 0;  // of a change: how many times a `t` had cleared its topic, with this one
   char op = 0;                // a change's
   std::optional<Row> before;  // a change's
   std::optional<Row> after;   // of an event, only the columns among its fields
@@ -36,7 +37,14 @@ struct Life {
   std::vector<Step> steps;
   bool was_bad = false;
   bool was_skipped = false;  // one of its transactions was
+  bool was_lost = false;  // one of its transactions was, so consumers may have a row that never was
   bool has_moved = false;    // to another key, or with its table to another name
+};
+
+// How a table came to the database `shop`.
+struct Arrival {
+  size_t logged = 0;     // how many transactions had been, with the rename; 0 if the table was made there
+  bool replaces = false;  // it took another table's name
 };
 
 // What the checks go by. It borrows `server` and `history`.
@@ -45,15 +53,23 @@ struct Evidence {
 
   // The reign that published the transaction, or its last part; null for one before the first start.
   const Reign* reign_of(size_t transaction) const;
-  // Whether a skip or another config may have cut the transaction in two.
+  // Whether a skip or another config may have cut the transaction in two, or it is lost.
   bool is_torn(size_t transaction) const;
   // Whether the rule has had a twin and been edited, so that its pending marks may have lost their owner.
   bool may_be_ambiguous(const Rule& rule) const;
+
+  // Its name in the end.
+  const binlog::TableName& name_of(const Life& life) const { return server.schemas()[life.table].name; }
+  Arrival arrival_of(size_t table) const { return arrivals.contains(table) ? arrivals.at(table) : Arrival(); }
 
   const Server& server;
   const History& history;
   std::vector<Message> messages;
   std::map<int32_t, Life> lives;  // by uid
+  std::map<size_t, Arrival> arrivals;  // by table
+
+ private:
+  void follow(size_t index);
 };
 
 }  // namespace simulation

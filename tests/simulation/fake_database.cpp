@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "tests/simulation/fake_log.h"
 #include "tests/simulation/fakes.h"
 
 namespace simulation {
@@ -15,6 +16,7 @@ class FakeGate final : public binlog::Gate {
     const Server& server = link_.server;
     for (size_t index = server.log().size(); index-- > 0;) {
       const Transaction& transaction = server.log()[index];
+      if (transaction.is_lost) continue;
       if (!target.gtids.contains(transaction.gtid) && target.end.offset <= server.place_before(index).offset) continue;
       readable_at_ = has_reader_ ? transaction.replicated_at : transaction.readable_at;
       return;
@@ -50,14 +52,15 @@ class FakeDatabase final : public connector::Database {
   const Facts& facts() const override { return facts_; }
 
   std::vector<binlog::TableName> list_tables() override {
-    link_.query();
-    std::vector<binlog::TableName> names;
-    for (const Schema& schema : link_.server.readable_schemas()) names.push_back(schema.name);
-    std::ranges::sort(names);
-    return names;
+    return fake_table_reader(link_)->list_tables();
   }
 
-  void require_full_log(std::span<const binlog::TableName> /*captured*/) override { link_.query(); }
+  void require_full_log(std::span<const binlog::TableName> /*captured*/, bool /*has_told*/) override { link_.query(); }
+
+  std::vector<binlog::ForeignKey> cascading_keys(std::span<const binlog::TableName> /*tables*/) override {
+    link_.query();
+    return {};
+  }
 
   std::vector<binlog::TablePtr> definitions(std::span<const binlog::TableName> tables) override {
     link_.query();
@@ -70,19 +73,12 @@ class FakeDatabase final : public connector::Database {
 
   void inspect(std::span<const binlog::TablePtr> /*captured*/, connector::Duties /*duties*/) override { link_.query(); }
 
-  // Only `now` is ever asked for. With GTIDs, that is what the server has committed.
-  binlog::Position locate(const binlog::Point& /*point*/) override {
-    link_.query();
-    Server& server = link_.server;
-    return server.position_before(server.has_gtids() ? server.readable_count() : server.log().size());
-  }
-
-  void require_reachable(const binlog::Position& /*position*/) override { link_.query(); }
+  binlog::LogInspector& log() override { return log_; }
 
   binlog::SchemaStep settle_start(const binlog::Position& now) override { return {now}; }
 
   connector::StopPosition stop_position(const binlog::Point& point, const binlog::Position& /*start*/) override {
-    const binlog::Position now = locate(point);
+    const binlog::Position now = log_.locate(point);
     return now.gtids() != nullptr ? connector::StopPosition{*now.gtids()} : connector::StopPosition{now.place()};
   }
 
@@ -112,6 +108,7 @@ class FakeDatabase final : public connector::Database {
   Link link_;
   bool has_reader_;
   Facts facts_;
+  FakeLog log_{link_.server, [this] { link_.query(); }};
 };
 
 }  // namespace

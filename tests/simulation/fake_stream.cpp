@@ -46,6 +46,7 @@ class FakeStream final : public binlog::TransactionSource {
 
   const binlog::StreamItem& next() override {
     Server& server = link_.server;
+    while (next_ < server.log().size() && server.log()[next_].is_lost) ++next_;
     server.wait_for_more(next_, link_.stop, link_.fibers.now() + 2s);
     if (link_.freezes.source && link_.fibers.pause(link_.stop, 6s)) link_.process.fail("a silent server");
     link_.query();
@@ -58,13 +59,14 @@ class FakeStream final : public binlog::TransactionSource {
     return item_;
   }
 
+  void reconsider_tables() override {}
+
  private:
   const binlog::Transaction& read(size_t index) {
     const Transaction& logged = link_.server.log()[index];
     transaction_.commit = link_.server.commit_of(index);
     transaction_.ddl = logged.ddl;
-    transaction_.successions = logged.successions;
-    transaction_.renamed_columns = logged.renamed_columns;
+    transaction_.effect = logged.effect;
     transaction_.savepoints.assign(logged.savepoint.empty() ? 0 : 1, logged.savepoint);
     transaction_.rows.clear();
     item_.published = options_.published.covers(transaction_.commit);

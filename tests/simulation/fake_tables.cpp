@@ -65,7 +65,8 @@ class Selector {
       if (found && link.server.is_table_locked(*found)) throw binlog::SqlError(kLockWaitTimeout, "a lock", "");
     }
     if (!found) throw binlog::SqlError(kNoSuchTable, "no such table", "");
-    if (link.server.readable_schemas()[*found].key_name != table.columns[id].name) {
+    const Schema& schema = link.server.readable_schemas()[*found];
+    if (!table.find(schema.key_name) || !table.find(schema.secret_name)) {
       throw binlog::SqlError(kNoSuchColumn, "no such column", "");
     }
     return *found;
@@ -121,7 +122,24 @@ class FakeTableReader final : public binlog::TableReader {
     link_.query();
     const std::vector<Schema>& schemas = link_.server.readable_schemas();
     const auto found = find_table(schemas, table);
-    return found ? selector_.remember(schemas[*found]) : nullptr;
+    return found && !schemas[*found].hidden ? selector_.remember(schemas[*found]) : nullptr;
+  }
+
+  bool is_hidden(const binlog::TableName& table) override {
+    link_.query();
+    const std::vector<Schema>& schemas = link_.server.readable_schemas();
+    const auto found = find_table(schemas, table);
+    return found && schemas[*found].hidden;
+  }
+
+  std::vector<binlog::TableName> list_tables() override {
+    link_.query();
+    std::vector<binlog::TableName> names;
+    for (const Schema& schema : link_.server.readable_schemas()) {
+      if (!schema.hidden) names.push_back(schema.name);
+    }
+    std::ranges::sort(names);
+    return names;
   }
 
   uint64_t estimated_rows(const binlog::TableName& /*table*/) override { return 0; }

@@ -43,7 +43,7 @@ std::string toml_of(const Rule& rule) {
   const char* tables = rule.first_table_only ? "shop.t_0" : "shop.t_*";
   std::vector<std::string> lines;
   if (rule.kind == Rule::Kind::changes) {
-    lines = {"[[changes]]", fmt::format("tables = ['{}']", tables)};
+    lines = {"[[changes]]", fmt::format("tables = ['{}']", tables), fmt::format("exclude = ['{}.secret']", tables)};
   } else {
     lines = {rule.kind == Rule::Kind::event ? "[[event]]" : "[[outbox]]",
              fmt::format("table = '{}'", tables),

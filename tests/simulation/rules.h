@@ -29,7 +29,9 @@ struct Rule {
   Include include = Include::none;
   bool named = false;
 
-  bool matches(size_t table) const { return table == kFirstOrders || (table > kFirstOrders && !first_table_only); }
+  bool matches(const binlog::TableName& name) const {
+    return name.database == "shop" && (first_table_only ? name.table == "t_0" : name.table.starts_with("t_"));
+  }
   bool when(const Row& row) const { return !when_a || row[a] == *when_a; }
   bool operator==(const Rule&) const = default;
 };

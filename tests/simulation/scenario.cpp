@@ -3,10 +3,13 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <ranges>
 
+#include "connector/state/offset_move.h"
 #include "tests/simulation/application.h"
 #include "tests/simulation/checker.h"
 #include "tests/simulation/connector_process.h"
+#include "tests/simulation/fake_log.h"
 
 namespace simulation {
 namespace {
@@ -40,6 +43,9 @@ class Scenario {
   void play() {
     start(Until::stopped);
     for (int steps = dice_.pick({20, 60, 100}); steps > 0; --steps) {
+      const std::vector<Reign>& reigns = world_.history.reigns;
+      application_.renames_secrets =
+          !reigns.empty() && std::ranges::count(reigns.back().rules.list, Rule::Kind::changes, &Rule::kind) > 0;
       dice_.one_in(4) ? make_trouble() : application_.write(server_);
       pass(1ms * dice_.pick({0, 0, 1, 10, 50, 400}));
     }
@@ -68,6 +74,11 @@ class Scenario {
 
   void pass(std::chrono::nanoseconds time) {
     world_.fibers.sleep(time);
+    if (const std::string advice = connector_->awaited_server(); !advice.empty()) {
+      stop();
+      give_up_transactions(advice);
+      return start(until_);
+    }
     if (!connector_->has_ended() || connector_->has_finished()) return;
     if (connector_->fault()) follow_advice(*connector_->fault());
     start(until_);
@@ -88,6 +99,9 @@ class Scenario {
   void follow_advice(const base::Fault& fault) {
     spdlog::info("== {}; {}", fault.what(), fault.fix());
     const std::string_view what = fault.what();
+    if (what.find("has lost part of its log") != std::string_view::npos) return accept_restore(fault.fix());
+    // The transaction at fault may be lost by now.
+    if (std::exchange(advised_generation_, server_.generation()) != server_.generation() && what.find("cannot send") != std::string_view::npos) return;
     if (rules_.dead_letter || what.find("cannot send") == std::string_view::npos) throw Violation(fault.what());
     const bool advises_skip = fault.fix().find("skip") != std::string::npos;
     const auto has_bad_row = [](const Change& change) {
@@ -112,11 +126,79 @@ class Scenario {
   void skip() {
     const size_t next = published();
     if (!world_.broker.state || next == server_.log().size() || server_.log()[next].changes.empty()) return;
-    tell("offset skip");
     connector::Progress progress(*world_.broker.state);
-    progress.skip(server_.commit_of(next));
+    try {
+      progress.fit(connector::confirm_log(progress.checkpoint(), log_));
+    } catch (const std::runtime_error&) {
+      return;  // the command is refused
+    }
+    tell("offset skip");
+    progress.skip(server_.commit_of(next), server_.uuid());
     world_.broker.state = progress.seal();
     world_.history.skipped.insert(next);
+  }
+
+  // Runs the `offset set` that the advice has.
+  void set_offset(const std::string& advice) {
+    tell("offset set");
+    const size_t start = advice.find(" set ") + 5;
+    const std::string text = advice.substr(start, advice.find('`', start) - start);
+    connector::Progress progress(world_.broker.state.value());
+    connector::move_offset(progress, binlog::Position::parse(server_.uuid(), text).value(), log_, false);
+    world_.broker.state = progress.seal();
+    world_.history.accepted_losses.push_back(world_.history.deliveries.size());
+  }
+
+  void give_up_transactions(const std::string& advice) {
+    const auto is_harmless = [&](size_t index) {
+      const Transaction& transaction = server_.log()[index];
+      if (!transaction.is_lost) return true;
+      return std::ranges::all_of(transaction.lost_changes, [](const Change& change) { return change.table == kUncaptured; }) &&
+             !world_.history.skipped.contains(index) && index >= world_.history.reigns.back().published;
+    };
+    if (std::ranges::all_of(std::views::iota(size_t{0}, server_.log().size()), is_harmless))
+      throw Violation("it waits for transactions that made no messages");
+    set_offset(advice);
+  }
+
+  void accept_restore(const std::string& advice) {
+    if (restores_ == 0) throw Violation("a log that is whole is refused");
+    if (dice_.one_in(2)) set_offset(advice);  // or else it is just run again
+  }
+
+  // The log goes back over writes of rows alone, and never to before the first start or an earlier loss.
+  size_t losable_from(size_t most, base::Time replicated_after) const {
+    const std::vector<Transaction>& log = server_.log();
+    if (world_.history.reigns.empty() || !is_settled()) return log.size();
+    size_t first = log.size();
+    for (; first > world_.history.reigns.front().published && log.size() - first < most; --first) {
+      const Transaction& last = log[first - 1];
+      if (!last.ddl.empty() || last.kind != Transaction::Kind::plain || last.is_lost || last.replicated_at <= replicated_after) break;
+    }
+    return first;
+  }
+
+  // Whether the connector has published from the log as it has been since the last loss.
+  bool is_settled() const {
+    const auto last = connector::decode_state(world_.broker.state.value()).checkpoint.log.last;
+    return last_loss_ == 0 || (last && last->time() > server_.log()[last_loss_ - 1].time);
+  }
+
+  void lose_server() {
+    if (server_.generation() == kMostFailovers) return;
+    const size_t logged = server_.log().size();
+    const bool restores = !server_.has_gtids() || dice_.one_in(3);
+    // Messages wait for the reader, so it can lack only what has not reached it.
+    const size_t kept = losable_from(dice_.below(6), rules_.has_reader && !restores ? world_.fibers.now() : base::Time::min());
+    if (kept < logged) last_loss_ = logged;
+    if (restores) {
+      if (kept == logged) return;
+      tell("a restore");
+      ++restores_;
+      return server_.restore(kept);
+    }
+    tell(kept == logged ? "a failover" : "a failover that loses transactions");
+    server_.fail_over(kept);
   }
 
   void restart() {
@@ -155,7 +237,7 @@ class Scenario {
   }
 
   void make_trouble() {
-    switch (dice_.below(16)) {
+    switch (dice_.below(17)) {
       case 0:
       case 1:
       case 2:
@@ -185,9 +267,8 @@ class Scenario {
       case 11:
         return freeze(dice_.one_in(2) ? world_.freezes.source : world_.freezes.chunks);
       case 12:
-        if (!server_.has_gtids() || server_.generation() == kMostFailovers) return;
-        tell("a failover");
-        return server_.fail_over();
+      case 13:
+        return lose_server();
       default:
         return end_trouble();
     }
@@ -196,7 +277,7 @@ class Scenario {
   bool has_due_rows() const {
     for (size_t table = kFirstOrders; table < server_.rows().size(); ++table) {
       for (const auto& [key, row] : server_.rows()[table]) {
-        const auto is_due = [&](const Rule& rule) { return rule.resends && rule.matches(table) && rule.when(row); };
+        const auto is_due = [&](const Rule& rule) { return rule.resends && rule.matches(server_.schemas()[table].name) && rule.when(row); };
         if (row[status] == 0 && !server_.locked_rows.contains({table, key}) && std::ranges::any_of(rules_.list, is_due))
           return true;
       }
@@ -219,9 +300,10 @@ class Scenario {
   void finish() {
     end_trouble();
     application_.decide_branches(server_);
+    application_.grant_tables(server_);
     server_.commit_delay = server_.replica_delay = 0ms;
     connector_->terminate();
-    world_.fibers.sleep(4s);
+    world_.fibers.sleep(6s);
     // What a run marks or resends lengthens the log.
     for (int runs = 0; runs == 0 || (runs < 3 && published() < server_.log().size()); ++runs) {
       start(Until::now);
@@ -240,6 +322,10 @@ class Scenario {
   Application& application_;
   Tally& tally_;
   Rules rules_;
+  FakeLog log_{server_, [] {}};  // for the operator's commands
+  int advised_generation_ = 0;
+  int restores_ = 0;
+  size_t last_loss_ = 0;  // how many transactions had been logged
   Until until_ = Until::stopped;
   std::unique_ptr<ConnectorProcess> connector_;
 };
@@ -252,7 +338,7 @@ void play(uint64_t seed, const std::filesystem::path& directory, Tally& tally) {
   Application application(dice);
   World world{.dice = dice,
               .fibers = fibers,
-              .server = {fibers, dice.one_in(2), application.first_rows()},
+              .server = {fibers, dice.one_in(2), application.first_rows(), kFirstOrders + dice.below(8)},
               .broker = {.exactly_once = !dice.one_in(3)},
               .sizes = random_sizes(dice),
               .directory = directory};

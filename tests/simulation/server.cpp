@@ -11,6 +11,7 @@ constexpr uint64_t kTransactionBytes = 100;
 
 void apply_changes(const Transaction& transaction, Tables& tables) {
   tables.resize(transaction.schemas->size());
+  if (transaction.cleared) tables[*transaction.cleared].clear();
   for (const auto& [table, before, after] : transaction.changes) {
     if (before) tables[table].erase((*before)[id]);
     if (after) tables[table][(*after)[id]] = *after;
@@ -21,7 +22,7 @@ void apply_changes(const Transaction& transaction, Tables& tables) {
 
 Schema defined(Schema schema) {
   binlog::TableDef table{.name = schema.name, .key = {id}};
-  for (const char* name : {schema.key_name.c_str(), "uid", "ver", "a", "v", "status", "tries", "route"}) {
+  for (const char* name : {schema.key_name.c_str(), "uid", "ver", "a", "v", "status", "tries", "route", schema.secret_name.c_str()}) {
     table.columns.push_back({.name = name, .size = 4});
   }
   for (int i = 0; i < schema.added_columns; ++i) table.columns.push_back({.name = fmt::format("c{}", i), .size = 4});
@@ -29,7 +30,7 @@ Schema defined(Schema schema) {
   return schema;
 }
 
-Server::Server(Fibers& fibers, bool gtids, Tables tables)
+Server::Server(Fibers& fibers, bool gtids, Tables tables, size_t hidden)
     : fibers_(fibers),
       gtids_(gtids),
       logged_(fibers.make_condition()),
@@ -39,15 +40,39 @@ Server::Server(Fibers& fibers, bool gtids, Tables tables)
   std::vector<Schema> schemas{defined({{"shop", "item"}}), defined({{"other", "noise"}})};
   while (schemas.size() < first_.size()) {
     schemas.push_back(defined({{"shop", fmt::format("t_{}", schemas.size() - kFirstOrders)}}));
+    schemas.back().hidden = schemas.size() - 1 == hidden;
   }
   schemas_ = first_schemas_ = std::make_shared<const std::vector<Schema>>(std::move(schemas));
 }
 
-void Server::fail_over() {
-  ++generation_;
+void Server::fail_over(size_t kept) {
+  lose_from(kept);
+  ++failovers_;
   ++uuid_[0];
   next_gtid_ = 1;
+}
+
+void Server::restore(size_t kept) {
+  for (const Transaction& transaction : std::span(log_).subspan(kept)) {
+    if (!transaction.is_lost && transaction.gtid.source.uuid == uuid_) --next_gtid_;
+  }
+  lose_from(kept);
+}
+
+void Server::lose_from(size_t first) {
+  for (Transaction& transaction : std::span(log_).subspan(first)) {
+    if (!std::exchange(transaction.is_lost, true)) transaction.lost_changes = std::exchange(transaction.changes, {});
+    transaction.kept_before = log_[first].kept_before;
+  }
+  latest_ = readable_ = first_;
+  readable_count_ = 0;
+  for (const Transaction& transaction : log_) apply_changes(transaction, latest_);
+  ++generation_;
   logged_->notify_all();
+}
+
+size_t Server::kept_before(size_t index) const {
+  return index == 0 ? 0 : log_[index - 1].kept_before + (log_[index - 1].is_lost ? 0 : 1);
 }
 
 size_t Server::readable_count() {
@@ -85,6 +110,7 @@ bool Server::is_row_locked(size_t table, int32_t key) {
 void Server::append(Transaction transaction, std::optional<std::vector<Schema>> schemas) {
   if (schemas) schemas_ = std::make_shared<const std::vector<Schema>>(std::move(*schemas));
   transaction.schemas = schemas_;
+  transaction.kept_before = kept_before(log_.size());
   transaction.gtid = {{uuid_}, next_gtid_++};
   transaction.time = fibers_.wall();
   transaction.readable_at = fibers_.now() + commit_delay;
@@ -107,13 +133,15 @@ void Server::wait_for_more(size_t count, const std::stop_token& stop, base::Time
 }
 
 binlog::FilePosition Server::place_before(size_t index) const {
-  return {fmt::format("binlog.00000{}", 9 - generation_), 4 + index * kTransactionBytes};
+  return {fmt::format("binlog.00000{}", 9 - failovers_), 4 + kept_before(index) * kTransactionBytes};
 }
 
 binlog::Position Server::position_before(size_t index) const {
   if (!gtids_) return {uuid(), place_before(index)};
   binlog::GtidSet set;
-  for (size_t i = 0; i < index; ++i) set.add(log_[i].gtid);
+  for (const Transaction& transaction : std::span(log_).first(index)) {
+    if (!transaction.is_lost) set.add(transaction.gtid);
+  }
   return {uuid(), set};
 }
 
@@ -127,8 +155,11 @@ binlog::Commit Server::commit_of(size_t index) const {
 }
 
 size_t Server::count_before(const binlog::Position& position) const {
-  if (position.gtids() == nullptr) return position.place().offset / kTransactionBytes;
-  const auto is_before = [&](const Transaction& transaction) { return position.gtids()->contains(transaction.gtid); };
+  const auto is_before = [&](const Transaction& transaction) {
+    if (transaction.is_lost) return true;
+    return position.gtids() != nullptr ? position.gtids()->contains(transaction.gtid)
+                                       : transaction.kept_before < position.place().offset / kTransactionBytes;
+  };
   return std::ranges::find_if_not(log_, is_before) - log_.begin();
 }
 

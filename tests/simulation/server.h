@@ -25,7 +25,7 @@ inline constexpr int32_t kNull = INT32_MIN;
 inline constexpr int32_t kHuge = 987654;
 inline bool is_bad(const Row& row) { return row[route] == kNull || row[v] == kHuge; }
 
-// Tables go by a number that a rename does not change. An item's `v` is the `uid` of its order.
+// Tables go by a number that a rename does not change. One that is dropped moves to the database `gone`. An item's `v` is the `uid` of its order.
 inline constexpr size_t kItems = 0;
 inline constexpr size_t kUncaptured = 1;
 inline constexpr size_t kFirstOrders = 2;
@@ -33,6 +33,8 @@ inline constexpr size_t kFirstOrders = 2;
 struct Schema {
   binlog::TableName name;
   std::string key_name = "id";
+  std::string secret_name = "secret";  // of a column after `route`, which [[changes]] exclude
+  bool hidden = false;  // the connector's account has yet to be granted the table
   int added_columns = 0;    // always 0 in every row
   bool descending = false;  // the order of the key, which stands in for its collation
   binlog::TablePtr definition;
@@ -54,8 +56,9 @@ struct Transaction {
   std::vector<Change> changes;
   std::string savepoint;  // that of the connector's own writes
   std::string ddl;
-  std::vector<binlog::Succession> successions;
-  std::vector<binlog::ColumnRename> renamed_columns;
+  binlog::Effect effect;
+  std::optional<size_t> cleared;  // a table whose rows the DDL has removed
+  std::vector<binlog::TableName> emptied;  // the names that may get a `t`
 
   // The server sets the rest.
   std::shared_ptr<const std::vector<Schema>> schemas;  // after it
@@ -63,6 +66,10 @@ struct Transaction {
   base::Instant time;
   base::Time readable_at;    // on the source
   base::Time replicated_at;  // on the reader
+  size_t kept_before = 0;  // how many transactions before it are not lost
+  // A failover or a restore has undone it. It keeps its index, and its changes have moved to `lost_changes`.
+  bool is_lost = false;
+  std::vector<Change> lost_changes;
 };
 
 using Tables = std::vector<std::map<int32_t, Row>>;
@@ -70,14 +77,17 @@ using Tables = std::vector<std::map<int32_t, Row>>;
 // A MySQL primary and its replica. A transaction is logged first, and becomes readable later. It borrows `fibers`.
 class Server {
  public:
-  Server(Fibers& fibers, bool gtids, Tables tables);
+  // `hidden` is the number of a table of orders that is not granted, if there is such a table.
+  Server(Fibers& fibers, bool gtids, Tables tables, size_t hidden);
 
   bool has_gtids() const { return gtids_; }
   std::string uuid() const { return binlog::uuid_text(uuid_); }
-  // Counts failovers. Connections to an earlier server are dead.
+  // Counts failovers and restores. Connections to an earlier server are dead.
   int generation() const { return generation_; }
-  // Another server takes over, with the same transactions at other places in its files.
-  void fail_over();
+  // Another server takes over, with the first `kept` transactions at other places in its files.
+  void fail_over(size_t kept);
+  // The server goes back to the first `kept` transactions, and uses the GTIDs and places of the others again.
+  void restore(size_t kept);
 
   const std::vector<Transaction>& log() const { return log_; }
   const Tables& first_rows() const { return first_; }
@@ -101,7 +111,7 @@ class Server {
   binlog::FilePosition place_before(size_t index) const;
   binlog::Position position_before(size_t index) const;
   binlog::Commit commit_of(size_t index) const;
-  // How many transactions, from the first, lie before a position.
+  // The index of the first transaction that is not lost and lies after a position, or else the log's size.
   size_t count_before(const binlog::Position& position) const;
 
   std::chrono::milliseconds commit_delay{0};
@@ -110,10 +120,14 @@ class Server {
   std::set<size_t> locked_tables;
 
  private:
+  void lose_from(size_t first);
+  size_t kept_before(size_t index) const;
+
   Fibers& fibers_;
   const bool gtids_;
   binlog::Uuid uuid_{1};
   int generation_ = 0;
+  int failovers_ = 0;
   int64_t next_gtid_ = 1;
   std::vector<Transaction> log_;
   std::unique_ptr<base::Condition> logged_;
