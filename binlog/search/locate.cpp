@@ -17,7 +17,8 @@ Position search(Source& source, const std::string& file, const std::function<boo
   LogReader log(source, top_of(file));
   const std::string uuid = source.settings().uuid();
   // GTIDs that were added to gtid_purged are in no file, and come before every place.
-  Position position = source.settings().gtids() ? Position(uuid, purged_gtids(source.session())) : Position(uuid, top_of(file));
+  Position position =
+      source.settings().gtids() ? Position(uuid, purged_gtids(source.session())) : Position(uuid, top_of(file));
   while (const LogEntry* entry = log.next()) {
     const Commit& commit = log.state().commit();
     if (entry->role == Role::start && is_after(commit)) break;

@@ -10,7 +10,8 @@
 
 namespace binlog {
 
-// Questions about a server's log, such as whether it is the one that a position was taken in. One thread. Calls throw Outage or Fault.
+// Questions about a server's log, such as whether it is the one that a position was taken in. One thread. Calls throw
+// Outage or Fault.
 class LogInspector {
  public:
   struct Gtids {

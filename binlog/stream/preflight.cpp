@@ -20,9 +20,9 @@ struct Need {
 void require_setting(const Source& source, const Need& need, std::vector<base::Fault>& problems) {
   const std::string value = source.settings()[need.name];
   if (value == need.value) return;
-  problems.emplace_back(fmt::format("{} is {} on {}; {} is needed {}", need.name, value, source.endpoint().label(),
-                                    need.value, need.why),
-                        need.fix);
+  problems.emplace_back(
+      fmt::format("{} is {} on {}; {} is needed {}", need.name, value, source.endpoint().label(), need.value, need.why),
+      need.fix);
 }
 
 void check_database_filters(Source& source, std::span<const TableName> tables, std::vector<base::Fault>& problems) {
@@ -83,9 +83,14 @@ std::vector<base::Fault> source_problems(Source& source, std::span<const TableNa
   } catch (const SqlError& error) {
     problems.push_back(error);
   }
-  require_setting(source, {"binlog_format", "ROW", "to see the rows", "SET PERSIST binlog_format = 'ROW';  (applies to new sessions)"}, problems);
-  require_setting(source, {"binlog_row_image", "FULL", "to see every column",
-          "SET PERSIST binlog_row_image = 'FULL';  (applies to new sessions)"}, problems);
+  require_setting(
+      source,
+      {"binlog_format", "ROW", "to see the rows", "SET PERSIST binlog_format = 'ROW';  (applies to new sessions)"},
+      problems);
+  require_setting(source,
+                  {"binlog_row_image", "FULL", "to see every column",
+                   "SET PERSIST binlog_row_image = 'FULL';  (applies to new sessions)"},
+                  problems);
   return problems;
 }
 

@@ -174,8 +174,9 @@ void Stream::map_watched_table(Group& group, const Event& rows) {
     group.map_table(map.key(), definitions_.resolve(map.mapped(), item_.before, here()));
   } catch (const base::Fault& fault) {
     throw_if_passing(fault);
-    throw base::Fault(fmt::format("an update may have cascaded into a captured table: {}", fault.what()),
-                      fmt::format(R"({}; or accept what foreign keys change with unlogged = ["cascades"])", fault.fix()));
+    throw base::Fault(
+        fmt::format("an update may have cascaded into a captured table: {}", fault.what()),
+        fmt::format(R"({}; or accept what foreign keys change with unlogged = ["cascades"])", fault.fix()));
   }
 }
 

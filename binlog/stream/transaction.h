@@ -87,8 +87,8 @@ struct Transaction {
 
   Commit commit;  // for two-phase XA, that of the XA COMMIT
   RowLog rows;
-  std::string ddl;  // its statement, if that creates a table or is not DML
-  Effect effect;    // of that statement, on any table
+  std::string ddl;                      // its statement, if that creates a table or is not DML
+  Effect effect;                        // of that statement, on any table
   std::vector<std::string> savepoints;  // the names that it set, if it has rows
 };
 

@@ -4,9 +4,9 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
-#include <optional>
 #include <vector>
 
 #include "binlog/schema/history.h"
@@ -31,7 +31,7 @@ struct StreamOptions {
   std::function<bool(std::string_view)> captures_in;
   // Further tables, whose updates alone are wanted. It is borrowed, and may be null.
   const std::set<TableName>* watched = nullptr;
-  EmptyBranches empty_branches;  // at `from`
+  EmptyBranches empty_branches;              // at `from`
   std::vector<SchemaChange> known_schemas;   // at `from`
   std::vector<SchemaStep> later_schemas;     // what a history had beyond `from`
   std::vector<SchemaChange> dumped_schemas;  // from a schema dump

@@ -79,11 +79,13 @@ void set_offset(const Arguments& arguments, const base::Shutdown& shutdown) {
     return say(fmt::format("the offset is now {}; there was none, and nothing before it will be sent", to.text()));
   say(fmt::format("the offset is now {}; it was {}", to.text(), old.published.text()));
   if (!report.is_same_log) {
-    say("the two cannot be compared, as this is another log: all after the new one will be sent, and nothing before it");
+    say("the two cannot be compared, as this is another log: all after the new one will be sent, and nothing before "
+        "it");
   } else {
     say_consequences(old.published, to, old.published.gtids() != nullptr ? log.gtids().executed : binlog::GtidSet());
   }
-  if (report.misses_renames) say("the log between the two is gone: if it renamed a table or a column, correct the config");
+  if (report.misses_renames)
+    say("the log between the two is gone: if it renamed a table or a column, correct the config");
   const auto has_epochs = [](const ScanRecord& scan) { return !scan.epochs.empty(); };
   if (std::ranges::any_of(old.scans, has_epochs) && std::ranges::none_of(progress.checkpoint().scans, has_epochs)) {
     say("repeated: an event's unfinished snapshot no longer knows which rows the stream has announced");

@@ -87,7 +87,7 @@ struct RuleConfig {
   // Its kind, type and topic: it stays the same when the rule moves, or its tables or fields change. Rules that share
   // it are twins, which a RuleRecord tells apart.
   std::string identity;
-  uint64_t digest = 0;  // of the settings that shape its messages and marks, as they are written
+  uint64_t digest = 0;       // of the settings that shape its messages and marks, as they are written
   uint64_t fingerprint = 0;  // of all its settings but its name and its resends
 
   // Which changes it sees.
@@ -101,8 +101,8 @@ struct RuleConfig {
   std::vector<ExcludedColumn> excluded;
   Template exchange{kDefaultExchange, {kDefaultExchange}};
   bool debezium = false;  // the encodings of changes
-  bool truncate = true;  // whether changes tell of a table that has lost all its rows
-  Template topic;  // that of changes names facts, such as @table, in place of columns
+  bool truncate = true;   // whether changes tell of a table that has lost all its rows
+  Template topic;         // that of changes names facts, such as @table, in place of columns
   // The rest is not for changes, which have Debezium's key and headers.
   std::optional<Field> fields;  // or else `payload`
   ColumnName payload;

@@ -218,9 +218,10 @@ RuleConfig parse_changes(const Setting& table, const RuleContext& context) {
 
 RuleConfig changes_rule(std::string_view format, std::string_view subject) {
   const bool debezium = base::choose(format, {"json", "debezium"}, subject) == 1;
-  return {
-      .kind = RuleConfig::Kind::changes, .identity = std::string(RuleConfig::kChangesIdentity), .debezium = debezium,
-      .topic = {"{@name}.{@database}.{@table}", {"", ".", ".", ""}, {{"@name"}, {"@database"}, {"@table"}}}};
+  return {.kind = RuleConfig::Kind::changes,
+          .identity = std::string(RuleConfig::kChangesIdentity),
+          .debezium = debezium,
+          .topic = {"{@name}.{@database}.{@table}", {"", ".", ".", ""}, {{"@name"}, {"@database"}, {"@table"}}}};
 }
 
 }  // namespace connector

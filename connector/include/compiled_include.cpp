@@ -10,7 +10,8 @@
 namespace connector {
 
 CompiledInclude::CompiledInclude(const Config& config, const RuleConfig& rule, size_t index,
-                                 const binlog::TableDef& parent, std::span<const IncludeSlot> slots, std::shared_ptr<const Aliases> aliases, bool fold_case)
+                                 const binlog::TableDef& parent, std::span<const IncludeSlot> slots,
+                                 std::shared_ptr<const Aliases> aliases, bool fold_case)
     : include_(&rule.includes[index]), time_zone_(&config.source.time_zone), aliases_(std::move(aliases)) {
   const auto own =
       std::ranges::find_if(rule.tables.include, [&](const auto& p) { return p.matches(parent.name, fold_case); });

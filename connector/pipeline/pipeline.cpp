@@ -37,7 +37,8 @@ binlog::Position first_needed(const Checkpoint& checkpoint) {
   return first;
 }
 
-std::vector<binlog::TableName> captured_among(std::vector<binlog::TableName> tables, const Config& config, bool fold_case) {
+std::vector<binlog::TableName> captured_among(std::vector<binlog::TableName> tables, const Config& config,
+                                              bool fold_case) {
   std::erase_if(tables, [&](const auto& table) { return !captures(config, table, fold_case); });
   return tables;
 }
@@ -156,7 +157,8 @@ void Pipeline::attempt() {
 void Pipeline::find_place(Start& start, const std::optional<sinks::State>& committed) {
   Database& database = *start.database;
   if (committed) start.progress.emplace(*committed);
-  const bool has_read_here = committed && start.progress->checkpoint().published.server_uuid() == database.facts().uuid &&
+  const bool has_read_here = committed &&
+                             start.progress->checkpoint().published.server_uuid() == database.facts().uuid &&
                              runs_unchanged(config_, start.progress->checkpoint());
   start.visible = database.list_tables();
   database.require_full_log(captured_among(start.visible, config_, database.facts().fold_case), has_read_here);
@@ -204,8 +206,8 @@ void Pipeline::validate(const Start& start, std::span<const binlog::TablePtr> de
   const bool fold_case = start.database->facts().fold_case;
   const Checkpoint& checkpoint = start.progress->checkpoint();
   const std::vector<binlog::SchemaChange> at_resume = start.progress->schemas_at_resume();
-  if (!aliases.empty() &&
-      (job_.replay || !runs_unchanged(config_, checkpoint) || !exclusions_fit(config_, definitions, aliases, fold_case)))
+  if (!aliases.empty() && (job_.replay || !runs_unchanged(config_, checkpoint) ||
+                           !exclusions_fit(config_, definitions, aliases, fold_case)))
     aliases.trace(start.database->log().renames_since(checkpoint.resume), fold_case);
   validate_rules(config_, definitions, at_resume, aliases, fold_case);
 }
@@ -226,7 +228,8 @@ void Pipeline::watch_tables(Start& start, std::span<const binlog::TableName> cap
   };
   using enum WatchOptions::Purpose;
   const WatchOptions options{config_, facts.fold_case, job_.is_tail ? tail : job_.replay ? replay : run};
-  TableWatch& tables = start.tables.emplace(options, stored, *start.aliases, facts.logs_cascades ? nullptr : read_keys, stop);
+  TableWatch& tables =
+      start.tables.emplace(options, stored, *start.aliases, facts.logs_cascades ? nullptr : read_keys, stop);
   TableRecords records = tables.start(captured);
 
   binlog::EmptyBranches branches = checkpoint.empty_branches;

@@ -23,8 +23,8 @@ class ServerDatabase final : public Database {
       : config_(config), source_(config.source.endpoint, stop, &status.blocked_calls()) {
     require_supported(source_);
     const binlog::ServerSettings& settings = source_.settings();
-    facts_ = {source_.endpoint().label(), settings.uuid(), settings.server_id(), settings.fold_case(), logs_cascades(source_.session()),
-              settings.log_retention()};
+    facts_ = {source_.endpoint().label(),       settings.uuid(),         settings.server_id(), settings.fold_case(),
+              logs_cascades(source_.session()), settings.log_retention()};
   }
 
   const Facts& facts() const override { return facts_; }
@@ -76,9 +76,8 @@ class ServerDatabase final : public Database {
     if (const auto* time = std::get_if<base::Instant>(&point)) return {*time};
     if (start.gtids() != nullptr) return {*log_.locate(point).gtids()};
     if (std::holds_alternative<binlog::GtidSet>(point) || std::holds_alternative<binlog::Before>(point)) {
-      throw base::Fault(
-          "--to names GTIDs, but this stream goes by file positions (gtid_mode was not ON at its start)",
-          "give a file position or a time");
+      throw base::Fault("--to names GTIDs, but this stream goes by file positions (gtid_mode was not ON at its start)",
+                        "give a file position or a time");
     }
     const bool is_now = std::holds_alternative<binlog::Now>(point);
     return {is_now ? log_status(source_.session()).end : binlog::FilePosition(), std::move(logs)};

@@ -82,7 +82,12 @@ void TransactionSender::end(std::vector<ScanUpdate> scan_updates, TableUpdate ta
   }
   if (!item_->schema_steps.empty() || !scan_updates.empty() || !table_update.empty() ||
       !item_->decided_branch.empty() || !item_->prepared_branch.empty()) {
-    entry.extras = std::make_unique<Entry::Extras>(Entry::Extras{{}, item_->schema_steps, std::move(scan_updates), std::move(table_update), item_->decided_branch, item_->prepared_branch});
+    entry.extras = std::make_unique<Entry::Extras>(Entry::Extras{{},
+                                                                 item_->schema_steps,
+                                                                 std::move(scan_updates),
+                                                                 std::move(table_update),
+                                                                 item_->decided_branch,
+                                                                 item_->prepared_branch});
   }
   emitter_.put(std::move(entry), item_);
 }

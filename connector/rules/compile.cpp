@@ -32,7 +32,8 @@ bool has_lost_a_column(const binlog::TableDef& table, const binlog::Schemas& ear
 }
 
 // A misspelt exclusion would send the column that it was meant to hide.
-void validate_exclusion(const ExcludedColumn& excluded, Tables tables, const binlog::Schemas& earlier, const Aliases& aliases, bool fold_case) {
+void validate_exclusion(const ExcludedColumn& excluded, Tables tables, const binlog::Schemas& earlier,
+                        const Aliases& aliases, bool fold_case) {
   const binlog::TableDef* matched = nullptr;
   std::vector<std::string> having_column;
   for (const binlog::TablePtr& table : tables) {
@@ -108,8 +109,8 @@ const RuleConfig* changes_rule_for(const Config& config, const binlog::TableName
 }
 
 std::vector<CompiledRule> compile_rules(const Config& config, const Identities& identities,
-const std::shared_ptr<const Aliases>& aliases, const binlog::TablePtr& table, bool fold_case,
-                                        std::vector<base::ConfigError>& doubts) {
+                                        const std::shared_ptr<const Aliases>& aliases, const binlog::TablePtr& table,
+                                        bool fold_case, std::vector<base::ConfigError>& doubts) {
   std::vector<CompiledRule> rules;
   const RuleConfig* changes = nullptr;
   for (size_t index = 0; index < config.rules.size(); ++index) {
@@ -120,11 +121,12 @@ const std::shared_ptr<const Aliases>& aliases, const binlog::TablePtr& table, bo
     if (!rule.is_changes()) {
       builder = std::make_unique<EventBuilder>(config, *bound, aliases, fold_case);
     } else if (const RuleConfig* earlier = std::exchange(changes, &rule)) {
-      throw base::ConfigError(fmt::format("{}: the [[changes]] at {} already sends {}", rule.origin,
-                                          earlier->origin, table->name.text()),
-                              "add the table to the `exclude` of one of them");
+      throw base::ConfigError(
+          fmt::format("{}: the [[changes]] at {} already sends {}", rule.origin, earlier->origin, table->name.text()),
+          "add the table to the `exclude` of one of them");
     } else {
-      builder = std::make_unique<ChangeBuilder>(config, rule, *table, excluded_columns(rule, *table, *aliases, fold_case));
+      builder =
+          std::make_unique<ChangeBuilder>(config, rule, *table, excluded_columns(rule, *table, *aliases, fold_case));
     }
     rules.push_back({std::move(bound), Filter(rule.trigger, *table, doubts), std::move(builder)});
   }
@@ -172,7 +174,8 @@ void validate_rules(const Config& config, Tables tables, std::span<const binlog:
   for (const RuleConfig& rule : config.rules) {
     warn_of_idle_patterns(rule, tables, fold_case);
     if (!rule.is_changes()) continue;
-    for (const ExcludedColumn& excluded : rule.excluded) validate_exclusion(excluded, tables, earlier, aliases, fold_case);
+    for (const ExcludedColumn& excluded : rule.excluded)
+      validate_exclusion(excluded, tables, earlier, aliases, fold_case);
   }
 }
 

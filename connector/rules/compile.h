@@ -20,8 +20,8 @@ const RuleConfig* changes_rule_for(const Config& config, const binlog::TableName
 // The rules that match a table, in the config's order; they borrow `config`. Throws ConfigError if they do not fit it.
 // What only keeps a rule from firing goes in `doubts`.
 std::vector<CompiledRule> compile_rules(const Config& config, const Identities& identities,
-                                        const std::shared_ptr<const Aliases>& aliases, const binlog::TablePtr& table, bool fold_case,
-                                        std::vector<base::ConfigError>& doubts);
+                                        const std::shared_ptr<const Aliases>& aliases, const binlog::TablePtr& table,
+                                        bool fold_case, std::vector<base::ConfigError>& doubts);
 
 // Whether each excluded column is in the `tables` that its exclusion is about, and there are some.
 bool exclusions_fit(const Config& config, std::span<const binlog::TablePtr> tables, const Aliases& aliases,

@@ -15,7 +15,8 @@ namespace connector {
 class EventBuilder final : public MessageBuilder {
  public:
   // Throws ConfigError.
-  EventBuilder(const Config& config, const BoundRule& bound, const std::shared_ptr<const Aliases>& aliases, bool fold_case);
+  EventBuilder(const Config& config, const BoundRule& bound, const std::shared_ptr<const Aliases>& aliases,
+               bool fold_case);
 
   std::span<CompiledInclude> includes() override { return includes_; }
   void build(const Occasion& occasion, std::span<const IncludedRows> included, RenderContext& context) override;

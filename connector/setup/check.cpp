@@ -33,9 +33,9 @@ std::optional<Progress> check_sink(const Config& config, const std::stop_token& 
     const auto sink = sinks::make_sink(config.sink);
     if (const auto stored = sink->peek(base::Deadline(stop).token())) progress.emplace(*stored);
     sink->probe(exchanges, base::Deadline(stop).token());
-    report(
-        {Level::ok, fmt::format("{} {}", config.sink.label(),
-                                progress ? "has the offset " + progress->checkpoint().published.text() : "has no offset yet")});
+    report({Level::ok,
+            fmt::format("{} {}", config.sink.label(),
+                        progress ? "has the offset " + progress->checkpoint().published.text() : "has no offset yet")});
   });
   const std::string_view advice = config.sink.driver->advice_for_exactly_once;
   if (config.sink.exactly_once && !advice.empty()) report({Level::note, std::string(advice)});
@@ -62,7 +62,8 @@ void advise_on_settings(const binlog::ServerSettings& settings, const Reporter& 
 }
 
 // Returns the aliases of the config's exclusions.
-Aliases check_log(const Config& config, std::optional<Progress>& stored, binlog::Source& source, const Reporter& report) {
+Aliases check_log(const Config& config, std::optional<Progress>& stored, binlog::Source& source,
+                  const Reporter& report) {
   Aliases aliases = stored ? stored->checkpoint().tables.aliases : Aliases();
   aliases.track(config);
   passes(report, [&] {

@@ -74,8 +74,8 @@ void ScanPlan::migrate(const PatternScan& old, const Identities& identities, con
   }
 }
 
-void ScanPlan::plan_rule(size_t rule, size_t scan, const Identities& identities, const Checkpoint& stored, std::span<const TableName> tables,
-                         NewTables new_tables) {
+void ScanPlan::plan_rule(size_t rule, size_t scan, const Identities& identities, const Checkpoint& stored,
+                         std::span<const TableName> tables, NewTables new_tables) {
   const binlog::TableFilter& wanted = config_.rules[rule].tables;
   ScanRecord& record = records_[scan];
   const auto is_done_by_predecessor = [&](const TableName& table) {

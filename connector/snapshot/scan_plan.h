@@ -1,8 +1,8 @@
 #pragma once
 
 #include <deque>
-#include <optional>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <vector>
@@ -72,8 +72,8 @@ class ScanPlan {
   size_t record_for(const std::string& key, const std::string& condition);
   void migrate(const PatternScan& old, const Identities& identities, const Checkpoint& stored,
                std::span<const binlog::TableName> tables);
-  void plan_rule(size_t rule, size_t scan, const Identities& identities, const Checkpoint& stored, std::span<const binlog::TableName> tables,
-                 NewTables new_tables);
+  void plan_rule(size_t rule, size_t scan, const Identities& identities, const Checkpoint& stored,
+                 std::span<const binlog::TableName> tables, NewTables new_tables);
   void tidy_records();
   void extend_epochs(size_t scan, const Checkpoint& stored);
   void await(const Task& task, uint64_t cause);

@@ -121,7 +121,8 @@ void ScanPlan::follow_for_event(size_t scan, std::span<const Turnover> turnovers
 void ScanPlan::follow_dropped_database(size_t scan, const std::string& database, std::vector<ScanUpdate>& updates) {
   std::vector<Turnover> dropped;
   const auto& tables = records_[scan].tables;
-  for (auto table = tables.lower_bound({database, ""}); table != tables.end() && table->first.database == database; ++table)
+  for (auto table = tables.lower_bound({database, ""}); table != tables.end() && table->first.database == database;
+       ++table)
     dropped.push_back({table->first, true});
   if (!records_[scan].is_of_changes()) return follow_for_event(scan, dropped, updates);
   for (const Turnover& turnover : dropped) replace(scan, turnover.name, std::nullopt, updates);

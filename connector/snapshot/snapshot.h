@@ -1,7 +1,6 @@
 #pragma once
 
 #include <mutex>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,7 +32,8 @@ namespace connector {
 class Snapshot {
  public:
   // `start` is where the stream starts, and `skipped` is the checkpoint's.
-  Snapshot(const Attempt& attempt, ScanPlan plan, const binlog::Position& start, PartialCounts skipped, const TableWatch& watch, FinishLine& finish);
+  Snapshot(const Attempt& attempt, ScanPlan plan, const binlog::Position& start, PartialCounts skipped,
+           const TableWatch& watch, FinishLine& finish);
 
   // Whether a rule has a snapshot, so that `run` is needed.
   bool is_enabled() const { return is_enabled_; }

@@ -102,8 +102,8 @@ std::vector<size_t> Aliases::find(const binlog::TableDef& table, const std::stri
   if (const auto index = table.find(column)) found.push_back(*index);
   const auto names = columns.find(base::lower_case(column));
   if (names == columns.end()) return found;
-  for (auto name = names->second.lower_bound({table.name, ""}); name != names->second.end() && name->first == table.name;
-       ++name) {
+  for (auto name = names->second.lower_bound({table.name, ""});
+       name != names->second.end() && name->first == table.name; ++name) {
     if (const auto index = table.find(name->second)) found.push_back(*index);
   }
   return found;

@@ -79,7 +79,7 @@ struct ScanUpdate {
   binlog::TableName table;
   std::optional<TableProgress> progress;  // empty to forget the table
   bool ends_epochs = false;               // no table is left to scan
-  std::optional<Epoch> first_epoch;  // none was, until this table
+  std::optional<Epoch> first_epoch;       // none was, until this table
 
   void apply_to(ScanRecord& record) const {
     progress ? void(record.tables[table] = *progress) : void(record.tables.erase(table));

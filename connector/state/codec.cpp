@@ -20,7 +20,6 @@ binlog::Position read_position(const json& in, const char* key) {
   return *position;
 }
 
-
 json write_counts(const PartialCounts& partial) {
   json parts = json::array();
   for (const auto& [transaction, counts] : partial) {

@@ -5,7 +5,7 @@
 namespace connector {
 
 struct MoveReport {
-  bool is_same_log = true;     // the server's log is the one that was read
+  bool is_same_log = true;      // the server's log is the one that was read
   bool misses_renames = false;  // the log between the two positions was needed, and is gone
 };
 

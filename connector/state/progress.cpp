@@ -173,7 +173,8 @@ const binlog::Position& Progress::start_reading(const std::string& server_uuid) 
   return read_.emplace(resume.gtids() != nullptr ? binlog::Position(server_uuid, *resume.gtids()) : resume);
 }
 
-void Progress::pass_transaction(const binlog::Commit& commit, std::shared_ptr<const binlog::Position> oldest_prepare, Impact impact) {
+void Progress::pass_transaction(const binlog::Commit& commit, std::shared_ptr<const binlog::Position> oldest_prepare,
+                                Impact impact) {
   ASSERT_HOLDS(read_ && !read_->covers(commit));
   read_->advance(commit);
   oldest_prepare_ = std::move(oldest_prepare);

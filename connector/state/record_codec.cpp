@@ -59,8 +59,13 @@ ForeignKey::Action read_action(const json& in) {
 }
 
 ForeignKey read_foreign_key(const json& in) {
-  return {in.at(0), read_name(in.at(1)),   in.at(2),           read_name(in.at(3)),
-          in.at(4), read_action(in.at(5)), read_action(in.at(6))};
+  return {in.at(0),
+          read_name(in.at(1)),
+          in.at(2),
+          read_name(in.at(3)),
+          in.at(4),
+          read_action(in.at(5)),
+          read_action(in.at(6))};
 }
 
 json write_aliases(const Aliases& aliases) {
@@ -68,8 +73,8 @@ json write_aliases(const Aliases& aliases) {
   for (const auto& [pattern, names] : aliases.tables)
     out["tables"].push_back(json::array({write_pattern(pattern), write_names(names)}));
   for (const auto& [column, names] : aliases.columns) {
-    out["columns"][column] =
-        write_all(names, [](const Aliases::Column& name) { return json::array({write_name(name.first), name.second}); });
+    out["columns"][column] = write_all(
+        names, [](const Aliases::Column& name) { return json::array({write_name(name.first), name.second}); });
   }
   return out;
 }

@@ -44,7 +44,9 @@ std::vector<T> read_all(const json& list, T (*read)(const json&)) {
 
 inline binlog::TableName read_table(const json& in) { return {in.at("database"), in.at("table")}; }
 
-inline json write_pattern(const binlog::TablePattern& pattern) { return json::array({pattern.database, pattern.table}); }
+inline json write_pattern(const binlog::TablePattern& pattern) {
+  return json::array({pattern.database, pattern.table});
+}
 inline binlog::TablePattern read_pattern(const json& in) { return {in.at(0), in.at(1)}; }
 
 }  // namespace connector::stored

@@ -18,7 +18,8 @@ constexpr size_t kDeepestCascade = 15;  // InnoDB's limit
 constexpr const char* kAccept = R"(add unlogged = ["cascades"] to the rule, to accept that)";
 
 bool has_column(const std::vector<std::string>& columns, const std::string& column) {
-  return std::ranges::count(columns, base::lower_case(column), [](const std::string& each) { return base::lower_case(each); }) > 0;
+  return std::ranges::count(columns, base::lower_case(column),
+                            [](const std::string& each) { return base::lower_case(each); }) > 0;
 }
 
 // The log leaves out the names that the server chooses.
@@ -48,7 +49,8 @@ const RuleConfig* Cascades::misled_rule(const ForeignKey& key, Cause cause) cons
   const auto is_misled = [&](const RuleConfig& rule) {
     const auto& [on, when, was] = rule.trigger;
     const auto is_left_out = [&](const Include& include) {
-      return include.table.matches(key.table, fold_case) && (!include.one || rule.tables.matches(key.parent, fold_case));
+      return include.table.matches(key.table, fold_case) &&
+             (!include.one || rule.tables.matches(key.parent, fold_case));
     };
     if (cause == Cause::parent_deleted && on.remove && std::ranges::any_of(rule.includes, is_left_out)) return true;
     if (!rule.tables.matches(key.table, fold_case)) return false;
@@ -65,9 +67,10 @@ const RuleConfig* Cascades::misled_rule(const ForeignKey& key, Cause cause) cons
 std::optional<base::ConfigError> Cascades::refusal_of(const ForeignKey& key) const {
   const RuleConfig* rule = misled_rule(key, Cause::parent_deleted);
   if (rule == nullptr) return std::nullopt;
-  return base::ConfigError(fmt::format("{}: {} has ON DELETE {}, and the log does not show the rows that it changes",
-                                       rule->origin, describe(key), key.on_delete == Action::cascade ? "CASCADE" : "SET NULL"),
-                           fmt::format("have the application change those rows, and drop that clause; or {}", kAccept));
+  return base::ConfigError(
+      fmt::format("{}: {} has ON DELETE {}, and the log does not show the rows that it changes", rule->origin,
+                  describe(key), key.on_delete == Action::cascade ? "CASCADE" : "SET NULL"),
+      fmt::format("have the application change those rows, and drop that clause; or {}", kAccept));
 }
 
 bool Cascades::add(const ForeignKey& key) {
@@ -95,7 +98,8 @@ void Cascades::rename(const binlog::Effect& effect) {
   for (ForeignKey& key : keys_) {
     const auto rename_columns = [&](const TableName& table, std::vector<std::string>& columns) {
       for (std::string& column : columns) {
-        const auto found = std::ranges::find(effect.renamed_columns, base::lower_case(column), &binlog::ColumnRename::from);
+        const auto found =
+            std::ranges::find(effect.renamed_columns, base::lower_case(column), &binlog::ColumnRename::from);
         if (found != effect.renamed_columns.end() && found->table == table) column = found->to;
       }
     };
@@ -137,10 +141,13 @@ bool Cascades::follow(const binlog::Effect& effect, bool is_skipped) {
   if (is_skipped) return has_changed;
 
   for (const ForeignKey& key : keys_) {
-    const bool is_new = std::ranges::count(effect.successions, key.table, &binlog::Succession::to) > 0 ||
-                        std::ranges::any_of(effect.added_foreign_keys, [&](const auto& each) { return is_same_key(each, key); });
+    const bool is_new =
+        std::ranges::count(effect.successions, key.table, &binlog::Succession::to) > 0 ||
+        std::ranges::any_of(effect.added_foreign_keys, [&](const auto& each) { return is_same_key(each, key); });
     if (const auto refusal = is_new ? refusal_of(key) : std::nullopt)
-      options_.refuse(base::Fault(refusal->what(), fmt::format("drop the key, and pass this statement with `aftercommit offset CONFIG skip`; or {}", kAccept)));
+      options_.refuse(base::Fault(
+          refusal->what(),
+          fmt::format("drop the key, and pass this statement with `aftercommit offset CONFIG skip`; or {}", kAccept)));
   }
   return has_changed;
 }

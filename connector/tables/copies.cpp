@@ -102,9 +102,10 @@ void Copies::require_scan(const RuleConfig& rule, const std::string& cause) cons
 void Copies::require_own_topic(const RuleConfig& rule, const TableName& table) const {
   const TableName* other = sharer(rule, table, true);
   if (other == nullptr) return;
-  throw base::Fault(fmt::format("{}: {} has lost its rows, and a `t` on the topic {} could wipe those of {} too",
-                                rule.origin, table.text(), change_topic(options_.config, rule, table).name, other->text()),
-                    "set truncate = false and remove those rows at the consumers, or give each table its own `topic`");
+  throw base::Fault(
+      fmt::format("{}: {} has lost its rows, and a `t` on the topic {} could wipe those of {} too", rule.origin,
+                  table.text(), change_topic(options_.config, rule, table).name, other->text()),
+      "set truncate = false and remove those rows at the consumers, or give each table its own `topic`");
 }
 
 std::vector<TableName> Copies::follow(const binlog::Effect& effect, std::span<const Turnover> turnovers,
@@ -124,7 +125,8 @@ std::vector<TableName> Copies::follow(const binlog::Effect& effect, std::span<co
     if (turnover.is_left) left.push_back(turnover.name);
   }
   for (const std::string& database : effect.dropped_databases) {
-    for (auto table = filled_.lower_bound({database, ""}); table != filled_.end() && table->database == database; ++table)
+    for (auto table = filled_.lower_bound({database, ""}); table != filled_.end() && table->database == database;
+         ++table)
       left.push_back(*table);
   }
   for (const TableName& table : left) {
@@ -138,7 +140,8 @@ std::vector<TableName> Copies::follow(const binlog::Effect& effect, std::span<co
     if (rule == nullptr) continue;
     notice(turnover.name, update);
     if (turnover.came_from)
-      require_scan(*rule, fmt::format("{} has become {}, with its rows", turnover.came_from->text(), turnover.name.text()));
+      require_scan(*rule,
+                   fmt::format("{} has become {}, with its rows", turnover.came_from->text(), turnover.name.text()));
   }
   for (const TableName& table : effect.refilled) {
     const RuleConfig* rule = rule_for(table);
@@ -163,7 +166,9 @@ void Copies::keep_excluded(std::span<const Turnover> turnovers, const Aliases& a
     const RuleConfig* rule = turnover.came_from && !turnover.is_left ? rule_for(turnover.name) : nullptr;
     if (rule == nullptr || rule_for(*turnover.came_from) != nullptr) continue;
     const TableName& from = *turnover.came_from;
-    const auto has_excluded = [&](const binlog::TablePattern& pattern) { return aliases.matches(pattern, from, fold_case); };
+    const auto has_excluded = [&](const binlog::TablePattern& pattern) {
+      return aliases.matches(pattern, from, fold_case);
+    };
     const auto excluded = std::ranges::find_if(rule->tables.exclude, has_excluded);
     if (excluded == rule->tables.exclude.end()) continue;
     const auto singles_out = [&](const binlog::TablePattern& pattern) {
@@ -171,9 +176,10 @@ void Copies::keep_excluded(std::span<const Turnover> turnovers, const Aliases& a
              !pattern.matches({excluded->database, excluded->table}, fold_case) && !pattern.matches(from, fold_case);
     };
     if (std::ranges::any_of(rule->tables.include, singles_out)) continue;
-    throw base::Fault(fmt::format("{}: {}, which `exclude` hides as {}, has become {} and would be published",
-                                  rule->origin, from.text(), excluded->text(), turnover.name.text()),
-                      fmt::format("add {} to `exclude`, or to `tables` if it is to be published", turnover.name.text()));
+    throw base::Fault(
+        fmt::format("{}: {}, which `exclude` hides as {}, has become {} and would be published", rule->origin,
+                    from.text(), excluded->text(), turnover.name.text()),
+        fmt::format("add {} to `exclude`, or to `tables` if it is to be published", turnover.name.text()));
   }
 }
 

@@ -49,7 +49,9 @@ bool Departures::follow(const binlog::Effect& effect, std::span<const Turnover> 
     if (is_missed(former, turnover.name)) departed_[turnover.name] = former;
   }
   std::erase_if(departed_, [&](const auto& entry) {
-    const auto takes_name = [&](const Turnover& turnover) { return turnover.is_taken && turnover.name == entry.second; };
+    const auto takes_name = [&](const Turnover& turnover) {
+      return turnover.is_taken && turnover.name == entry.second;
+    };
     return std::ranges::any_of(turnovers, takes_name) ||
            std::ranges::count(effect.dropped_databases, entry.first.database) > 0;
   });
@@ -69,8 +71,9 @@ void Departures::check_rows(const binlog::Transaction& transaction) {
     }
     for (const RuleConfig& rule : options_.config.rules) {
       if (!misses(rule, former, now) || !would_fire(rule, transaction, index)) continue;
-      options_.refuse(base::Fault(fmt::format("{}: {} that would have fired", rule.origin, cause),
-                                  fmt::format("add {} to the rule's `table`, or take {} out", now.text(), former.text())));
+      options_.refuse(
+          base::Fault(fmt::format("{}: {} that would have fired", rule.origin, cause),
+                      fmt::format("add {} to the rule's `table`, or take {} out", now.text(), former.text())));
     }
   }
 }

@@ -15,7 +15,8 @@ TableWatch::TableWatch(const WatchOptions& options, const TableRecords& stored, 
       hides_cascades_(read_keys != nullptr),
       copies_(options, stored.filled),
       departures_(options, stored.departed, stop),
-      cascades_(options, hides_cascades_ ? stored.cascading_keys : std::vector<binlog::ForeignKey>(), std::move(read_keys)) {}
+      cascades_(options, hides_cascades_ ? stored.cascading_keys : std::vector<binlog::ForeignKey>(),
+                std::move(read_keys)) {}
 
 TableRecords TableWatch::start(std::span<const TableName> captured) {
   Copies::refuse_clashes(options_, captured);

@@ -33,7 +33,8 @@ void Application::alter_table(Server& server) {
     default: {
       const TableName name{dice_.one_in(2) ? "shop" : "stage", fmt::format("t_{}", next_table_name_++)};
       schemas.push_back(defined({name}));
-      return server.append({.ddl = "CREATE TABLE " + name.table, .effect = {.successions = {{std::nullopt, name}}}}, schemas);
+      return server.append({.ddl = "CREATE TABLE " + name.table, .effect = {.successions = {{std::nullopt, name}}}},
+                           schemas);
     }
   }
   schema = defined(schema);
@@ -47,7 +48,8 @@ void Application::replace_table(Server& server) {
   const TableName name = schemas[table].name;
   const TableName fresh{"shop", fmt::format("t_{}", next_table_name_++)};
   const TableName gone{"gone", fresh.table};
-  Transaction ddl{.ddl = fmt::format("RENAME {} {} {}", name.table, schemas[staged].name.table, fresh.table), .emptied = {name}};
+  Transaction ddl{.ddl = fmt::format("RENAME {} {} {}", name.table, schemas[staged].name.table, fresh.table),
+                  .emptied = {name}};
   std::vector<binlog::Succession>& successions = ddl.effect.successions;
   const auto rename = [&](size_t number, const TableName& to) {
     successions.push_back({schemas[number].name, to});
@@ -64,7 +66,8 @@ void Application::replace_table(Server& server) {
       successions = {{name, gone}, {TableName{"copy", fresh.table}, name}};
       break;
     case 2:  // the same, by gh-ost
-      successions = {{name, TableName{"shop", '_' + name.table + "_del"}}, {TableName{"shop", '_' + name.table + "_gho"}, name}};
+      successions = {{name, TableName{"shop", '_' + name.table + "_del"}},
+                     {TableName{"shop", '_' + name.table + "_gho"}, name}};
       ddl.emptied.clear();
       break;
     case 3:

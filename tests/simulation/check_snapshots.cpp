@@ -38,7 +38,8 @@ bool is_owed(const Life& life, const Rule& rule, std::span<const Reign> reigns, 
   const auto still_fits = [&](const Life::Step& step) {
     return step.logged <= start || (fits(step.row) && !(life.has_moved && history.skipped.contains(step.logged - 1)));
   };
-  return rule.matches(evidence.name_of(life)) && fits(row_after(life, start)) && std::ranges::all_of(life.steps, still_fits);
+  return rule.matches(evidence.name_of(life)) && fits(row_after(life, start)) &&
+         std::ranges::all_of(life.steps, still_fits);
 }
 
 void check_announcements_of(const Rule& rule, const Evidence& evidence) {
@@ -75,20 +76,17 @@ void check_rebuild(const Evidence& evidence) {
   const std::vector<Rule>& rules = evidence.history.reigns.back().rules.list;
   const auto rule = std::ranges::find(rules, Rule::Kind::changes, &Rule::kind);
   if (rule == rules.end()) return;
-  const auto is_whole = [&](const Life& life) {
-    return !life.was_bad && !life.was_skipped && !life.was_lost;
-  };
+  const auto is_whole = [&](const Life& life) { return !life.was_bad && !life.was_skipped && !life.was_lost; };
 
   std::map<std::pair<std::string, int32_t>, Row> copy;  // by topic and key, repeats and all
-  std::set<std::pair<int32_t, size_t>> scanned;  // by uid and Message::clearings
-  std::map<int32_t, Row> latest;                   // by uid, without repeats
+  std::set<std::pair<int32_t, size_t>> scanned;         // by uid and Message::clearings
+  std::map<int32_t, Row> latest;                        // by uid, without repeats
   for (const Message& message : evidence.messages) {
     const std::string& topic = message.delivery->topic;
     if (message.kind == truncate) std::erase_if(copy, [&](const auto& entry) { return entry.first.first == topic; });
     if (message.kind != change) continue;
     const Life& life = evidence.lives.at(message.row()[uid]);
-    message.after ? void(copy[{topic, message.key}] = *message.after)
-                  : void(copy.erase({topic, message.key}));
+    message.after ? void(copy[{topic, message.key}] = *message.after) : void(copy.erase({topic, message.key}));
     if (!message.delivery->counted || !is_whole(life)) continue;
     if (message.op == 'r' && !life.has_moved && !scanned.emplace(message.row()[uid], message.clearings).second)
       fail("its table is scanned again for nothing", message);

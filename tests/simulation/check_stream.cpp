@@ -97,7 +97,8 @@ void check_stream(const Evidence& evidence) {
     if (message.kind == truncate) {
       // Whether one was needed shows when the changes are applied.
       const binlog::TableName name{"shop", fmt::format("t_{}", message.key)};
-      if (std::ranges::count(evidence.server.log()[latest].emptied, name) == 0) fail("its table has kept its rows", message);
+      if (std::ranges::count(evidence.server.log()[latest].emptied, name) == 0)
+        fail("its table has kept its rows", message);
       continue;
     }
     const bool has_row = message.kind == event || message.kind == change;

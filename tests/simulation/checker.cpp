@@ -40,7 +40,13 @@ void check_ids(const Evidence& evidence) {
     // A resend repeats an id on purpose, and a dead letter of a selected row has only its key to go by.
     if (message.rule->resends || (!message.transaction && message.kind == dead_letter)) continue;
     if (message.after && evidence.lives.at(message.row()[uid]).was_lost) continue;
-    Subject subject{message.rule->tag, message.kind, message.transaction, message.key, message.before, message.after, message.transaction ? 0 : message.clearings};
+    Subject subject{message.rule->tag,
+                    message.kind,
+                    message.transaction,
+                    message.key,
+                    message.before,
+                    message.after,
+                    message.transaction ? 0 : message.clearings};
     if (!message.delivery->counted) {
       if (message.transaction && !evidence.is_torn(*message.transaction)) repeats.emplace_back(subject, &message);
       continue;
@@ -97,7 +103,9 @@ void log_history(const Server& server, const History& history) {
   for (size_t index = 0; index < server.log().size(); ++index) {
     const Transaction& transaction = server.log()[index];
     spdlog::info("transaction {} {}{}{}", index, transaction.ddl, transaction.savepoint,
-                 transaction.is_lost ? " (lost)" : history.skipped.contains(index) ? " (skipped)" : "");
+                 transaction.is_lost               ? " (lost)"
+                 : history.skipped.contains(index) ? " (skipped)"
+                                                   : "");
     for (const auto& [from, to] : transaction.effect.successions)
       spdlog::info("  {} becomes {}", from ? from->text() : "none", to ? to->text() : "none");
     for (const auto& [table, before, after] : transaction.changes)

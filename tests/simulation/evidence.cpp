@@ -55,7 +55,8 @@ Message read(const Delivery& delivery, const Rules& rules, const Server& server)
                      field(R"("a":)"), field(R"("v":)"),   field(R"("status":)")};
     return message;
   }
-  message.key = static_cast<int32_t>(delivery.key.empty() ? number_after(delivery.topic, "t_") : number_after(delivery.key, ":"));
+  message.key =
+      static_cast<int32_t>(delivery.key.empty() ? number_after(delivery.topic, "t_") : number_after(delivery.key, ":"));
   if (delivery.topic == "dead") {
     message.kind = dead_letter;
     message.rule = &rules.at_line(field("sim.toml:"));

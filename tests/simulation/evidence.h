@@ -18,7 +18,7 @@ struct Message {
   const Rule* rule = nullptr;         // as it was then
   std::optional<size_t> transaction;  // empty for what a snapshot or a resend has selected
   int32_t key = 0;
-  size_t clearings = 0;  // of a change: how many times a `t` had cleared its topic, with this one
+  size_t clearings = 0;       // of a change: how many times a `t` had cleared its topic, with this one
   char op = 0;                // a change's
   std::optional<Row> before;  // a change's
   std::optional<Row> after;   // of an event, only the columns among its fields
@@ -37,13 +37,13 @@ struct Life {
   std::vector<Step> steps;
   bool was_bad = false;
   bool was_skipped = false;  // one of its transactions was
-  bool was_lost = false;  // one of its transactions was, so consumers may have a row that never was
+  bool was_lost = false;     // one of its transactions was, so consumers may have a row that never was
   bool has_moved = false;    // to another key, or with its table to another name
 };
 
 // How a table came to the database `shop`.
 struct Arrival {
-  size_t logged = 0;     // how many transactions had been, with the rename; 0 if the table was made there
+  size_t logged = 0;      // how many transactions had been, with the rename; 0 if the table was made there
   bool replaces = false;  // it took another table's name
 };
 
@@ -65,7 +65,7 @@ struct Evidence {
   const Server& server;
   const History& history;
   std::vector<Message> messages;
-  std::map<int32_t, Life> lives;  // by uid
+  std::map<int32_t, Life> lives;       // by uid
   std::map<size_t, Arrival> arrivals;  // by table
 
  private:

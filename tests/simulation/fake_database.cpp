@@ -51,9 +51,7 @@ class FakeDatabase final : public connector::Database {
 
   const Facts& facts() const override { return facts_; }
 
-  std::vector<binlog::TableName> list_tables() override {
-    return fake_table_reader(link_)->list_tables();
-  }
+  std::vector<binlog::TableName> list_tables() override { return fake_table_reader(link_)->list_tables(); }
 
   void require_full_log(std::span<const binlog::TableName> /*captured*/, bool /*has_told*/) override { link_.query(); }
 

@@ -80,7 +80,8 @@ void FakeSink::store(const sinks::State& state, const std::stop_token& stop, con
   if (!std::exchange(reigns_, true)) {
     const connector::Checkpoint checkpoint = connector::decode_state(state).checkpoint;
     const bool is_refused = checkpoint.last_fault && checkpoint.last_fault->holds;
-    if (!is_refused) history_.reigns.push_back({rules_, server_.count_before(checkpoint.published), !checkpoint.partial.empty()});
+    if (!is_refused)
+      history_.reigns.push_back({rules_, server_.count_before(checkpoint.published), !checkpoint.partial.empty()});
   }
   std::vector<Delivery>& deliveries = history_.deliveries;
   for (Delivery& delivery : std::exchange(in_transaction_, {})) deliveries.push_back(std::move(delivery));

@@ -43,9 +43,9 @@ struct History {
   std::vector<Delivery> deliveries;
   std::vector<MadeMark> marks;
   std::vector<size_t> accepted_losses;  // how many deliveries there were at each `offset set`
-  std::set<size_t> skipped;  // indexes into the log
-  size_t acknowledged = 0;   // how many deliveries there were at the last checkpoint
-  size_t published = 0;      // how many transactions were, in the end
+  std::set<size_t> skipped;             // indexes into the log
+  size_t acknowledged = 0;              // how many deliveries there were at the last checkpoint
+  size_t published = 0;                 // how many transactions were, in the end
 };
 
 }  // namespace simulation

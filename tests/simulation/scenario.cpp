@@ -101,7 +101,9 @@ class Scenario {
     const std::string_view what = fault.what();
     if (what.find("has lost part of its log") != std::string_view::npos) return accept_restore(fault.fix());
     // The transaction at fault may be lost by now.
-    if (std::exchange(advised_generation_, server_.generation()) != server_.generation() && what.find("cannot send") != std::string_view::npos) return;
+    if (std::exchange(advised_generation_, server_.generation()) != server_.generation() &&
+        what.find("cannot send") != std::string_view::npos)
+      return;
     if (rules_.dead_letter || what.find("cannot send") == std::string_view::npos) throw Violation(fault.what());
     const bool advises_skip = fault.fix().find("skip") != std::string::npos;
     const auto has_bad_row = [](const Change& change) {
@@ -153,7 +155,8 @@ class Scenario {
     const auto is_harmless = [&](size_t index) {
       const Transaction& transaction = server_.log()[index];
       if (!transaction.is_lost) return true;
-      return std::ranges::all_of(transaction.lost_changes, [](const Change& change) { return change.table == kUncaptured; }) &&
+      return std::ranges::all_of(transaction.lost_changes,
+                                 [](const Change& change) { return change.table == kUncaptured; }) &&
              !world_.history.skipped.contains(index) && index >= world_.history.reigns.back().published;
     };
     if (std::ranges::all_of(std::views::iota(size_t{0}, server_.log().size()), is_harmless))
@@ -173,7 +176,9 @@ class Scenario {
     size_t first = log.size();
     for (; first > world_.history.reigns.front().published && log.size() - first < most; --first) {
       const Transaction& last = log[first - 1];
-      if (!last.ddl.empty() || last.kind != Transaction::Kind::plain || last.is_lost || last.replicated_at <= replicated_after) break;
+      if (!last.ddl.empty() || last.kind != Transaction::Kind::plain || last.is_lost ||
+          last.replicated_at <= replicated_after)
+        break;
     }
     return first;
   }
@@ -189,7 +194,8 @@ class Scenario {
     const size_t logged = server_.log().size();
     const bool restores = !server_.has_gtids() || dice_.one_in(3);
     // Messages wait for the reader, so it can lack only what has not reached it.
-    const size_t kept = losable_from(dice_.below(6), rules_.has_reader && !restores ? world_.fibers.now() : base::Time::min());
+    const size_t kept =
+        losable_from(dice_.below(6), rules_.has_reader && !restores ? world_.fibers.now() : base::Time::min());
     if (kept < logged) last_loss_ = logged;
     if (restores) {
       if (kept == logged) return;
@@ -277,7 +283,9 @@ class Scenario {
   bool has_due_rows() const {
     for (size_t table = kFirstOrders; table < server_.rows().size(); ++table) {
       for (const auto& [key, row] : server_.rows()[table]) {
-        const auto is_due = [&](const Rule& rule) { return rule.resends && rule.matches(server_.schemas()[table].name) && rule.when(row); };
+        const auto is_due = [&](const Rule& rule) {
+          return rule.resends && rule.matches(server_.schemas()[table].name) && rule.when(row);
+        };
         if (row[status] == 0 && !server_.locked_rows.contains({table, key}) && std::ranges::any_of(rules_.list, is_due))
           return true;
       }

@@ -25,7 +25,8 @@ inline constexpr int32_t kNull = INT32_MIN;
 inline constexpr int32_t kHuge = 987654;
 inline bool is_bad(const Row& row) { return row[route] == kNull || row[v] == kHuge; }
 
-// Tables go by a number that a rename does not change. One that is dropped moves to the database `gone`. An item's `v` is the `uid` of its order.
+// Tables go by a number that a rename does not change. One that is dropped moves to the database `gone`. An item's `v`
+// is the `uid` of its order.
 inline constexpr size_t kItems = 0;
 inline constexpr size_t kUncaptured = 1;
 inline constexpr size_t kFirstOrders = 2;
@@ -34,9 +35,9 @@ struct Schema {
   binlog::TableName name;
   std::string key_name = "id";
   std::string secret_name = "secret";  // of a column after `route`, which [[changes]] exclude
-  bool hidden = false;  // the connector's account has yet to be granted the table
-  int added_columns = 0;    // always 0 in every row
-  bool descending = false;  // the order of the key, which stands in for its collation
+  bool hidden = false;                 // the connector's account has yet to be granted the table
+  int added_columns = 0;               // always 0 in every row
+  bool descending = false;             // the order of the key, which stands in for its collation
   binlog::TablePtr definition;
 };
 
@@ -57,7 +58,7 @@ struct Transaction {
   std::string savepoint;  // that of the connector's own writes
   std::string ddl;
   binlog::Effect effect;
-  std::optional<size_t> cleared;  // a table whose rows the DDL has removed
+  std::optional<size_t> cleared;           // a table whose rows the DDL has removed
   std::vector<binlog::TableName> emptied;  // the names that may get a `t`
 
   // The server sets the rest.
@@ -66,7 +67,7 @@ struct Transaction {
   base::Instant time;
   base::Time readable_at;    // on the source
   base::Time replicated_at;  // on the reader
-  size_t kept_before = 0;  // how many transactions before it are not lost
+  size_t kept_before = 0;    // how many transactions before it are not lost
   // A failover or a restore has undone it. It keeps its index, and its changes have moved to `lost_changes`.
   bool is_lost = false;
   std::vector<Change> lost_changes;

@@ -173,4 +173,16 @@ TEST(Mistakes, WrongUsageExitsWithTwoAndPrintsNoMessages) {
   }
 }
 
+// The login's thread is then still at work in OpenSSL.
+TEST(Shutdown, InTheMiddleOfALoginIsClean) {
+  Shop shop(shared_mysql());
+  Proxy proxy(shop.server().port());
+  for (int run = 0; run < 30; ++run) {
+    Connector connector({.source = mysql_url(proxy.port()), .rules = shop.order_created()});
+    const size_t before = proxy.accepted();
+    connector.launch().wait_until("a connection", [&] { return proxy.accepted() > before; });
+    connector.stop();
+  }
+}
+
 }  // namespace
