@@ -235,7 +235,7 @@ void Pipeline::watch_tables(Start& start, std::span<const binlog::TableName> cap
   binlog::EmptyBranches branches = checkpoint.empty_branches;
   const auto is_wanted = [&](const auto& table) { return tables.captures(table) || tables.watched().contains(table); };
   std::erase_if(branches, [&](const auto& branch) { return std::ranges::any_of(branch.second, is_wanted); });
-  start.progress->adopt(fingerprints_of(config_), std::move(records), std::move(branches));
+  start.progress->adopt_tables(fingerprints_of(config_), std::move(records), std::move(branches));
 }
 
 // DDL that is logged but still committing does not show in the server's catalogue.

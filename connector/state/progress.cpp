@@ -140,8 +140,8 @@ void Progress::fit(const LogFit& fit) {
   attachment_is_stale_ = unsealed_ = true;
 }
 
-void Progress::adopt(const std::set<uint64_t>& fingerprints, TableRecords tables,
-                     binlog::EmptyBranches empty_branches) {
+void Progress::adopt_tables(const std::set<uint64_t>& fingerprints, TableRecords tables,
+                            binlog::EmptyBranches empty_branches) {
   ASSERT_HOLDS(!read_);
   std::map<uint64_t, std::string>& starts = checkpoint_.rule_starts;
   bool has_changed = std::erase_if(starts, [&](const auto& start) { return !fingerprints.contains(start.first); }) > 0;

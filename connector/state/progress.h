@@ -54,7 +54,7 @@ class Progress {
   // Takes up the rules, the snapshots and the marks as they stand under the current config.
   void adopt(std::vector<RuleRecord> rules, std::vector<ScanRecord> scans, Marks marks);
   // The same for the rules' fingerprints, the tables, and the branches that are still empty.
-  void adopt(const std::set<uint64_t>& fingerprints, TableRecords tables, binlog::EmptyBranches empty_branches);
+  void adopt_tables(const std::set<uint64_t>& fingerprints, TableRecords tables, binlog::EmptyBranches empty_branches);
   // Returns `resume`, as a position on the server that is read now.
   const binlog::Position& start_reading(const std::string& server_uuid);
 

@@ -92,6 +92,53 @@ TEST(Progress, SkipsATransactionAndMovesBack) {
   EXPECT_TRUE(progress.checkpoint().skipped.empty());
 }
 
+binlog::GtidSet gtids(const std::string& numbers) {
+  return binlog::GtidSet::parse("aaaaaaaa-aaaa-aaaa-aaaa-aaaaaaaaaaaa:" + numbers).value();
+}
+
+TEST(Progress, KnowsWhichTransactionsAnotherServerMayLack) {
+  using enum Progress::Impact;
+  Progress progress({"u", gtids("1")});
+  progress.start_reading("u");
+  int64_t number = 1;
+  for (const Progress::Impact impact : {none, messages, none, tables, none}) {
+    binlog::Commit next = commit(++number);
+    next.gtid = gtids(std::to_string(number)).any_last();
+    progress.pass_transaction(next, nullptr, impact);
+  }
+  progress.advance();
+  EXPECT_EQ(progress.checkpoint().log.silent, gtids("4-6"));
+  EXPECT_EQ(progress.checkpoint().log.last_sent.value().gtid.value().number, 3);
+
+  Progress failed_over(progress.seal());
+  EXPECT_THROW(failed_over.fit({.dropped = gtids("3-6")}), BrokenInvariant);
+  failed_over.fit({.dropped = gtids("5-6")});
+  EXPECT_EQ(*failed_over.checkpoint().published.gtids(), gtids("1-4"));
+  EXPECT_FALSE(failed_over.checkpoint().log.last);
+
+  Progress edited(progress.seal());
+  edited.adopt_tables({7}, {}, {});
+  EXPECT_TRUE(edited.checkpoint().log.silent.empty());
+  progress.pass_selection();
+  EXPECT_EQ(progress.checkpoint().log.silent, gtids("6"));
+}
+
+TEST(Progress, StoresItsRecordsOfTablesAndOfTheOperator) {
+  Progress progress(place(0));
+  const binlog::TableName sales{"shop", "sales"};
+  const binlog::ForeignKey key{"k", kOrders, {"a"}, sales, {"id"}, binlog::ForeignKey::Action::set_null};
+  const Aliases aliases{{{{"shop", "o*"}, {sales}}}, {{"phone", {{sales, "mobile"}}}}};
+  progress.adopt_tables({UINT64_MAX}, {{kOrders}, {{sales, kOrders}}, {key}, aliases}, {{"X'61',X'',1", {sales}}});
+  progress.skip(commit(1), "u");
+  progress.note_move({base::Instant(std::chrono::seconds(5)), place(0).text(), place(1).text(), commit(1).name()});
+  progress.note_fault({{}, "the first", "a fix", true});
+  progress.note_fault({{}, "a later one", "a fix"});
+  expect_stored(progress, 1, 0);
+  EXPECT_EQ(progress.checkpoint().last_fault.value().cause, "the first");
+  progress.move_to(place(2));
+  EXPECT_FALSE(progress.checkpoint().last_fault.value().holds);
+}
+
 TEST(Progress, RefusesCallsOutOfTurn) {
   Progress unread(place(1));
   EXPECT_THROW(unread.advance(), BrokenInvariant);
@@ -116,7 +163,7 @@ TEST(Progress, RefusesToGoBackOrToLoseWork) {
   Marks marks;
   marks.add({.table = kOrders, .key_columns = {"id"}, .keys = {"7"}});
   progress.set_marks(marks);
-  EXPECT_THROW(Progress(progress.seal()).adopt({}, {}, Marks()), BrokenInvariant);
+  EXPECT_THROW(Progress(progress.seal()).adopt({}, {}, {}), BrokenInvariant);
 }
 
 }  // namespace
