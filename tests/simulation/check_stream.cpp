@@ -76,13 +76,13 @@ void put_in_order(std::vector<Summary>& summaries, const Rules& rules) {
 }  // namespace
 
 void check_losses(const Evidence& evidence) {
-  std::optional<size_t> lost;  // a transaction whose messages have left, until the operator accepts that
+  size_t lost = SIZE_MAX;  // a transaction whose messages have left, until the operator accepts that
   for (const Message& message : evidence.messages) {
-    if (std::ranges::count(evidence.history.accepted_losses, message.index) > 0) lost.reset();
+    if (std::ranges::count(evidence.history.accepted_losses, message.index) > 0) lost = SIZE_MAX;
     if (!message.transaction) continue;
     if (evidence.server.log()[*message.transaction].is_lost) {
-      if (message.delivery->counted) lost = message.transaction;
-    } else if (lost && *message.transaction > *lost) {
+      if (message.delivery->counted) lost = *message.transaction;
+    } else if (*message.transaction > lost) {
       fail("the stream has gone on by itself past a lost transaction", message);
     }
   }

@@ -182,6 +182,8 @@ Checkpoint any_checkpoint() {
                         position_at(resume, gtids),
                         any_counts(),
                         {},
+                        {},
+                        {},
                         any<bool>(),
                         some(any_rule),
                         some(any_scan),
