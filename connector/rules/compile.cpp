@@ -32,7 +32,7 @@ bool has_lost_a_column(const binlog::TableDef& table, const binlog::Schemas& ear
 }
 
 // A misspelt exclusion would send the column that it was meant to hide.
-void validate_exclusion(const ExcludedColumn& excluded, Tables tables, const binlog::Schemas& earlier,
+void validate_exclusion(const RuleConfig& rule, const ExcludedColumn& excluded, Tables tables, const binlog::Schemas& earlier,
                         const Aliases& aliases, bool fold_case) {
   const binlog::TableDef* matched = nullptr;
   std::vector<std::string> having_column;
@@ -48,6 +48,7 @@ void validate_exclusion(const ExcludedColumn& excluded, Tables tables, const bin
     }
   }
   if (matched != nullptr) find_column(*matched, excluded.column);
+  if (std::ranges::count(rule.tables.include, excluded.table) > 0) return;  // the rule's own idle pattern is warned of
   const auto tracked = std::ranges::find(aliases.tables, excluded.table, &Aliases::OfTables::pattern);
   if (tracked != aliases.tables.end() && !tracked->names.empty()) return;  // it is spelt right, and was renamed
   const std::string problem = fmt::format("{}: `exclude` names a column of {}, which matches no captured table",
@@ -175,7 +176,7 @@ void validate_rules(const Config& config, Tables tables, std::span<const binlog:
     warn_of_idle_patterns(rule, tables, fold_case);
     if (!rule.is_changes()) continue;
     for (const ExcludedColumn& excluded : rule.excluded)
-      validate_exclusion(excluded, tables, earlier, aliases, fold_case);
+      validate_exclusion(rule, excluded, tables, earlier, aliases, fold_case);
   }
 }
 

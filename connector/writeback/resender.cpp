@@ -110,11 +110,13 @@ bool Resender::is_altered(Round& round, const binlog::TableDef& table) {
 
 bool Resender::resend_table(Round& round, const binlog::TablePtr& table) {
   ResendTurn& turn = round.turn;
+  // The rest of the rule is compiled once the stream has passed the DDL that made this definition.
+  std::vector<base::ConfigError> doubts;
+  Filter filter(attempt_.config.rules[turn.rule].trigger, *table, doubts);
   for (bool more = true; more;) {
     const uint64_t room = turn.resend->max_rows - round.sent;
     if (room == 0) return false;
     binlog::Chunk chunk = find(round, [&] { return round.finder->read(*turn.resend, table, turn.cursor); });
-    Filter& filter = round.emitter.renderer().rule_for(turn.rule, table).filter;
     std::vector<size_t> due = find(round, [&] { return sift_due(chunk.rows, filter, *turn.resend, *round.finder); });
     more = chunk.more || due.size() > room;
     if (due.size() > room) {

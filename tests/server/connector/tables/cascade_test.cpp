@@ -49,7 +49,7 @@ TEST_P(Cascades, OfDeletesStopAtTheStatementThatBringsThem) {
   Shop stage(shared());
   stage.sql(item_with("ON DELETE CASCADE"));
   shop.sql(item_with(""));
-  Connector connector(config_of(shop, shop.changes()));
+  Connector connector(config_of(shop, copy_of(shop)));
   connector.start();
   shop.place(1);
   shop.sql("ALTER TABLE item ADD CONSTRAINT bad FOREIGN KEY (order_id) REFERENCES orders (id) ON DELETE CASCADE");

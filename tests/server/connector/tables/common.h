@@ -17,6 +17,9 @@ inline Strings changes_in(const Messages& messages) {
   return lines;
 }
 
+// A [[changes]] for every table of the database, with a snapshot.
+inline std::string copy_of(const Shop& shop) { return changes_of(shop.database() + ".*"); }
+
 inline Config config_of(const Shop& shop, std::string rules) {
   return {.source = shop.server().url(), .rules = std::move(rules)};
 }

@@ -19,7 +19,7 @@ TEST_P(Copies, ASwapIsATAndAScanWithNewIds) {
   Shop stage(shared());
   shop.place_together(1, 2);
   stage.place_together(2, 3);
-  Connector connector(config_of(shop, shop.changes()));
+  Connector connector(config_of(shop, copy_of(shop)));
   connector.start();
   connector.wait_for(2);
   shop.sql(fmt::format("RENAME TABLE orders TO {0}.old, {0}.orders TO orders", stage.database()));
@@ -36,7 +36,7 @@ TEST_P(Copies, ADropClearsTheCopyAndACreateNeedsNoScan) {
   Shop shop(shared());
   shop.place(1);
   const Messages messages =
-      messages_of(shop, shop.changes(),
+      messages_of(shop, copy_of(shop),
                   {"DROP TABLE IF EXISTS orders, never", "CREATE TABLE orders (id INT PRIMARY KEY)",
                    "INSERT INTO orders VALUES (2)", "CREATE TABLE copy (PRIMARY KEY (id)) SELECT id FROM orders",
                    "DROP DATABASE " + shop.database()});
@@ -48,7 +48,7 @@ TEST_P(Copies, AnOnlineSchemaChangeSendsNothing) {
   Shop shop(shared());
   shop.place(1);
   const Messages messages =
-      messages_of(shop, shop.changes(),
+      messages_of(shop, copy_of(shop),
                   {"CREATE TABLE _orders_gho LIKE orders", "INSERT INTO _orders_gho SELECT * FROM orders",
                    "CREATE TABLE _orders_del (id INT)", "DROP TABLE _orders_del",
                    "RENAME TABLE orders TO _orders_del, _orders_gho TO orders", "DROP TABLE _orders_del",
@@ -61,7 +61,7 @@ TEST_P(Copies, TheScanOfASwapOutlastsAKillAndAChangedConfig) {
   Shop shop(shared());
   Shop stage(shared());
   stage.place_together(1, 2000);
-  Connector connector(config_of(shop, shop.changes()));
+  Connector connector(config_of(shop, copy_of(shop)));
   connector.catch_up();
   shop.sql(fmt::format("RENAME TABLE orders TO {0}.old, {0}.orders TO orders", stage.database()));
   connector.kill_at(Step::chunk_read, 2);
@@ -112,7 +112,7 @@ TEST_P(Copies, ATableThatIsGrantedLaterIsScanned) {
   shop.sql({"CREATE TABLE b (id INT PRIMARY KEY)", "INSERT INTO b VALUES (2)", "CREATE TABLE c (id INT PRIMARY KEY)",
             "INSERT INTO c VALUES (3)"});
   Account account(shared());
-  Connector connector({.source = account.url(), .rules = shop.changes()});
+  Connector connector({.source = account.url(), .rules = copy_of(shop)});
   connector.catch_up();
   account.grant(shop.orders());
   connector.start();
@@ -126,7 +126,7 @@ TEST_P(Copies, ATableThatIsGrantedLaterIsScanned) {
 TEST_P(Copies, TablesDoNotShareATopicByAccident) {
   Shop shop(shared());
   shop.sql({"CREATE TABLE 订单 (id INT PRIMARY KEY)", "INSERT INTO 订单 VALUES (1)"});
-  Connector connector(config_of(shop, shop.changes()));
+  Connector connector(config_of(shop, copy_of(shop)));
   connector.start();
   connector.wait_for(1);
   shop.sql({"CREATE TABLE 客户 (id INT PRIMARY KEY)", "INSERT INTO 客户 VALUES (1)"});
@@ -146,14 +146,14 @@ TEST_P(Copies, TablesDoNotShareATopicByAccident) {
 TEST(CopiesOnKafka, DotsAndUnderscoresClash) {
   Shop shop(shared_mysql());
   shop.sql({"CREATE TABLE a_b (id INT PRIMARY KEY)", "CREATE TABLE `a.b` (id INT PRIMARY KEY)"});
-  Connector connector({.source = shop.server().url(), .rules = shop.changes(), .sink = shared_kafka().url()});
+  Connector connector({.source = shop.server().url(), .rules = copy_of(shop), .sink = shared_kafka().url()});
   expect_error(connector.run(), 2, {"a_b", "a.b", "one letter"});
 }
 
 TEST(CopiesOnOneTopic, ATIsAStop) {
   Shop shop(shared_mysql());
   shop.sql("CREATE TABLE b (id INT PRIMARY KEY)");
-  Connector connector(config_of(shop, shop.changes() + "topic = 'all'\n"));
+  Connector connector(config_of(shop, copy_of(shop) + "topic = 'all'\n"));
   connector.catch_up();
   shop.sql({"INSERT INTO b VALUES (1)", "TRUNCATE b", "INSERT INTO orders (id) VALUES (2)"});
   expect_fault(connector.run({"--to", "now"}), {"topic all", "truncate = false"});
@@ -166,7 +166,7 @@ TEST(CopiesInAReplay, TheLiveSinkGetsTheScanAfterTheT) {
   Shop shop(shared_mysql());
   Shop stage(shared_mysql());
   stage.place(2);
-  Connector connector(config_of(shop, shop.changes()));
+  Connector connector(config_of(shop, copy_of(shop)));
   connector.catch_up();
   const std::string start = connector.offset();
   shop.place(1);

@@ -5,6 +5,7 @@
 #include <random>
 #include <set>
 
+#include "base/rebuff.h"
 #include "tests/server/connector/tables/common.h"
 
 namespace {
@@ -52,6 +53,8 @@ class Story {
     try {
       server_.sql(statement);
     } catch (const binlog::SqlError&) {
+      return false;
+    } catch (const base::Rebuff&) {
       return false;
     }
     statements_.push_back(statement);

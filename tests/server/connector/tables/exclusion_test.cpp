@@ -15,7 +15,7 @@ struct Customers {
               "INSERT INTO customer (id) VALUES (1)"});
   }
   void exclude(std::string_view name) {
-    connector.config.rules = shop.changes() + fmt::format("exclude = ['{}.{}']\n", shop.database(), name);
+    connector.config.rules = copy_of(shop) + fmt::format("exclude = ['{}.{}']\n", shop.database(), name);
   }
   void expect_hidden(const Strings& changes) const {
     EXPECT_EQ(changes_in(connector.messages()), changes);
