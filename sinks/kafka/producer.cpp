@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "base/assert.h"
+#include "base/hash.h"
 #include "sinks/store_name.h"
 
 namespace sinks::kafka {
@@ -59,6 +61,14 @@ Headers headers_of(const Message& message) {
   return headers;
 }
 
+// A consumer that drops repeated ids must not drop the copy for another partition. A UUID stays one.
+std::string id_of_copy(std::string_view id, int32_t partition) {
+  if (partition == 0) return std::string(id);
+  constexpr size_t kDigits = 12;
+  const uint64_t hash = base::hash_bytes(fmt::format("{}/{}", id, partition)).low;
+  return fmt::format("{}{:012x}", id.substr(0, id.size() - std::min(id.size(), kDigits)), hash >> (64 - 4 * kDigits));
+}
+
 }  // namespace
 
 Producer::Producer(const Options& options, bool transactional)
@@ -79,7 +89,26 @@ Producer::~Producer() {
 
 void Producer::write(const Batch& batch, Wait& wait) {
   std::vector<Header> headers;
-  for (size_t i = 0; i < batch.size(); ++i) enqueue(batch.at(i, headers), false, wait);
+  for (size_t i = 0; i < batch.size(); ++i) {
+    const Message message = batch.at(i, headers);
+    if (message.to_every_partition) {
+      write_to_every_partition(message, wait);
+    } else {
+      enqueue(message, RD_KAFKA_PARTITION_UA, false, wait);
+    }
+  }
+}
+
+void Producer::write_to_every_partition(Message message, Wait& wait) {
+  const auto& topic = topics_.at(message.topic);
+  ASSERT_HOLDS(topic.partitions > 0);
+  if (topic.needs_key && message.key.content == Content::none) message.key = {Content::json, "{}"};
+  for (int32_t partition = 0; partition < topic.partitions; ++partition) {
+    const std::string id = id_of_copy(message.id, partition);
+    Message copy = message;
+    copy.id = id;
+    enqueue(copy, partition, false, wait);
+  }
 }
 
 void Producer::write_and_keep(Batch& batch, Wait& wait) {
@@ -90,9 +119,9 @@ void Producer::write_and_keep(Batch& batch, Wait& wait) {
   batch.clear();
 }
 
-void Producer::write_state(const Message& message, Wait& wait) { enqueue(message, true, wait); }
+void Producer::write_state(const Message& message, Wait& wait) { enqueue(message, 0, true, wait); }
 
-void Producer::enqueue(const Message& message, bool is_state, Wait& wait) {
+void Producer::enqueue(const Message& message, int32_t partition, bool is_state, Wait& wait) {
   const auto& topic = topics_.at(message.topic);
   // The broker applies the topic's limit to a whole record batch, and librdkafka has one batch size for all topics.
   if (topic.limit && *topic.limit < batch_size_) {
@@ -102,7 +131,7 @@ void Producer::enqueue(const Message& message, bool is_state, Wait& wait) {
   Headers headers = is_state ? nullptr : headers_of(message);
   const auto fields = std::to_array<rd_kafka_vu_t>({
       {RD_KAFKA_VTYPE_RKT, {.rkt = topic.handle.get()}},
-      {RD_KAFKA_VTYPE_PARTITION, {.i32 = is_state ? 0 : RD_KAFKA_PARTITION_UA}},
+      {RD_KAFKA_VTYPE_PARTITION, {.i32 = partition}},
       {RD_KAFKA_VTYPE_MSGFLAGS, {.i = is_state ? RD_KAFKA_MSG_F_COPY : 0}},
       {RD_KAFKA_VTYPE_KEY, {.mem = {bytes_of(message.key), message.key.bytes.size()}}},
       {RD_KAFKA_VTYPE_VALUE, {.mem = {bytes_of(message.body), message.body.bytes.size()}}},

@@ -38,7 +38,8 @@ class Producer {
   void commit(Wait& wait);
 
  private:
-  void enqueue(const Message& message, bool is_state, Wait& wait);
+  void write_to_every_partition(Message message, Wait& wait);
+  void enqueue(const Message& message, int32_t partition, bool is_state, Wait& wait);
   // Returns whether all have come.
   bool await_deliveries(int most_ms, Wait& wait);
   void keep_waiting(Wait& wait);

@@ -36,15 +36,19 @@ std::vector<Refusal> Topics::admit(const Batch& batch, Wait& wait) {
   std::vector<Header> headers;
   // Topics that are new, or whose settings may have changed since they were read.
   std::set<std::string_view> doubtful;
+  std::set<std::string_view> to_count;
   size_t first_doubt = batch.size();
   for (size_t i = 0; i < batch.size(); ++i) {
     const Message message = batch.at(i, headers);
     const auto known = topics_.find(message.topic);
-    if (known != topics_.end() && accepts(known->second, message)) continue;
+    if (known != topics_.end() && accepts(known->second, message) && !message.to_every_partition) continue;
     first_doubt = std::min(first_doubt, i);
-    if (is_legal_topic(message.topic)) doubtful.insert(message.topic);
+    if (!is_legal_topic(message.topic)) continue;
+    doubtful.insert(message.topic);
+    if (message.to_every_partition) to_count.insert(message.topic);
   }
   if (!doubtful.empty()) learn({doubtful.begin(), doubtful.end()}, wait);
+  for (const auto name : to_count) topics_.find(name)->second.partitions = count_partitions(std::string(name), wait);
   std::vector<Refusal> refusals;
   for (size_t i = first_doubt; i < batch.size(); ++i) {
     const Message message = batch.at(i, headers);
@@ -66,11 +70,11 @@ void Topics::learn(const std::vector<std::string>& names, Wait& wait) {
     if (std::ranges::none_of(settings, [](const auto& entry) { return entry.second.empty(); })) break;
   }
   for (const auto& name : names) {
-    Topic topic{client_.open_topic(name)};
+    Topic& topic = topics_[name];
+    topic = {.handle = client_.open_topic(name), .partitions = topic.partitions};
     Settings& own = settings[name];
     if (const auto& limit = own["max.message.bytes"]; !limit.empty()) topic.limit = std::stoull(limit);
     topic.needs_key = own["cleanup.policy"].find("compact") != std::string::npos;
-    topics_[name] = std::move(topic);
   }
 }
 
@@ -83,8 +87,23 @@ void Topics::verify_present(Wait& wait) try {
   return;  // which is no reason to give up messages that are on their way
 }
 
+// This request also tells the producer of new partitions, which by itself it looks for only every five minutes.
+int32_t Topics::count_partitions(const std::string& name, Wait& wait) {
+  const std::string task = "list the partitions of topic " + name;
+  for (int timeout_ms = 500;; timeout_ms = std::min(2 * timeout_ms, 4'000)) {
+    const rd_kafka_metadata_t* answer = nullptr;
+    if (rd_kafka_metadata(client_.get(), 0, at(name).handle.get(), &answer, timeout_ms) == RD_KAFKA_RESP_ERR_NO_ERROR) {
+      const Handle<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> metadata(answer);
+      if (metadata->topic_cnt == 1 && metadata->topics->partition_cnt > 0) return metadata->topics->partition_cnt;
+      verify_present(wait);
+    }
+    client_.pause(wait, task);
+  }
+}
+
 bool Topics::accepts(const Topic& topic, const Message& message) const {
-  return wire_size(message) <= limit(topic) && (!topic.needs_key || message.key.content != Content::none);
+  const bool has_key = message.key.content != Content::none || message.to_every_partition;
+  return wire_size(message) <= limit(topic) && (has_key || !topic.needs_key);
 }
 
 base::Fault Topics::why_refused(const Message& message) const {

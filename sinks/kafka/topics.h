@@ -22,6 +22,7 @@ class Topics {
     TopicHandle handle;
     std::optional<size_t> limit;  // max.message.bytes, unless this user may not see it
     bool needs_key = false;
+    int32_t partitions = 0;  // counted only when a message to every partition is admitted
   };
 
   explicit Topics(Client& client) : client_(client), client_limit_(client.number_setting("message.max.bytes")) {}
@@ -38,6 +39,7 @@ class Topics {
   void verify_present(Wait& wait);
 
  private:
+  int32_t count_partitions(const std::string& name, Wait& wait);
   bool accepts(const Topic& topic, const Message& message) const;
   base::Fault why_refused(const Message& message) const;
 

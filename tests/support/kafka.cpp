@@ -147,6 +147,12 @@ void Kafka::configure_topic(const std::string& topic, const std::string& key, co
   administer(*this, request, rd_kafka_IncrementalAlterConfigs, rd_kafka_ConfigResource_destroy);
 }
 
+void Kafka::grow_topic(const std::string& topic, int count) const {
+  administer(*this, rd_kafka_NewPartitions_new(topic.c_str(), count, nullptr, 0), rd_kafka_CreatePartitions,
+             rd_kafka_NewPartitions_destroy);
+  eventually("the partitions of " + topic, [&] { return partitions(topic) == count; });
+}
+
 void Kafka::delete_topic(const std::string& topic) const {
   administer(*this, rd_kafka_DeleteTopic_new(topic.c_str()), rd_kafka_DeleteTopics, rd_kafka_DeleteTopic_destroy);
   eventually("topic " + topic + " to go", [&] { return partitions(topic) == 0; });

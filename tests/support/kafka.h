@@ -39,6 +39,7 @@ class Kafka {
 
   void create_topic(const std::string& topic, int partitions = 1, const Settings& config = {}) const;
   void configure_topic(const std::string& topic, const std::string& key, const std::string& value) const;
+  void grow_topic(const std::string& topic, int partitions) const;
   void delete_topic(const std::string& topic) const;
   // 0 if there is no such topic.
   int partitions(const std::string& topic) const;

@@ -72,6 +72,41 @@ TEST_P(KafkaSink, KeepsNullApartFromEmpty) {
                                                 {topic, "1", {{"id", "b"}}, std::nullopt}}));
 }
 
+TEST_P(KafkaSink, AMessageToEveryPartitionKeepsItsPlaceInEachAndReachesNewOnes) {
+  kafka.create_topic(topic, 2);
+  const auto sink = acquired();
+  // Of two partitions, the keys 1 and 2 go to 1 and 0; of three, to 0 and 2.
+  const auto clear_between_orders = [&](const std::string& id) {
+    sinks::Batch batch = orders(1, 2);
+    batch.add({.id = id, .topic = topic, .body = {Content::text, "clear"}, .to_every_partition = true});
+    batch.append(orders(1, 2));
+    commit(*sink, batch, checkpoint(id));
+  };
+  const std::string id = "00000000-0000-8000-8000-00000000000";
+  clear_between_orders(id + "1");
+  kafka.grow_topic(topic, 3);
+  kafka.configure_topic(topic, "cleanup.policy", "compact");
+  sinks::Wait wait({});
+  sinks::kafka::Client client(RD_KAFKA_PRODUCER, options, {});
+  eventually("the new policy", [&] {
+    auto settings = sinks::kafka::Admin(client, wait).settings_of(RD_KAFKA_RESOURCE_TOPIC, {topic});
+    return settings[topic]["cleanup.policy"] == "compact";
+  });
+  clear_between_orders(id + "2");
+
+  std::map<int32_t, Strings> arrived;
+  std::set<std::string> ids;
+  for (const Message& message : kafka.wait_for(topic, 13)) {
+    arrived[message.partition].push_back(message.value == "clear" ? "clear" + message.key : message.key);
+    if (message.value == "clear") ids.insert(message.headers.at("id"));
+  }
+  EXPECT_EQ(arrived, (std::map<int32_t, Strings>{{0, {"2", "clear", "2", "1", "clear{}", "1"}},
+                                                 {1, {"1", "clear", "1", "clear{}"}},
+                                                 {2, {"2", "clear{}", "2"}}}));
+  EXPECT_THAT(ids, testing::AllOf(testing::SizeIs(5), testing::IsSupersetOf({id + "1", id + "2"}),
+                                  testing::Each(testing::MatchesRegex("00000000-0000-8000-8000-[0-9a-f]{12}"))));
+}
+
 TEST_P(KafkaSink, WritesALargeAttachmentOnceAndDeletesTheOneBefore) {
   std::string tables;
   for (const auto& number : numbers(1, 400'000)) tables += number;
