@@ -158,6 +158,19 @@ void Kafka::delete_topic(const std::string& topic) const {
   eventually("topic " + topic + " to go", [&] { return partitions(topic) == 0; });
 }
 
+void Kafka::drop_group(const std::string& group) const {
+  administer(*this, rd_kafka_DeleteGroup_new(group.c_str()), rd_kafka_DeleteGroups, rd_kafka_DeleteGroup_destroy);
+}
+
+int Kafka::replicas(const std::string& topic) const {
+  const auto metadata = describe(connect(*this, RD_KAFKA_PRODUCER).get());
+  if (!metadata) return 0;
+  for (const auto& found : std::span(metadata->topics, metadata->topic_cnt)) {
+    if (found.topic == topic && found.partition_cnt > 0) return found.partitions->replica_cnt;
+  }
+  return 0;
+}
+
 int Kafka::partitions(const std::string& topic) const {
   return wait_for_partitions(connect(*this, RD_KAFKA_PRODUCER).get(), topic);
 }

@@ -41,6 +41,10 @@ class Kafka {
   void configure_topic(const std::string& topic, const std::string& key, const std::string& value) const;
   void grow_topic(const std::string& topic, int partitions) const;
   void delete_topic(const std::string& topic) const;
+  // As Kafka does by itself, within minutes of its last member's leaving.
+  void drop_group(const std::string& group) const;
+  // Of its first partition.
+  int replicas(const std::string& topic) const;
   // 0 if there is no such topic.
   int partitions(const std::string& topic) const;
   void add_scram_user(const std::string& user, const std::string& password) const;

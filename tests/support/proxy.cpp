@@ -85,6 +85,7 @@ void Proxy::relay(Link& link, int from, int to) {
     if (from_server > allowance_) allowance_ran_out_ = true;
     while ((stalled_ || from_server > allowance_) && link.open) std::this_thread::sleep_for(5ms);
     if (size <= 0) break;
+    if (const int64_t rate = rate_; rate > 0 && from == link.client) std::this_thread::sleep_for(1000ms * size / rate);
     if (from == link.server && budget_ >= 0) {
       const int64_t left = budget_.fetch_sub(size);
       more = left < 0 || left >= size;

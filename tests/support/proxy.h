@@ -30,6 +30,8 @@ class Proxy {
   // Stalls each connection on which the server has sent more than `bytes`, and no other.
   void stall_each_after(int64_t bytes) { allowance_ = bytes; }
   bool has_stalled_one() const { return allowance_ran_out_; }
+  // Slows what each client sends. 0 is no limit.
+  void throttle(int64_t bytes_a_second) { rate_ = bytes_a_second; }
   void resume() {
     stalled_ = false;
     allowance_ = INT64_MAX;
@@ -49,6 +51,7 @@ class Proxy {
   std::atomic<size_t> accepted_ = 0;
   std::atomic<int64_t> budget_ = -1;
   std::atomic<bool> stalled_ = false;
+  std::atomic<int64_t> rate_ = 0;
   std::atomic<int64_t> allowance_ = INT64_MAX;
   std::atomic<bool> allowance_ran_out_ = false;
   std::mutex mutex_;

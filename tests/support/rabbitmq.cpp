@@ -124,6 +124,17 @@ void RabbitMq::delete_queue(const std::string& queue) const {
   Client(port_).call(amqp_queue_delete, bytes(queue), 0, 0);
 }
 
+void RabbitMq::delete_exchange(const std::string& exchange) const {
+  Client(port_).call(amqp_exchange_delete, bytes(exchange), 0);
+}
+
+void RabbitMq::publish(const std::string& queue, const std::string& body) const {
+  const Client client(port_);
+  amqp_basic_publish(client.get(), kChannel, amqp_empty_bytes, bytes(queue), 0, 0, nullptr, bytes(body));
+  // The queue answers this after it has taken the message.
+  client.call(amqp_queue_declare, bytes(queue), 1, 0, 0, 0, amqp_empty_table);
+}
+
 bool RabbitMq::has_queue(const std::string& queue) const {
   const Client client(port_);
   return amqp_queue_declare(client.get(), kChannel, bytes(queue), 1, 0, 0, 0, amqp_empty_table) != nullptr;

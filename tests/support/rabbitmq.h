@@ -30,6 +30,8 @@ class RabbitMq {
   void bind(const std::string& queue, const std::string& exchange, const std::string& pattern) const;
   void purge(const std::string& queue) const;
   void delete_queue(const std::string& queue) const;
+  void delete_exchange(const std::string& exchange) const;
+  void publish(const std::string& queue, const std::string& body) const;
   bool has_queue(const std::string& queue) const;
   // How many messages wait for a consumer.
   size_t depth(const std::string& queue) const;

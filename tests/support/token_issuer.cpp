@@ -1,0 +1,66 @@
+#include "tests/support/token_issuer.h"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+#include <system_error>
+
+#include "base/json.h"
+#include "tests/support/port.h"
+
+namespace support {
+namespace {
+
+std::string base64url(std::string_view bytes) {
+  std::string text;
+  base::append_base64(text, bytes);
+  std::erase_if(text, [](char c) { return c == '=' || c == '"'; });
+  std::ranges::replace(text, '+', '-');
+  std::ranges::replace(text, '/', '_');
+  return text;
+}
+
+}  // namespace
+
+TokenIssuer::TokenIssuer() : port_(free_port()), listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  const sockaddr_in address = loopback(port_);
+  if (bind(listener_, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+      listen(listener_, SOMAXCONN) != 0) {
+    throw std::system_error(errno, std::generic_category(), "the token issuer cannot listen");
+  }
+  thread_ = std::thread([this] {
+    for (int client = 0; (client = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC)) >= 0; close(client))
+      answer(client);
+  });
+}
+
+TokenIssuer::~TokenIssuer() {
+  shutdown(listener_, SHUT_RDWR);
+  thread_.join();
+  close(listener_);
+}
+
+void TokenIssuer::answer(int client) const {
+  std::array<char, 4096> buffer{};
+  for (std::string request; request.find("grant_type") == std::string::npos;) {
+    const ssize_t size = recv(client, buffer.data(), buffer.size(), 0);
+    if (size <= 0) return;
+    request.append(buffer.data(), size);
+  }
+  const std::string claims = fmt::format(R"({{"sub":"cdc","exp":{}}})", std::time(nullptr) + 3);
+  const std::string body =
+      fmt::format(R"({{"access_token":"{}.{}."}})", base64url(R"({"alg":"none"})"), base64url(claims));
+  const std::string response = refuses_
+                                   ? "HTTP/1.1 401 Unauthorized\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"
+                                   : fmt::format(
+                                         "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Type: application/json\r\n"
+                                         "Content-Length: {}\r\n\r\n{}",
+                                         body.size(), body);
+  send(client, response.data(), response.size(), MSG_NOSIGNAL);
+}
+
+}  // namespace support
