@@ -10,4 +10,7 @@ namespace sinks {
 // transactional id; on RabbitMQ it names the connection, and starts the names of the queues.
 inline std::string store_name(const Options& options) { return "aftercommit." + options.name; }
 
+// The topic or exchange that shows that the name has had a checkpoint, and does not die with it.
+inline std::string started_name(const Options& options) { return store_name(options) + ".started"; }
+
 }  // namespace sinks

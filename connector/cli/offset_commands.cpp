@@ -56,6 +56,7 @@ void set_offset(const Arguments& arguments, const base::Shutdown& shutdown) {
   const Config config = load_config(arguments.config);
   const binlog::Point point = parse_point(arguments.position, "POS");
   const auto sink = sinks::make_sink(config.sink);
+  sink->accept_loss();
   const auto stored = take_lease(*sink, config.sink, shutdown.wind_down);
   binlog::Source source(config.source.endpoint, shutdown.wind_down);
   require_supported(source);

@@ -107,6 +107,7 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   job.replay = {arguments.only, arguments.key};
   const bool needs_checkpoint = !job.to || ids_depend_on_checkpoint(config);
   choose_rules(config, arguments.only);
+  const bool has_changes = std::ranges::any_of(config.rules, &RuleConfig::is_changes);
 
   const sinks::Options live = config.sink;
   if (!arguments.sink.empty()) sinks::parse_url(arguments.sink, "--sink", config.sink);
@@ -117,11 +118,16 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   } catch (const base::Outage& outage) {
     // Otherwise a replay into a sink of its own only misses the stored table definitions.
     if (needs_checkpoint || live.is_same_place(config.sink)) throw;
+    // A broker that has this name's checkpoint is the live one, by an address that still works.
+    const bool may_be_live = live.driver == config.sink.driver && live.driver->confirm_same_place != nullptr;
+    if (has_changes && may_be_live && sinks::make_sink(config.sink)->peek(base::Deadline(shutdown.wind_down).token()))
+      throw;
     spdlog::warn("going on without the stored checkpoint: {}", outage.what());
   }
   // A file has one writer, and a change that is sent again must be followed by all later ones.
-  const bool into_live = stored && live.is_same_place(config.sink);
-  const bool has_changes = std::ranges::any_of(config.rules, &RuleConfig::is_changes);
+  const bool into_live =
+      stored && (has_changes ? live.reaches_same_place(config.sink, base::Deadline(shutdown.wind_down).token())
+                             : live.is_same_place(config.sink));
   if (into_live && has_changes && job.to) {
     throw base::ConfigError(
         "--to: a replay of [[changes]] into the live topics must run to the stored offset, or an old row "

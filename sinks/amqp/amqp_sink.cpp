@@ -1,12 +1,15 @@
 #include "sinks/amqp/amqp_sink.h"
 
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <random>
 
 #include "sinks/amqp/checkpoint_queues.h"
 #include "sinks/amqp/connection_thread.h"
 #include "sinks/amqp/sender.h"
+#include "sinks/denied.h"
 #include "sinks/store_name.h"
 
 namespace sinks::amqp {
@@ -30,7 +33,7 @@ void take_lease(Connection& connection, const std::string& lease) {
 // A connection, and all that is known only for as long as it lasts.
 struct AmqpSink::Link {
   Link(const Options& options, Wait& wait)
-      : thread(options, wait), sender(thread.connection()), store(store_name(options), thread.connection(), sender) {}
+      : thread(options, wait), sender(thread.connection()), store(options, thread.connection(), sender) {}
 
   static Link& revive(std::unique_ptr<Link>& link, const Options& options, Wait& wait) {
     if (link && !link->thread.alive()) link.reset();
@@ -55,7 +58,7 @@ void AmqpSink::acquire(const std::stop_token& stop, const WaitObserver& waiting)
 
 std::optional<State> AmqpSink::load(const std::stop_token& stop, const WaitObserver& waiting) {
   std::optional<State> state;
-  as_holder(stop, waiting, [&] { state = holder_->store.load(); });
+  as_holder(stop, waiting, [&] { state = holder_->store.load(accepts_loss_); });
   return state;
 }
 
@@ -103,7 +106,8 @@ void AmqpSink::probe(const std::set<std::string>& exchanges, const std::stop_tok
   thread.run(
       [&] {
         for (const std::string& name : exchanges) {
-          if (!name.empty() && !thread.connection().has_exchange(name)) missing += fmt::format(" \"{}\"", name);
+          if (!name.empty() && !thread.connection().has_exchange(name).value_or(true))
+            missing += fmt::format(" \"{}\"", name);
         }
       },
       wait);
@@ -116,6 +120,25 @@ void AmqpSink::verify_lease() {
   if (holder_ && holder_->thread.alive()) return;
   throw base::Outage(fmt::format("the connection to RabbitMQ at {} is lost, and with it the lease {}", options_.address,
                                  lease_name(options_)));
+}
+
+// One makes an exclusive queue, and the other looks for it.
+bool are_one_broker(const Options& a, const Options& b, const std::stop_token& stop) {
+  if (a.amqp.vhost != b.amqp.vhost) return false;
+  const std::string queue = fmt::format("{}.probe-{:08x}", store_name(a), std::random_device()());
+  Wait wait(stop);
+  ConnectionThread owner(a, wait);
+  ConnectionThread other(b, wait);
+  bool same = true;
+  try {
+    owner.run([&] { owner.connection().claim_queue(queue); }, wait);
+    other.run([&] { same = other.connection().has_queue(queue); }, wait);
+  } catch (const ChannelClosed& refusal) {
+    if (refusal.code() != AMQP_RESOURCE_LOCKED) throw;
+  } catch (const Denied& denial) {
+    spdlog::warn("taking {} and {} for one broker, since {}", a.label(), b.label(), denial.what());
+  }
+  return same;
 }
 
 }  // namespace sinks::amqp

@@ -22,6 +22,7 @@ class AmqpSink final : public Sink {
   void probe(const std::set<std::string>& exchanges, const std::stop_token& stop) override;
 
   std::optional<State> load(const std::stop_token& stop, const WaitObserver& waiting) override;
+  void accept_loss() override { accepts_loss_ = true; }
   std::optional<State> peek(const std::stop_token& stop) override;
   void store(const State& state, const std::stop_token& stop, const WaitObserver& waiting) override;
 
@@ -33,6 +34,10 @@ class AmqpSink final : public Sink {
   const Options options_;
   std::unique_ptr<Link> holder_;
   std::unique_ptr<Link> unleased_;
+  bool accepts_loss_ = false;
 };
+
+// Whether both reach one virtual host of one cluster. Throws Fault or Outage.
+bool are_one_broker(const Options& a, const Options& b, const std::stop_token& stop);
 
 }  // namespace sinks::amqp

@@ -1,11 +1,15 @@
 #include "sinks/amqp/checkpoint_queues.h"
 
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include <map>
 
 #include "base/interrupt.h"
+#include "sinks/denied.h"
+#include "sinks/lost.h"
 #include "sinks/record.h"
+#include "sinks/store_name.h"
 
 namespace sinks::amqp {
 namespace {
@@ -20,9 +24,10 @@ void add(Batch& batch, const std::string& queue, const Record& record) {
 
 }  // namespace
 
-CheckpointQueues::CheckpointQueues(const std::string& name, Connection& connection, Sender& sender)
-    : heads_(name + ".checkpoint"),
-      slots_{name + ".tables-0", name + ".tables-1"},
+CheckpointQueues::CheckpointQueues(const Options& options, Connection& connection, Sender& sender)
+    : heads_(store_name(options) + ".checkpoint"),
+      slots_{store_name(options) + ".tables-0", store_name(options) + ".tables-1"},
+      started_(started_name(options)),
       connection_(connection),
       sender_(sender) {}
 
@@ -40,10 +45,19 @@ std::optional<State> CheckpointQueues::peek() {
   return std::nullopt;
 }
 
-std::optional<State> CheckpointQueues::load() {
+std::optional<State> CheckpointQueues::load(bool accept_loss) {
   head_ = {};
   attachment_.reset();
-  auto checkpoint = peek();
+  std::optional<State> checkpoint;
+  try {
+    checkpoint = peek();
+  } catch (const Lost& loss) {
+    // The queues that show this loss may be deleted next.
+    leave_started();
+    if (!accept_loss) throw;
+    spdlog::warn("{}", loss.what());
+    replaces_heads_ = true;
+  }
   connection_.declare_queue(heads_, kHeadsKept);
   connection_.declare_queue(slots_[0]);
   // The head's writer may have died before the broker confirmed it, and such a head can still be lost. Writing it again
@@ -56,11 +70,13 @@ void CheckpointQueues::store(const State& checkpoint) {
   if (checkpoint.attachment != attachment_) write_attachment(*checkpoint.attachment);
   attachment_ = checkpoint.attachment;
   head_.text = checkpoint.head;
+  if (replaces_heads_) connection_.purge(heads_);
+  replaces_heads_ = false;
   write_head();
 }
 
 std::optional<CheckpointQueues::Head> CheckpointQueues::read_head() {
-  const bool once_stored = connection_.has_queue(slots_[1]);
+  const bool once_stored = connection_.has_queue(slots_[1]) || connection_.has_exchange(started_).value_or(false);
   std::optional<Head> newest;
   for (const auto& body : connection_.has_queue(heads_) ? connection_.browse(heads_) : std::vector<std::string>{}) {
     auto record = Record::decode(body, 4);
@@ -92,7 +108,7 @@ std::shared_ptr<const std::string> CheckpointQueues::read_attachment(const Head&
 }
 
 void CheckpointQueues::write_attachment(const std::string& attachment) {
-  head_.slot = 1 - head_.slot;
+  head_.slot = replaces_heads_ ? 0 : 1 - head_.slot;
   head_.checksum = checksum(attachment);
   const std::string& queue = slots_.at(head_.slot);
   Batch batch;
@@ -109,8 +125,17 @@ void CheckpointQueues::write_head() {
   Batch batch;
   add(batch, heads_, {{++head_.sequence, head_.slot, head_.chunks, head_.checksum}, head_.text});
   write(batch);
-  if (!marked_) connection_.declare_queue(slots_[1]);
+  if (marked_) return;
+  connection_.declare_queue(slots_[1]);
+  leave_started();
   marked_ = true;
+}
+
+void CheckpointQueues::leave_started() try {
+  if (!connection_.has_exchange(started_).value_or(false)) connection_.declare_unused_exchange(started_);
+} catch (const Denied& denial) {
+  spdlog::warn("{}; without that exchange a lost checkpoint can pass for a first start, so {}", denial.what(),
+               denial.fix());
 }
 
 void CheckpointQueues::write(const Batch& batch) {
@@ -123,11 +148,7 @@ void CheckpointQueues::write(const Batch& batch) {
 }
 
 void CheckpointQueues::lost(std::string_view what) const {
-  throw base::Fault(
-      std::string(what),
-      fmt::format("keep consumers, purges and expiry policies away from it; to go on, delete the queues {}, {} "
-                  "and {}, and set source.start to a position before the last message that was sent",
-                  heads_, slots_[0], slots_[1]));
+  throw Lost(std::string(what), "choose a new `name`, to begin at source.start");
 }
 
 }  // namespace sinks::amqp

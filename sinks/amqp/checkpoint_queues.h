@@ -14,14 +14,15 @@ namespace sinks::amqp {
 // - NAME.checkpoint keeps the newest few heads, so that the one it drops for a new head is never the last confirmed.
 // - NAME.tables-0 and NAME.tables-1 take turns to hold the attachment in chunks. The one not in use is overwritten.
 // - NAME.tables-1 is declared only after the first head is confirmed, which tells a purged store from a new one.
+// The exchange NAME.started tells the same once all three are gone, since an exchange lives on every node of a cluster.
 // The connection and the sender outlive it, and it runs on their thread.
 class CheckpointQueues {
  public:
-  CheckpointQueues(const std::string& name, Connection& connection, Sender& sender);
+  CheckpointQueues(const Options& options, Connection& connection, Sender& sender);
 
   std::optional<State> peek();
   // These two need the lease.
-  std::optional<State> load();
+  std::optional<State> load(bool accept_loss);
   void store(const State& checkpoint);
 
  private:
@@ -38,15 +39,18 @@ class CheckpointQueues {
   void write_attachment(const std::string& attachment);
   void write_head();
   void write(const Batch& batch);
+  void leave_started();
   [[noreturn]] void lost(std::string_view what) const;
 
   const std::string heads_;
   const std::array<std::string, 2> slots_;
+  const std::string started_;
   Connection& connection_;
   Sender& sender_;
   Head head_;
   std::shared_ptr<const std::string> attachment_;
   bool marked_ = false;
+  bool replaces_heads_ = false;  // a loss is accepted, and the queue may hold damaged ones
 };
 
 }  // namespace sinks::amqp

@@ -6,10 +6,13 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "sinks/amqp/bytes.h"
 #include "sinks/amqp/login.h"
+#include "sinks/denied.h"
 
 namespace sinks::amqp {
 namespace {
@@ -108,13 +111,39 @@ bool Connection::has_queue(const std::string& queue) try {
   return false;
 }
 
-bool Connection::has_exchange(const std::string& name) try {
+std::optional<bool> Connection::has_exchange(const std::string& name) try {
   call(AMQP_EXCHANGE_DECLARE_METHOD, amqp_exchange_declare_t{.exchange = bytes(name), .passive = 1},
        AMQP_EXCHANGE_DECLARE_OK_METHOD);
   return true;
 } catch (const ChannelClosed& refusal) {
   if (refusal.code() != AMQP_NOT_FOUND) throw;
   return false;
+} catch (const Denied&) {
+  return std::nullopt;
+}
+
+void Connection::declare_unused_exchange(const std::string& name) {
+  call(AMQP_EXCHANGE_DECLARE_METHOD,
+       amqp_exchange_declare_t{.exchange = bytes(name), .type = bytes("fanout"), .durable = 1, .internal = 1},
+       AMQP_EXCHANGE_DECLARE_OK_METHOD);
+}
+
+// AMQP tells an exchange's type only in refusing to declare it with another. The argument is invalid, so that a missing
+// exchange is not made.
+bool Connection::may_delay(const std::string& exchange) try {
+  if (exchange.empty() || exchange.starts_with("amq.")) return false;
+  std::array arguments{amqp_table_entry_t{bytes("alternate-exchange"), {AMQP_FIELD_KIND_I32, {.i32 = 0}}}};
+  call(AMQP_EXCHANGE_DECLARE_METHOD,
+       amqp_exchange_declare_t{.exchange = bytes(exchange), .type = bytes("direct"), .arguments = table(arguments)},
+       AMQP_EXCHANGE_DECLARE_OK_METHOD);
+  return false;
+} catch (const ChannelClosed& refusal) {
+  if (refusal.code() != AMQP_PRECONDITION_FAILED) throw;
+  const auto is_current = [&](std::string_view type) { return mentions(refusal.what(), fmt::format("is '{}'", type)); };
+  return mentions(refusal.what(), "inequivalent arg 'type'") &&
+         std::ranges::none_of(std::array{"topic", "fanout", "headers"}, is_current);
+} catch (const Denied&) {
+  return true;
 }
 
 void Connection::purge(const std::string& queue) {
@@ -236,7 +265,7 @@ void Connection::channel_closed(const amqp_channel_close_t& close) {
   amqp_channel_close_ok_t answer{};
   check(amqp_send_method(state_.get(), kChannel, AMQP_CHANNEL_CLOSE_OK_METHOD, &answer));
   if (close.reply_code == AMQP_ACCESS_REFUSED && !mentions(cause, "in exclusive use"))
-    throw base::Fault(cause, permit_);
+    throw Denied(Denied::What::request, cause, permit_);
   throw ChannelClosed(close.reply_code, cause);
 }
 

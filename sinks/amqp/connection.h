@@ -35,7 +35,7 @@ struct Notice {
 };
 
 // Owns a connection of rabbitmq-c with one channel in confirm mode, which it opens again when needed. Calls block, and
-// throw ChannelClosed, Outage, or Fault for a missing permission. For one thread, but for cut() and waiting_for().
+// throw ChannelClosed, Outage, or Denied for a missing permission. For one thread, but for cut() and waiting_for().
 class Connection {
  public:
   explicit Connection(const Options& options);
@@ -48,7 +48,12 @@ class Connection {
   // Makes a queue that lasts as long as this connection. False if another connection has it.
   bool claim_queue(const std::string& queue);
   bool has_queue(const std::string& queue);
-  bool has_exchange(const std::string& name);
+  // Empty if this user may not ask: RabbitMQ 4.2.6 and 4.3.0 want the permission to configure it.
+  std::optional<bool> has_exchange(const std::string& name);
+  // A durable exchange that nobody can publish to.
+  void declare_unused_exchange(const std::string& name);
+  // False if it is missing, or known to be of one of the broker's own types.
+  bool may_delay(const std::string& exchange);
   void purge(const std::string& queue);
   // The bodies of all messages, which stay in the queue. Readers take turns, so that none hides a message from another.
   std::vector<std::string> browse(const std::string& queue);

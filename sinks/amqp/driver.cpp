@@ -8,6 +8,7 @@
 #include "base/url.h"
 #include "base/words.h"
 #include "sinks/amqp/amqp_sink.h"
+#include "sinks/patient_sink.h"
 
 namespace sinks {
 namespace {
@@ -54,9 +55,10 @@ const Driver kAmqp{
           options.amqp = parse_amqp(url, subject);
           options.address = fmt::format("{}:{}", options.amqp.host, options.amqp.port);
         },
-    .make = [](const Options& options) -> std::unique_ptr<Sink> { return std::make_unique<amqp::AmqpSink>(options); },
+    .make = [](const Options& options) { return make_patient(std::make_unique<amqp::AmqpSink>(options)); },
     .is_same_place = [](const Options& a,
                         const Options& b) { return a.address == b.address && a.amqp.vhost == b.amqp.vhost; },
+    .confirm_same_place = amqp::are_one_broker,
     .lease_expiry = std::chrono::seconds(15),
     .routes_by_exchange = true,
     .password_variable = "AMQP_PASSWORD"};

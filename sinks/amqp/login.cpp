@@ -9,6 +9,7 @@
 #include <array>
 
 #include "sinks/amqp/bytes.h"
+#include "sinks/denied.h"
 #include "sinks/store_name.h"
 
 namespace sinks::amqp {
@@ -31,14 +32,15 @@ amqp_socket_t* tls_socket(amqp_connection_state_t state, const AmqpOptions& opti
   if (options.ca_file.empty()) {
     SSL_CTX_set_default_verify_paths(context);
   } else if (amqp_ssl_socket_set_cacert(socket, options.ca_file.c_str()) != AMQP_STATUS_OK) {
-    throw base::Fault(fmt::format("cannot read certificates from {}", options.ca_file),
-                      "set cacertfile in sink.url to a readable PEM file");
+    throw Denied(Denied::What::connection, fmt::format("cannot read certificates from {}", options.ca_file),
+                 "set cacertfile in sink.url to a readable PEM file");
   }
   const std::string& key_file = options.key_file.empty() ? options.cert_file : options.key_file;
   if (!key_file.empty() &&
       amqp_ssl_socket_set_key(socket, options.cert_file.c_str(), key_file.c_str()) != AMQP_STATUS_OK) {
-    throw base::Fault(fmt::format("cannot use the certificate {} with the key {}", options.cert_file, key_file),
-                      "set certfile and keyfile in sink.url to a readable pair of PEM files");
+    throw Denied(Denied::What::connection,
+                 fmt::format("cannot use the certificate {} with the key {}", options.cert_file, key_file),
+                 "set certfile and keyfile in sink.url to a readable pair of PEM files");
   }
   // OpenSSL checks the name, because rabbitmq-c's own check knows no IP addresses.
   amqp_ssl_socket_set_verify_hostname(socket, 0);
@@ -54,9 +56,10 @@ amqp_socket_t* tls_socket(amqp_connection_state_t state, const AmqpOptions& opti
 
 void fail_on_tls_error(const std::string& address) {
   if (certificate_error != X509_V_OK) {
-    throw base::Fault(fmt::format("the certificate of RabbitMQ at {} cannot be trusted: {}", address,
-                                  X509_verify_cert_error_string(certificate_error)),
-                      "in sink.url, use a host name that is in the certificate, and set cacertfile to its authority");
+    throw Denied(Denied::What::connection,
+                 fmt::format("the certificate of RabbitMQ at {} cannot be trusted: {}", address,
+                             X509_verify_cert_error_string(certificate_error)),
+                 "in sink.url, use a host name that is in the certificate, and set cacertfile to its authority");
   }
   const auto error = ERR_peek_last_error();
   const int reason = ERR_GET_REASON(error);
@@ -65,21 +68,20 @@ void fail_on_tls_error(const std::string& address) {
     return;
   }
   const char* text = ERR_reason_error_string(error);
-  throw base::Fault(
-      fmt::format("TLS with RabbitMQ at {} failed: {}", address, text != nullptr ? text : "unknown error"),
-      "in sink.url, use the broker's TLS port, and set certfile and keyfile if it asks for a certificate");
+  throw Denied(Denied::What::connection,
+               fmt::format("TLS with RabbitMQ at {} failed: {}", address, text != nullptr ? text : "unknown error"),
+               "in sink.url, use the broker's TLS port, and set certfile and keyfile if it asks for a certificate");
 }
 
 [[noreturn]] void fail(int status, const Options& options) {
   if (options.amqp.tls) fail_on_tls_error(options.address);
   if (status == AMQP_STATUS_BAD_AMQP_DATA || status == AMQP_STATUS_INCOMPATIBLE_AMQP_VERSION) {
-    throw base::Fault(
-        fmt::format("{} does not answer in AMQP 0-9-1", options.address),
-        "in sink.url, use amqp:// with the broker's plain port (5672), or amqps:// with its TLS port (5671)");
+    throw Denied(Denied::What::connection, fmt::format("{} does not answer in AMQP 0-9-1", options.address),
+                 "in sink.url, use amqp:// with the broker's plain port (5672), or amqps:// with its TLS port (5671)");
   }
   if (status == AMQP_STATUS_BROKER_UNSUPPORTED_SASL_METHOD) {
-    throw base::Fault(fmt::format("RabbitMQ at {} takes no passwords", options.address),
-                      "add PLAIN to its auth_mechanisms");
+    throw Denied(Denied::What::connection, fmt::format("RabbitMQ at {} takes no passwords", options.address),
+                 "add PLAIN to its auth_mechanisms");
   }
   throw base::Outage(fmt::format("cannot connect to RabbitMQ at {}: {}", options.address, amqp_error_string2(status)));
 }
@@ -89,14 +91,15 @@ void fail_on_tls_error(const std::string& address) {
   const std::string cause =
       fmt::format(R"(RabbitMQ at {} refused the user "{}": {})", options.address, user, view(close.reply_text));
   if (close.reply_code == AMQP_ACCESS_REFUSED) {
-    throw base::Fault(cause, "correct the user and the password in sink.url; guest may log in only over loopback");
+    throw Denied(Denied::What::connection, cause,
+                 "correct the user and the password in sink.url; guest may log in only over loopback");
   }
   // A limit on connections has the same code, and passes.
   if (close.reply_code == AMQP_NOT_ALLOWED && view(close.reply_text).find("limit (") == std::string_view::npos) {
-    throw base::Fault(cause,
-                      fmt::format("correct the vhost in sink.url, or open it to the user: "
-                                  "rabbitmqctl set_permissions -p '{}' '{}' '^aftercommit\\.' '.*' '^aftercommit\\.'",
-                                  vhost, user));
+    throw Denied(Denied::What::connection, cause,
+                 fmt::format("correct the vhost in sink.url, or open it to the user: "
+                             "rabbitmqctl set_permissions -p '{}' '{}' '^aftercommit\\.' '.*' '^aftercommit\\.'",
+                             vhost, user));
   }
   throw base::Outage(cause);
 }

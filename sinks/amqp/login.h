@@ -6,7 +6,7 @@
 
 namespace sinks::amqp {
 
-// Connects and logs in, which can block for many seconds and cannot be interrupted. Throws Fault or Outage.
+// Connects and logs in, which can block for many seconds and cannot be interrupted. Throws Denied or Outage.
 void log_in(amqp_connection_state_t state, const Options& options);
 
 }  // namespace sinks::amqp

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <unordered_set>
 
 namespace sinks::amqp {
@@ -31,6 +32,16 @@ base::Fault unsendable(const Message& message, std::string_view what, const std:
 
 bool has_key(const Message& message) { return message.key.content != Content::none; }
 
+// As the plugin for x-delayed-message exchanges reads it.
+bool asks_for_delay(const Message& message) {
+  const auto header = std::ranges::find(message.headers, "x-delay", &Header::name);
+  if (header == message.headers.end()) return false;
+  const std::string_view digits = header->value.substr(header->value.starts_with('+') ? 1 : 0);
+  uint32_t milliseconds = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), milliseconds);
+  return error == std::errc() && end == digits.end() && milliseconds > 0;
+}
+
 }  // namespace
 
 // One pass over the messages that are not yet taken. It ends at the first obstacle, with nothing in flight.
@@ -50,6 +61,7 @@ class Sender::Round {
     }
     if (obstacle_) {
       sender_.window_ = 1;
+      sender_.may_delay_.clear();
       retake_overtakers();
     }
     return obstacle_;
@@ -70,15 +82,24 @@ class Sender::Round {
     const bool new_exchange = exchange == sender_.routes_.end();
     const bool new_route = new_exchange || !exchange->second.contains(message.topic);
     if (new_exchange || (has_key(message) && keys_on_new_routes_.contains(message.key.bytes))) drain();
+    // Such an exchange keeps the message and routes it later, but would also return it as unroutable.
+    const bool delayed = asks_for_delay(message) && may_delay(message.exchange);
     while (!obstacle_ && !has_room()) absorb(connection_.receive(10ms));
     if (obstacle_) return;
 
-    const uint64_t tag = connection_.publish(message);
+    const uint64_t tag = connection_.publish(message, !delayed);
     message.headers = {};
     flights_.emplace_hint(flights_.end(), tag, Flight{index, message, new_route});
     bytes_ += message.body.bytes.size();
     if (new_route && has_key(message)) keys_on_new_routes_.insert(message.key.bytes);
     if (new_exchange) drain();
+  }
+
+  bool may_delay(std::string_view exchange) {
+    if (const auto known = sender_.may_delay_.find(exchange); known != sender_.may_delay_.end()) return known->second;
+    drain();  // the question closes the channel
+    const std::string name(exchange);
+    return sender_.may_delay_[name] = connection_.may_delay(name);
   }
 
   bool has_room() const {

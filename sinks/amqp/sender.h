@@ -41,6 +41,8 @@ class Sender {
   size_t largest_body_ = 0;  // that the broker has taken
   // Routing keys by exchange, of messages that were taken.
   std::map<std::string, std::set<std::string, std::less<>>, std::less<>> routes_;
+  // By exchange, for those that have had a message with a delay.
+  std::map<std::string, bool, std::less<>> may_delay_;
   // How many messages may be unconfirmed. It falls to one at an obstacle, and grows with every confirm.
   size_t window_ = kMaxWindow;
   static constexpr size_t kMaxWindow = 4096;

@@ -7,7 +7,7 @@
 #include <cstdio>
 
 #include "base/interrupt.h"
-#include "sinks/record.h"
+#include "sinks/lost.h"
 
 namespace sinks {
 namespace {
@@ -69,11 +69,15 @@ void CheckpointDirectory::acquire(Wait& wait) {
 
 std::optional<CheckpointDirectory::Contents> CheckpointDirectory::load() {
   verify_lease();
+  last_ = {};
+  // The next head must outrank one whose attachment is lost.
+  if (const auto head = newest_head()) last_.sequence = head->numbers[sequence];
   const auto version = read();
-  last_ = version.value_or(Version{});
   if (!version) return std::nullopt;
+  last_ = *version;
   // A killed instance may have left it unsynced, and the next write overwrites the only other head.
   File(head_path(last_.sequence), O_WRONLY).sync();
+  if (last_.state.checkpoint) leave_started();
   return last_.state;
 }
 
@@ -103,15 +107,35 @@ void CheckpointDirectory::store(const Contents& state) {
   const fs::path path = head_path(next.sequence);
   (is_present(path) ? overwrite : replace)(path, record.encode());
   last_ = std::move(next);
+  if (state.checkpoint) leave_started();
 }
 
-std::optional<CheckpointDirectory::Version> CheckpointDirectory::read_newest() const {
+void CheckpointDirectory::leave_started() {
+  if (has_left_started_) return;
+  if (!has_started()) {
+    File(started_path(), O_WRONLY | O_CREAT).sync();
+    sync_entry(started_path());
+  }
+  has_left_started_ = true;
+}
+
+void CheckpointDirectory::forget_started() {
+  if (has_started() && std::remove(started_path().c_str()) != 0) fail_with_errno("remove", started_path());
+  has_left_started_ = false;
+}
+
+std::optional<Record> CheckpointDirectory::newest_head() const {
   std::optional<Record> newest;
   for (const auto& path : {head_path(0), head_path(1)}) {
     if (!is_present(path)) continue;
     auto record = Record::decode(File(path, O_RDONLY).read_all(), field_count);
     if (record && (!newest || record->numbers[sequence] > newest->numbers[sequence])) newest = std::move(record);
   }
+  return newest;
+}
+
+std::optional<CheckpointDirectory::Version> CheckpointDirectory::read_newest() const {
+  auto newest = newest_head();
   if (!newest) return std::nullopt;
   const auto& numbers = newest->numbers;
   if (numbers[owner] != checksum(name_)) {
@@ -138,9 +162,7 @@ std::optional<CheckpointDirectory::Version> CheckpointDirectory::read() const {
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     if (auto version = read_newest()) return version;
   }
-  throw base::Fault(fmt::format("the checkpoint in {} is damaged", path_.string()),
-                    "restore that directory from a backup; or remove it, move any output file away, and set `start` to "
-                    "where publishing should go on");
+  throw Lost(fmt::format("the checkpoint in {} is damaged", path_.string()), "restore that directory from a backup");
 }
 
 }  // namespace sinks

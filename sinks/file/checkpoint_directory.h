@@ -7,12 +7,14 @@
 
 #include "sinks/driver.h"
 #include "sinks/file/file.h"
+#include "sinks/record.h"
 #include "sinks/wait.h"
 
 namespace sinks {
 
 // A name's checkpoint and lease in a directory of their own. Heads alternate between two files, and so do attachments.
-// A write therefore costs one sync, and a torn one leaves the checkpoint before it whole.
+// A write therefore costs one sync, and a torn one leaves the checkpoint before it whole. Beside X.checkpoint, the
+// empty file X.started shows that there has been a checkpoint.
 class CheckpointDirectory {
  public:
   // The committed part of an output file.
@@ -31,10 +33,13 @@ class CheckpointDirectory {
   const std::filesystem::path& path() const { return path_; }
   // Whether anything was ever stored.
   bool is_used() const;
+  std::filesystem::path started_path() const { return std::filesystem::path(path_).replace_extension(".started"); }
+  bool has_started() const { return is_present(started_path()); }
+  void forget_started();
 
   // Waits for the lease, which lasts as long as this object.
   void acquire(Wait& wait);
-  // Needs the lease.
+  // Needs the lease. Both throw Lost, after which `store` still works.
   std::optional<Contents> load();
   std::optional<Contents> peek() const;
   // Durable on return. Needs the lease.
@@ -51,13 +56,16 @@ class CheckpointDirectory {
 
   std::filesystem::path head_path(uint64_t sequence) const;
   std::filesystem::path attachment_path(uint64_t attachments) const;
+  std::optional<Record> newest_head() const;
   std::optional<Version> read_newest() const;
   std::optional<Version> read() const;
+  void leave_started();
 
   std::filesystem::path path_;
   std::string name_;
   std::optional<File> lock_;
   Version last_;
+  bool has_left_started_ = false;
 };
 
 }  // namespace sinks

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "sinks/denied.h"
 #include "sinks/pipe_closed.h"
 
 namespace sinks {
@@ -18,7 +19,9 @@ void fail_with_errno(std::string_view action, const std::filesystem::path& path)
   const auto cause = fmt::format("cannot {} {}: {}", action, path.string(), std::generic_category().message(error));
   if (error == ENOSPC || error == EDQUOT) throw base::Outage(cause);
   if (error == EPIPE) throw PipeClosed(cause, "keep the program that reads it running");
-  throw base::Fault(cause, "check that its directory exists, and that this user may read and write there");
+  if (error == EBADF || error == EFBIG) throw base::Fault(cause, "send the messages somewhere else");
+  throw Denied(Denied::What::connection, cause,
+               "check that its directory exists, and that this user may read and write there");
 }
 
 void require_writable(const std::filesystem::path& path) {

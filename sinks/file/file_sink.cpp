@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 
 #include "sinks/file/lines.h"
+#include "sinks/lost.h"
 #include "sinks/record.h"
 
 namespace sinks {
@@ -29,6 +31,21 @@ bool holds_messages(const File& file) {
   return false;
 }
 
+// Without an unfinished last line, if that is one of ours.
+uint64_t length_of_whole_lines(const File& file) {
+  constexpr uint64_t kStep = uint64_t{1} << 20;
+  uint64_t start = file.size();
+  while (start > 0) {
+    const uint64_t count = std::min(start, kStep);
+    start -= count;
+    if (const size_t newline = file.read(start, count).rfind('\n'); newline != std::string::npos) {
+      start += newline + 1;
+      break;
+    }
+  }
+  return kLineStart.starts_with(file.read(start, kLineStart.size())) ? start : file.size();
+}
+
 void require_regular(const fs::path& path) {
   if (!is_present(path) || fs::is_regular_file(path)) return;
   throw base::Fault(fmt::format("{} is not a regular file", path.string()),
@@ -47,13 +64,23 @@ void FileSink::acquire(const std::stop_token& stop, const WaitObserver& waiting)
 }
 
 std::optional<State> FileSink::load(const std::stop_token& /*stop*/, const WaitObserver& /*waiting*/) {
-  const auto state = directory_.load();
-  auto checkpoint = verified(state);
+  std::optional<Contents> state;
+  bool is_lost = false;
+  try {
+    state = directory_.load();
+    verified(state);
+  } catch (const Lost& loss) {
+    if (!accepts_loss_) throw;
+    spdlog::warn("{}", loss.what());
+    is_lost = true;
+  }
+  // With both the file and its checkpoint gone, this is a new destination.
+  if (!state && !is_lost) directory_.forget_started();
   open();
-  recorded_ = state.has_value();
-  length_ = state ? state->extent.length : file_->size();
+  recorded_ = state || is_lost;
+  length_ = is_lost ? length_of_whole_lines(*file_) : state ? state->extent.length : file_->size();
   if (file_->size() > length_) file_->truncate(length_);
-  return checkpoint;
+  return state ? state->checkpoint : std::nullopt;
 }
 
 std::optional<State> FileSink::peek(const std::stop_token& /*stop*/) {
@@ -110,21 +137,20 @@ std::optional<State> FileSink::verified(const std::optional<Contents>& state) co
   if (is_present(path_)) file.emplace(path_, O_RDONLY);
   const std::string store = directory_.path().string();
   if (!state) {
-    if (!file || !holds_messages(*file) || directory_.is_used()) return std::nullopt;
-    throw base::Fault(
-        fmt::format("{} holds messages, but its checkpoint {} is lost", path_.string(), store),
-        "put the checkpoint back; or move the file away, and set `start` to where publishing should go on");
+    // The holder may have stored its first checkpoint just now.
+    if (!file || !(directory_.has_started() || holds_messages(*file)) || directory_.is_used()) return std::nullopt;
+    throw Lost(fmt::format("{} has been written to, but its checkpoint {} is lost", path_.string(), store),
+               "put the checkpoint back; or move the file away, to begin at source.start");
   }
   const auto [length, tail_checksum] = state->extent;
   const uint64_t size = file ? file->size() : 0;
-  const auto fix =
-      fmt::format("put the file back; or move it and {} away, and set `start` to where publishing should go on", store);
+  const auto fix = fmt::format("put the file back; or move it and {} away, to begin at source.start", store);
   if (size < length) {
-    throw base::Fault(
-        fmt::format("{} is shorter than its checkpoint records: {} bytes of {}", path_.string(), size, length), fix);
+    throw Lost(fmt::format("{} is shorter than its checkpoint records: {} bytes of {}", path_.string(), size, length),
+               fix);
   }
   if (file && extent_of(*file, length).tail_checksum != tail_checksum) {
-    throw base::Fault(fmt::format("{} is not the file that its checkpoint records", path_.string()), fix);
+    throw Lost(fmt::format("{} is not the file that its checkpoint records", path_.string()), fix);
   }
   return state->checkpoint;
 }

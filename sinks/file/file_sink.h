@@ -24,6 +24,7 @@ class FileSink final : public Sink {
   void probe(const std::set<std::string>& exchanges, const std::stop_token& stop) override;
 
   std::optional<State> load(const std::stop_token& stop, const WaitObserver& waiting) override;
+  void accept_loss() override { accepts_loss_ = true; }
   std::optional<State> peek(const std::stop_token& stop) override;
   void store(const State& state, const std::stop_token& stop, const WaitObserver& waiting) override;
 
@@ -40,6 +41,7 @@ class FileSink final : public Sink {
   std::optional<File> file_;
   uint64_t length_ = 0;    // of the file, as this sink has left it
   bool recorded_ = false;  // whether the directory has a length at all
+  bool accepts_loss_ = false;
 };
 
 }  // namespace sinks

@@ -1,6 +1,8 @@
 #include "sinks/file/stdout_sink.h"
 
+#include <fmt/format.h>
 #include <poll.h>
+#include <spdlog/spdlog.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +12,7 @@
 #include <csignal>
 
 #include "sinks/file/lines.h"
+#include "sinks/lost.h"
 
 namespace sinks {
 namespace {
@@ -26,10 +29,6 @@ bool becomes_writable(int descriptor, int timeout_ms) {
   return poll(&request, 1, timeout_ms) > 0;
 }
 
-std::optional<State> checkpoint_of(const std::optional<CheckpointDirectory::Contents>& state) {
-  return state ? state->checkpoint : std::nullopt;
-}
-
 }  // namespace
 
 StdoutSink::StdoutSink(const Options& options, int descriptor) : descriptor_(descriptor) {
@@ -42,12 +41,24 @@ void StdoutSink::acquire(const std::stop_token& stop, const WaitObserver& waitin
   if (directory_) directory_->acquire(wait);
 }
 
-std::optional<State> StdoutSink::load(const std::stop_token& /*stop*/, const WaitObserver& /*waiting*/) {
-  return directory_ ? checkpoint_of(directory_->load()) : remembered_;
+std::optional<State> StdoutSink::load(const std::stop_token& /*stop*/, const WaitObserver& /*waiting*/) try {
+  return directory_ ? verified(directory_->load()) : remembered_;
+} catch (const Lost& loss) {
+  if (!accepts_loss_) throw;
+  spdlog::warn("{}", loss.what());
+  return std::nullopt;
 }
 
 std::optional<State> StdoutSink::peek(const std::stop_token& /*stop*/) {
-  return directory_ ? checkpoint_of(directory_->peek()) : remembered_;
+  return directory_ ? verified(directory_->peek()) : remembered_;
+}
+
+std::optional<State> StdoutSink::verified(const std::optional<CheckpointDirectory::Contents>& state) const {
+  if (state) return state->checkpoint;
+  // The holder may have stored its first checkpoint just now.
+  if (!directory_->has_started() || directory_->is_used()) return std::nullopt;
+  throw Lost(fmt::format("the checkpoint {} is lost", directory_->path().string()),
+             fmt::format("put it back; or remove {}, to begin at source.start", directory_->started_path().string()));
 }
 
 std::vector<Refusal> StdoutSink::admit(const Batch& /*batch*/, const std::stop_token& /*stop*/,

@@ -25,15 +25,18 @@ class StdoutSink final : public Sink {
   void probe(const std::set<std::string>& exchanges, const std::stop_token& stop) override;
 
   std::optional<State> load(const std::stop_token& stop, const WaitObserver& waiting) override;
+  void accept_loss() override { accepts_loss_ = true; }
   std::optional<State> peek(const std::stop_token& stop) override;
   void store(const State& state, const std::stop_token& stop, const WaitObserver& waiting) override;
 
  private:
+  std::optional<State> verified(const std::optional<CheckpointDirectory::Contents>& state) const;
   void print(std::string_view bytes, Wait& wait) const;
 
   int descriptor_;
   std::optional<CheckpointDirectory> directory_;
   std::optional<State> remembered_;
+  bool accepts_loss_ = false;
 };
 
 }  // namespace sinks

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <span>
 
+#include "sinks/denied.h"
+
 namespace sinks::kafka {
 namespace {
 
@@ -50,7 +52,7 @@ Settings settings_in(const rd_kafka_ConfigResource_t* resource) {
 bool Admin::is_fine(rd_kafka_resp_err_t code, const std::string& task, const char* detail) {
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return true;
   if (detail == nullptr || *detail == '\0') detail = rd_kafka_err2str(code);
-  fail_if_lasting(code, task, detail);
+  fail_if_refused(code, task, detail);
   if (code != RD_KAFKA_RESP_ERR__TIMED_OUT) refusal_ = fmt::format(": {}", detail);
   return false;
 }
@@ -96,6 +98,18 @@ void Admin::ask(const std::string& task, To to, const Request& request,
 }
 
 Admin::Names Admin::missing_topics(const Names& topics) {
+  return describe(topics, [](const auto* /*topic*/) {});
+}
+
+std::string Admin::topic_id(const std::string& topic) {
+  std::string id;
+  describe({topic},
+           [&](const auto* found) { id = rd_kafka_Uuid_base64str(rd_kafka_TopicDescription_topic_id(found)); });
+  return id;
+}
+
+Admin::Names Admin::describe(const Names& topics,
+                             const std::function<void(const rd_kafka_TopicDescription_t*)>& found) {
   std::vector<const char*> names;
   names.reserve(topics.size());
   for (const auto& topic : topics) names.push_back(topic.c_str());
@@ -114,7 +128,9 @@ Admin::Names Admin::missing_topics(const Names& topics) {
           const auto* error = rd_kafka_TopicDescription_error(topic);
           if (rd_kafka_error_code(error) == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) {
             missing.push_back(name);
-          } else if (!is_fine(error, "use topic " + name)) {
+          } else if (is_fine(error, "use topic " + name)) {
+            found(topic);
+          } else {
             return false;
           }
         }
@@ -123,13 +139,14 @@ Admin::Names Admin::missing_topics(const Names& topics) {
   return missing;
 }
 
-void Admin::create_topics(const Names& topics, int partitions, const Settings& settings) {
+bool Admin::create_topics(const Names& topics, int partitions, int replicas, const Settings& settings) {
   Array<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> wanted;
   for (const auto& name : topics) {
-    auto* topic = wanted.add(rd_kafka_NewTopic_new(name.c_str(), partitions, -1, nullptr, 0));
+    auto* topic = wanted.add(rd_kafka_NewTopic_new(name.c_str(), partitions, replicas, nullptr, 0));
     for (const auto& [key, value] : settings) rd_kafka_NewTopic_set_config(topic, key.c_str(), value.c_str());
   }
   const std::string task = "create " + topics_text(topics);
+  bool too_few_brokers = false;
   ask(
       task, To::any_broker,
       [&](auto* handle, auto* options, auto* queue) {
@@ -138,12 +155,24 @@ void Admin::create_topics(const Names& topics, int partitions, const Settings& s
       [&](rd_kafka_event_t* answer) {
         return std::ranges::all_of(list(rd_kafka_CreateTopics_result_topics, answer), [&](const auto* topic) {
           const auto code = rd_kafka_topic_result_error(topic);
-          return code == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS ||
+          too_few_brokers |= code == RD_KAFKA_RESP_ERR_INVALID_REPLICATION_FACTOR && replicas > 1;
+          return code == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS || too_few_brokers ||
                  is_fine(code, fmt::format("create topic {}", rd_kafka_topic_result_name(topic)),
                          rd_kafka_topic_result_error_string(topic));
         });
       });
+  if (too_few_brokers) return false;
   while (!missing_topics(topics).empty()) client_.pause(wait_, task);
+  return true;
+}
+
+// The controller judges the number, since it also counts brokers that are down just now.
+void Admin::create_replicated_topic(const std::string& topic, const Settings& settings) try {
+  for (int replicas = 3; !create_topics({topic}, 1, replicas, settings);) --replicas;
+} catch (const Denied& denial) {
+  if (denial.denied() == Denied::What::connection) throw;
+  // A hosted broker may insist on its own number.
+  create_topics({topic}, 1, -1, settings);
 }
 
 std::map<std::string, Settings> Admin::settings_of(rd_kafka_ResourceType_t type, const Names& names) {
@@ -166,14 +195,17 @@ std::map<std::string, Settings> Admin::settings_of(rd_kafka_ResourceType_t type,
   return found;
 }
 
-int64_t Admin::offset(const std::string& topic, rd_kafka_OffsetSpec_t which) {
+int64_t Admin::offset(const std::string& topic, rd_kafka_OffsetSpec_t which, rd_kafka_IsolationLevel_t isolation) {
   const Partitions wanted(rd_kafka_topic_partition_list_new(1));
   rd_kafka_topic_partition_list_add(wanted.get(), topic.c_str(), 0)->offset = which;
   const std::string task = "list the offsets of topic " + topic;
   int64_t offset = 0;
   ask(
       task, To::its_owner,
-      [&](auto* handle, auto* options, auto* queue) { rd_kafka_ListOffsets(handle, wanted.get(), options, queue); },
+      [&](auto* handle, auto* options, auto* queue) {
+        const Error ignored(rd_kafka_AdminOptions_set_isolation_level(options, isolation));
+        rd_kafka_ListOffsets(handle, wanted.get(), options, queue);
+      },
       [&](rd_kafka_event_t* answer) {
         const auto results = list(rd_kafka_ListOffsets_result_infos, answer);
         if (results.empty()) return false;
@@ -182,6 +214,15 @@ int64_t Admin::offset(const std::string& topic, rd_kafka_OffsetSpec_t which) {
         return is_fine(partition->err, task, nullptr) && offset >= 0;
       });
   return offset;
+}
+
+std::string Admin::cluster_id() {
+  std::string id;
+  ask("name its cluster", To::any_broker, rd_kafka_DescribeCluster, [&](rd_kafka_event_t* answer) {
+    if (const char* text = rd_kafka_DescribeCluster_result_cluster_id(answer)) id = text;
+    return true;
+  });
+  return id;
 }
 
 Admin::Names Admin::brokers() {

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "sinks/denied.h"
 #include "sinks/store_name.h"
 
 namespace sinks::kafka {
@@ -49,12 +50,14 @@ Conf configure(const Options& options, const Settings& settings) {
 
 bool mentions(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
-// Empty if waiting may cure it.
+// Empty for an outage.
 std::string_view fix_for(rd_kafka_resp_err_t code, std::string_view detail) {
   switch (code) {
     case RD_KAFKA_RESP_ERR__AUTHENTICATION:
       // A connection that breaks during the login has the same code.
       if (mentions(detail, "Local: ") || mentions(detail, "Disconnected")) return {};
+      if (mentions(detail, "token"))
+        return "check the sasl.oauthbearer settings in sink.options, and the token's issuer";
       return "check sasl.mechanism, sasl.username and sasl.password in sink.options";
     case RD_KAFKA_RESP_ERR__SSL:
       if (!mentions(detail, "certificate") && !mentions(detail, "alert") && !mentions(detail, "wrong version")) {
@@ -74,6 +77,7 @@ std::string_view fix_for(rd_kafka_resp_err_t code, std::string_view detail) {
     case RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE:
     case RD_KAFKA_RESP_ERR_UNSUPPORTED_VERSION:
     case RD_KAFKA_RESP_ERR_UNSUPPORTED_FOR_MESSAGE_FORMAT:
+      if (mentions(detail, "KIP-464")) return "create the topic by hand, or use Kafka 2.4 or later";
       return "use a newer broker or, if it only lacks transactions, set sink.delivery = \"at-least-once\"";
     case RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT:
       return "set transaction.timeout.ms in sink.options to no more than the broker's transaction.max.timeout.ms";
@@ -88,7 +92,7 @@ std::string_view fix_for(rd_kafka_resp_err_t code, std::string_view detail) {
     case RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP:
     case RD_KAFKA_RESP_ERR_UNSUPPORTED_COMPRESSION_TYPE:
       return "the broker's log says what is wrong; check the topic's settings, this machine's clock and "
-             "compression.type in sink.options";
+             "compression.type in sink.options, and allow this user DescribeConfigs on a compacted topic";
     case RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION:
     case RD_KAFKA_RESP_ERR_INVALID_CONFIG:
     case RD_KAFKA_RESP_ERR_INVALID_PARTITIONS:
@@ -100,11 +104,21 @@ std::string_view fix_for(rd_kafka_resp_err_t code, std::string_view detail) {
   }
 }
 
+// The same messages would be refused again.
+bool is_lasting(rd_kafka_resp_err_t code) {
+  return code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE || code == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE ||
+         code == RD_KAFKA_RESP_ERR_INVALID_RECORD || code == RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION;
+}
+
 }  // namespace
 
-void fail_if_lasting(rd_kafka_resp_err_t code, std::string_view action, std::string_view detail) {
-  const std::string_view fix = fix_for(code, detail);
-  if (!fix.empty()) throw base::Fault(fmt::format("cannot {}: {}", action, detail), std::string(fix));
+void fail_if_refused(rd_kafka_resp_err_t code, std::string_view action, std::string_view detail) {
+  const std::string fix(fix_for(code, detail));
+  if (fix.empty()) return;
+  const std::string cause = fmt::format("cannot {}: {}", action, detail);
+  if (is_lasting(code)) throw base::Fault(cause, fix);
+  const bool at_login = code == RD_KAFKA_RESP_ERR__AUTHENTICATION || code == RD_KAFKA_RESP_ERR__SSL;
+  throw Denied(at_login ? Denied::What::connection : Denied::What::request, cause, fix);
 }
 
 Client::Client(rd_kafka_type_t type, const Options& options, const Settings& settings, Listener listener)
@@ -112,7 +126,10 @@ Client::Client(rd_kafka_type_t type, const Options& options, const Settings& set
   Conf conf = configure(options, settings);
   std::array<char, 512> error{};
   handle_.reset(rd_kafka_new(type, conf.get(), error.data(), error.size()));
-  if (!handle_) throw base::Fault(fmt::format("cannot set up a Kafka client: {}", error.data()), kOptionsFix);
+  if (!handle_) {
+    // It reads certificates and keys, which may be in the middle of a renewal.
+    throw Denied(Denied::What::connection, fmt::format("cannot set up a Kafka client: {}", error.data()), kOptionsFix);
+  }
   std::ignore = conf.release();  // the instance owns it now
 
   const bool in_group = settings.contains("group.id");
@@ -155,7 +172,7 @@ void Client::tick(Wait& wait, std::string_view task) const {
   lock.unlock();
   std::string reason = fmt::format("Kafka at {} to {}", address_, task);
   if (!trouble.text.empty() && Wait::Clock::now() - trouble.time < kTroubleLifetime) {
-    fail_if_lasting(trouble.code, "use Kafka at " + address_, trouble.text);
+    fail_if_refused(trouble.code, "use Kafka at " + address_, trouble.text);
     reason += fmt::format(" ({})", trouble.text);
   }
   wait.tick(reason);

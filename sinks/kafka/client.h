@@ -16,8 +16,9 @@ namespace sinks::kafka {
 
 using Settings = std::map<std::string, std::string>;
 
-// Throws the Fault that `code` stands for, if waiting cannot cure it. `action` reads on from "cannot".
-void fail_if_lasting(rd_kafka_resp_err_t code, std::string_view action, std::string_view detail);
+// Throws the Fault that `code` stands for, unless it is an outage: Denied, or a plain one if waiting can never cure it.
+// `action` reads on from "cannot".
+void fail_if_refused(rd_kafka_resp_err_t code, std::string_view action, std::string_view detail);
 
 // Owns one librdkafka instance, and a thread that serves its events. For one other thread.
 class Client {
@@ -35,7 +36,7 @@ class Client {
   // The id of a broker that answers within half a second, if any does.
   std::optional<int32_t> live_broker() const;
 
-  // Ticks with "Kafka at ADDRESS to `task`" and the last connection error. Throws Fault if login or TLS was refused.
+  // Ticks with "Kafka at ADDRESS to `task`" and the last connection error. Throws Denied if login or TLS was refused.
   void tick(Wait& wait, std::string_view task) const;
   // Ticks, and sleeps before the next attempt.
   void pause(Wait& wait, std::string_view task) const;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "sinks/denied.h"
+
 namespace sinks::kafka {
 namespace {
 
@@ -34,21 +36,21 @@ void verify_coordinators(Admin& admin, bool transactions) {
   const Settings settings = admin.settings_of(RD_KAFKA_RESOURCE_BROKER, {brokers.front()})[brokers.front()];
   const size_t transaction_copies = number(settings, "transaction.state.log.replication.factor");
   if (lacks_transactions && transaction_copies > brokers.size()) {
-    throw base::Fault(
-        fmt::format("Kafka cannot do transactions: transaction.state.log.replication.factor is {}, but the "
-                    "number of brokers is {}",
-                    transaction_copies, brokers.size()),
-        fmt::format("set transaction.state.log.replication.factor={} and transaction.state.log.min.isr=1 on "
-                    "the brokers, or set sink.delivery = \"at-least-once\"",
-                    brokers.size()));
+    throw Denied(Denied::What::request,
+                 fmt::format("Kafka cannot do transactions: transaction.state.log.replication.factor is {}, but the "
+                             "number of brokers is {}",
+                             transaction_copies, brokers.size()),
+                 fmt::format("set transaction.state.log.replication.factor={} and transaction.state.log.min.isr=1 on "
+                             "the brokers, or set sink.delivery = \"at-least-once\"",
+                             brokers.size()));
   }
   const size_t group_copies = number(settings, "offsets.topic.replication.factor");
   if (lacks_groups && group_copies > brokers.size()) {
-    throw base::Fault(
-        fmt::format("Kafka cannot run the lease's consumer group: offsets.topic.replication.factor is {}, but "
-                    "the number of brokers is {}",
-                    group_copies, brokers.size()),
-        fmt::format("set offsets.topic.replication.factor={} on the brokers", brokers.size()));
+    throw Denied(Denied::What::request,
+                 fmt::format("Kafka cannot run the lease's consumer group: offsets.topic.replication.factor is {}, but "
+                             "the number of brokers is {}",
+                             group_copies, brokers.size()),
+                 fmt::format("set offsets.topic.replication.factor={} on the brokers", brokers.size()));
   }
 }
 

@@ -6,7 +6,10 @@
 
 #include "base/url.h"
 #include "base/words.h"
+#include "sinks/denied.h"
 #include "sinks/kafka/kafka_sink.h"
+#include "sinks/patient_sink.h"
+#include "sinks/store_name.h"
 
 namespace sinks {
 namespace {
@@ -40,14 +43,32 @@ bool share_a_broker(const Options& a, const Options& b) {
   return std::ranges::find_first_of(ours, base::split(b.address, ',')) != ours.end();
 }
 
+// Clusters that were started from one image can share an id, but not that of the checkpoint's topic.
+bool are_one_cluster(const Options& a, const Options& b, const std::stop_token& stop) {
+  Wait wait(stop);
+  kafka::Client client_a(RD_KAFKA_PRODUCER, a, {});
+  kafka::Client client_b(RD_KAFKA_PRODUCER, b, {});
+  kafka::Admin admin_a(client_a, wait);
+  kafka::Admin admin_b(client_b, wait);
+  if (admin_a.cluster_id() != admin_b.cluster_id()) return false;
+  const std::string topic_id = admin_a.topic_id(store_name(a));
+  try {
+    return admin_b.topic_id(store_name(a)) == topic_id;
+  } catch (const Denied& denial) {
+    if (denial.denied() == Denied::What::connection) throw;
+    return a.client != b.client;  // one login has the same rights all over a cluster
+  }
+}
+
 }  // namespace
 
 const Driver kKafka{
     .prefix = "kafka://",
     .parse = [](std::string_view /*url*/, std::string_view rest, std::string_view subject,
                 Options& options) { options.address = parse_brokers(rest, subject); },
-    .make = [](const Options& options) -> std::unique_ptr<Sink> { return std::make_unique<kafka::KafkaSink>(options); },
+    .make = [](const Options& options) { return make_patient(std::make_unique<kafka::KafkaSink>(options)); },
     .is_same_place = share_a_broker,
+    .confirm_same_place = are_one_cluster,
     .lease_expiry = std::chrono::seconds(15),
     .restricts_topics = true,
     .advice_for_exactly_once =

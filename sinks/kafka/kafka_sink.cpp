@@ -36,10 +36,11 @@ void KafkaSink::acquire(const std::stop_token& stop, const WaitObserver& waiting
   retire_producer();
   start_up([&] {
     Wait wait(stop, waiting);
-    producer_.emplace(options_, options_.exactly_once);
+    shorten_timeout();
+    producer_.emplace(options_, options_.exactly_once ? &timeout_ : nullptr);
     Admin admin(producer_->client(), wait);
     verify_coordinators(admin, options_.exactly_once);
-    if (!store_.exists(admin)) store_.create(admin);
+    store_.prepare(admin);
     if (!lease_) lease_.emplace(options_);
     producer_->topics().learn({store_.name()}, wait);
     lease_->acquire(wait);
@@ -53,7 +54,9 @@ std::optional<State> KafkaSink::load(const std::stop_token& stop, const WaitObse
     verify_lease();
     Wait wait = wait_as_holder(stop, waiting);
     if (options_.exactly_once) producer_->fence(wait);
-    state = store_.load(wait);
+    Admin admin(producer_->client(), wait);
+    state = store_.load(admin, wait);
+    if (store_.hides_loss()) store_loss(wait);
   });
   return state;
 }
@@ -70,14 +73,20 @@ std::optional<State> KafkaSink::peek(const std::stop_token& stop) {
   Wait wait(stop);
   Client client(RD_KAFKA_PRODUCER, options_, {});
   Admin admin(client, wait);
-  return store_.exists(admin) ? store_.peek(wait) : std::nullopt;
+  return store_.peek(admin, wait);
 }
 
 std::vector<Refusal> KafkaSink::admit(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) {
-  if (lease_) return as_holder(stop, waiting, [&](Wait& wait) { return producer_->topics().admit(batch, wait); });
+  if (lease_) {
+    return as_holder(stop, waiting, [&](Wait& wait) {
+      // The timeout is fixed when a producer fences, and after a fence all starts again from the checkpoint.
+      if (shorten_timeout()) throw base::Outage("a new producer with short transactions, as Kafka is quick again");
+      return producer_->topics().admit(batch, wait);
+    });
+  }
   return drop_on_failure(sender_, [&] {
     Wait wait(stop, waiting);
-    if (!sender_) sender_.emplace(options_, false);
+    if (!sender_) sender_.emplace(options_, nullptr);
     return sender_->topics().admit(batch, wait);
   });
 }
@@ -101,7 +110,8 @@ bool KafkaSink::stage(Batch& batch, const std::stop_token& stop, const WaitObser
 void KafkaSink::store(const State& state, const std::stop_token& stop, const WaitObserver& waiting) {
   as_holder(stop, waiting, [&](Wait& wait) {
     options_.exactly_once ? store_in_transaction(state, wait) : store_in_turn(state, wait);
-    store_.note_stored();
+    Admin admin(producer_->client(), wait);
+    store_.note_stored(admin);
     wrote_messages_ = false;
   });
 }
@@ -136,7 +146,7 @@ Wait KafkaSink::wait_as_holder(const std::stop_token& stop, const WaitObserver& 
 }
 
 void KafkaSink::store_in_transaction(const State& checkpoint, Wait& wait) {
-  const bool new_attachment = store_.changes_attachment(checkpoint);
+  const bool new_attachment = store_.needs_attachment(checkpoint);
   producer_->begin();
   if (new_attachment) store_.write_attachment(checkpoint, *producer_, wait);
   store_.write_head(checkpoint, *producer_, wait);
@@ -145,7 +155,7 @@ void KafkaSink::store_in_transaction(const State& checkpoint, Wait& wait) {
 }
 
 void KafkaSink::store_in_turn(const State& checkpoint, Wait& wait) {
-  const bool new_attachment = store_.changes_attachment(checkpoint);
+  const bool new_attachment = store_.needs_attachment(checkpoint);
   if (new_attachment) {
     // Nothing fences an instance that wakes from a freeze, and its sweep would take its successor's chunks.
     if (!lease_->confirm(wait)) throw base::Outage(fmt::format("the lease {} on Kafka has passed on", store_.name()));
@@ -155,6 +165,16 @@ void KafkaSink::store_in_turn(const State& checkpoint, Wait& wait) {
   store_.write_head(checkpoint, *producer_, wait);
   if (new_attachment || !wrote_messages_) producer_->flush(wait);
   if (new_attachment) store_.sweep(*producer_, wait);
+}
+
+void KafkaSink::store_loss(Wait& wait) {
+  if (options_.exactly_once) producer_->begin();
+  store_.write_loss(*producer_, wait);
+  options_.exactly_once ? producer_->commit(wait) : producer_->flush(wait);
+}
+
+bool KafkaSink::shorten_timeout() {
+  return !options_.client.contains("transaction.timeout.ms") && timeout_.shorten(Wait::Clock::now());
 }
 
 void KafkaSink::retire_producer() {

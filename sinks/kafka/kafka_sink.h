@@ -27,6 +27,7 @@ class KafkaSink final : public Sink {
   void probe(const std::set<std::string>& exchanges, const std::stop_token& stop) override;
 
   std::optional<State> load(const std::stop_token& stop, const WaitObserver& waiting) override;
+  void accept_loss() override { store_.accept_loss(); }
   std::optional<State> peek(const std::stop_token& stop) override;
   void store(const State& state, const std::stop_token& stop, const WaitObserver& waiting) override;
 
@@ -37,10 +38,13 @@ class KafkaSink final : public Sink {
   void start_up(const std::function<void()>& work);
   void store_in_transaction(const State& checkpoint, Wait& wait);
   void store_in_turn(const State& checkpoint, Wait& wait);
+  void store_loss(Wait& wait);
+  bool shorten_timeout();
   void retire_producer();
 
   Options options_;
   CheckpointTopic store_;
+  TransactionTimeout timeout_;
   std::optional<Membership> lease_;
   std::optional<Producer> producer_;  // from a successful `acquire` to the next failure
   std::optional<Producer> sender_;    // for `send`, which must not fence

@@ -19,8 +19,9 @@ constexpr auto kTransactionGap = 2500us;
 constexpr int kFarewellMs = 300;
 constexpr auto kSuspiciousWait = 3s;
 constexpr auto kFullBatchWait = 10ms;
+constexpr auto kTimeoutKey = "transaction.timeout.ms";
 
-Settings producer_settings(const Options& options, bool transactional) {
+Settings producer_settings(const Options& options, const TransactionTimeout* timeout) {
   Settings settings{{"enable.idempotence", "true"},
                     {"partitioner", "murmur2_random"},
                     {"compression.type", "lz4"},
@@ -31,8 +32,9 @@ Settings producer_settings(const Options& options, bool transactional) {
                     // The topic's own limit decides.
                     {"message.max.bytes", "1000000000"},
                     {"topic.metadata.propagation.max.ms", "5000"}};
-  if (transactional) {
+  if (timeout != nullptr) {
     settings["transactional.id"] = store_name(options);
+    settings[kTimeoutKey] = std::to_string(timeout->value() / 1ms);
     // Every write ends in a flush here, and librdkafka spins through the last millisecond of each lingering.
     settings["linger.ms"] = "100";
   } else {
@@ -41,6 +43,12 @@ Settings producer_settings(const Options& options, bool transactional) {
     settings["enable.gapless.guarantee"] = "true";
   }
   return settings;
+}
+
+// librdkafka refuses a socket.timeout.ms beyond the transaction's timeout, and left to itself it fits one to that.
+Options fitted(Options options, const TransactionTimeout* timeout) {
+  if (timeout != nullptr && !options.client.contains(kTimeoutKey)) options.client.erase("socket.timeout.ms");
+  return options;
 }
 
 // To librdkafka a null pointer is a null key or value, and an empty one needs any other pointer.
@@ -71,16 +79,18 @@ std::string id_of_copy(std::string_view id, int32_t partition) {
 
 }  // namespace
 
-Producer::Producer(const Options& options, bool transactional)
-    : client_(RD_KAFKA_PRODUCER, options, producer_settings(options, transactional),
+Producer::Producer(const Options& options, TransactionTimeout* timeout)
+    : client_(RD_KAFKA_PRODUCER, fitted(options, timeout), producer_settings(options, timeout),
               [this](rd_kafka_t* /*handle*/, rd_kafka_event_t* event) {
                 if (deliveries_.note(event)) client_.forget_error();
               }),
       topics_(client_),
-      batch_size_(client_.number_setting("batch.size")) {}
+      batch_size_(client_.number_setting("batch.size")),
+      timeout_(timeout) {}
 
 Producer::~Producer() {
-  if (in_transaction_) {
+  if (begun_) {
+    timeout_->note(*begun_, Wait::Clock::now(), false);
     // Left open, it would hold up read_committed consumers until the next start, or until it times out.
     const Error ignored(rd_kafka_abort_transaction(client_.get(), kFarewellMs));
   }
@@ -187,17 +197,18 @@ void Producer::linger() { rd_kafka_flush(client_.get(), kFarewellMs); }
 void Producer::fence(Wait& wait) { complete(rd_kafka_init_transactions, "start transactions", wait); }
 
 void Producer::begin() {
-  if (in_transaction_) return;
+  if (begun_) return;
   if (const Error error{rd_kafka_begin_transaction(client_.get())}) {
     fail(rd_kafka_error_code(error.get()), "begin a transaction", rd_kafka_error_string(error.get()));
   }
-  in_transaction_ = true;
+  begun_ = Wait::Clock::now();
 }
 
 void Producer::commit(Wait& wait) {
   flush(wait);
   complete(rd_kafka_commit_transaction, "commit a transaction", wait);
-  in_transaction_ = false;
+  timeout_->note(*begun_, Wait::Clock::now(), true);
+  begun_.reset();
   std::this_thread::sleep_for(kTransactionGap);
 }
 
@@ -206,7 +217,7 @@ void Producer::complete(rd_kafka_error_t* (*step)(rd_kafka_t*, int), std::string
   while (const Error error{step(client_.get(), Wait::kSliceMs)}) {
     const auto code = rd_kafka_error_code(error.get());
     if (rd_kafka_error_is_retriable(error.get()) == 0) fail(code, task, rd_kafka_error_string(error.get()));
-    fail_if_lasting(code, task, rd_kafka_error_string(error.get()));
+    fail_if_refused(code, task, rd_kafka_error_string(error.get()));
     client_.tick(wait, task);
   }
 }
@@ -224,11 +235,11 @@ void Producer::verify_deliveries() {
 }
 
 void Producer::fail(rd_kafka_resp_err_t code, std::string_view task, std::string_view detail) {
-  fail_if_lasting(code, task, detail);
+  fail_if_refused(code, task, detail);
   std::array<char, 512> cause{};
   if (const auto fatal = rd_kafka_fatal_error(client_.get(), cause.data(), cause.size())) {
     detail = cause.data();
-    fail_if_lasting(fatal, task, detail);
+    fail_if_refused(fatal, task, detail);
   }
   throw base::Outage(fmt::format("cannot {} on Kafka: {}", task, detail));
 }

@@ -7,6 +7,7 @@
 #include "sinks/kafka/client.h"
 #include "sinks/kafka/deliveries.h"
 #include "sinks/kafka/topics.h"
+#include "sinks/kafka/transaction_timeout.h"
 
 namespace sinks::kafka {
 
@@ -14,7 +15,8 @@ namespace sinks::kafka {
 // After any exception, it must be destroyed.
 class Producer {
  public:
-  Producer(const Options& options, bool transactional);
+  // With a timeout it uses transactions, and tells that how long each took. Borrows it.
+  Producer(const Options& options, TransactionTimeout* timeout);
   ~Producer();
 
   Client& client() { return client_; }
@@ -55,7 +57,8 @@ class Producer {
   size_t batch_size_;
   size_t narrow_bytes_ = 0;  // written, since the last flush, to topics that take less than `batch_size_`
   std::optional<Wait::Clock::time_point> waiting_since_;
-  bool in_transaction_ = false;
+  TransactionTimeout* timeout_;
+  std::optional<Wait::Clock::time_point> begun_;  // of the open transaction
 };
 
 }  // namespace sinks::kafka

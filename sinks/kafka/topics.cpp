@@ -63,7 +63,7 @@ void Topics::learn(const std::vector<std::string>& names, Wait& wait) {
   std::map<std::string, Settings> settings;
   for (;; client_.pause(wait, "tell all its brokers of a new topic")) {
     if (const auto missing = admin.missing_topics(names); !missing.empty()) {
-      admin.create_topics(missing, -1, {});
+      admin.create_topics(missing, -1, -1, {});
       for (const auto& name : missing) spdlog::info("created Kafka topic {}", name);
     }
     settings = admin.settings_of(RD_KAFKA_RESOURCE_TOPIC, names);

@@ -195,6 +195,7 @@ TEST_F(Amqp, ALostCheckpointIsAFault) {
   expect_fault(connector.command("offset", {"show"}), {"has lost the checkpoint"});
   rabbit.delete_queue(store + ".tables-0");
   rabbit.delete_queue(store + ".tables-1");
+  rabbit.delete_exchange(store + ".started");
   take_over(*sink());  // a crash before the first commit
   const auto holder = sink();
   EXPECT_FALSE(take_over(*holder));
@@ -263,6 +264,28 @@ TEST_F(Amqp, RejectsWhatAmqpCannotCarryBeforeSendingAnything) {
   EXPECT_THAT(values(rabbit.take(queue)), ElementsAre(""));
 }
 
+TEST_F(Amqp, AReplayKnowsTheLiveBrokerByAnyAddress) {
+  connector.config.rules = fmt::format("[[changes]]\ntables = ['{}']\nsnapshot = false\n", shop.orders());
+  connector.catch_up();
+  const Proxy other_address(rabbit.port());
+  expect_error(connector.command("replay", {"--from", connector.offset(), "--to", "now", "--sink",
+                                            RabbitMq(other_address.port()).url()}),
+               2, {"into the live topics"});
+}
+
+TEST_F(Amqp, ADelayOnAnOrdinaryExchangeStillWaitsForAQueue) {
+  const std::string exchange = unique_name("exchange");
+  connector.config.rules += fmt::format("exchange = '{}'\nheaders = {{ x-delay = '1000' }}\n", exchange);
+  connector.start();
+  shop.place(1);
+  connector.wait_for_log("the missing exchange");
+  rabbit.declare_exchange(exchange);
+  connector.wait_for_log("a queue to be bound");
+  rabbit.declare_queue(queue);
+  rabbit.bind(queue, exchange, "#");
+  EXPECT_EQ(keys(rabbit.take(queue, 1)), Strings{"1"});
+}
+
 TEST_F(Amqp, AWrongLoginIsAFault) {
   connector.config.sink = fmt::format("amqp://guest:{}@{}", kPassword, rabbit.label());
   expect_fault(connector.run(), {R"(refused the user "guest")", "password"});
@@ -322,6 +345,39 @@ TEST_F(AmqpOwnBroker, VerifiesTlsAndPermissionsAndStopsAtAMessageThatIsTooLarge)
   EXPECT_THAT(outcome.log, Not(HasSubstr("xxxx")));
   rabbit.control({"set_permissions", "guest", ".*", ".*", ".*"});
   EXPECT_EQ(keys(rabbit.take(queue)), Strings{"1"});
+}
+
+TEST_F(AmqpOwnBroker, DelaysWithoutCopiesAndOutlastsARefusedLogin) {
+  // Like the plugin's, an exchange of this type routes to no queue when a message is published.
+  rabbit.control(
+      {"eval", R"(rabbit_registry:register(exchange, <<"x-delayed-message">>, rabbit_exchange_type_fanout).)"});
+  rabbit.declare_exchange("later", "x-delayed-message");
+  connector.config.rules =
+      shop.order_created() + "exchange = 'later'\nheaders = { x-delay = '1800000' }\n" + shop.order_created();
+  connector.start();
+  shop.place(1);
+  EXPECT_EQ(keys(rabbit.take(queue, 1)), Strings{"1"});
+
+  // From here on, it may not ask for the exchange's type.
+  rabbit.control({"eval", R"(rabbit_auth_backend_internal:change_password(<<"guest">>, <<"other">>, <<"test">>),
+      rabbit_auth_backend_internal:set_permissions(<<"guest">>, <<"/">>, <<"^aftercommit">>, <<".*">>, <<".*">>, <<"test">>),
+      rabbit_networking:close_all_connections("test").)"});
+  connector.wait_for_log("ACCESS_REFUSED");
+  shop.place(2);
+  rabbit.control({"change_password", "guest", "guest"});
+  connector.wait_for_log("streaming from", 2);
+  connector.stop();
+  connector.catch_up();
+  EXPECT_THAT(connector.command("check").log, Not(HasSubstr("ACCESS_REFUSED")));
+  EXPECT_THAT(keys(rabbit.take(queue)), testing::AnyOf(ElementsAre("2"), ElementsAre("1", "2")));
+
+  const auto options = [](const RabbitMq& server) {
+    return sinks::Options{.driver = &sinks::kAmqp,
+                          .name = "replay",
+                          .address = server.label(),
+                          .amqp = {.host = "127.0.0.1", .port = server.port()}};
+  };
+  EXPECT_FALSE(options(rabbit).reaches_same_place(options(shared_rabbitmq()), {}));
 }
 
 TEST_F(AmqpOwnBroker, OutlastsAnAlarmAndAKilledBroker) {

@@ -111,6 +111,9 @@ TEST(KafkaCluster, ADeadBrokerThatLeadsNothingHoldsNothingUp) {
   connector.catch_up();
   Node second(2, controller);
   eventually("node 2 to join", [&] { return nodes(kafka) == 2; });
+  Connector later({.source = shop.server().url(), .rules = shop.order_created(), .sink = kafka.url()});
+  later.catch_up();
+  for (const char* suffix : {"", ".started"}) EXPECT_EQ(kafka.replicas("aftercommit." + later.config.name + suffix), 2);
   second.signal(SIGKILL);
 
   for (int id = 1; id <= 2; ++id) {

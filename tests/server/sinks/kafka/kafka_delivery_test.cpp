@@ -1,7 +1,10 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "tests/sink_calls.h"
 #include "tests/support/connector.h"
+#include "tests/support/port.h"
+#include "tests/support/proxy.h"
 #include "tests/support/shared.h"
 #include "tests/support/shop.h"
 
@@ -135,6 +138,74 @@ TEST_F(KafkaDelivery, AFrozenInstanceWakesAsTheStandby) {
   EXPECT_THAT(successor.log().substr(quiet_from), Not(HasSubstr("Kafka")));
 }
 
+TEST_F(KafkaDelivery, AKilledConnectorsTransactionHoldsOtherProducersForAtMost25Seconds) {
+  // The short queue puts most of a batch on the broker before `written`.
+  connector.config.sink_keys = "options = { 'queue.buffering.max.messages' = '10', 'socket.timeout.ms' = '30000' }";
+  connector.catch_up();
+  shop.place_together(1, 100);
+  connector.kill_at(Step::written);
+  const auto killed = std::chrono::steady_clock::now();
+  sinks::Batch other;
+  other.add({"other", shop.topic(), "", {sinks::Content::text, "other"}});
+  sink_calls::deliver(*sinks::make_sink({.driver = &sinks::kKafka, .name = "other", .address = kafka.label()}), other);
+  ASSERT_GT(kafka.read(shop.topic(), Isolation::read_uncommitted).size(), 1);
+  ASSERT_THAT(kafka.read(shop.topic()), testing::IsEmpty());
+
+  EXPECT_EQ(keys(kafka.wait_for(shop.topic(), 1)), Strings{"other"});
+  const auto held = std::chrono::steady_clock::now() - killed;
+  fmt::print("held for {:.1f} s\n", held / 1.0s);
+  EXPECT_LE(held, 25s);
+}
+
+TEST(SlowKafka, ABatchThatOutlastsTheTransactionTimeoutGetsThroughOnceAndTheTimeoutComesBack) {
+  const uint16_t port = free_port();
+  Proxy proxy(port);
+  const uint16_t direct = free_port();
+  const uint16_t controller = free_port();
+  const TempDir dir;
+  Process broker(
+      {project_file("scripts/server"), "kafka", dir.path(), std::to_string(direct), std::to_string(controller),
+       fmt::format("listeners=PLAINTEXT://127.0.0.1:{},CONTROLLER://127.0.0.1:{},SLOW://127.0.0.1:{}", direct,
+                   controller, port),
+       fmt::format("advertised.listeners=PLAINTEXT://127.0.0.1:{},SLOW://127.0.0.1:{}", direct, proxy.port()),
+       "listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SLOW:PLAINTEXT"});
+  broker.wait_until("Kafka to start", [&] { return listening(direct); });
+  const Kafka kafka(direct);
+  Shop shop(shared_gtid_mysql());
+  shop.sql("ALTER TABLE orders ADD note MEDIUMTEXT");
+  Connector connector({.source = shop.server().url(),
+                       .rules = fmt::format("[[event]]\ntype = 'Order'\ntable = '{}'\ntopic = '{}'\npayload = 'note'\n",
+                                            shop.orders(), shop.topic()),
+                       .sink = Kafka(proxy.port()).url(),
+                       .sink_keys = "options = { 'compression.type' = 'none' }"});
+  connector.start();
+  proxy.throttle(60'000);
+  shop.sql("INSERT INTO orders (id, note) VALUES (1, REPEAT('x', 700000)), (2, REPEAT('x', 700000))");
+  eventually("the large batch", [&] { return kafka.read(shop.topic()).size() >= 2; }, 3min);
+  EXPECT_GT(occurrences(connector.log(), "streaming from"), 1);
+
+  proxy.throttle(0);
+  int64_t orders = 2;
+  connector.process().wait_until(
+      "short transactions",
+      [&] {
+        shop.sql(fmt::format("INSERT INTO orders (id, note) VALUES ({}, 'x')", ++orders));
+        return within(1s, [&] { return occurrences(connector.log(), "short transactions") > 0; });
+      },
+      2min);
+  EXPECT_EQ(keys(kafka.wait_for(shop.topic(), orders)), numbers(1, orders));
+}
+
+TEST_F(KafkaDelivery, AReplayKnowsTheLiveClusterByAnyAddress) {
+  connector.config.rules = fmt::format("[[changes]]\ntables = ['{}']\nsnapshot = false\n", shop.orders());
+  connector.catch_up();
+  const Proxy other_address(kafka.port());
+  const Outcome outcome = connector.command(
+      "replay", {"--from", connector.offset(), "--to", "now", "--sink", Kafka(other_address.port()).url()});
+  EXPECT_EQ(outcome.exit_code, 2);
+  EXPECT_THAT(outcome.log, HasSubstr("into the live topics"));
+}
+
 TEST(KafkaWithoutTransactions, IsDiagnosedAndServedAtLeastOnce) {
   const Kafka kafka({.properties = {"transaction.state.log.replication.factor=3"}});
   Shop shop(shared_gtid_mysql());
@@ -152,6 +223,12 @@ TEST(KafkaWithoutTransactions, IsDiagnosedAndServedAtLeastOnce) {
   shop.place_each(51, 100);
   connector.catch_up();
   EXPECT_EQ(keys(kafka.read(shop.topic(), Isolation::read_uncommitted)), numbers(1, 100));
+
+  // The two clusters have one id, as those from one image do.
+  const sinks::Options live{.driver = &sinks::kKafka, .name = connector.config.name, .address = kafka.label()};
+  sinks::Options other = live;
+  other.address = shared_kafka().label();
+  EXPECT_FALSE(live.reaches_same_place(other, {}));
 }
 
 // New table definitions make it ask the group's coordinator, over a connection that the restart has broken.

@@ -6,6 +6,7 @@
 #include "tests/support/connector.h"
 #include "tests/support/shared.h"
 #include "tests/support/shop.h"
+#include "tests/support/token_issuer.h"
 
 namespace {
 
@@ -70,6 +71,7 @@ TEST(KafkaSecurity, EachRefusalNamesItsFixUntilScramOverTlsWorksWithTheFewestRig
   expect_stop("Write on the transactional id");
   allow(kafka, RD_KAFKA_ACL_OPERATION_WRITE, RD_KAFKA_RESOURCE_TRANSACTIONAL_ID, store);
   connector.catch_up();
+  EXPECT_THAT(connector.log(), AllOf(HasSubstr(store + ".started"), HasSubstr("can pass for a first start")));
 
   shop.place_each(1, 20);
   allow(kafka, RD_KAFKA_ACL_OPERATION_WRITE, RD_KAFKA_RESOURCE_TOPIC, shop.topic());
@@ -78,6 +80,53 @@ TEST(KafkaSecurity, EachRefusalNamesItsFixUntilScramOverTlsWorksWithTheFewestRig
   connector.catch_up();
   EXPECT_EQ(keys(kafka.wait_for(shop.topic(), 20)), numbers(1, 20));
   EXPECT_THAT(connector.log(), Not(HasSubstr(kPassword)));
+
+  // Without a mark, the topic that a failed `offset set` has made must itself show the loss.
+  kafka.delete_topic(store);
+  allow(kafka, RD_KAFKA_ACL_OPERATION_CREATE, RD_KAFKA_RESOURCE_TOPIC, store);
+  EXPECT_NE(connector.command("offset", {"set", "binlog.999999:4"}).exit_code, 0);
+  expect_stop("holds a damaged checkpoint");
+}
+
+TEST(KafkaSecurity, ARefusedLoginOrTokenIsAnOutageOnceItHasStreamed) {
+  const Kafka kafka(
+      {.properties = {"connections.max.reauth.ms=1000", "sasl.enabled.mechanisms=SCRAM-SHA-256,OAUTHBEARER",
+                      "listener.name.secure.oauthbearer.sasl.jaas.config=org.apache.kafka.common.security."
+                      "oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub=\"k\";"},
+       .security = "SASL_PLAINTEXT"});
+  kafka.add_scram_user("cdc", kPassword);
+  TokenIssuer issuer;
+  Shop shop(shared_gtid_mysql());
+  const auto config = [&](const std::string& topic, const std::string& login) {
+    return Config{.source = shop.server().url(),
+                  .rules = fmt::format("[[event]]\ntype = 'Order'\ntable = '{}'\ntopic = '{}'\nfields = '*'\n",
+                                       shop.orders(), topic),
+                  .sink = kafka.secure_url(),
+                  .sink_keys = "[sink.options]\nsecurity.protocol = 'sasl_plaintext'\n" + login};
+  };
+  Connector scram(config(
+      "scram", fmt::format("sasl = {{ mechanism = 'SCRAM-SHA-256', username = 'cdc', password = '{}' }}", kPassword)));
+  Connector oidc(config("oidc", fmt::format("sasl.mechanism = 'OAUTHBEARER'\n[sink.options.sasl.oauthbearer]\n"
+                                            "method = 'oidc'\nclient.id = 'cdc'\nclient.secret = '{}'\n"
+                                            "token.endpoint.url = '{}'\n",
+                                            kPassword, issuer.url())));
+  for (Connector* connector : {&scram, &oidc}) connector->start();
+
+  kafka.add_scram_user("cdc", "another");
+  issuer.refuse(true);
+  int64_t orders = 0;
+  for (Connector* connector : {&scram, &oidc}) {
+    connector->process().wait_until("a refusal", [&] {
+      shop.place(++orders);
+      return within(500ms, [&] { return occurrences(connector->log(), "if that lasts") > 0; });
+    });
+  }
+  EXPECT_THAT(scram.log(), AllOf(HasSubstr("invalid credentials"), Not(HasSubstr(kPassword))));
+  EXPECT_THAT(oidc.log(), AllOf(HasSubstr("sasl.oauthbearer"), Not(HasSubstr(kPassword))));
+  kafka.add_scram_user("cdc", kPassword);
+  issuer.refuse(false);
+  for (const char* topic : {"scram", "oidc"}) EXPECT_EQ(keys(kafka.wait_for(topic, orders)), numbers(1, orders));
+  for (Connector* connector : {&scram, &oidc}) connector->stop();
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "sinks/driver.h"
 #include "sinks/kafka/admin.h"
+#include "sinks/kafka/checkpoint_records.h"
 #include "sinks/kafka/producer.h"
 #include "tests/sink_calls.h"
 #include "tests/support/shared.h"
@@ -37,7 +38,8 @@ class KafkaSink : public testing::TestWithParam<bool> {
   // Writes to the checkpoint's topic behind the sink's back. A transaction is aborted.
   void write_state(const sinks::Payload& key, const sinks::Payload& value, bool in_transaction) const {
     sinks::Wait wait({});
-    sinks::kafka::Producer producer(options, in_transaction);
+    sinks::kafka::TransactionTimeout timeout;
+    sinks::kafka::Producer producer(options, in_transaction ? &timeout : nullptr);
     producer.topics().learn({store}, wait);
     if (in_transaction) {
       producer.fence(wait);
@@ -125,6 +127,28 @@ TEST_P(KafkaSink, WritesALargeAttachmentOnceAndDeletesTheOneBefore) {
   for (const auto& record : kafka.read(store)) history[record.key] += record.value ? 'w' : 'd';
   EXPECT_EQ(history.extract("checkpoint").mapped(), "wwww");
   EXPECT_THAT(history, testing::AllOf(testing::SizeIs(9), testing::Each(testing::Pair(testing::_, "wd"))));
+}
+
+TEST_P(KafkaSink, AStartReadsOnlyTheEndOfALongTopic) {
+  const auto sink = acquired();
+  const auto attachment = checkpoint("").attachment;
+  const std::string padding(200'000, 'x');
+  commit(*sink, {}, {"first", attachment});
+  sinks::Wait wait({});
+  sinks::kafka::Producer stranger(options, nullptr);
+  stranger.topics().learn({store}, wait);
+  for (int i = 0; i < 3000; ++i) stranger.write_state({.topic = store, .key = {Content::text, "other"}}, wait);
+  stranger.flush(wait);
+  EXPECT_THAT(take_over(*sink).value(), testing::FieldsAre("first", testing::Pointee(*attachment)));
+  const auto records_read = [&] {
+    return sinks::kafka::CheckpointRecords::read(options, RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED, wait).count;
+  };
+  EXPECT_GT(records_read(), 3000);
+
+  for (const auto& number : numbers(1, 8)) commit(*sink, {}, {number + padding, attachment});
+  EXPECT_LE(records_read(), 512);
+  EXPECT_TRUE(take_over(*sink).value().head == "8" + padding);
+  EXPECT_EQ(*sinks::make_sink(options)->peek({}).value().attachment, *attachment);
 }
 
 TEST_P(KafkaSink, StagedMessagesBelongToTheNextCommit) {
@@ -236,6 +260,12 @@ TEST_P(KafkaSink, ALostCheckpointIsAFault) {
   expect_lost("has lost the checkpoint");
   kafka.delete_topic(store);
   expect_lost("has been deleted");
+
+  const auto restarted = sinks::make_sink(options);
+  restarted->accept_loss();
+  EXPECT_FALSE(take_over(*restarted));
+  commit(*restarted, {}, checkpoint("2"));
+  EXPECT_EQ(restarted->peek({}).value().head, "2");
 }
 
 TEST_P(KafkaSink, ATopicThatWouldExpireTheCheckpointIsAFault) {

@@ -151,6 +151,29 @@ TEST_F(FileSinkTest, MessagesWithoutTheirCheckpointAreAFault) {
   expect_fault("is lost");
 }
 
+TEST_F(FileSinkTest, WithoutBothTheFileAndItsCheckpointItIsANewDestination) {
+  publish({"1"});
+  fs::remove_all(store);
+  fs::remove(file);
+  EXPECT_EQ(restart(), "none");
+  EXPECT_EQ(restart(), "none");
+}
+
+TEST_F(FileSinkTest, AnErrorOfTheDiskIsAnOutageOnlyOnceItHasStored) {
+  const auto sink = open();
+  take_over(*sink);
+  commit(*sink, message("1"), checkpoint("1"));
+  fs::create_directory(store / "draft");
+  EXPECT_THROW(commit(*sink, message("2"), checkpoint("2")), base::Outage);
+  fs::remove(store / "draft");
+  EXPECT_EQ(text_of(take_over(*sink)), "1+tables");
+
+  const auto first = make_sink({.driver = &kFile, .name = "orders", .address = dir / "other"});
+  take_over(*first);
+  fs::create_directory(dir / "other.checkpoint" / "draft");
+  EXPECT_THROW(commit(*first, {}, checkpoint("1")), base::Fault);
+}
+
 TEST_F(FileSinkTest, AnotherNamesFileIsAFault) {
   publish({"1"});
   EXPECT_THAT([&] { take_over(*open("stock")); }, ThrowsMessage<base::Fault>(HasSubstr("another name")));
