@@ -51,7 +51,7 @@ void TokenIssuer::answer(int client) const {
     if (size <= 0) return;
     request.append(buffer.data(), size);
   }
-  const std::string claims = fmt::format(R"({{"sub":"cdc","exp":{}}})", std::time(nullptr) + 3);
+  const std::string claims = fmt::format(R"({{"sub":"cdc","exp":{}}})", std::time(nullptr) + 12);
   const std::string body =
       fmt::format(R"({{"access_token":"{}.{}."}})", base64url(R"({"alg":"none"})"), base64url(claims));
   const std::string response = refuses_

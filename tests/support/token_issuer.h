@@ -7,8 +7,8 @@
 
 namespace support {
 
-// An OIDC token endpoint on loopback. Its tokens last three seconds and have no signature, as Kafka's default validator
-// wants them. Any thread may call it.
+// An OIDC token endpoint on loopback. Its tokens last twelve seconds and have no signature, as Kafka's default
+// validator wants them. Any thread may call it.
 class TokenIssuer {
  public:
   TokenIssuer();

@@ -90,7 +90,7 @@ TEST(KafkaSecurity, EachRefusalNamesItsFixUntilScramOverTlsWorksWithTheFewestRig
 
 TEST(KafkaSecurity, ARefusedLoginOrTokenIsAnOutageOnceItHasStreamed) {
   const Kafka kafka(
-      {.properties = {"connections.max.reauth.ms=1000", "sasl.enabled.mechanisms=SCRAM-SHA-256,OAUTHBEARER",
+      {.properties = {"connections.max.reauth.ms=3000", "sasl.enabled.mechanisms=SCRAM-SHA-256,OAUTHBEARER",
                       "listener.name.secure.oauthbearer.sasl.jaas.config=org.apache.kafka.common.security."
                       "oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub=\"k\";"},
        .security = "SASL_PLAINTEXT"});
