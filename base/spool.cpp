@@ -1,16 +1,10 @@
 #include "base/spool.h"
 
-#include <fcntl.h>
-#include <fmt/format.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
-#include <system_error>
+#include <bit>
 #include <utility>
 
-#include "base/error.h"
+#include "base/spill_file.h"
 
 namespace base {
 namespace {
@@ -18,12 +12,21 @@ namespace {
 // Once there is a file, appends are gathered to this size.
 constexpr size_t kWriteSize = size_t{256} << 10;
 
-[[noreturn]] void fail(const std::filesystem::path& directory) {
-  const int error = errno;
-  const std::string cause = fmt::format("cannot spill a large transaction to {}: {}", directory.string(),
-                                        std::generic_category().message(error));
-  if (error == ENOSPC || error == EDQUOT) throw Outage("room on the disk: " + cause);
-  throw Fault(cause, "set state_dir to a directory that this user may write, with room for the largest transaction");
+// Each extent is twice the last, so that small spools waste little and large ones have few.
+constexpr uint64_t kFirstExtent = 4096;
+uint64_t extent_size(size_t index) { return kFirstExtent << index; }
+uint64_t extent_start(size_t index) { return extent_size(index) - kFirstExtent; }
+
+// Calls `visit` with each piece of a range: its offset in the file, its offset in the range, and its size.
+template <typename Visit>
+void for_each_piece(const std::vector<uint64_t>& extents, uint64_t offset, uint64_t size, const Visit& visit) {
+  for (uint64_t done = 0; done < size;) {
+    const size_t index = std::bit_width(((offset + done) / kFirstExtent) + 1) - 1;
+    const uint64_t within = offset + done - extent_start(index);
+    const uint64_t count = std::min(size - done, extent_size(index) - within);
+    visit(extents.at(index) + within, done, count);
+    done += count;
+  }
 }
 
 }  // namespace
@@ -33,17 +36,16 @@ Spool::Spool(Spool&& other) noexcept { *this = std::move(other); }
 Spool& Spool::operator=(Spool&& other) noexcept {
   std::swap(directory_, other.directory_);
   std::swap(file_, other.file_);
+  std::swap(extents_, other.extents_);
   std::swap(stored_, other.stored_);
   std::swap(tail_, other.tail_);
   return *this;
 }
 
-Spool::~Spool() {
-  if (file_ >= 0) close(file_);
-}
+Spool::~Spool() { shrink_to(0); }
 
 void Spool::append(std::string_view bytes) {
-  const size_t limit = file_ < 0 ? kMemoryLimit : kWriteSize;
+  const size_t limit = file_ ? kWriteSize : kMemoryLimit;
   if (tail_.size() + bytes.size() <= limit) {
     tail_ += bytes;
     return;
@@ -55,17 +57,19 @@ void Spool::append(std::string_view bytes) {
 }
 
 void Spool::resize(uint64_t size) {
-  if (size == 0 && file_ >= 0) {
-    close(std::exchange(file_, -1));
-    stored_ = 0;
-  }
-  if (size >= stored_ && size - stored_ <= kMemoryLimit) {
+  if (size < stored_) {
+    tail_.clear();
+    shrink_to(size);
+  } else if (size - stored_ <= kMemoryLimit) {
     tail_.resize(size - stored_);
-    return;
+  } else {
+    spill();
+    if (size < stored_) return shrink_to(size);
+    grow_to(size);
+    for_each_piece(extents_, stored_, size - stored_,
+                   [&](uint64_t at, uint64_t /*done*/, uint64_t count) { file_->zero(at, count); });
+    stored_ = size;
   }
-  spill();
-  if (ftruncate(file_, static_cast<off_t>(size)) != 0) fail(directory_);
-  stored_ = size;
 }
 
 void Spool::write(uint64_t offset, std::string_view bytes) {
@@ -77,11 +81,8 @@ void Spool::write(uint64_t offset, std::string_view bytes) {
 std::string_view Spool::read(uint64_t offset, size_t count, std::string& buffer) const {
   if (offset >= stored_) return std::string_view(tail_).substr(offset - stored_, count);
   buffer.resize(std::min<uint64_t>(count, stored_ - offset));
-  for (size_t done = 0; done < buffer.size();) {
-    const ssize_t got = pread(file_, buffer.data() + done, buffer.size() - done, static_cast<off_t>(offset + done));
-    if (got <= 0) fail(directory_);
-    done += got;
-  }
+  for_each_piece(extents_, offset, buffer.size(),
+                 [&](uint64_t at, uint64_t done, uint64_t size) { file_->read(at, buffer.data() + done, size); });
   return buffer.append(tail_, 0, count - buffer.size());
 }
 
@@ -92,18 +93,24 @@ void Spool::spill() {
 }
 
 void Spool::store(uint64_t offset, std::string_view bytes) {
-  if (file_ < 0) {
-    std::string name = directory_ / "aftercommit-spill-XXXXXX";
-    file_ = mkostemp(name.data(), O_CLOEXEC);
-    if (file_ < 0) fail(directory_);
-    unlink(name.c_str());
+  grow_to(offset + bytes.size());
+  for_each_piece(extents_, offset, bytes.size(),
+                 [&](uint64_t at, uint64_t done, uint64_t count) { file_->write(at, bytes.substr(done, count)); });
+}
+
+void Spool::grow_to(uint64_t size) {
+  while (extent_start(extents_.size()) < size) {
+    if (!file_) file_ = SpillFile::in(directory_);
+    extents_.push_back(file_->take(extent_size(extents_.size())));
   }
-  while (!bytes.empty()) {
-    const ssize_t written = pwrite(file_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (written < 0) fail(directory_);
-    bytes.remove_prefix(written);
-    offset += written;
+}
+
+void Spool::shrink_to(uint64_t size) {
+  for (; !extents_.empty() && extent_start(extents_.size() - 1) >= size; extents_.pop_back()) {
+    file_->release(extents_.back(), extent_size(extents_.size() - 1));
   }
+  if (extents_.empty()) file_.reset();
+  stored_ = size;
 }
 
 }  // namespace base

@@ -2,12 +2,16 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace base {
 
-// Bytes that stay in memory while they are few, and move to an unnamed file in `directory` when they grow.
+class SpillFile;
+
+// Bytes that stay in memory while they are few, and move to the SpillFile of `directory` when they grow.
 // Nothing in it survives the process. One thread. A full disk is an Outage.
 class Spool {
  public:
@@ -33,9 +37,12 @@ class Spool {
 
  private:
   void store(uint64_t offset, std::string_view bytes);
+  void grow_to(uint64_t size);
+  void shrink_to(uint64_t size);
 
   std::filesystem::path directory_;
-  int file_ = -1;
+  std::shared_ptr<SpillFile> file_;  // null while it has no extents
+  std::vector<uint64_t> extents_;
   uint64_t stored_ = 0;  // the bytes in the file; `tail_` follows them
   std::string tail_;
 };
