@@ -1,19 +1,16 @@
 #include "binlog/client/connection.h"
 
-#include <errmsg.h>
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <mysql.h>
-#include <mysqld_error.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <future>
 #include <thread>
 
+#include "base/error.h"
+#include "binlog/client/errors.h"
 #include "binlog/client/library.h"
-#include "binlog/client/session.h"
 
 namespace binlog {
 namespace {
@@ -80,68 +77,6 @@ bool log_in(const std::shared_ptr<MYSQL>& handle, const Endpoint& endpoint, cons
   return succeeded.get();
 }
 
-bool mentions(std::string_view message, std::initializer_list<std::string_view> fragments) {
-  return std::ranges::any_of(fragments, [&](auto fragment) { return message.find(fragment) != std::string::npos; });
-}
-
-bool is_outage(unsigned code, std::string_view message) {
-  switch (code) {
-    case CR_CONNECTION_ERROR:
-    case CR_CONN_HOST_ERROR:
-    case CR_IPSOCK_ERROR:
-    case CR_UNKNOWN_HOST:
-    case CR_SERVER_GONE_ERROR:
-    case CR_SERVER_LOST:
-    case CR_SERVER_LOST_EXTENDED:
-    case CR_SERVER_HANDSHAKE_ERR:
-    case ER_CON_COUNT_ERROR:
-    case ER_TOO_MANY_USER_CONNECTIONS:
-    case ER_USER_LIMIT_REACHED:
-    case ER_CANT_CREATE_THREAD:
-    case ER_HANDSHAKE_ERROR:
-    case ER_SERVER_SHUTDOWN:
-    case ER_SERVER_OFFLINE_MODE:
-    case ER_QUERY_INTERRUPTED:
-    case ER_SESSION_WAS_KILLED:
-    case ER_CLIENT_INTERACTION_TIMEOUT:
-    case ER_NET_READ_ERROR:
-    case ER_NET_READ_INTERRUPTED:
-    case ER_NET_ERROR_ON_WRITE:
-    case ER_NET_WRITE_INTERRUPTED:
-      return true;
-    case CR_SSL_CONNECTION_ERROR:  // one code for both a refused certificate and a handshake that was cut
-      return !mentions(message, {"certificate", "SSL is required", "verify", "Unable to get", "rivate key", "alert"});
-    default:
-      return false;
-  }
-}
-
-std::string remedy(unsigned code, const Endpoint& endpoint) {
-  switch (code) {
-    case ER_ACCESS_DENIED_ERROR:
-    case ER_ACCESS_DENIED_NO_PASSWORD_ERROR:
-    case ER_HOST_NOT_PRIVILEGED:
-      return "check the user and the password, that the account may log in from this host, and whether it requires "
-             "TLS or a client certificate (ssl-mode, ssl-cert and ssl-key in the URL)";
-    case CR_AUTH_PLUGIN_ERR:
-      return "use TLS (ssl-mode=REQUIRED in the URL), or give the server's public key with "
-             "server-public-key-path=FILE or get-server-public-key=true";
-    case ER_SECURE_TRANSPORT_REQUIRED:
-      return "use TLS: put ssl-mode=REQUIRED in the URL";
-    case CR_SSL_CONNECTION_ERROR:
-      return "check ssl-mode, ssl-ca, ssl-cert and ssl-key in the URL, and that the server's certificate names this "
-             "host";
-    case ER_SPECIFIC_ACCESS_DENIED_ERROR:
-      return fmt::format("GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO {};", quote_account(endpoint.user));
-    case ER_DBACCESS_DENIED_ERROR:
-    case ER_TABLEACCESS_DENIED_ERROR:
-    case ER_COLUMNACCESS_DENIED_ERROR:
-      return fmt::format("grant that privilege on the whole table to {}", quote_account(endpoint.user));
-    default:
-      return fmt::format("look up MySQL error {}, and the server's error log", code);
-  }
-}
-
 }  // namespace
 
 Connection::Connection(Endpoint endpoint, const std::stop_token& stop, std::chrono::seconds patience)
@@ -160,10 +95,7 @@ Connection::~Connection() {
 
 void Connection::fail() const {
   if (stop_.stop_requested()) throw base::Stopped();
-  const unsigned code = mysql_errno(handle());
-  const std::string cause = fmt::format("MySQL at {}: {}", endpoint_.label(), mysql_error(handle()));
-  if (is_outage(code, mysql_error(handle()))) throw base::Outage(cause);
-  throw SqlError(code, cause, remedy(code, endpoint_));
+  throw_error(endpoint_, mysql_errno(handle()), mysql_sqlstate(handle()), mysql_error(handle()));
 }
 
 }  // namespace binlog

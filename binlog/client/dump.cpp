@@ -7,6 +7,7 @@
 #include <limits>
 #include <random>
 
+#include "base/rebuff.h"
 #include "binlog/client/connection.h"
 
 namespace binlog {
@@ -77,7 +78,12 @@ void Dump::fail() const {
         "gtid_mode has changed since that part of the log was written: change it back until that part is read, or "
         "go on from a later place with `aftercommit offset CONFIG set POS`";
   }
-  throw base::Fault(fmt::format("{} cannot send its log from {}: {}", server, from_.text(), reason), fix);
+  const std::string cause = fmt::format("{} cannot send its log from {}: {}", server, from_.text(), reason);
+  if (says("log is not open") || says("my_net_write") || says("net_flush") || says("memory") || says("I/O error") ||
+      says("Unknown error")) {
+    throw base::Rebuff(cause, "see the server's error log");
+  }
+  throw base::Fault(cause, fix);
 }
 
 }  // namespace binlog

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <sstream>
 
+#include "base/rebuff.h"
+
 namespace binlog {
 namespace {
 
@@ -49,8 +51,8 @@ std::chrono::seconds ServerSettings::log_retention() const {
 LogStatus log_status(Session& session) {
   const Result status = session.query(session.version() >= 80200 ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS");
   if (status.rows.empty()) {
-    throw base::Fault(fmt::format("log_bin is OFF on {}", session.endpoint().label()),
-                      "start the server with --log-bin");
+    throw base::Rebuff(fmt::format("log_bin is OFF on {}", session.endpoint().label()),
+                       "start the server with --log-bin");
   }
   return {{status.at(0, "File"), std::stoull(status.at(0, "Position"))},
           split_list(status.at(0, "Binlog_Do_DB")),
@@ -76,7 +78,10 @@ std::vector<Channel> replica_channels(Session& session) {
                         status.at(i, "Source_UUID"),
                         {status.at(i, "Source_Log_File"), std::stoull(status.at(i, "Read_Source_Log_Pos"))},
                         {status.at(i, "Relay_Source_Log_File"), std::stoull(status.at(i, "Exec_Source_Log_Pos"))},
-                        status.at(i, "Replica_SQL_Running") == "Yes"});
+                        status.at(i, "Replica_SQL_Running") == "Yes",
+                        static_cast<uint32_t>(std::stoul(status.at(i, "Source_Server_Id"))),
+                        GtidSet::parse(status.at(i, "Retrieved_Gtid_Set")).value_or(GtidSet()),
+                        {status.at(i, "Relay_Log_File"), std::stoull(status.at(i, "Relay_Log_Pos"))}});
   }
   return channels;
 }

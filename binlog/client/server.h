@@ -35,6 +35,7 @@ struct LogStatus {
   std::vector<std::string> only_databases;
   std::vector<std::string> ignored_databases;
 };
+// Throws Rebuff if the server has no log.
 LogStatus log_status(Session& session);
 
 // The end of each log file that the server keeps, oldest first.
@@ -50,6 +51,9 @@ struct Channel {
   FilePosition received;
   FilePosition applied;
   bool applying = false;
+  uint32_t source_id = 0;
+  GtidSet retrieved;               // since its relay log began
+  FilePosition next_in_relay_log;  // what follows `applied`, in the replica's own files
 };
 // None on a primary.
 std::vector<Channel> replica_channels(Session& session);

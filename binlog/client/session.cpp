@@ -79,6 +79,11 @@ bool SqlError::missing() const {
   return code_ == ER_NO_SUCH_TABLE || code_ == ER_BAD_DB_ERROR || code_ == ER_BAD_FIELD_ERROR;
 }
 
+void throw_if_passing(const base::Fault& fault) {
+  const auto* error = dynamic_cast<const SqlError*>(&fault);
+  if (error != nullptr && (error->contended() || error->timed_out())) throw base::Outage(error->what());
+}
+
 std::string Result::at(size_t row, std::string_view column) const {
   const auto found = std::ranges::find(columns, column);
   return found == columns.end() ? "" : rows.at(row).at(found - columns.begin());

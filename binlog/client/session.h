@@ -39,6 +39,9 @@ class SqlError : public base::Fault {
   unsigned code_;
 };
 
+// Throws Outage for an SqlError that is contended or timed out, for a caller that has no better way to try again.
+void throw_if_passing(const base::Fault& fault);
+
 // A whole result, as text. NULL reads as an empty string.
 struct Result {
   std::vector<std::string> columns;
@@ -50,7 +53,7 @@ struct Result {
 
 // A plain SQL connection: utf8mb4, autocommit, UTC and an empty sql_mode. For one thread at a time.
 // Calls throw Outage if the server is away or once `stop` is requested, after which the session is of no more use,
-// and SqlError if it refuses.
+// SqlError if the statement is at fault, and Rebuff for any other error.
 class Session {
  public:
   // The views last until the callback returns. NULL is a view whose data() is null.

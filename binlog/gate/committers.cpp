@@ -5,14 +5,28 @@
 namespace binlog {
 namespace {
 
-// XA COMMIT has no state of its own, and an idle applier still shows its last statement. The three waits that are left
-// out come before a transaction is logged, and last as long as some other transaction or a backup does.
-constexpr std::string_view kCommitting =
-    "(LOWER(PROCESSLIST_STATE) LIKE '%commit%' OR PROCESSLIST_STATE LIKE '%semi-sync%' "
-    "OR PROCESSLIST_COMMAND <> 'Sleep' AND UPPER(PROCESSLIST_INFO) LIKE '%XA%COMMIT%' "
-    "AND (PROCESSLIST_STATE LIKE 'Waiting %' OR PROCESSLIST_STATE LIKE '%has read all relay log%') IS NOT TRUE) "
-    "AND COALESCE(PROCESSLIST_STATE, '') NOT IN ('Waiting for preceding transaction to commit', "
-    "'Waiting for dependent transaction to commit', 'Waiting for commit lock')";
+// What is left out comes before a transaction is logged, and lasts as long as some other transaction, a backup or an
+// ALTER TABLE does.
+constexpr std::string_view kInCommit =
+    "(LOWER(PROCESSLIST_STATE) LIKE '%commit%' OR PROCESSLIST_STATE LIKE '%semi-sync%') "
+    "AND PROCESSLIST_STATE NOT IN ('Waiting for preceding transaction to commit', "
+    "'Waiting for dependent transaction to commit', 'Waiting for commit lock', "
+    "'committing alter table to storage engine')";
+
+// XA COMMIT has no state of its own, so only its text shows it. An idle applier still shows its last statement.
+constexpr std::string_view kInXaCommit =
+    "UPPER(PROCESSLIST_INFO) LIKE 'XA%COMMIT%' "
+    "AND (PROCESSLIST_STATE LIKE 'Waiting %' OR PROCESSLIST_STATE LIKE '%has read all relay log%') IS NOT TRUE";
+
+// Comments can hide that text, since the server shows 1,024 bytes, and none from the first that is not UTF-8. Such a
+// statement counts while it keeps the state that comes before any statement, or that the last one left.
+constexpr std::string_view kInHiddenXaCommit =
+    "COALESCE(PROCESSLIST_STATE, 'init') IN ('starting', 'init', 'checking permissions', 'end', 'query end', "
+    "'closing tables', 'freeing items', 'cleaning up') "
+    "AND (UPPER(PROCESSLIST_INFO) LIKE '%XA%COMMIT%' OR LENGTH(PROCESSLIST_INFO) > 1000 "
+    "OR SUBSTRING_INDEX(PROCESSLIST_INFO, '*/', -1) LIKE '%/*%' "
+    "OR SUBSTRING_INDEX(PROCESSLIST_INFO, '\\n', -1) LIKE '%#%' "
+    "OR SUBSTRING_INDEX(PROCESSLIST_INFO, '\\n', -1) LIKE '%-- %')";
 
 // The old names are shown under terminology_use_previous.
 constexpr std::string_view kApplier =
@@ -27,8 +41,9 @@ constexpr std::string_view kLastApplied =
 Result read_threads(Session& session, Sight sight) {
   return session.query(fmt::format(
       "SELECT PROCESSLIST_ID, PROCESSLIST_ID = CONNECTION_ID(), {0}, IF({0}, {1}, NULL) "
-      "FROM performance_schema.threads t WHERE PROCESSLIST_ID = CONNECTION_ID() OR PROCESSLIST_ID IS NOT NULL AND {2}",
-      kApplier, sight == Sight::progress ? kLastApplied : "NULL", kCommitting));
+      "FROM performance_schema.threads t WHERE PROCESSLIST_ID = CONNECTION_ID() OR PROCESSLIST_ID IS NOT NULL "
+      "AND ({2} OR PROCESSLIST_COMMAND <> 'Sleep' AND ({3} OR {4}))",
+      kApplier, sight == Sight::progress ? kLastApplied : "NULL", kInCommit, kInXaCommit, kInHiddenXaCommit));
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 
 namespace binlog {
 
-// Waits until transactions can be read on some servers. It takes no locks, so the application never waits for it.
+// Waits until transactions can be read on some servers. The application never waits for it.
 // One thread at a time.
 class Gate {
  public:
@@ -25,9 +25,9 @@ class Gate {
   // Nothing once the target is readable everywhere, or else what holds it at the deadline; then call it again.
   // Throws Outage if the source is away, and Fault if no wait can tell.
   virtual std::optional<Hold> wait(std::chrono::steady_clock::time_point deadline) = 0;
+  // After a Hold: waits no more for that server, for this target or for later ones, until it has this one.
+  virtual void excuse_holder() = 0;
 
-  // A position, less the source's own transactions if it is a replica: no other server gets those.
-  virtual Position replicated_part(const Position& position) = 0;
   // Tells how long each server has been waited for since the last call.
   virtual void take_times(const std::function<void(const std::string& server, Duration)>& visit) = 0;
 };

@@ -1,10 +1,15 @@
 #include "binlog/gate/server_gate.h"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <thread>
 #include <utility>
+
+#include "base/assert.h"
+#include "base/rebuff.h"
+#include "binlog/gate/relay_log.h"
 
 namespace binlog {
 namespace {
@@ -45,18 +50,20 @@ ServerGate::ServerGate(const Source& source, std::span<const Endpoint> readers, 
 std::vector<base::Fault> ServerGate::problems(std::vector<std::string>& warnings) {
   std::vector<base::Fault> found;
   for (Server& server : servers_) {
-    const bool is_source = &server == &servers_.front();
+    const bool is_first = &server == &servers_.front();
     try {
       Session& session = connect(server);
-      if (!is_source) {
+      if (!is_first) {
         check_reader(server);
       } else if (!source_.settings().gtids() && replica_channels(session).empty()) {
         committing_threads(session);
       }
     } catch (const base::Fault& fault) {
       found.push_back(fault);
+    } catch (const base::Rebuff& rebuff) {
+      found.push_back(rebuff.as_fault());
     } catch (const base::Outage& outage) {
-      if (is_source) throw;
+      if (is_first) throw;
       server.session.reset();
       warnings.push_back(fmt::format("messages will wait for a reader that is away: {}", outage.what()));
     }
@@ -65,37 +72,28 @@ std::vector<base::Fault> ServerGate::problems(std::vector<std::string>& warnings
 }
 
 void ServerGate::open(GateTarget target) {
-  target_ = std::move(target);
-  cleared_ = target_.empty() ? servers_.size() : 0;
-  committers_.reset();
-  upstream_.reset();
+  goal_ = {std::move(target)};
+  cleared_ = goal_.target.empty() ? servers_.size() : 0;
 }
 
 std::optional<ServerGate::Hold> ServerGate::wait(Clock::time_point deadline) {
-  if (cleared_ > 0 && upstream_) narrow_upstream();
-  for (; cleared_ < servers_.size(); ++cleared_, committers_.reset()) {
+  if (cleared_ == servers_.size()) return std::nullopt;
+  std::exchange(goal_.has_waited, true) ? narrow_upstream(goal_) : sample_upstream(goal_);
+  for (; cleared_ < servers_.size(); ++cleared_) {
     Server& server = servers_[cleared_];
     const auto began = Clock::now();
-    Obstacle obstacle;
-    try {
-      obstacle = wait_on(server, deadline);
-    } catch (const base::Outage& outage) {
-      if (cleared_ == 0 || stop_.stop_requested()) throw;
-      server.session.reset();
-      committers_.reset();
-      std::this_thread::sleep_until(deadline);
-      obstacle = outage.what();
-    }
+    Obstacle obstacle = is_excused(server) ? std::nullopt : try_waiting(server, goal_, deadline);
     server.waited += Clock::now() - began;
     if (obstacle) return Hold{server.endpoint.label(), std::move(*obstacle)};
   }
-  if (upstream_) applied_end_ = sampled_end_;
+  const bool is_everywhere = std::ranges::none_of(servers_, [](const Server& server) { return !!server.overdue; });
+  if (is_everywhere && !goal_.sampled_end.file.empty()) applied_end_ = goal_.sampled_end;
   return std::nullopt;
 }
 
-Position ServerGate::replicated_part(const Position& position) {
-  if (position.gtids() == nullptr || replica_channels(connect(servers_.front())).empty()) return position;
-  return {position.server_uuid(), position.gtids()->without(parse_uuid(source_.settings().uuid()).value_or(Uuid()))};
+void ServerGate::excuse_holder() {
+  ASSERT_HOLDS(cleared_ < servers_.size());
+  servers_[cleared_++].overdue = goal_;
 }
 
 void ServerGate::take_times(const std::function<void(const std::string& server, Clock::duration)>& visit) {
@@ -104,116 +102,41 @@ void ServerGate::take_times(const std::function<void(const std::string& server, 
 
 Session& ServerGate::connect(Server& server) {
   if (server.session) return *server.session;
-  if (&server == &servers_.front()) {
-    server.sight = sight_of(server.session.emplace(source_.connect(stop_, kPatience)));
+  const bool is_first = &server == &servers_.front();
+  Session session = is_first ? source_.connect(stop_, kPatience) : Session(server.endpoint, stop_, kPatience);
+  if (is_first) {
+    server.is_source = true;
+    server.sight = sight_of(session);
   } else {
-    server.uuid = server.session.emplace(server.endpoint, stop_, kPatience).value("SELECT @@server_uuid");
-  }
-  return *server.session;
-}
-
-ServerGate::Obstacle ServerGate::wait_on(Server& server, Clock::time_point deadline) {
-  Session& session = connect(server);
-  if (!target_.gtids.empty() && !wait_until_executed(session, target_.gtids, deadline - Clock::now())) {
-    return fmt::format("it has not committed {:.200}", target_.gtids.minus(executed_gtids(session)).text());
-  }
-  if (target_.end.file.empty()) return std::nullopt;
-  return cleared_ == 0 ? wait_on_source(server, deadline) : wait_on_reader(server, deadline);
-}
-
-ServerGate::Obstacle ServerGate::wait_on_source(Server& source, Clock::time_point deadline) {
-  Session& session = *source.session;
-  const bool appliers = target_.replicated && !applied_end_.covers(target_.end);
-  if (appliers && !upstream_) {
-    sampled_end_ = log_status(session).end;
-    upstream_ = replica_channels(session);
-  }
-  if (source.sight == Sight::none) return wait_by_positions(source, appliers, deadline);
-  if (!appliers && !target_.any_writer && target_.writers.empty()) return std::nullopt;
-  try {
-    const Others others = appliers ? Others::appliers : Others::none;
-    return wait_for_committers(source, target_.any_writer ? Others::all : others, deadline);
-  } catch (const base::Fault&) {
-    // A grant may have been revoked.
-    const Sight before = std::exchange(source.sight, sight_of(session));
-    if (source.sight == before) throw;
-    return wait_on_source(source, deadline);
-  }
-}
-
-// Where a replica's appliers cannot be seen, they must get through all that it had received.
-ServerGate::Obstacle ServerGate::wait_by_positions(Server& source, bool appliers, Clock::time_point deadline) {
-  Session& session = *source.session;
-  if (appliers) {
-    for (const Channel& now : narrow_upstream()) {
-      const auto sampled = std::ranges::find(*upstream_, now.name, &Channel::name);
-      if (sampled == upstream_->end()) continue;
-      if (Obstacle obstacle = wait_for_channel(session, now, upper_bound(*sampled), deadline)) return obstacle;
+    server.uuid = session.value("SELECT @@server_uuid");
+    server.is_source = server.uuid == source_.settings().uuid() && leads_to_source(session);
+    server.reach = {};
+    server.committers.reset();
+    if (server.uuid == source_.settings().uuid() && !server.is_source && replica_channels(session).empty()) {
+      throw base::Fault(
+          fmt::format("nothing tells when the reader {} has a transaction of {}: it is another server with the same "
+                      "server_uuid, as a copied data directory or a reader of Aurora is",
+                      server.endpoint.label(), source_.endpoint().label()),
+          "remove auto.cnf from a copy, restart it and have it replicate the source; or take it out of source.readers");
     }
   }
-  // The unknown writers of a replica are taken to be its appliers.
-  if (target_.any_writer && replica_channels(session).empty())
-    return wait_for_committers(source, Others::all, deadline);
-  return target_.writers.empty() ? std::nullopt : wait_for_committers(source, Others::none, deadline);
+  return server.session.emplace(std::move(session));
 }
 
-// A channel that has stopped since the sample has committed all that it logged. Returns the channels as they are now.
-std::vector<Channel> ServerGate::narrow_upstream() {
-  std::vector<Channel> channels = replica_channels(connect(servers_.front()));
-  for (Channel& sampled : *upstream_) {
-    const auto now = std::ranges::find(channels, sampled.name, &Channel::name);
-    if (now != channels.end() && !now->applying) sampled = *now;
-  }
-  return channels;
-}
-
-ServerGate::Obstacle ServerGate::wait_on_reader(Server& reader, Clock::time_point deadline) {
-  Session& session = *reader.session;
-  if (reader.uuid == source_.settings().uuid()) return std::nullopt;
-  const std::vector<Channel> channels = replica_channels(session);
-  if (const Channel* channel = channel_from(channels, source_.settings().uuid())) {
-    return wait_for_channel(session, *channel, target_.end, deadline);
-  }
-  check_reader(reader);
-  if (!upstream_) return std::nullopt;  // it was seen to be applied before, or came from no other server
-  for (const Channel& primary : *upstream_) {
-    Obstacle obstacle;
-    if (const Channel* channel = channel_from(channels, primary.source_uuid)) {
-      obstacle = wait_for_channel(session, *channel, upper_bound(primary), deadline);
-    } else if (reader.uuid == primary.source_uuid) {
-      // A primary hands a transaction to its replicas before it commits it.
-      obstacle = wait_for_committers(reader, Others::all, deadline);
-    }
-    if (obstacle) return obstacle;
-  }
-  return std::nullopt;
-}
-
-ServerGate::Obstacle ServerGate::wait_for_committers(Server& server, Others others, Clock::time_point deadline) {
-  for (auto pause = kFirstPause;; pause = std::min<std::chrono::microseconds>(2 * pause, kLongestPause)) {
-    const Committers committing = committing_threads(*server.session, server.sight);
-    if (!committers_) committers_ = committing;
-    std::erase_if(*committers_, [&](const auto& entry) {
-      const auto& [thread, sampled] = entry;
-      const auto now = committing.find(thread);
-      if (now == committing.end() || now->second.moved_on_since(sampled)) return true;
-      if (others == Others::all || (others == Others::appliers && sampled.applier)) return false;
-      const auto writer = target_.writers.find(thread);
-      return writer == target_.writers.end() || last_commits_.moved_on(thread, writer->second);
-    });
-    if (committers_->empty()) return std::nullopt;
-    if (Clock::now() >= deadline) {
-      const auto& [thread, committer] = *committers_->begin();
-      return fmt::format("{} {} is still committing", committer.applier ? "replication thread" : "connection", thread);
-    }
-    std::this_thread::sleep_for(pause);
-  }
+// Servers can share any of their variables, but not a named lock.
+bool ServerGate::leads_to_source(Session& session) {
+  Session& source = source_session();
+  const std::string name = quote_text("aftercommit " + source.value("SELECT UUID()"));
+  source.query(fmt::format("SELECT GET_LOCK({}, 0)", name));
+  const bool is_seen = !session.value(fmt::format("SELECT IS_USED_LOCK({})", name)).empty();
+  source.query("SELECT RELEASE_ALL_LOCKS()");
+  return is_seen;
 }
 
 void ServerGate::check_reader(Server& reader) {
   Session& session = *reader.session;
   const std::string source = source_.endpoint().label();
-  if (reader.uuid == source_.settings().uuid()) return;
+  if (reader.is_source) return;
   if (source_.settings().gtids()) {
     if (ServerSettings(session).gtids()) return;
     throw base::Fault(fmt::format("gtid_mode is ON on {}, but not on the reader {}", source, reader.endpoint.label()),
@@ -222,7 +145,7 @@ void ServerGate::check_reader(Server& reader) {
   const std::vector<Channel> channels = replica_channels(session);
   if (channel_from(channels, source_.settings().uuid()) != nullptr) return;
   bool related = false;
-  for (const Channel& primary : replica_channels(connect(servers_.front()))) {
+  for (const Channel& primary : replica_channels(source_session())) {
     if (reader.uuid == primary.source_uuid) committing_threads(session);
     related |= reader.uuid == primary.source_uuid || channel_from(channels, primary.source_uuid) != nullptr;
   }
@@ -235,6 +158,173 @@ void ServerGate::check_reader(Server& reader) {
                   "server's replica, its primary, or a replica of the same primary",
                   reader.endpoint.label(), source),
       "set gtid_mode = ON on all of them, or take it out of source.readers");
+}
+
+bool ServerGate::is_excused(Server& server) {
+  if (!server.overdue) return false;
+  const auto began = Clock::now();
+  if (began < server.next_look) return true;
+  narrow_upstream(*server.overdue);
+  if (try_waiting(server, *server.overdue, began)) {
+    // However slow it is to answer, looking takes a tenth of the time at most.
+    server.next_look = began + 10 * (Clock::now() - began);
+    return true;
+  }
+  spdlog::info("{} has caught up, so messages wait for it again", server.endpoint.label());
+  server.overdue.reset();
+  return false;
+}
+
+ServerGate::Obstacle ServerGate::try_waiting(Server& server, Goal& goal, Clock::time_point deadline) {
+  if (&server == &servers_.front()) return wait_on(server, goal, deadline);
+  std::string obstacle;
+  try {
+    return wait_on(server, goal, deadline);
+  } catch (const base::Stopped&) {
+    throw;
+  } catch (const base::Outage& outage) {
+    obstacle = outage.what();
+  } catch (const base::Fault& fault) {
+    obstacle = fmt::format("{}; {}", fault.what(), fault.fix());
+  }
+  server.session.reset();
+  source_session().query("SELECT 1");  // it may have been the source that failed
+  std::this_thread::sleep_until(deadline);
+  return obstacle;
+}
+
+ServerGate::Obstacle ServerGate::wait_on(Server& server, Goal& goal, Clock::time_point deadline) {
+  Session& session = connect(server);
+  const GateTarget& target = goal.target;
+  if (!target.gtids.empty()) {
+    const GtidSet gtids = server.is_source ? target.gtids : server.reach.part_of(target, session, source_session());
+    if (!gtids.empty() && !wait_until_executed(session, gtids, deadline - Clock::now())) {
+      return fmt::format("it has not committed {:.200}", gtids.minus(executed_gtids(session)).text());
+    }
+  }
+  if (target.end.file.empty()) return std::nullopt;
+  return &server == &servers_.front() ? wait_on_source(server, goal, deadline) : wait_on_reader(server, goal, deadline);
+}
+
+ServerGate::Obstacle ServerGate::wait_on_source(Server& source, Goal& goal, Clock::time_point deadline) {
+  if (source.sight == Sight::none) return wait_by_positions(source, goal, deadline);
+  try {
+    return wait_for_committers(source, goal.target.end, deadline);
+  } catch (const base::Fault&) {
+    // A grant may have been revoked.
+    const Sight before = std::exchange(source.sight, sight_of(*source.session));
+    if (source.sight == before) throw;
+    return wait_on_source(source, goal, deadline);
+  }
+}
+
+// Where a replica's appliers cannot be seen, they must get through all that it had received.
+ServerGate::Obstacle ServerGate::wait_by_positions(Server& source, Goal& goal, Clock::time_point deadline) {
+  Session& session = *source.session;
+  const std::vector<Channel> channels = replica_channels(session);
+  // The unknown writers of a replica's history are taken to be its appliers.
+  if (goal.target.has_own || channels.empty()) {
+    if (Obstacle obstacle = wait_for_committers(source, goal.target.end, deadline)) return obstacle;
+  }
+  if (!goal.upstream) return std::nullopt;
+  for (const Channel& sampled : *goal.upstream) {
+    const auto now = std::ranges::find(channels, sampled.name, &Channel::name);
+    if (now == channels.end()) continue;
+    if (Obstacle obstacle = wait_for_channel(session, *now, upper_bound(sampled), deadline)) return obstacle;
+  }
+  return std::nullopt;
+}
+
+ServerGate::Obstacle ServerGate::wait_on_reader(Server& reader, Goal& goal, Clock::time_point deadline) {
+  Session& session = *reader.session;
+  if (reader.is_source) {
+    session.query("SELECT 1");  // or nothing would show that its address has come to lead elsewhere
+    return std::nullopt;
+  }
+  const std::vector<Channel> channels = replica_channels(session);
+  if (const Channel* channel = channel_from(channels, source_.settings().uuid())) {
+    return wait_for_channel(session, *channel, goal.target.end, deadline);
+  }
+  check_reader(reader);
+  if (!goal.upstream) return std::nullopt;  // it was seen to be applied before, or came from no other server
+  for (const Channel& primary : *goal.upstream) {
+    Obstacle obstacle;
+    if (const Channel* channel = channel_from(channels, primary.source_uuid)) {
+      obstacle = wait_for_channel(session, *channel, upper_bound(primary), deadline);
+    } else if (reader.uuid == primary.source_uuid) {
+      // A primary hands a transaction to its replicas before it commits it.
+      obstacle = wait_for_committers(reader, goal.target.end, deadline);
+    }
+    if (obstacle) return obstacle;
+  }
+  return std::nullopt;
+}
+
+// `end` is in the source's log. The log does not tell whose a transaction is, since a session can set the thread id and
+// the server id that go there. So every thread that was committing counts, until it is seen to have left that commit or
+// to have logged something later.
+ServerGate::Obstacle ServerGate::wait_for_committers(Server& server, const FilePosition& end,
+                                                     Clock::time_point deadline) {
+  Session& session = *server.session;
+  const auto has_logged_after = [&](uint32_t thread, const FilePosition& place) {
+    return server.is_source && last_commits_.has_logged_after(thread, place);
+  };
+  if (!server.committers || !server.committers_end.covers(end)) {
+    // Busy writers are seldom seen outside a commit, so one wait for them should do for a whole backlog.
+    const bool looks_ahead = server.is_source && std::exchange(has_busy_writers_, false);
+    server.committers.reset();
+    server.committers_end = looks_ahead ? log_status(session).end : end;
+  }
+  for (auto pause = kFirstPause;; pause = std::min<std::chrono::microseconds>(2 * pause, kLongestPause)) {
+    if (server.committers && server.committers->empty()) return std::nullopt;
+    const Committers committing = committing_threads(session, server.sight);
+    if (!server.committers) server.committers = committing;
+    std::erase_if(*server.committers, [&](const auto& entry) {
+      const auto& [thread, sampled] = entry;
+      const auto now = committing.find(thread);
+      return now == committing.end() || now->second.moved_on_since(sampled) ||
+             has_logged_after(thread, server.committers_end);
+    });
+    const auto holder = std::ranges::find_if(*server.committers,
+                                             [&](const auto& entry) { return !has_logged_after(entry.first, end); });
+    if (holder == server.committers->end()) return std::nullopt;
+    if (Clock::now() >= deadline) {
+      const auto& [thread, committer] = *holder;
+      return fmt::format("{} {} is still committing", committer.applier ? "replication thread" : "connection", thread);
+    }
+    has_busy_writers_ |= server.is_source && pause == kLongestPause;
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+void ServerGate::sample_upstream(Goal& goal) {
+  const GateTarget& target = goal.target;
+  if (target.end.file.empty() || !target.may_be_replicated() || applied_end_.covers(target.end)) return;
+  Session& session = source_session();
+  if (servers_.size() == 1 && servers_.front().sight != Sight::none) return;
+  const FilePosition end = log_status(session).end;
+  std::vector<Channel>& channels = goal.upstream.emplace(replica_channels(session));
+  // A transaction from further up can have come by any of them.
+  const bool are_direct = !target.has_history && std::ranges::all_of(target.origins, [&](uint32_t origin) {
+    return std::ranges::count(channels, origin, &Channel::source_id) > 0;
+  });
+  const size_t unrelated = std::erase_if(channels, [&](const Channel& channel) {
+    return are_direct && std::ranges::count(target.origins, channel.source_id) == 0;
+  });
+  if (unrelated == 0) goal.sampled_end = end;
+}
+
+// A channel that has stopped, or has nothing whole left to apply, has committed all that it logged.
+void ServerGate::narrow_upstream(Goal& goal) {
+  if (!goal.upstream) return;
+  Session& session = source_session();
+  for (Channel& now : replica_channels(session)) {
+    const auto sampled = std::ranges::find(*goal.upstream, now.name, &Channel::name);
+    if (sampled == goal.upstream->end() || now.applied.covers(upper_bound(*sampled))) continue;
+    if (now.applying && !has_only_a_fragment_left(session, now)) continue;
+    now.received = now.applied;
+    *sampled = std::move(now);
+  }
 }
 
 }  // namespace binlog

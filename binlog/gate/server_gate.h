@@ -9,10 +9,12 @@
 #include "binlog/client/source.h"
 #include "binlog/gate/committers.h"
 #include "binlog/gate/gate.h"
+#include "binlog/gate/reach.h"
 
 namespace binlog {
 
 // The gate of a source and its readers. It has connections of its own, and borrows `source` and `writers`.
+// Whatever is wrong with a reader only holds the target, since an operator may be in the middle of changing it.
 class ServerGate final : public Gate {
  public:
   using Clock = std::chrono::steady_clock;
@@ -25,44 +27,58 @@ class ServerGate final : public Gate {
 
   void open(GateTarget target) override;
   std::optional<Hold> wait(Clock::time_point deadline) override;
-  Position replicated_part(const Position& position) override;
+  void excuse_holder() override;
   void take_times(const std::function<void(const std::string& server, Duration)>& visit) override;
 
  private:
+  struct Goal {
+    GateTarget target;
+    // Without GTIDs, the siblings of a source that is a replica are waited for in its primaries' positions. These are
+    // the channels that the target can have come by.
+    std::optional<std::vector<Channel>> upstream;
+    // Once those are applied everywhere, so is all that the source had logged up to here. That makes catching up free.
+    FilePosition sampled_end;
+    bool has_waited = false;
+  };
   struct Server {
     Endpoint endpoint;
     std::optional<Session> session;
     std::string uuid;
+    bool is_source = false;  // a reader's address can lead there too
     Sight sight = Sight::states;
+    Reach reach;
+    std::optional<Committers> committers;  // those that may not have finished a transaction before `committers_end`
+    FilePosition committers_end;
+    std::optional<Goal> overdue;  // it is excused until it has this
+    Clock::time_point next_look;  // at whether it has
     Clock::duration waited{};
   };
   // What keeps a target from being readable on one server.
   using Obstacle = std::optional<std::string>;
-  // The committers to wait for, besides the target's own writers.
-  enum class Others { none, appliers, all };
 
   Session& connect(Server& server);
-  Obstacle wait_on(Server& server, Clock::time_point deadline);
-  Obstacle wait_on_source(Server& source, Clock::time_point deadline);
-  Obstacle wait_by_positions(Server& source, bool appliers, Clock::time_point deadline);
-  Obstacle wait_on_reader(Server& reader, Clock::time_point deadline);
-  Obstacle wait_for_committers(Server& server, Others others, Clock::time_point deadline);
-  std::vector<Channel> narrow_upstream();
+  Session& source_session() { return connect(servers_.front()); }
+  bool leads_to_source(Session& session);
   void check_reader(Server& reader);
+  bool is_excused(Server& server);
+  Obstacle try_waiting(Server& server, Goal& goal, Clock::time_point deadline);
+  Obstacle wait_on(Server& server, Goal& goal, Clock::time_point deadline);
+  Obstacle wait_on_source(Server& source, Goal& goal, Clock::time_point deadline);
+  Obstacle wait_by_positions(Server& source, Goal& goal, Clock::time_point deadline);
+  Obstacle wait_on_reader(Server& reader, Goal& goal, Clock::time_point deadline);
+  Obstacle wait_for_committers(Server& server, const FilePosition& end, Clock::time_point deadline);
+  void sample_upstream(Goal& goal);
+  void narrow_upstream(Goal& goal);
 
   const Source& source_;
   const LastCommitByThread& last_commits_;
   std::stop_token stop_;
   std::vector<Server> servers_;  // the source first
 
-  GateTarget target_;
-  size_t cleared_ = 0;                    // servers on which the target is readable
-  std::optional<Committers> committers_;  // the threads that the next server is waiting for
-  // Without GTIDs, the siblings of a source that is a replica are waited for in its primaries' positions. Once a sample
-  // is applied everywhere, so is all that the source had logged by then, which makes catching up free.
-  std::optional<std::vector<Channel>> upstream_;
-  FilePosition sampled_end_;
+  Goal goal_;
+  size_t cleared_ = 0;  // servers on which the target is readable, or that are excused
   FilePosition applied_end_;
+  bool has_busy_writers_ = false;
 };
 
 }  // namespace binlog

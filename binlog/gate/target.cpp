@@ -1,5 +1,7 @@
 #include "binlog/gate/target.h"
 
+#include <algorithm>
+
 namespace binlog {
 
 void GateTarget::add(const Commit& commit, uint32_t source_id) {
@@ -7,17 +9,29 @@ void GateTarget::add(const Commit& commit, uint32_t source_id) {
   end.file = commit.start.file;
   end.offset = commit.end_offset;
   if (commit.server_id == source_id) {
-    writers[commit.thread_id] = commit.end_offset;
-  } else {
-    replicated = true;
+    has_own = true;
+  } else if (std::ranges::count(origins, commit.server_id) == 0) {
+    origins.push_back(commit.server_id);
   }
 }
 
 void GateTarget::add(const Position& position) {
+  has_history = true;
   if (position.gtids() != nullptr) return gtids.add(*position.gtids());
   if (!end.covers(position.place())) end = position.place();
-  any_writer = true;
-  replicated = true;
+}
+
+void LastCommitByThread::note(const Commit& commit) {
+  const std::scoped_lock lock(mutex_);
+  Slot& slot = slots_[commit.thread_id % kSlots];
+  slot.thread_id = commit.thread_id;
+  slot.start = commit.start;
+}
+
+bool LastCommitByThread::has_logged_after(uint32_t thread_id, const FilePosition& place) const {
+  const std::scoped_lock lock(mutex_);
+  const Slot& slot = slots_[thread_id % kSlots];
+  return slot.thread_id == thread_id && slot.start.covers(place);
 }
 
 }  // namespace binlog

@@ -38,6 +38,18 @@ void require_supported(const Source& source) {
                     "read from MySQL 8.0.26 or later");
 }
 
+void rebuff_if_idle_without_log(Source& source) {
+  if (source.settings()["log_bin"] == "ON") return;
+  Session& session = source.session();
+  // A reader of shared storage has its writer's log elsewhere. A replica's writes would be missing from its own.
+  const bool shares_storage = session.value("SELECT @@innodb_read_only") == "1";
+  const Result writes = session.query(
+      "SHOW GLOBAL STATUS WHERE Value <> '0' AND Variable_name IN ('Innodb_rows_inserted', 'Innodb_rows_updated', "
+      "'Innodb_rows_deleted', 'Com_xa_commit', 'Com_truncate', 'Com_alter_table', 'Com_rename_table', "
+      "'Com_drop_table', 'Com_drop_db')");
+  if (shares_storage || writes.rows.empty()) log_status(session);
+}
+
 std::vector<base::Fault> source_problems(Source& source, std::span<const TableName> tables) {
   const ServerSettings& settings = source.settings();
   std::vector<base::Fault> problems;

@@ -10,6 +10,10 @@ namespace binlog {
 // Each setting of the server that keeps its log from telling all that happens to `tables`.
 std::vector<base::Fault> source_problems(Source& source, std::span<const TableName> tables);
 
+// Throws Rebuff for a server that has no log and has taken no writes, so that nothing is missed yet. After a failover,
+// the address can lead for a while to an old writer that has come back as a reader.
+void rebuff_if_idle_without_log(Source& source);
+
 // Throws Fault for a server that is not MySQL 8.0.26 or later.
 void require_supported(const Source& source);
 

@@ -14,8 +14,6 @@ namespace {
 
 // What all prepared XA branches may keep in memory; the rest wait on disk.
 constexpr size_t kPreparedMemory = size_t{16} << 20;
-// One that is smaller than this is not worth a file descriptor.
-constexpr size_t kSmallBranch = size_t{64} << 10;
 
 base::Fault statement_fault(const std::string& cause) {
   return {cause + ", so its rows are not in the log",
@@ -127,7 +125,8 @@ void Stream::gather(Group& group, const LogEntry& entry, const LogParser& log) {
       throw base::Fault("the server has logged an incident: changes are missing from its log",
                         "find them in the server's error log, then go on with `aftercommit offset CONFIG skip`");
     }
-  } catch (const base::Fault&) {
+  } catch (const base::Fault& fault) {
+    throw_if_passing(fault);
     if (!wanted) throw;
     group.defer_fault(std::current_exception());
   }
@@ -164,7 +163,7 @@ void Stream::hold_prepared() {
   prepared_.push_back({std::make_shared<const Position>(item_.before), std::exchange(group_, Group(spill_directory_))});
   branches_[log_.state().xid()] = std::prev(prepared_.end());
   RowLog& rows = prepared_.back().group.transaction().rows;
-  if (prepared_memory_ + rows.memory() > kPreparedMemory && rows.size() > kSmallBranch) rows.spill();
+  if (prepared_memory_ + rows.memory() > kPreparedMemory) rows.spill();
   prepared_memory_ += rows.memory();
 }
 

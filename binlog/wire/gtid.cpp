@@ -235,6 +235,14 @@ uint64_t GtidSet::count() const {
   return total;
 }
 
+std::vector<Uuid> GtidSet::servers() const {
+  std::vector<Uuid> uuids;
+  for (const auto& [source, intervals] : sources_) {
+    if (uuids.empty() || uuids.back() != source.uuid) uuids.push_back(source.uuid);
+  }
+  return uuids;
+}
+
 bool GtidSet::mentions(const Uuid& uuid) const {
   const auto found = sources_.lower_bound({uuid, ""});
   return found != sources_.end() && found->first.uuid == uuid;

@@ -57,6 +57,7 @@ class GtidSet {
   bool empty() const { return sources_.empty(); }
   bool contains(const Gtid& gtid) const { return contains(gtid.source, {gtid.number, gtid.number + 1}); }
   bool contains(const GtidSet& other) const;
+  std::vector<Uuid> servers() const;
   bool mentions(const Uuid& uuid) const;
   bool shares_a_server_with(const GtidSet& other) const;
 

@@ -3,10 +3,11 @@
 
 #include "base/assert.h"
 #include "base/deadline.h"
-#include "base/error.h"
+#include "base/rebuff.h"
 #include "connector/cli/commands.h"
 #include "connector/cli/log.h"
 #include "connector/cli/signals.h"
+#include "connector/cli/standard_streams.h"
 
 namespace connector {
 namespace {
@@ -50,6 +51,7 @@ class CommandLine {
     }
     start_log(log_format_ == "json" ? LogFormat::json : LogFormat::text);
     command_(arguments_, shutdown_on_signals());
+    flush_standard_output();
     return done;
   }
 
@@ -164,12 +166,15 @@ class CommandLine {
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if standard error cannot be written
   using namespace connector;
   try {
+    reserve_standard_streams();
     return CommandLine().execute(argc, argv);
   } catch (const base::ConfigError& error) {
     log_failure(error.what(), error.fix());
     return wrong_usage;
   } catch (const base::Fault& error) {
     log_failure(error.what(), error.fix());
+  } catch (const base::Rebuff& rebuff) {
+    log_failure(rebuff.what(), rebuff.fix());
   } catch (const base::Outage& outage) {
     log_failure(outage.what(), base::kOutageFix);
   } catch (const base::BrokenInvariant& error) {

@@ -6,7 +6,7 @@
 #include "base/printable.h"
 #include "binlog/search/locate.h"
 #include "connector/cli/commands.h"
-#include "connector/http/server.h"
+#include "connector/http/routes.h"
 #include "connector/monitor/report.h"
 #include "connector/setup/check.h"
 #include "connector/setup/init.h"
@@ -20,6 +20,8 @@ template <typename Work>
 void try_to(StatusInquiry& inquiry, const Work& work) {
   try {
     work();
+  } catch (const base::Rebuff&) {
+    throw;
   } catch (const base::Outage& outage) {
     inquiry.unreachable.emplace_back(outage.what());
   }
@@ -35,13 +37,15 @@ void init(const Arguments& arguments, const base::Shutdown& shutdown) {
 void check(const Arguments& arguments, const base::Shutdown& shutdown) {
   const Config config = load_config(arguments.config);
   size_t problems = 0;
-  check_config(config, shutdown.wind_down, [&](const Finding& finding) {
-    constexpr std::array kLabels{"ok", "note", "warning", "problem"};
-    problems += finding.level == Finding::Level::problem ? 1 : 0;
+  const Reporter print = [&](const Finding& finding) {
+    constexpr std::array kLabels{"ok", "note", "warning", "problem", "problem"};
+    problems += finding.level >= Finding::Level::hold ? 1 : 0;
     fmt::print("{:>7}: {}\n", kLabels.at(static_cast<size_t>(finding.level)), base::printable(finding.text));
     if (!finding.fix.empty()) fmt::print("    fix: {}\n", base::printable(finding.fix));
     std::fflush(stdout);
-  });
+  };
+  passes(print, [&] { require_address(config); });
+  check_config(config, shutdown.wind_down, print);
   if (problems == 0) return;
   throw base::Fault(fmt::format("{} problem{} in the way of `run`", problems, problems == 1 ? " is" : "s are"),
                     "each has its fix above");

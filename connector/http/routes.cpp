@@ -21,17 +21,29 @@ HttpReply route(std::string_view path, const Config& config, const StatusReport&
   return {200, kText, fmt::format("{}\n", report.state())};
 }
 
+base::ConfigError cannot_listen(const HttpConfig& http, const std::runtime_error& error) {
+  return {fmt::format("{}: cannot listen on {}:{}: {}", http.origin, http.host, http.port, error.what()),
+          R"(give an address of this machine and a port from 1024, such as "127.0.0.1:9480")"};
+}
+
 }  // namespace
 
 std::unique_ptr<HttpServer> serve_status(const Config& config, const Status& status) {
   if (!config.http) return nullptr;
-  const auto& [host, port, origin] = *config.http;
   try {
-    return std::make_unique<HttpServer>(host, port,
+    return std::make_unique<HttpServer>(config.http->host, config.http->port,
                                         [&](std::string_view path) { return route(path, config, status.report()); });
   } catch (const std::runtime_error& error) {
-    throw base::ConfigError(fmt::format("{}: cannot listen on {}:{}: {}", origin, host, port, error.what()),
-                            R"(give an address of this machine and a port from 1024, such as "127.0.0.1:9480")");
+    throw cannot_listen(*config.http, error);
+  }
+}
+
+void require_address(const Config& config) {
+  if (!config.http) return;
+  try {
+    try_address(config.http->host, config.http->port);
+  } catch (const std::runtime_error& error) {
+    throw cannot_listen(*config.http, error);
   }
 }
 

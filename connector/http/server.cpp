@@ -134,6 +134,16 @@ HttpServer::HttpServer(const std::string& host, uint16_t port, Handler handler)
 
 HttpServer::~HttpServer() = default;
 
+void try_address(const std::string& host, uint16_t port) {
+  asio::io_context context;
+  const tcp::endpoint address = resolve(context, host, port);
+  tcp::acceptor acceptor(context, address.protocol());
+  acceptor.set_option(tcp::acceptor::reuse_address(true));
+  error_code error;
+  error = acceptor.bind(address, error);
+  if (error && error != asio::error::address_in_use) throw std::system_error(error);
+}
+
 std::optional<std::string> http_get(const std::string& host, uint16_t port, const char* path) {
   asio::io_context context(1);
   tcp::socket socket(context);

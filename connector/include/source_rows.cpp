@@ -28,6 +28,7 @@ const IncludedRows& SourceRows::fetch(const CompiledInclude& include, std::span<
     try {
       if (try_fetch(include, parents, batch)) return *fetched(include, parents.front());
     } catch (const binlog::SqlError& error) {
+      if (error.timed_out()) throw base::Outage(fmt::format("the rows of {} to include: {}", table, error.what()));
       // A missing column may come of DDL that the stream has yet to reach.
       if (!error.contended() && (!error.missing() || std::exchange(is_fresh, true))) throw;
       if (error.contended()) waiting.say(fmt::format("a lock on {} to be released", table));

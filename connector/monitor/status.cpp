@@ -67,8 +67,10 @@ void Status::note_wait(Part part, const std::string& reason, bool outage) {
   const base::Time since = waits_.try_emplace(part, Wait{.since = now}).first->second.since;
   waits_[part] = {reason, since, outage};
 
-  // The start of a reason says what is awaited; the rest changes with each batch.
-  const Logged line{reason.substr(0, reason.find(": ")), now};
+  // The start of a reason says what is awaited; the rest changes with each batch. In an outage the rest is the server's
+  // words, which are news unless only a number differs.
+  Logged line{outage ? reason : reason.substr(0, reason.find(": ")), now};
+  if (outage) std::erase_if(line.subject, [](char c) { return c >= '0' && c <= '9'; });
   if (line.subject == logged_[part].subject && now - logged_[part].at < kLogInterval) return;
   logged_[part] = line;
   lock.unlock();

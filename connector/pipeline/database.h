@@ -13,6 +13,7 @@
 #include "binlog/search/point.h"
 #include "binlog/stream/transaction_source.h"
 #include "connector/pipeline/stop_position.h"
+#include "connector/setup/preflight.h"
 #include "connector/writeback/due_rows.h"
 #include "connector/writeback/row_writer.h"
 
@@ -40,14 +41,14 @@ class Database {
   // Throws unless the log tells all that happens to these tables.
   virtual void require_full_log(std::span<const binlog::TableName> captured) = 0;
   virtual std::vector<binlog::TablePtr> definitions(std::span<const binlog::TableName> tables) = 0;
-  // Throws what would stop marks and resends, if they are at work, and logs what a user should know.
-  virtual void inspect(std::span<const binlog::TablePtr> captured, bool writes_back) = 0;
+  // Throws the first problem of the preflight, and logs what else a user should know.
+  virtual void inspect(std::span<const binlog::TablePtr> captured, Duties duties) = 0;
   // As binlog::locate and binlog::require_reachable.
   virtual binlog::Position locate(const binlog::Point& point) = 0;
   virtual void require_reachable(const binlog::Position& position) = 0;
   // `start` tells which kind of position the stream keeps. Throws Fault if `point` cannot be told in it.
   virtual StopPosition stop_position(const binlog::Point& point, const binlog::Position& start) = 0;
-  // The gate of the source and its readers. Throws Fault if there can be none, and logs a reader that is away.
+  // The gate of the source and its readers.
   virtual std::unique_ptr<binlog::Gate> open_gate(const std::stop_token& stop) = 0;
   // Returns once the server has agreed to send from there.
   virtual std::unique_ptr<binlog::TransactionSource> follow(binlog::StreamOptions options) = 0;

@@ -1,5 +1,7 @@
 #include "connector/pipeline/log_follower.h"
 
+#include "binlog/client/session.h"
+
 namespace connector {
 namespace {
 
@@ -11,6 +13,7 @@ void queue_item(const binlog::StreamItem& item, TransactionSender& sender, Snaps
     if (!item.published) sender.send_changes();
     sender.end(snapshot.observe(item, sender));
   } catch (const base::Fault& fault) {
+    binlog::throw_if_passing(fault);
     throw fault.in_transaction(item.transaction->commit.description());
   }
 }

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "base/rebuff.h"
 #include "binlog/schema/catalog.h"
 #include "connector/monitor/retry.h"
 #include "connector/pipeline/log_follower.h"
@@ -72,11 +73,22 @@ Pipeline::Pipeline(const Config& config, Job job, Connect connect, Committer& co
 }
 
 bool Pipeline::run() {
-  std::filesystem::create_directories(spill_directory(config_));
+  std::error_code reported_by_preflight;
+  std::filesystem::create_directories(config_.state_dir, reported_by_preflight);
   const base::Worker watchdog(scheduler_, [&](const std::stop_token& stop) {
     while (scheduler_.pause(stop, std::chrono::seconds(1))) status_.log_blocked_calls();
   });
-  return outlast_outages(scheduler_, status_, Status::Part::stream, shutdown_.wind_down, [&] { attempt(); });
+  return outlast_outages(scheduler_, status_, Status::Part::stream, shutdown_.wind_down, [&] {
+    try {
+      attempt();
+    } catch (const base::Rebuff& rebuff) {
+      if (has_streamed_) throw;
+      throw rebuff.as_fault();
+    } catch (const binlog::SqlError& error) {
+      throw_if_passing(error);
+      throw;
+    }
+  });
 }
 
 void Pipeline::attempt() {
@@ -135,7 +147,7 @@ void Pipeline::inspect(Start& start, const std::optional<sinks::State>& committe
   validate_rules(config_, definitions, progress.schemas_at_resume(), fold_case);
   if (const auto problems = scan_problems(*start.scans, definitions); !problems.empty())
     throw base::Fault(problems.front());
-  database.inspect(definitions, job_.writes_back);
+  database.inspect(definitions, {.scans = start.scans->next_task().has_value(), .writes_back = job_.writes_back});
 }
 
 // DDL that is logged but still committing does not show in the server's catalogue.

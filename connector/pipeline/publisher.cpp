@@ -100,7 +100,7 @@ binlog::GateTarget Publisher::target_of(const PendingBatch& batch) {
   if (const size_t end = end_of_changes(batch); end > 0)
     ungated_changes_ = batch.position_before(end, progress_.read());
   if (has_selected_rows && ungated_changes_) {
-    target.add(gate_->replicated_part(*ungated_changes_));
+    target.add(*ungated_changes_);
     ungated_changes_.reset();
   }
   return target;
@@ -124,8 +124,10 @@ void Publisher::pass_gate(const PendingBatch& batch) {
     });
     if (!hold) return;
     if (now() >= give_up) {
-      spdlog::warn("gate_timeout has passed, so messages leave before they are readable on {}", hold->server);
-      return;
+      spdlog::warn("gate_timeout has passed, so messages leave before they are readable on {}, until it catches up: {}",
+                   hold->server, hold->reason);
+      gate_->excuse_holder();
+      continue;
     }
     keep_waiting(fmt::format("{} to make messages readable: {}", hold->server, hold->reason));
   }

@@ -9,7 +9,6 @@
 #include "binlog/stream/preflight.h"
 #include "binlog/stream/stream.h"
 #include "connector/config/times.h"
-#include "connector/writeback/inspection.h"
 #include "connector/writeback/server_due_rows.h"
 #include "connector/writeback/server_row_writer.h"
 
@@ -39,6 +38,7 @@ class ServerDatabase final : public Database {
   std::vector<binlog::TableName> list_tables() override { return binlog::list_tables(source_.session()); }
 
   void require_full_log(std::span<const binlog::TableName> captured) override {
+    rebuff_if_idle_without_log(source_);
     raise_first(source_problems(source_, captured));
   }
 
@@ -46,14 +46,11 @@ class ServerDatabase final : public Database {
     return read_tables(source_.session(), tables);
   }
 
-  void inspect(std::span<const binlog::TablePtr> captured, bool writes_back) override {
-    try {
-      if (writes_back) raise_first(writeback_problems(config_, captured, facts_.fold_case, source_.stop()));
-    } catch (const base::Stopped&) {
-      throw;
-    } catch (const base::Outage& outage) {
-      spdlog::warn("marks and resends will wait for a server that is away: {}", outage.what());
-    }
+  void inspect(std::span<const binlog::TablePtr> captured, Duties duties) override {
+    preflight(config_, source_, captured, duties, [](const Finding& finding) {
+      if (finding.level == Finding::Level::problem) throw base::Fault(finding.text, finding.fix);
+      if (finding.level >= Finding::Level::warning) spdlog::warn("{}; fix: {}", finding.text, finding.fix);
+    });
     std::vector<binlog::TableName> names;
     for (const binlog::TablePtr& table : captured) names.push_back(table->name);
     log_all(source_warnings(source_, names));
@@ -78,11 +75,7 @@ class ServerDatabase final : public Database {
   }
 
   std::unique_ptr<binlog::Gate> open_gate(const std::stop_token& stop) override {
-    auto gate = std::make_unique<binlog::ServerGate>(source_, config_.source.readers, last_commits_, stop);
-    std::vector<std::string> warnings;
-    raise_first(gate->problems(warnings));
-    log_all(warnings);
-    return gate;
+    return std::make_unique<binlog::ServerGate>(source_, config_.source.readers, last_commits_, stop);
   }
 
   std::unique_ptr<binlog::TransactionSource> follow(binlog::StreamOptions options) override {

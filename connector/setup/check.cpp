@@ -5,13 +5,12 @@
 #include <set>
 
 #include "base/deadline.h"
-#include "binlog/gate/server_gate.h"
 #include "binlog/search/locate.h"
 #include "binlog/stream/preflight.h"
 #include "connector/setup/check_rules.h"
 #include "connector/setup/forecast.h"
+#include "connector/setup/preflight.h"
 #include "connector/state/codec.h"
-#include "connector/writeback/inspection.h"
 
 namespace connector {
 namespace {
@@ -60,19 +59,6 @@ void advise_on_settings(const binlog::ServerSettings& settings, const Reporter& 
     report({Level::note, "gtid_mode is not ON, so the offset cannot carry over to another server"});
 }
 
-void check_gate(const Config& config, binlog::Source& source, const Reporter& report) {
-  if (!config.source.gate)
-    return report({Level::warning, "the gate is off, so messages can leave before their rows are readable"});
-  const binlog::LastCommitByThread writers;
-  std::vector<std::string> away;
-  const auto problems = binlog::ServerGate(source, config.source.readers, writers, source.stop()).problems(away);
-  report_all(report, problems);
-  for (const std::string& text : away) report({Level::problem, text, "bring it up, or take it out of source.readers"});
-  if (problems.empty() && away.empty()) {
-    report({Level::ok, fmt::format("the gate can see the source and {} readers", config.source.readers.size())});
-  }
-}
-
 void check_source(const Config& config, const std::optional<Checkpoint>& stored, const std::stop_token& stop,
                   const Reporter& report) {
   binlog::Source source(config.source.endpoint, stop);
@@ -92,20 +78,23 @@ void check_source(const Config& config, const std::optional<Checkpoint>& stored,
     require_sendable(source, start);
     report({Level::ok, "the log can be read from " + start.text()});
   });
-  check_gate(config, source, report);
+  if (!config.source.gate)
+    report({Level::warning, "the gate is off, so messages can leave before their rows are readable"});
 
   const Checkpoint checkpoint = stored.value_or(Checkpoint());
-  const ScanPlan scans(config, Identities(config, checkpoint, fold_case), checkpoint, survey.names, fold_case);
+  ScanPlan scans(config, Identities(config, checkpoint, fold_case), checkpoint, survey.names, fold_case);
   report_all(report, scan_problems(scans, survey.tables));
-  bool can_write = false;
+  bool is_ready = true;
   passes(report, [&] {
-    const auto problems = writeback_problems(config, survey.sound_tables, fold_case, stop);
-    report_all(report, problems);
-    can_write = problems.empty();
+    const Duties duties{.scans = scans.next_task().has_value(), .writes_back = true};
+    preflight(config, source, survey.sound_tables, duties, [&](const Finding& finding) {
+      is_ready &= finding.level < Level::hold;
+      report(finding);
+    });
   });
   forecast_snapshots(config, source, scans, survey.sound_tables, report);
   forecast_resends(config, source, survey.sound_tables, [&](const Finding& finding) {
-    if (can_write || finding.level != Level::problem) report(finding);  // or it is the same problem again
+    if (is_ready || finding.level != Level::problem) report(finding);  // or it is the same problem again
   });
 }
 

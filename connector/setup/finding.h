@@ -4,13 +4,19 @@
 #include <string>
 
 #include "base/deadline.h"
-#include "base/error.h"
+#include "base/rebuff.h"
 #include "binlog/wire/malformed.h"
 
 namespace connector {
 
 struct Finding {
-  enum class Level { ok, note, warning, problem };
+  enum class Level {
+    ok,
+    note,
+    warning,
+    hold,  // `check` counts it as a problem, and `run` starts, since it may be put right in time
+    problem
+  };
 
   Level level = Level::ok;
   std::string text;
@@ -28,6 +34,8 @@ bool passes(const Reporter& report, const Check& check) {
     return true;
   } catch (const base::Fault& fault) {
     report({kProblem, fault.what(), fault.fix()});
+  } catch (const base::Rebuff& rebuff) {
+    report({kProblem, rebuff.what(), rebuff.fix()});
   } catch (const base::Outage& outage) {
     report({kProblem, outage.what(), base::kOutageFix});
   }

@@ -108,6 +108,9 @@ void forecast_snapshots(const Config& config, binlog::Source& source, const Scan
     } catch (const binlog::SqlError& error) {
       report({Level::problem, fmt::format("{}: cannot scan {}: {}", rule.origin, task.table.text(), error.what()),
               error.denied() ? error.fix() : "correct the condition in `snapshot`"});
+    } catch (const base::Rebuff& rebuff) {
+      report({Level::problem, fmt::format("{}: cannot scan {}: {}", rule.origin, task.table.text(), rebuff.what()),
+              rebuff.fix()});
     }
   }
 }

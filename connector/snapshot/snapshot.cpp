@@ -112,6 +112,7 @@ void Snapshot::scan(const Task& task) {
     return emitter_.put_selection({plan_.advance(task, {})});
   } catch (const binlog::SqlError& error) {
     if (!error.contended() && is_explained_by_ddl(task)) return;
+    if (error.timed_out()) throw base::Outage(fmt::format("rows of {}: {}", task.table.text(), error.what()));
     if (!error.contended()) {
       throw base::Fault(fmt::format("{}: cannot scan {}: {}", rule.origin, task.table.text(), error.what()),
                         rule.snapshot->empty() || error.denied() ? error.fix() : "correct the condition in `snapshot`");

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/rebuff.h"
+
 namespace connector {
 namespace {
 
@@ -76,6 +78,8 @@ Rows lock_by_expression(binlog::Session& session, const binlog::TableName& table
   } catch (const binlog::SqlError& error) {
     // Some expressions cannot stand in a query. The change itself meets any other fault.
     if (error.contended()) throw;
+    return {};
+  } catch (const base::Rebuff&) {
     return {};
   }
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/rebuff.h"
 #include "binlog/sql/literal.h"
 #include "connector/writeback/statements.h"
 
@@ -38,7 +39,7 @@ class Inspection {
     }
   }
 
-  std::vector<base::Fault> problems;
+  WritebackProblems problems;
 
  private:
   void rehearse(const std::string& origin, const binlog::TableDef& table, const Writer::Statement& statement) {
@@ -53,11 +54,14 @@ class Inspection {
     try {
       query();
     } catch (const binlog::SqlError& error) {
+      if (error.read_only()) problems.read_only = error.what();
       if (error.contended() || error.read_only()) return;
-      problems.emplace_back(fmt::format("{}: {} cannot run: {}", origin, what, error.what()),
-                            error.denied() ? fmt::format("GRANT {} ON {} TO {};", privileges, quote_name(table),
-                                                         binlog::quote_account(session.endpoint().user))
-                                           : fmt::format("correct {}", what));
+      problems.faults.emplace_back(fmt::format("{}: {} cannot run: {}", origin, what, error.what()),
+                                   error.denied() ? fmt::format("GRANT {} ON {} TO {};", privileges, quote_name(table),
+                                                                binlog::quote_account(session.endpoint().user))
+                                                  : fmt::format("correct {}", what));
+    } catch (const base::Rebuff& rebuff) {
+      problems.faults.emplace_back(fmt::format("{}: {} cannot run: {}", origin, what, rebuff.what()), rebuff.fix());
     }
   }
 
@@ -68,8 +72,8 @@ class Inspection {
 
 }  // namespace
 
-std::vector<base::Fault> writeback_problems(const Config& config, std::span<const binlog::TablePtr> tables,
-                                            bool fold_case, const std::stop_token& stop) {
+WritebackProblems writeback_problems(const Config& config, std::span<const binlog::TablePtr> tables, bool fold_case,
+                                     const std::stop_token& stop) {
   if (std::ranges::none_of(config.rules, &RuleConfig::writes_back)) return {};
   try {
     Inspection inspection(config, stop);
@@ -83,7 +87,9 @@ std::vector<base::Fault> writeback_problems(const Config& config, std::span<cons
     }
     return std::move(inspection.problems);
   } catch (const base::Fault& fault) {
-    return {fault};
+    return {{fault}};
+  } catch (const base::Rebuff& rebuff) {
+    return {{rebuff.as_fault()}};
   }
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/interrupt.h"
+#include "binlog/client/session.h"
 #include "connector/format/columns.h"
 #include "connector/monitor/retry.h"
 
@@ -128,6 +129,7 @@ void Marker::make(MarkGroup group, RowWriter& writer, Marks& locked) const {
       // Where several rules have found locks, all rows are tried again, which does no harm.
       left = !left || left->empty() ? std::move(keys) : keys.empty() ? *left : group.keys;
     } catch (const base::Fault& fault) {
+      binlog::throw_if_passing(fault);
       throw base::Fault(fmt::format("{}: cannot mark rows of {}: {}", rule.origin, group.table.text(), fault.what()),
                         fault.fix());
     }

@@ -90,6 +90,7 @@ void Resender::run_round(ResendTurn& turn) {
       turn.cursor = {};  // the next round starts the table afresh
       return;
     } catch (const binlog::SqlError& error) {
+      if (error.timed_out()) throw base::Outage(error.what());
       if (error.contended() || !is_altered(round, *table)) throw;
       turn.cursor = {};
     }

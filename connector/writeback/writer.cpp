@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/rebuff.h"
 #include "binlog/client/server.h"
 #include "binlog/schema/information_schema.h"
 #include "connector/config/times.h"
@@ -36,7 +37,7 @@ Writer::Writer(const Config& config, const std::stop_token& stop)
   // A primary that was promoted may keep a stopped channel; that it is the writer must then be said outright.
   const auto channels = replica_channels(session_);
   if (std::ranges::any_of(channels, [&](const auto& channel) { return channel.applying || !config.source.writer; })) {
-    throw base::Fault(
+    throw base::Rebuff(
         fmt::format("mark_sent and resend need the primary, and {} is a replica", session_.endpoint().label()),
         R"(set writer = "mysql://user@primary:3306" in [source])");
   }

@@ -30,7 +30,7 @@ class FakeGate final : public binlog::Gate {
     return readable_at_ > link_.fibers.now() ? std::optional(Hold{"a server", "it is behind"}) : std::nullopt;
   }
 
-  binlog::Position replicated_part(const binlog::Position& position) override { return position; }
+  void excuse_holder() override { is_empty_ = true; }
   void take_times(const std::function<void(const std::string&, Duration)>& /*visit*/) override {}
 
  private:
@@ -68,7 +68,7 @@ class FakeDatabase final : public connector::Database {
     return found;
   }
 
-  void inspect(std::span<const binlog::TablePtr> /*captured*/, bool /*writes_back*/) override { link_.query(); }
+  void inspect(std::span<const binlog::TablePtr> /*captured*/, connector::Duties /*duties*/) override { link_.query(); }
 
   // Only `now` is ever asked for. With GTIDs, that is what the server has committed.
   binlog::Position locate(const binlog::Point& /*point*/) override {

@@ -80,8 +80,9 @@ void MySql::stop() {
   process_.value().stop();
 }
 
-void MySql::start() {
-  process_.emplace(Strings{project_file("scripts/server"), "mysql", dir_.path(), std::to_string(port_)} + flags_);
+void MySql::start(const Strings& more_flags) {
+  process_.emplace(Strings{project_file("scripts/server"), "mysql", dir_.path(), std::to_string(port_)} + flags_ +
+                   more_flags);
   // The first start on a machine may download the server.
   process_->wait_until(
       "MySQL to start", [&] { return occurrences(process_->log(), "ready for connections") > 0; }, 10min);

@@ -54,8 +54,8 @@ class MySql {
   void kill();
   // A clean shutdown.
   void stop();
-  // Starts it again on the same port and data.
-  void start();
+  // Starts it again on the same port and data, this once with further flags.
+  void start(const Strings& more_flags = {});
 
  private:
   binlog::Session& root();

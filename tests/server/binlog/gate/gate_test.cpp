@@ -3,6 +3,7 @@
 #include <future>
 
 #include "tests/server/common.h"
+#include "tests/support/proxy.h"
 
 namespace {
 
@@ -111,6 +112,123 @@ TEST_P(Gate, AStoppedOrAbsentReaderHoldsMessagesUnlessATimeoutLetsGo) {
   replica.start();
   EXPECT_THAT(keys(patient.wait_for(2)), ElementsAre("1", "2"));
   EXPECT_TRUE(finds(replica, shop, "2"));
+}
+
+TEST_P(Gate, ATimeoutIsSpentOnceForEachAbsenceOfAReader) {
+  MySql source(flags());
+  Shop shop(source);
+  MySql replica(flags() + Strings{"--skip-replica-start"});
+  replica.replicate_from(source);
+  replica.catch_up_with(source);
+  Connector connector(orders_to_file(shop, read_by(replica.url()) + "gate_timeout = \"500ms\""));
+  connector.start();
+  const auto place_in_batches = [&](int first, int last) {
+    for (int id = first; id <= last; ++id) {
+      shop.place(id);
+      connector.wait_for(id);
+    }
+  };
+  const auto timeouts = [&] { return occurrences(connector.log(), "gate_timeout has passed"); };
+
+  replica.kill();
+  place_in_batches(1, 5);
+  EXPECT_EQ(timeouts(), 1);
+  replica.start();
+  place_in_batches(6, 10);
+  EXPECT_EQ(timeouts(), 1);
+
+  replica.sql("START REPLICA");
+  replica.catch_up_with(source);
+  int last = 10;
+  eventually("the reader to count again", [&] {
+    ++last;
+    place_in_batches(last, last);
+    return occurrences(connector.log(), "has caught up") == 1;
+  });
+  const size_t earlier = timeouts();
+  replica.sql("STOP REPLICA");
+  place_in_batches(last + 1, last + 5);
+  EXPECT_EQ(timeouts(), std::max<size_t>(earlier, 2));
+  EXPECT_EQ(keys(connector.messages()), numbers(1, last + 5));
+}
+
+// Each commit is in the log for a second before it can be read, in no state but its own.
+TEST(GateWithoutGtids, HoldsWritersThatHideTheirThreadOrTheirStatement) {
+  MySql source;
+  Shop shop(source);
+  const std::string padding(1100, '.');
+  shop.sql("CREATE PROCEDURE decide() BEGIN SELECT 1 INTO @one; XA /* " + padding + " */ COMMIT 'x'; END");
+  Connector connector(orders_to_file(shop));
+  connector.start();
+
+  int id = 0;
+  const auto expect_held = [&](const std::string& commit) {
+    source.sql("SET GLOBAL binlog_group_commit_sync_delay = 1000000");
+    const std::string logged = source.file_position();
+    auto committed = std::async(std::launch::async, [&] { shop.sql(commit); });
+    eventually("the commit to be logged", [&] { return source.file_position() != logged; });
+    ASSERT_FALSE(finds(source, shop, std::to_string(id))) << commit;
+    connector.wait_for(id);
+    EXPECT_TRUE(finds(source, shop, std::to_string(id))) << commit;
+    committed.get();
+    source.sql("SET GLOBAL binlog_group_commit_sync_delay = 0");
+  };
+  const auto insert = [&] { return fmt::format("INSERT INTO orders (id) VALUES ({})", ++id); };
+
+  for (const std::string& commit :
+       Strings{"XA COMMIT 'x'", "/* " + padding + " */ XA COMMIT 'x'", "/* caf\xe9 */ XA COMMIT 'x'",
+               "# caf\xe9\nXA COMMIT 'x'", "CALL decide()"}) {
+    shop.sql({"SET NAMES latin1", "XA START 'x'", insert(), "XA END 'x'", "XA PREPARE 'x'"});
+    expect_held(commit);
+  }
+  for (const std::string& thread : Strings{"999999", source.value("SELECT CONNECTION_ID()")}) {
+    shop.sql("SET pseudo_thread_id = " + thread);
+    expect_held(insert());
+  }
+  source.sql("SET GLOBAL server_id = 7");
+  shop.reconnect();
+  expect_held(insert());
+  EXPECT_EQ(keys(connector.messages()), numbers(1, id));
+
+  // A query that only looks like one holds nothing.
+  binlog::Session holder = source.session();
+  holder.query("SELECT GET_LOCK('example of a commit', 0)");
+  auto query = std::async(std::launch::async, [&, session = source.session()]() mutable {
+    session.query("SELECT GET_LOCK('example of a commit', 600) /* " + padding + " */");
+  });
+  eventually("the query to wait", [&] {
+    return source.value("SELECT COUNT(*) FROM information_schema.processlist WHERE state = 'User lock'") == "1";
+  });
+  shop.sql(insert());
+  EXPECT_NO_THROW(connector.wait_for(id));
+  holder.query("SELECT RELEASE_ALL_LOCKS()");
+}
+
+TEST_P(Gate, AReaderWithTheSourcesUuidMustBeTheSource) {
+  Shop shop(shared());
+  MySql copy(flags());
+  copy.kill();
+  write_file(copy.data_file("auto.cnf"), "[auto]\nserver-uuid=" + shared().value("SELECT @@server_uuid") + "\n");
+  copy.start();
+  Proxy other_address(copy.port());
+  Connector connector(orders_to_file(shop, read_by(mysql_url(other_address.port()))));
+  EXPECT_THAT(connector.command("check").out, HasSubstr("same server_uuid"));
+  expect_fault(connector.run(), {"same server_uuid", "auto.cnf"});
+
+  other_address.retarget(shared().port());
+  connector.start();
+  shop.place(1);
+  connector.wait_for(1);
+
+  other_address.retarget(copy.port());
+  other_address.cut();
+  shop.place(2);
+  connector.wait_for_log("waiting for");
+  const size_t connections = other_address.accepted();
+  eventually("two more looks at the copy", [&] { return other_address.accepted() >= connections + 2; });
+  EXPECT_EQ(keys(connector.messages()), numbers(1, 1));
+  other_address.retarget(shared().port());
+  EXPECT_EQ(keys(connector.wait_for(2)), numbers(1, 2));
 }
 
 TEST(GateSetup, AReaderThatDoesNotReplicateTheSourceIsRefusedWithoutGtids) {

@@ -22,7 +22,7 @@ class GateAs {
   void open() {
     binlog::GateTarget target;
     target.end = log_status(source_.session()).end;
-    target.replicated = true;
+    target.has_history = true;
     gate_.open(target);
   }
   // With a deadline that is past, the gate takes one look and does not wait.
@@ -168,7 +168,11 @@ TEST_P(ReplicaGate, IsNotHeldByWhatIsNotYetLogged) {
     return !proxy.cut_is_pending() &&
            replica.value("SELECT COUNT(*) FROM performance_schema.data_locks WHERE LOCK_TYPE = 'TABLE'") != "0";
   });
-  expect_free();
+  for (const char* user : {"everything", "threads", "nothing"}) {
+    GateAs gate(replica, user);
+    gate.open();
+    eventually(user, [&] { return gate.obstacle().empty(); });
+  }
   EXPECT_EQ(orders(), "1,2,3");
   replica.kill();
 }
