@@ -49,6 +49,11 @@ void check_writer(const Config& config, binlog::Source& source, std::span<const 
   try {
     const WritebackProblems found = writeback_problems(config, tables, source.settings().fold_case(), source.stop());
     for (const base::Fault& fault : found.faults) report({Level::problem, fault.what(), fault.fix()});
+    if (found.faults.empty() && std::ranges::any_of(config.rules, has_resends)) {
+      binlog::Session writer(writer_endpoint(config.source), source.stop());
+      if (const auto problem = lineage_problem(source.session(), writer))
+        report({Level::problem, problem->what(), problem->fix()});
+    }
     if (found.read_only.empty()) return;
     report({Level::hold, "marks and resends will wait for a writer that is read-only: " + found.read_only,
             R"(make it writable, or set writer = "mysql://user@primary:3306" in [source])"});

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/rebuff.h"
+#include "binlog/client/server.h"
 #include "binlog/sql/literal.h"
 #include "connector/writeback/statements.h"
 
@@ -91,6 +91,17 @@ WritebackProblems writeback_problems(const Config& config, std::span<const binlo
   } catch (const base::Rebuff& rebuff) {
     return {{rebuff.as_fault()}};
   }
+}
+
+std::optional<base::Rebuff> lineage_problem(binlog::Session& source, binlog::Session& writer) {
+  const binlog::ServerSettings settings(writer);
+  if (settings.gtids() || settings.uuid() == source.value("SELECT @@server_uuid") ||
+      std::ranges::count(replica_channels(source), settings.uuid(), &binlog::Channel::source_uuid) > 0) {
+    return std::nullopt;
+  }
+  return base::Rebuff(fmt::format("with gtid_mode OFF, resend needs {} to be a direct replica of the writer {}",
+                                  source.endpoint().label(), writer.endpoint().label()),
+                      "correct source.writer, or set gtid_mode = ON");
 }
 
 }  // namespace connector

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <stop_token>
 #include <vector>
 
+#include "base/rebuff.h"
+#include "binlog/client/session.h"
 #include "binlog/value/table.h"
 #include "binlog/wire/malformed.h"
 #include "connector/config/config.h"
@@ -19,5 +22,8 @@ struct WritebackProblems {
 // It changes nothing. Throws Outage if a server is away.
 WritebackProblems writeback_problems(const Config& config, std::span<const binlog::TablePtr> tables, bool fold_case,
                                      const std::stop_token& stop);
+
+// What keeps a resend from telling when the source has caught up with its writer, if anything does.
+std::optional<base::Rebuff> lineage_problem(binlog::Session& source, binlog::Session& writer);
 
 }  // namespace connector

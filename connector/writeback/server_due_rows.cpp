@@ -10,6 +10,7 @@
 #include "binlog/sql/literal.h"
 #include "connector/config/times.h"
 #include "connector/format/columns.h"
+#include "connector/writeback/inspection.h"
 #include "connector/writeback/statements.h"
 
 namespace connector {
@@ -28,9 +29,8 @@ std::function<bool()> replication_check(binlog::Session& replica, binlog::Sessio
     const auto channels = replica_channels(replica);
     const auto channel = std::ranges::find(channels, uuid, &binlog::Channel::source_uuid);
     if (channel != channels.end()) return wait_until_applied(replica, *channel, end, kSlice);
-    throw base::Fault(fmt::format("with gtid_mode OFF, resend needs {} to be a direct replica of the writer {}",
-                                  replica.endpoint().label(), primary.endpoint().label()),
-                      "correct source.writer, or set gtid_mode = ON");
+    if (const auto problem = lineage_problem(replica, primary)) throw base::Rebuff(*problem);
+    return false;
   };
 }
 

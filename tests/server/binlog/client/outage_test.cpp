@@ -101,7 +101,7 @@ TEST(Outages, AServerWithoutALogIsAwaitedUntilItTakesAWrite) {
   Connector connector({.source = mysql_url(proxy.port()), .rules = shop.order_created()});
   connector.start();
   const auto come_back_without_log = [&] {
-    mysql.stop();
+    mysql.kill();
     mysql.start({"--skip-log-bin"});
     shop.reconnect();
     const size_t connections = proxy.accepted();
@@ -109,7 +109,7 @@ TEST(Outages, AServerWithoutALogIsAwaitedUntilItTakesAWrite) {
   };
 
   come_back_without_log();
-  mysql.stop();
+  mysql.kill();
   mysql.start();
   shop.reconnect();
   shop.place(1);

@@ -89,7 +89,7 @@ TEST(Preflight, RefusesAnAddressThatItCannotListenOn) {
   expect_error(without_network("run"), 2, {"cannot listen on"});
 }
 
-TEST(Preflight, KnowsOfAReadOnlyWriterAndOfScansWithoutPerformanceSchema) {
+TEST(Preflight, KnowsOfAnUnfitWriterAndOfScansWithoutPerformanceSchema) {
   MySql mysql({"--performance-schema=OFF"});
   Shop shop(mysql);
   shop.sql("GRANT UPDATE ON orders TO cdc");
@@ -99,6 +99,13 @@ TEST(Preflight, KnowsOfAReadOnlyWriterAndOfScansWithoutPerformanceSchema) {
   Connector scanning(ungated);
   scanning.config.rules += "snapshot = true\n";
   expect_both_to_refuse(scanning, {"performance_schema is OFF", "gate = false"});
+
+  const Shop elsewhere(shared_mysql());
+  mysql.sql({"CREATE DATABASE " + elsewhere.database(),
+             fmt::format("CREATE TABLE {} LIKE {}", elsewhere.orders(), shop.orders())});
+  Connector resending(orders_to_file(elsewhere, fmt::format("writer = \"{}\"", mysql.url())));
+  resending.config.rules += "resend = { where = 'id = 1' }\n";
+  expect_both_to_refuse(resending, {"direct replica of the writer"});
 
   // A failover can be the cause, so `run` says so and starts.
   Connector marking(ungated);
