@@ -237,7 +237,10 @@ ServerGate::Obstacle ServerGate::wait_by_positions(Server& source, Goal& goal, C
 
 ServerGate::Obstacle ServerGate::wait_on_reader(Server& reader, Goal& goal, Clock::time_point deadline) {
   Session& session = *reader.session;
-  if (reader.is_source) return std::nullopt;
+  if (reader.is_source) {
+    session.query("SELECT 1");  // or nothing would show that its address has come to lead elsewhere
+    return std::nullopt;
+  }
   const std::vector<Channel> channels = replica_channels(session);
   if (const Channel* channel = channel_from(channels, source_.settings().uuid())) {
     return wait_for_channel(session, *channel, goal.target.end, deadline);

@@ -77,6 +77,12 @@ Position locate_transaction(Source& source, const Gtid& gtid) {
 
 }  // namespace
 
+bool ends_before(Session& session, const FilePosition& place) {
+  const std::vector<FilePosition> logs = list_logs(session);
+  const auto file = std::ranges::find(logs, place.file, &FilePosition::file);
+  return !(file == logs.end() ? logs.back() : *file).covers(place);
+}
+
 Instant opening_time(Source& source, const std::string& file) {
   return Instant(std::chrono::seconds(LogReader(source, top_of(file)).begin().event.timestamp));
 }

@@ -15,6 +15,9 @@ Position locate(Source& source, const Point& point);
 // Its start and its time; empty if the log does not have it.
 std::optional<Commit> find_transaction(Source& source, const Gtid& gtid);
 
+// Whether a place lies beyond the end of its file, or of the log.
+bool ends_before(Session& session, const FilePosition& place);
+
 // Cut to whole seconds.
 Instant opening_time(Source& source, const std::string& file);
 

@@ -38,9 +38,7 @@ GtidSet ServerLogInspector::logged_before_oldest_file() {
 }
 
 bool ServerLogInspector::ends_before(const FilePosition& place) {
-  const std::vector<FilePosition> logs = list_logs(source_.session());
-  const auto file = std::ranges::find(logs, place.file, &FilePosition::file);
-  return !(file == logs.end() ? logs.back() : *file).covers(place);
+  return binlog::ends_before(source_.session(), place);
 }
 
 LogInspector::Finding ServerLogInspector::look_for(const Landmark& landmark) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "binlog/search/locate.h"
 #include "binlog/search/logged_statements.h"
 #include "binlog/search/statement_search.h"
 #include "binlog/value/table_map.h"
@@ -60,6 +61,7 @@ const StreamItem& Stream::next() {
     const LogEntry& entry = *log_.next();
     const Commit& commit = log_.state().commit();
     if (entry.role == Role::between) {
+      if (here().file != item_.here.file) require_log_up_to(item_.here);
       item_.before.advance(here());
       item_.after.advance(here());
       const EventType type = entry.event.type;
@@ -104,7 +106,16 @@ const StreamItem& Stream::yield(const Transaction* transaction) {
 // A heartbeat alone does not show that, as one also stands in for the transactions that a GTID dump skips.
 bool Stream::is_at_log_end() const {
   const auto waiting = source_.waiting_to("tell where its log ends");
-  return here().covers(log_status(source_.session()).end);
+  const FilePosition end = log_status(source_.session()).end;
+  if (!end.covers(here())) require_log_up_to(here());
+  return here().covers(end);
+}
+
+// After a reset, a dump goes on with heartbeats from a file that is deleted, or with the next file of the new log.
+void Stream::require_log_up_to(const FilePosition& place) const {
+  const auto waiting = source_.waiting_to("list its logs");
+  if (!ends_before(source_.session(), place)) return;
+  throw base::Outage(fmt::format("MySQL at {}: its log no longer reaches {}", source_.endpoint().label(), place.text()));
 }
 
 void Stream::gather(Group& group, const LogEntry& entry, const LogParser& log) {

@@ -33,6 +33,7 @@ class Stream final : public TransactionSource {
   const FilePosition& here() const { return log_.state().here(); }
   const StreamItem& yield(const Transaction* transaction);
   bool is_at_log_end() const;
+  void require_log_up_to(const FilePosition& place) const;
   void gather(Group& group, const LogEntry& entry, const LogParser& log);
   void gather_statement(Group& group, const Statement& statement);
   void check_statement(const Statement& statement, const Effect& effect);

@@ -147,9 +147,28 @@ void Kafka::configure_topic(const std::string& topic, const std::string& key, co
   administer(*this, request, rd_kafka_IncrementalAlterConfigs, rd_kafka_ConfigResource_destroy);
 }
 
+void Kafka::grow_topic(const std::string& topic, int count) const {
+  administer(*this, rd_kafka_NewPartitions_new(topic.c_str(), count, nullptr, 0), rd_kafka_CreatePartitions,
+             rd_kafka_NewPartitions_destroy);
+  eventually("the partitions of " + topic, [&] { return partitions(topic) == count; });
+}
+
 void Kafka::delete_topic(const std::string& topic) const {
   administer(*this, rd_kafka_DeleteTopic_new(topic.c_str()), rd_kafka_DeleteTopics, rd_kafka_DeleteTopic_destroy);
   eventually("topic " + topic + " to go", [&] { return partitions(topic) == 0; });
+}
+
+void Kafka::drop_group(const std::string& group) const {
+  administer(*this, rd_kafka_DeleteGroup_new(group.c_str()), rd_kafka_DeleteGroups, rd_kafka_DeleteGroup_destroy);
+}
+
+int Kafka::replicas(const std::string& topic) const {
+  const auto metadata = describe(connect(*this, RD_KAFKA_PRODUCER).get());
+  if (!metadata) return 0;
+  for (const auto& found : std::span(metadata->topics, metadata->topic_cnt)) {
+    if (found.topic == topic && found.partition_cnt > 0) return found.partitions->replica_cnt;
+  }
+  return 0;
 }
 
 int Kafka::partitions(const std::string& topic) const {

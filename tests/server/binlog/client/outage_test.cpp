@@ -7,11 +7,8 @@ namespace {
 
 using namespace support;
 
-// The log tells a repeated wait only now and then, so each is begun by a new process.
-void restart(Connector& connector) {
-  connector.stop();
-  connector.start();
-}
+const std::string kWrongPassword = "ALTER USER cdc IDENTIFIED BY 'another'";
+const std::string kRightPassword = fmt::format("ALTER USER cdc IDENTIFIED BY '{}'", kPassword);
 
 TEST(Outages, AGlobalTimeLimitDoesNotEndTheWaitForAReader) {
   const Strings flags = kGtids + Strings{"--max-execution-time=300"};
@@ -28,13 +25,14 @@ TEST(Outages, AGlobalTimeLimitDoesNotEndTheWaitForAReader) {
   replica.sql("START REPLICA");
   connector.wait_for(1);
 
-  // A reader that is being rebuilt does not know the account yet.
-  restart(connector);
-  replica.sql({"SET sql_log_bin = 0", "RENAME USER cdc TO later"});
+  // A reader that is being rebuilt does not have the password yet. A new process logs in anew.
+  connector.stop();
+  connector.start();
+  replica.sql({"SET sql_log_bin = 0", kWrongPassword});
   shop.place(2);
   connector.wait_for_log("Access denied");
   EXPECT_EQ(keys(connector.messages()), numbers(1, 1));
-  replica.sql("RENAME USER later TO cdc");
+  replica.sql(kRightPassword);
   EXPECT_EQ(keys(connector.wait_for(2)), numbers(1, 2));
 }
 
@@ -43,27 +41,23 @@ TEST(Outages, TheSourceTurnsLoginsAway) {
   Shop shop(mysql);
   Proxy proxy(mysql.port());
   Connector connector({.source = mysql_url(proxy.port()), .rules = shop.order_created()});
+  connector.start();
   struct Trouble {
-    const char* begin;
-    const char* end;
-    const char* words;
+    std::string begin;
+    std::string end;
+    std::string words;
   };
   int id = 0;
   for (const auto& [begin, end, words] :
        {Trouble{"SET GLOBAL offline_mode = ON", "SET GLOBAL offline_mode = OFF", "offline mode"},
         Trouble{"ALTER USER cdc ACCOUNT LOCK", "ALTER USER cdc ACCOUNT UNLOCK", "Account is locked"},
-        Trouble{"RENAME USER cdc TO later", "RENAME USER later TO cdc", "Access denied"}}) {
-    connector.start();
-    // The log tells only the first cause of a wait at once.
-    connector.process().signal(SIGSTOP);
+        Trouble{kWrongPassword, kRightPassword, "Access denied"}}) {
     mysql.sql(begin);
     proxy.cut();
-    connector.thaw();
     shop.place(++id);
     connector.wait_for_log(words);
     mysql.sql(end);
     EXPECT_EQ(keys(connector.wait_for(id)), numbers(1, id));
-    connector.stop();
   }
 }
 
@@ -107,7 +101,7 @@ TEST(Outages, AServerWithoutALogIsAwaitedUntilItTakesAWrite) {
   Connector connector({.source = mysql_url(proxy.port()), .rules = shop.order_created()});
   connector.start();
   const auto come_back_without_log = [&] {
-    mysql.stop();
+    mysql.kill();
     mysql.start({"--skip-log-bin"});
     shop.reconnect();
     const size_t connections = proxy.accepted();
@@ -115,7 +109,7 @@ TEST(Outages, AServerWithoutALogIsAwaitedUntilItTakesAWrite) {
   };
 
   come_back_without_log();
-  mysql.stop();
+  mysql.kill();
   mysql.start();
   shop.reconnect();
   shop.place(1);

@@ -152,7 +152,7 @@ TEST_P(Gate, ATimeoutIsSpentOnceForEachAbsenceOfAReader) {
   EXPECT_EQ(keys(connector.messages()), numbers(1, last + 5));
 }
 
-// Each commit is in the log for 0.4 s before it can be read, in no state but its own.
+// Each commit is in the log for a second before it can be read, in no state but its own.
 TEST(GateWithoutGtids, HoldsWritersThatHideTheirThreadOrTheirStatement) {
   MySql source;
   Shop shop(source);
@@ -163,7 +163,7 @@ TEST(GateWithoutGtids, HoldsWritersThatHideTheirThreadOrTheirStatement) {
 
   int id = 0;
   const auto expect_held = [&](const std::string& commit) {
-    source.sql("SET GLOBAL binlog_group_commit_sync_delay = 400000");
+    source.sql("SET GLOBAL binlog_group_commit_sync_delay = 1000000");
     const std::string logged = source.file_position();
     auto committed = std::async(std::launch::async, [&] { shop.sql(commit); });
     eventually("the commit to be logged", [&] { return source.file_position() != logged; });
