@@ -1,8 +1,5 @@
 #include <CLI/CLI.hpp>
-#include <cstdio>
-#include <cstdlib>
 #include <functional>
-#include <iostream>
 
 #include "base/assert.h"
 #include "base/deadline.h"
@@ -163,7 +160,11 @@ class CommandLine {
   Command command_ = nullptr;
 };
 
-int run_command(int argc, char** argv) {
+}  // namespace
+}  // namespace connector
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if standard error cannot be written
+  using namespace connector;
   try {
     reserve_standard_streams();
     return CommandLine().execute(argc, argv);
@@ -182,14 +183,4 @@ int run_command(int argc, char** argv) {
     log_failure(error.what(), "put that right, and run the command again");
   }
   return fault;
-}
-
-}  // namespace
-}  // namespace connector
-
-int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if standard error cannot be written
-  const int code = connector::run_command(argc, argv);
-  // A login that a stop has cut short may still be using OpenSSL, which a normal exit would tear down under it.
-  std::cout.flush();
-  std::_Exit(std::fflush(nullptr) == 0 || code != 0 ? code : EXIT_FAILURE);
 }
