@@ -132,10 +132,8 @@ class Catalog::Follower {
   }
 
   void alter_database() {
-    // CHARSET and ENCRYPTION are not reserved, so either may also be a name.
-    const bool is_option = sql_.peek().is_any({"DEFAULT", "CHARACTER", "CHAR", "COLLATE", "READ"}) ||
-                           (sql_.peek().is_any({"CHARSET", "ENCRYPTION"}) &&
-                            !sql_.peek_second().is_any({"DEFAULT", "CHARACTER", "CHAR", "CHARSET", "COLLATE", "READ"}));
+    // The server takes any other word for a name, even CHARSET.
+    const bool is_option = sql_.peek().is_any({"DEFAULT", "CHARACTER", "CHAR", "COLLATE", "READ"});
     const TableName entry = database_entry(is_option ? sql_.folded(statement_.database) : sql_.database_name());
     const auto charset = read_default_charset(sql_);
     if (charset) outline(entry, {.charset = *charset, .lists_tables = catalog_.lists_tables(entry.database)});

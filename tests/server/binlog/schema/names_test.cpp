@@ -134,7 +134,7 @@ TEST(Names, OfATableThatIsRenamedIntoViewAndAlteredLater) {
   Shop shop(shared_mysql());
   const std::string stage = old_database(shop);
   unlogged(shop, kTable);
-  Connector connector({.source = shop.server().url(), .rules = shop.changes() + "snapshot = false\n"});
+  Connector connector({.source = shop.server().url(), .rules = shop.changes()});
   connector.catch_up();
   shop.sql({"USE " + shop.database(), fmt::format("RENAME TABLE {}.t TO t", stage)});
   connector.catch_up();

@@ -252,7 +252,7 @@ void compare_with_server(unsigned seed, size_t count) {
   Shop shop(shared_gtid_mysql());
   const binlog::TableName name{shop.database(), "t"};
   const auto start = binlog::FilePosition::parse(shop.server().file_position()).value();
-  shop.sql("ALTER DATABASE CHARSET utf8mb4");
+  shop.sql("ALTER DATABASE CHARACTER SET utf8mb4");
   const std::vector<Step> steps = run_ddl(shop, seed, count);
 
   const binlog::Source source(shop.server().session().endpoint(), {});
