@@ -229,11 +229,12 @@ std::vector<Step> run_ddl(Shop& shop, unsigned seed, size_t count) {
     }
     const size_t before = history.size();
     const std::string settings = ddl.settings();
-    shop.sql(settings);
+    shop.sql({"SET NAMES utf8mb4", settings});
     for (const std::string& sql : afresh ? Strings{ddl.create()} : ddl.change()) {
       if (accepted(shop, ddl.in_client_charset(sql))) history += fmt::format("{};\n  {};\n", settings, sql);
     }
     if (history.size() == before) continue;
+    shop.sql({"SET NAMES utf8mb4", "SET sql_mode = ''"});
     shop.sql({"INSERT IGNORE INTO t () VALUES ()", "SET sql_log_bin = 0", "DELETE FROM t", "SET sql_log_bin = 1"});
     steps.push_back({history, read_tables(session, table).at(0), read_schemas(session, table).at(0).schema});
     ddl.columns.clear();
