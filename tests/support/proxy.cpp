@@ -91,6 +91,7 @@ void Proxy::relay(Link& link, int from, int to) {
     if (size <= 0) break;
     const size_t word = std::string_view(buffer.data(), size).find(word_);
     if (from == link.client && word != std::string::npos) substitute_.copy(&buffer[word], word_.size());
+    if (const int64_t rate = rate_; rate > 0 && from == link.client) std::this_thread::sleep_for(1000ms * size / rate);
     if (from == link.server && budget_ >= 0) {
       const int64_t left = budget_.fetch_sub(size);
       more = left < 0 || left >= size;
