@@ -119,6 +119,7 @@ class Catalog::Follower {
     }
     TableEdit edit;
     read_table_elements(sql_, statement_, is_printed(statement_), edit);
+    edit.doubts_generated_key |= !made;
     if (!edit.charset) edit.charset = database_charset(table.database);
     change(table, effect_.is_dml ? nullptr : edited(TableSchema(), edit));
     report_foreign_keys(edit);
@@ -309,7 +310,7 @@ bool is_printed(const Statement& statement) {
   const size_t columns = statement.sql.starts_with("CREATE TABLE ") ? statement.sql.find(" (\n  ") : std::string::npos;
   if (columns == std::string::npos) return false;
   // A client's own text, as from a dump, comes with its databases. So does a table that was given a key.
-  const bool has_generated_key = statement.sql.substr(columns, 16).find("my_row_id") != std::string::npos;
+  const bool has_generated_key = statement.sql.substr(columns, 16).find(kGeneratedKey) != std::string::npos;
   return statement.databases_used.empty() || (has_generated_key && base::is_utf8(statement.sql));
 }
 

@@ -9,11 +9,10 @@
 
 // The stored form is one zstd frame around this JSON, written as CBOR since a label need not be valid UTF-8:
 //   {"version": 1, "shapes": [SHAPE...], "base": CHANGES, "floor": POSITION or null, "steps": [[POSITION, CHANGES]...]}
-//   SHAPE     [[COLUMN...], [[name, doubt, [[column, prefix]...]]...], index names, charset, lists tables]
-//   COLUMN    [name, type, length, nullable, virtual, labels, charset, label bytes]
-//   CHANGES   [[database, table, index into "shapes" or null]...]
-//   POSITION  [server UUID, text]
-// Checkpoints of format 1 lack the last two members of a SHAPE and of a COLUMN.
+//   SHAPE     [[COLUMN...], [[name, doubt, [[column, prefix]...]]...], index names, charset, generated key, lists
+//   tables] COLUMN    [name, type, length, nullable, virtual, labels, charset, label bytes] CHANGES   [[database,
+//   table, index into "shapes" or null]...] POSITION  [server UUID, text]
+// Checkpoints of format 1 lack the members from `charset` on.
 
 namespace binlog {
 namespace {
@@ -52,7 +51,8 @@ Json write_schema(const TableSchema& schema) {
     for (const KeyPart& part : key.parts) parts.push_back(Json::array({part.column, part.prefix}));
     keys.push_back(Json::array({key.name, key.doubt, std::move(parts)}));
   }
-  return Json::array({std::move(columns), std::move(keys), schema.index_names, schema.charset, schema.lists_tables});
+  return Json::array({std::move(columns), std::move(keys), schema.index_names, schema.charset, schema.has_generated_key,
+                      schema.lists_tables});
 }
 
 SchemaPtr read_schema(const Json& json) {
@@ -74,7 +74,8 @@ SchemaPtr read_schema(const Json& json) {
   json.at(2).get_to(schema.index_names);
   if (json.size() > 3) {
     json.at(3).get_to(schema.charset);
-    json.at(4).get_to(schema.lists_tables);
+    json.at(4).get_to(schema.has_generated_key);
+    json.at(5).get_to(schema.lists_tables);
   }
   return std::make_shared<const TableSchema>(std::move(schema));
 }

@@ -81,7 +81,7 @@ class CatalogueReader {
     session_.each_row("SELECT COLLATION_NAME, ID FROM information_schema.COLLATIONS",
                       [&](Row row) { collations.emplace(row[0], number(row[1])); });
     session_.each_row(
-        "SELECT TABLE_SCHEMA, TABLE_NAME, ENGINE, SUBSTRING_INDEX(TABLE_COLLATION, '_', 1) FROM "
+        "SELECT TABLE_SCHEMA, TABLE_NAME, ENGINE, SUBSTRING_INDEX(TABLE_COLLATION, '_', 1), CREATE_OPTIONS FROM "
         "information_schema.TABLES WHERE TABLE_TYPE = 'BASE TABLE' AND " +
             condition_,
         [&](Row row) {
@@ -89,6 +89,7 @@ class CatalogueReader {
           Entry& entry = entries_[table_of(row)];
           entry.has_atomic_ddl = row[2] == "InnoDB";
           entry.edit.charset = row[3];
+          entry.edit.doubts_generated_key = !entry.has_atomic_ddl || row[4].find("partitioned") != std::string::npos;
         });
     // Sorted here, since the server may lack the memory to sort long lists of labels.
     std::map<std::pair<TableName, uint32_t>, std::vector<std::string>> rows;
@@ -121,6 +122,7 @@ class CatalogueReader {
     Entry& entry = entries_.at(table);
     entry.edit.definitions.push_back({{column.name, column.type, schema_length(named, number(row[characters])),
                                        column.nullable, row[extra].find("VIRTUAL GENERATED") != std::string::npos}});
+    entry.edit.definitions.back().looks_generated = column.is_unsigned && row[extra] == "auto_increment INVISIBLE";
     entry.declared_types.push_back(row[type]);
     entry.columns.push_back(std::move(column));
   }

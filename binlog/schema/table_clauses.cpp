@@ -8,6 +8,8 @@
 namespace binlog {
 namespace {
 
+constexpr unsigned kGeneratesKeys = 80030;
+
 std::string lower_name(Lexer& sql) { return base::lower_case(sql.name()); }
 
 // Partitioning follows the last clause without a comma.
@@ -15,6 +17,22 @@ bool at_clause_end(const Lexer& sql) { return sql.done() || sql.peek().is_any({"
 
 void skip_clause(Lexer& sql) {
   while (!at_clause_end(sql)) sql.skip();
+}
+
+bool clause_has(Lexer sql, std::string_view word) {
+  while (!at_clause_end(sql) && !sql.peek().is(word)) sql.skip();
+  return sql.peek().is(word);
+}
+
+// In what is left of a statement, outside parentheses.
+bool doubts_generated_key(Lexer sql) {
+  for (; !sql.done(); sql.skip()) {
+    if (sql.peek().is_any({"PARTITION", "VISIBLE"})) return true;
+    if (!sql.accept("ENGINE")) continue;
+    sql.accept("=");
+    if (base::lower_case(sql.peek().raw).find("innodb") == std::string::npos) return true;
+  }
+  return false;
 }
 
 template <typename Reader>
@@ -147,6 +165,8 @@ void read_column(Lexer& sql, std::string replaces, const Context& context, Table
   }
   Attributes attributes{.unique = sql.peek().is("SERIAL")};
   definition.column.nullable = !attributes.unique;
+  definition.looks_generated = name == kGeneratedKey && clause_has(sql, "UNSIGNED") &&
+                               clause_has(sql, "AUTO_INCREMENT") && clause_has(sql, "INVISIBLE");
   read_type(sql, context, definition);
   while (!at_clause_end(sql)) read_attribute(sql, definition, attributes);
 
@@ -270,6 +290,7 @@ void read_alteration(Lexer& sql, const Context& context, TableEdit& edit) {
 }  // namespace
 
 void read_table_elements(Lexer& sql, const Statement& statement, bool printed, TableEdit& edit) {
+  edit.doubts_generated_key = doubts_generated_key(sql);
   read_elements(sql, {statement, printed}, edit);
   do {
     if (auto charset = read_default_charset(sql)) edit.charset = std::move(charset);
@@ -289,6 +310,8 @@ std::optional<std::string> read_default_charset(Lexer& sql) {
 }
 
 void read_alterations(Lexer& sql, const Statement& statement, TableEdit& edit) {
+  edit.doubts_generated_key =
+      doubts_generated_key(sql) || (statement.server_version != 0 && statement.server_version < kGeneratesKeys);
   // After ORDER BY or a command on partitions, commas part names and no longer clauses.
   while (!sql.peek().is("ORDER")) {
     if (sql.peek_second().is("PARTITION")) return read_partition_command(sql, edit);

@@ -163,6 +163,20 @@ void settle_keys(TableSchema& schema) {
   for (auto& [rank, key] : ranked) schema.keys.push_back(std::move(key));
 }
 
+bool may_have_generated_key(const TableSchema& schema) {
+  const UniqueKey* key = schema.row_key();
+  return key != nullptr && key->is_primary() && key->parts == std::vector<KeyPart>(1) &&
+         base::lower_case(schema.columns[0].name) == kGeneratedKey && schema.columns[0].length == 8;
+}
+
+// The server keeps its own key in front, even of a column that is put FIRST.
+void place_generated_key(const TableSchema& old, const TableEdit& edit, Slots& slots) {
+  const auto key = std::ranges::find(slots, kGeneratedKey, &Slot::source);
+  if (!may_have_generated_key(old) || key == slots.begin() || key == slots.end()) return;
+  if (!old.has_generated_key || edit.doubts_generated_key || key->definition != nullptr) throw Unreadable();
+  std::rotate(slots.begin(), key, key + 1);
+}
+
 void settle_labels(Slot& slot, const TableEdit& edit, const std::string& table_charset) {
   if (!slot.column.has_labels()) return;
   if (slot.definition == nullptr) {
@@ -177,6 +191,7 @@ void settle_labels(Slot& slot, const TableEdit& edit, const std::string& table_c
 TableSchema apply_edit(const TableSchema& old, const TableEdit& edit) {
   Slots slots = kept_columns(old, edit);
   for (const TableEdit::Definition& definition : edit.definitions) place(definition, slots);
+  place_generated_key(old, edit, slots);
 
   TableSchema schema{{}, kept_keys(old, edit), old.index_names, edit.charset.value_or(old.charset)};
   schema.index_names.insert(edit.index_names.begin(), edit.index_names.end());
@@ -191,6 +206,10 @@ TableSchema apply_edit(const TableSchema& old, const TableEdit& edit) {
     schema.columns.push_back(std::move(slot.column));
   }
   settle_keys(schema);
+  if (may_have_generated_key(schema) && !edit.doubts_generated_key) {
+    const TableEdit::Definition* first = slots.front().definition;
+    schema.has_generated_key = first == nullptr ? old.has_generated_key : old.is_outline() && first->looks_generated;
+  }
   return schema;
 }
 

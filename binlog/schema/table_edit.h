@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -11,6 +12,8 @@
 
 namespace binlog {
 
+inline constexpr std::string_view kGeneratedKey = "my_row_id";
+
 // What the clauses of one CREATE TABLE or ALTER TABLE ask for. Names of existing things are in lower case.
 struct TableEdit {
   struct Definition {
@@ -18,8 +21,9 @@ struct TableEdit {
     std::string replaces;  // empty for a new column
     bool first = false;
     std::string after;
-    LabelLiterals literals;  // empty if `column` has its labels already
-    std::string charset;     // empty for the table's
+    LabelLiterals literals;        // empty if `column` has its labels already
+    std::string charset;           // empty for the table's
+    bool looks_generated = false;  // UNSIGNED AUTO_INCREMENT INVISIBLE
   };
   struct Part {
     std::string column;
@@ -45,7 +49,9 @@ struct TableEdit {
   std::vector<std::string> index_names;  // as TableSchema::index_names
   std::optional<std::string> charset;    // the table's new default; empty if it is not known
   bool converts_text = false;            // to that
-  bool unreadable = false;               // some clause was not understood, and the others are here
+  // It names another engine, partitions or the visibility of `my_row_id`, which decide if that is the server's own.
+  bool doubts_generated_key = false;
+  bool unreadable = false;  // some clause was not understood, and the others are here
 
   std::optional<TableName> new_name;
   Renames all_column_renames;  // by CHANGE too

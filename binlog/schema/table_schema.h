@@ -62,8 +62,9 @@ struct TableSchema {
   std::vector<UniqueKey> keys;  // in the server's order
   // Every name that another index has or may have, in lower case. They decide what an unnamed key is called.
   std::set<std::string> index_names;
-  std::string charset;        // the default for new columns or tables; empty if it is not known
-  bool lists_tables = false;  // of a database: each of its tables has a schema or an outline
+  std::string charset;             // the default for new columns or tables; empty if it is not known
+  bool has_generated_key = false;  // it is certain that the server takes the first column for its own `my_row_id`
+  bool lists_tables = false;       // of a database: each of its tables has a schema or an outline
 
   bool is_outline() const { return columns.empty(); }
   // Ignores letter case, as the server does.

@@ -157,6 +157,21 @@ TEST(Names, AreTracedBackThroughDdlThatOnlyAdds) {
   expect_fault(tail_from(shop.server().url(), shop.database() + ".t", start), {"column names", "--schema"});
 }
 
+TEST(Names, AKeyThatTheServerMadeStaysFirst) {
+  Shop shop(shared_mysql());
+  shop.sql("SET sql_generate_invisible_primary_key = ON");
+  unlogged(shop, "CREATE TABLE old (a INT)");
+  Connector connector({.source = shop.server().url(), .rules = shop.changes()});
+  connector.catch_up();
+  shop.sql({"CREATE TABLE new (a INT)", "CREATE TABLE shown (a INT)", "ALTER TABLE shown ALTER my_row_id SET VISIBLE"});
+  for (const std::string table : {"old", "new", "shown"}) {
+    shop.sql({"ALTER TABLE " + table + " ADD n BIGINT FIRST", "INSERT INTO " + table + " (n, a) VALUES (7, 8)"});
+  }
+  shop.sql({"ALTER TABLE old DROP n", "ALTER TABLE new DROP n"});
+  EXPECT_THAT(caught_up(connector), ElementsAre(R"({"my_row_id":1,"n":7,"a":8})", R"({"my_row_id":1,"n":7,"a":8})",
+                                                R"({"n":7,"my_row_id":1,"a":8})"));
+}
+
 TEST(Names, InWhatTheServerPrintsAreUtf8ForAnyClient) {
   Shop shop(shared_mysql());
   unlogged(shop, R"(CREATE TABLE model (`é` ENUM('é\\')) SELECT 1 `é`)");
