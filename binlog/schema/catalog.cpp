@@ -119,6 +119,7 @@ class Catalog::Follower {
     }
     TableEdit edit;
     read_table_elements(sql_, statement_, is_printed(statement_), edit);
+    edit.doubts_generated_key |= !made;
     if (!edit.charset) edit.charset = database_charset(table.database);
     change(table, effect_.is_dml ? nullptr : edited(TableSchema(), edit));
     report_foreign_keys(edit);
@@ -132,10 +133,8 @@ class Catalog::Follower {
   }
 
   void alter_database() {
-    // CHARSET and ENCRYPTION are not reserved, so either may also be a name.
-    const bool is_option = sql_.peek().is_any({"DEFAULT", "CHARACTER", "CHAR", "COLLATE", "READ"}) ||
-                           (sql_.peek().is_any({"CHARSET", "ENCRYPTION"}) &&
-                            !sql_.peek_second().is_any({"DEFAULT", "CHARACTER", "CHAR", "CHARSET", "COLLATE", "READ"}));
+    // The server takes any other word for a name, even CHARSET.
+    const bool is_option = sql_.peek().is_any({"DEFAULT", "CHARACTER", "CHAR", "COLLATE", "READ"});
     const TableName entry = database_entry(is_option ? sql_.folded(statement_.database) : sql_.database_name());
     const auto charset = read_default_charset(sql_);
     if (charset) outline(entry, {.charset = *charset, .lists_tables = catalog_.lists_tables(entry.database)});
@@ -311,7 +310,7 @@ bool is_printed(const Statement& statement) {
   const size_t columns = statement.sql.starts_with("CREATE TABLE ") ? statement.sql.find(" (\n  ") : std::string::npos;
   if (columns == std::string::npos) return false;
   // A client's own text, as from a dump, comes with its databases. So does a table that was given a key.
-  const bool has_generated_key = statement.sql.substr(columns, 16).find("my_row_id") != std::string::npos;
+  const bool has_generated_key = statement.sql.substr(columns, 16).find(kGeneratedKey) != std::string::npos;
   return statement.databases_used.empty() || (has_generated_key && base::is_utf8(statement.sql));
 }
 

@@ -76,8 +76,11 @@ void set_offset(const Arguments& arguments, const base::Shutdown& shutdown) {
   const MoveReport report = move_offset(progress, to, log, source.settings().fold_case());
   progress.note_move({base::system_scheduler().wall(), stored ? old.published.text() : "", to.text()});
   sink->store(progress.seal(), base::Deadline(shutdown.wind_down).token(), {});
-  if (!stored)
-    return say(fmt::format("the offset is now {}; there was none, and nothing before it will be sent", to.text()));
+  if (!stored) {
+    say(fmt::format("the offset is now {}; there was none, and nothing before it will be sent", to.text()));
+    if (has_snapshots(config)) say("each `snapshot` will run from its start: remove those that have run before");
+    return;
+  }
   say(fmt::format("the offset is now {}; it was {}", to.text(), old.published.text()));
   if (!report.is_same_log) {
     say("the two cannot be compared, as this is another log: all after the new one will be sent, and nothing before "

@@ -134,7 +134,7 @@ TEST(Names, OfATableThatIsRenamedIntoViewAndAlteredLater) {
   Shop shop(shared_mysql());
   const std::string stage = old_database(shop);
   unlogged(shop, kTable);
-  Connector connector({.source = shop.server().url(), .rules = shop.changes() + "snapshot = false\n"});
+  Connector connector({.source = shop.server().url(), .rules = shop.changes()});
   connector.catch_up();
   shop.sql({"USE " + shop.database(), fmt::format("RENAME TABLE {}.t TO t", stage)});
   connector.catch_up();
@@ -155,6 +155,21 @@ TEST(Names, AreTracedBackThroughDdlThatOnlyAdds) {
   // The old name may have been B.
   shop.sql("ALTER TABLE v RENAME COLUMN b TO e");
   expect_fault(tail_from(shop.server().url(), shop.database() + ".t", start), {"column names", "--schema"});
+}
+
+TEST(Names, AKeyThatTheServerMadeStaysFirst) {
+  Shop shop(shared_mysql());
+  shop.sql("SET sql_generate_invisible_primary_key = ON");
+  unlogged(shop, "CREATE TABLE old (a INT)");
+  Connector connector({.source = shop.server().url(), .rules = shop.changes()});
+  connector.catch_up();
+  shop.sql({"CREATE TABLE new (a INT)", "CREATE TABLE shown (a INT)", "ALTER TABLE shown ALTER my_row_id SET VISIBLE"});
+  for (const std::string table : {"old", "new", "shown"}) {
+    shop.sql({"ALTER TABLE " + table + " ADD n BIGINT FIRST", "INSERT INTO " + table + " (n, a) VALUES (7, 8)"});
+  }
+  shop.sql({"ALTER TABLE old DROP n", "ALTER TABLE new DROP n"});
+  EXPECT_THAT(caught_up(connector), ElementsAre(R"({"my_row_id":1,"n":7,"a":8})", R"({"my_row_id":1,"n":7,"a":8})",
+                                                R"({"n":7,"my_row_id":1,"a":8})"));
 }
 
 TEST(Names, InWhatTheServerPrintsAreUtf8ForAnyClient) {
