@@ -1,5 +1,6 @@
 // Catching up with a backlog, and a snapshot, beside Debezium.
 
+#include <cstdlib>
 #include <iostream>
 
 #include "tests/benchmark/meter.h"
@@ -133,6 +134,36 @@ void measure_backlogs(Bench& bench) {
   races.push_back(race_over_backlog(bench, database, "100-row transactions", 20'000, 100));
   races.push_back(race_over_table(bench, database, 2'000'000));
   report(races);
+}
+
+void compare_with_baseline(Bench& bench) {
+  const char* baseline = std::getenv("AFTERCOMMIT_BASELINE");
+  if (baseline == nullptr) return;
+  const auto compare = [&](const std::string& title, const std::string& database, const std::string& start,
+                           int64_t rows) {
+    Contestant ours{"this build"};
+    Contestant theirs{"the baseline"};
+    const auto run = [&] { return run_ours(bench, bench.changes(database, start, start == "now"), database, rows); };
+    for (int i = 0; i < kWarmingRuns; ++i) run();
+    for (int i = 0; i < bench.repeats; ++i) {
+      ours.add(run());
+      setenv("AFTERCOMMIT_PROGRAM", baseline, 1);
+      theirs.add(run());
+      unsetenv("AFTERCOMMIT_PROGRAM");
+    }
+    for (const Contestant& each : {ours, theirs}) {
+      std::cout << fmt::format("{}, {}: {} thousand rows/s, {} µs a row, {} MiB\n", title, each.name,
+                               each.thousand_rows.text(), figure(each.cpu_us.median()), figure(each.mib.median()));
+    }
+  };
+  std::string database;
+  for (const auto& [transactions, rows_in_each] : {std::pair<int64_t, int64_t>(800'000, 1), {20'000, 100}}) {
+    database = bench.new_database();
+    const std::string start = bench.mysql.gtid_position();
+    bench.fill(database, transactions, rows_in_each);
+    compare(fmt::format("{}-row transactions", rows_in_each), database, start, transactions * rows_in_each);
+  }
+  compare("snapshot", database, "now", 2'000'000);
 }
 
 }  // namespace benchmark

@@ -66,5 +66,8 @@ void measure_latency(Bench& bench);
 void measure_reading(Bench& bench);
 void measure_scaling(Bench& bench);
 void measure_costs(Bench& bench);
+void measure_replica(Bench& bench);
+// Only prints, and does nothing without AFTERCOMMIT_BASELINE.
+void compare_with_baseline(Bench& bench);
 
 }  // namespace benchmark
