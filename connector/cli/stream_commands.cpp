@@ -70,6 +70,24 @@ void choose_rules(Config& config, const std::optional<std::string>& type) {
   std::erase_if(config.rules, [&](const RuleConfig& rule) { return !may_have_type(rule) && !rule.writes_back(); });
 }
 
+constexpr const char* kUnfinishedReplay =
+    "a replay of [[changes]] into the live topics has not ended, so old rows can be the last word on their keys";
+
+sinks::State with_replay_fault(const sinks::State& stored, const std::string& from) {
+  Progress progress(stored);
+  progress.note_fault({base::system_scheduler().wall(), kUnfinishedReplay,
+                       fmt::format("run that replay again, from {} or earlier", from), true});
+  return progress.seal();
+}
+
+sinks::State without_replay_fault(const sinks::State& stored) {
+  Progress progress(stored);
+  const std::optional<StoredFault>& fault = progress.checkpoint().last_fault;
+  if (!fault || fault->cause != kUnfinishedReplay) return stored;
+  progress.release_fault();
+  return progress.seal();
+}
+
 binlog::Point point_of(const binlog::Position& position) {
   return position.gtids() != nullptr ? binlog::Point(*position.gtids()) : position.place();
 }
@@ -144,9 +162,12 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   const bool needs_lease = into_live && (has_changes || live.driver->has_one_writer);
   if (needs_lease) stored = take_lease(*live_sink, live, shutdown.wind_down);
 
+  const bool rewinds = needs_lease && has_changes;
+  if (rewinds) stored = without_replay_fault(stored.value());
+
   job.live = stored;
   const Checkpoint checkpoint = stored ? decode_state(*stored).checkpoint : Checkpoint();
-  if (needs_lease && has_changes && !checkpoint.partial.empty()) {
+  if (rewinds && !checkpoint.partial.empty()) {
     throw base::Fault("a large transaction is published in part, so old rows could be the last word on its keys",
                       "let `aftercommit run` finish it first");
   }
@@ -159,7 +180,9 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   const auto other_sink = needs_lease ? nullptr : sinks::make_sink(config.sink);
   Committer committer(needs_lease ? *live_sink : *other_sink,
                       needs_lease ? Committer::Keeping::beside_sink : Committer::Keeping::in_memory, status, shutdown);
+  if (rewinds) committer.store_before_sending(with_replay_fault(*stored, arguments.from));
   run_pipeline(config, job, committer, status, shutdown);
+  if (rewinds) live_sink->store(*stored, base::Deadline(shutdown.abort).token(), {});
 
   const StatusReport report = status.report();
   uint64_t messages = 0;

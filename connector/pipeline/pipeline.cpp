@@ -210,6 +210,7 @@ void Pipeline::validate(const Start& start, std::span<const binlog::TablePtr> de
                            !exclusions_fit(config_, definitions, aliases, fold_case)))
     aliases.trace(start.database->log().renames_since(checkpoint.resume), fold_case);
   validate_rules(config_, definitions, at_resume, aliases, fold_case);
+  validated_at_ = scheduler_.wall();
 }
 
 void Pipeline::watch_tables(Start& start, std::span<const binlog::TableName> captured, const std::stop_token& stop) {
@@ -311,7 +312,7 @@ void Pipeline::stream(Start& start, const std::stop_source& reading) {
   const Attempt attempt{config_,
                         *start.identities,
                         *start.aliases,
-                        {facts.uuid, facts.fold_case, job_.replay},
+                        {facts.uuid, facts.fold_case, job_.replay, validated_at_},
                         facts.server_id,
                         job_.sizes,
                         scheduler_,

@@ -79,6 +79,7 @@ class Pipeline {
   std::vector<binlog::SchemaChange> first_schemas_;  // there
   std::optional<StopPosition> stop_position_;
   std::vector<ResendTurn> turns_;
+  base::Instant validated_at_;
   bool has_streamed_ = false;
   uint64_t replay_length_ = 0;
 };

@@ -25,6 +25,7 @@ Renderer::Renderer(const Config& config, const Identities& identities, const Sha
       shared_aliases_(aliases),
       aliases_(aliases.get()),
       fold_case_(options.fold_case),
+      validated_at_(options.validated_at),
       context_(std::move(options.server_uuid), std::move(options.replay)) {}
 
 Renderer::TablePlan& Renderer::plan_for(const binlog::TablePtr& table) {
@@ -32,6 +33,8 @@ Renderer::TablePlan& Renderer::plan_for(const binlog::TablePtr& table) {
   try {
     std::vector<base::ConfigError> doubts;
     TablePlan plan{table, compile_rules(config_, identities_, aliases_, table, fold_case_, doubts)};
+    // A start now would refuse the rule, which has fallen silent.
+    if (!doubts.empty() && context_.commit().time() > validated_at_) throw base::ConfigError(doubts.front());
     // As when a replay reads rows from before an ENUM got a label.
     for (const base::ConfigError& doubt : doubts) spdlog::warn("{} in the rows now being read", doubt.what());
     return plans_.emplace(table.get(), std::move(plan)).first->second;

@@ -18,8 +18,9 @@ class Renderer {
  public:
   struct Options {
     std::string server_uuid;
-    bool fold_case = false;              // the server's lower_case_table_names != 0
-    std::optional<ReplayFilter> replay;  // events get the header `replay`
+    bool fold_case = false;                             // the server's lower_case_table_names != 0
+    std::optional<ReplayFilter> replay;                 // events get the header `replay`
+    base::Instant validated_at = base::Instant::max();  // when the rules were seen to fit the tables
   };
 
   // The rules that match one definition of a table, in the config's order.
@@ -30,7 +31,7 @@ class Renderer {
 
   Renderer(const Config& config, const Identities& identities, const SharedAliases& aliases, Options options);
 
-  // These last until `forget_unused_plans`. They throw Fault if a rule does not fit the table.
+  // Call these after `begin`. They last until `forget_unused_plans`. They throw Fault if a rule does not fit the table.
   TablePlan& plan_for(const binlog::TablePtr& table);
   // `index` is into Config::rules, and that rule matches the table.
   CompiledRule& rule_for(size_t index, const binlog::TablePtr& table);
@@ -54,6 +55,7 @@ class Renderer {
   const SharedAliases& shared_aliases_;
   std::shared_ptr<const Aliases> aliases_;  // those of the plans
   bool fold_case_;
+  base::Instant validated_at_;
   std::unordered_map<const binlog::TableDef*, TablePlan> plans_;
   size_t plans_kept_ = 0;
   RenderContext context_;

@@ -68,6 +68,10 @@ void Committer::commit(const sinks::Batch& messages, sinks::State state) {
     if (keeping_ == Keeping::in_memory) {
       if (sends) sink_.send(messages, shutdown_.abort, waiting_);
     } else if (sends || keeping_ == Keeping::in_sink) {
+      if (first_state_) {
+        sink_.store(*first_state_, shutdown_.abort, waiting_);
+        untouched_ = std::exchange(first_state_, {});
+      }
       if (sends) sink_.write(messages, shutdown_.abort, waiting_);
       if (sends) base::pass_step("written");
       sink_.store(keeping_ == Keeping::in_sink ? state : *untouched_, shutdown_.abort, waiting_);

@@ -26,7 +26,11 @@ class Committer {
   // Takes the lease unless it is still good, and returns the last state that was committed: empty if there is none.
   const std::optional<sinks::State>& open();
   // Gives a state that is kept in memory its start.
-  void begin_with(sinks::State state) { committed_ = std::move(state); }
+  void begin_with(sinks::State state) {
+    committed_ = std::move(state);
+  }  // With Keeping::beside_sink, this becomes the sink's own state before the first message leaves.
+  void store_before_sending(sinks::State state) { first_state_ = std::move(state); }
+
   void verify_lease();
 
   std::vector<sinks::Refusal> admit(const sinks::Batch& messages);
@@ -56,6 +60,7 @@ class Committer {
   Standing standing_ = Standing::in_doubt;
   std::optional<sinks::State> committed_;
   std::optional<sinks::State> untouched_;  // the sink's own, with Keeping::beside_sink
+  std::optional<sinks::State> first_state_;
 };
 
 }  // namespace connector

@@ -69,7 +69,7 @@ void Progress::move_back_to(const binlog::Position& position) {
   checkpoint_.partial.clear();
   checkpoint_.log = {};
   checkpoint_.empty_branches.clear();
-  if (checkpoint_.last_fault) checkpoint_.last_fault->holds = false;
+  release_fault();
   encoded_history_.reset();
   attachment_is_stale_ = unsealed_ = true;
 }
@@ -119,6 +119,11 @@ void Progress::note_move(OffsetMove move) {
 void Progress::note_fault(StoredFault fault) {
   if (checkpoint_.last_fault && checkpoint_.last_fault->holds) return;
   checkpoint_.last_fault = std::move(fault);
+  attachment_is_stale_ = unsealed_ = true;
+}
+
+void Progress::release_fault() {
+  if (checkpoint_.last_fault) checkpoint_.last_fault->holds = false;
   attachment_is_stale_ = unsealed_ = true;
 }
 

@@ -44,7 +44,9 @@ class Progress {
   // Counts the next transaction as published. Returns whether a part of it had been.
   bool skip(const binlog::Commit& commit, const std::string& server_uuid);
   void note_move(OffsetMove move);
+  // A fault that holds is not replaced.
   void note_fault(StoredFault fault);
+  void release_fault();
 
   // What a stream does, in this order.
 

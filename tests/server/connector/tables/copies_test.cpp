@@ -182,6 +182,21 @@ TEST(CopiesInAReplay, TheLiveSinkGetsTheScanAfterTheT) {
   EXPECT_THAT(aside.log, HasSubstr("no snapshot sends those rows"));
 }
 
+TEST(CopiesInAReplay, ThatIsCutShortHoldTheStreamUntilItIsRunAgain) {
+  Shop shop(shared_mysql());
+  Connector connector(config_of(shop, copy_of(shop)));
+  connector.catch_up();
+  const std::string start = connector.offset();
+  shop.place(1);
+  connector.catch_up();
+  const Strings replay = aftercommit({"replay", connector.write_config(), "--from", start});
+  EXPECT_EQ(Process(replay, {.environment = {"AFTERCOMMIT_INTERRUPT=kill:stored:1"}}).wait().exit_code, 128 + SIGKILL);
+  expect_fault(connector.run({"--to", "now"}), {"replay", "has not ended", start});
+  EXPECT_EQ(Process(replay).wait().exit_code, 0);
+  connector.catch_up();
+  EXPECT_THAT(changes_in(connector.messages()), ElementsAre("orders c 1", "orders c 1", "orders c 1"));
+}
+
 TEST(CopiesInATail, OnlyATruncateIsAT) {
   Shop shop(shared_gtid_mysql());
   const std::string start = shop.server().gtid_position();

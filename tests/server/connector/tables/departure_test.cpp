@@ -118,6 +118,19 @@ TEST_P(EventTables, ARenamedIncludeStopsBeforeAMessageLacksItsRows) {
   EXPECT_THAT(values(connector.messages()), ElementsAre(R"({"orderId":1,"items":[{"id":5}]})"));
 }
 
+TEST_P(EventTables, ALabelThatIsRenamedAwayFromAConditionIsAStop) {
+  Shop shop(shared());
+  shop.sql("ALTER TABLE orders MODIFY status ENUM('new', 'paid') DEFAULT 'new'");
+  Connector connector(config_of(shop, shop.order_created() + "when = { status = 'paid' }\n"));
+  connector.start();
+  shop.sql({"ALTER TABLE orders MODIFY status ENUM('new', 'settled') DEFAULT 'new'",
+            "INSERT INTO orders (id, status) VALUES (1, 'settled')"});
+  expect_fault(connector.process().wait(), {"status", "can never be"});
+  connector.config.rules = shop.order_created() + "when = { status = 'settled' }\n";
+  connector.catch_up();
+  EXPECT_THAT(keys(connector.messages()), ElementsAre("1"));
+}
+
 TEST_P(EventTables, AReplaceThatHitsAUniqueKeyIsAnUpdate) {
   Shop shop(shared());
   shop.sql({"ALTER TABLE orders ADD UNIQUE (status)", "INSERT INTO orders (id, status) VALUES (1, 'a')"});
