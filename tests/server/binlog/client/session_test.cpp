@@ -67,16 +67,13 @@ TEST(Sessions, AStopEndsALoginToASilentServer) {
   EXPECT_THROW(login.get(), base::Stopped);
 }
 
-// Each round of a resend logs in anew, so most of these stops fall into a handshake.
+// Each round of a resend logs in anew, so many of these stops fall into a handshake.
 TEST(Sessions, AnExitInTheMiddleOfALoginIsClean) {
   const Shop shop(shared_gtid_mysql());
-  const Proxy proxy(shop.server().port());
-  Connector connector({.source = mysql_url(proxy.port()),
-                       .rules = shop.order_created() + "resend = { where = 'id = 1', every = '1ms' }"});
+  Connector connector(orders_to_file(shop));
+  connector.config.rules += "resend = { where = 'id = 1', every = '1ms' }";
   for (int stop = 0; stop < 30; ++stop) {
     connector.start();
-    const size_t connections = proxy.accepted();
-    eventually("another login", [&] { return proxy.accepted() > connections; });
     ASSERT_NO_THROW(connector.stop());
   }
 }

@@ -202,6 +202,7 @@ TEST(GateWithoutGtids, HoldsWritersThatHideTheirThreadOrTheirStatement) {
   shop.sql(insert());
   EXPECT_NO_THROW(connector.wait_for(id));
   holder.query("SELECT RELEASE_ALL_LOCKS()");
+  query.get();
 }
 
 TEST_P(Gate, AReaderWithTheSourcesUuidMustBeTheSource) {
