@@ -22,6 +22,7 @@ using Row = std::span<const std::string_view>;
 struct Entry {
   std::vector<Column> columns;
   std::vector<std::string> declared_types;
+  bool has_atomic_ddl = true;
   TableEdit edit;  // what would make it from nothing
 };
 using Entries = std::map<TableName, Entry>;
@@ -80,10 +81,15 @@ class CatalogueReader {
     session_.each_row("SELECT COLLATION_NAME, ID FROM information_schema.COLLATIONS",
                       [&](Row row) { collations.emplace(row[0], number(row[1])); });
     session_.each_row(
-        "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE TABLE_TYPE = 'BASE TABLE' AND " +
+        "SELECT TABLE_SCHEMA, TABLE_NAME, ENGINE, SUBSTRING_INDEX(TABLE_COLLATION, '_', 1), CREATE_OPTIONS FROM "
+        "information_schema.TABLES WHERE TABLE_TYPE = 'BASE TABLE' AND " +
             condition_,
         [&](Row row) {
-          if (asked_.contains(table_of(row))) entries_[table_of(row)];
+          if (!asked_.contains(table_of(row))) return;
+          Entry& entry = entries_[table_of(row)];
+          entry.has_atomic_ddl = row[2] == "InnoDB";
+          entry.edit.charset = row[3];
+          entry.edit.doubts_generated_key = !entry.has_atomic_ddl || row[4].find("partitioned") != std::string::npos;
         });
     // Sorted here, since the server may lack the memory to sort long lists of labels.
     std::map<std::pair<TableName, uint32_t>, std::vector<std::string>> rows;
@@ -116,6 +122,7 @@ class CatalogueReader {
     Entry& entry = entries_.at(table);
     entry.edit.definitions.push_back({{column.name, column.type, schema_length(named, number(row[characters])),
                                        column.nullable, row[extra].find("VIRTUAL GENERATED") != std::string::npos}});
+    entry.edit.definitions.back().looks_generated = column.is_unsigned && row[extra] == "auto_increment INVISIBLE";
     entry.declared_types.push_back(row[type]);
     entry.columns.push_back(std::move(column));
   }
@@ -160,6 +167,8 @@ class CatalogueReader {
     try {
       // The catalogue leaves out the columns on which the account has no grant.
       if (!grants.allow("select", table)) session_.query(fmt::format("SELECT * FROM {} LIMIT 0", quote_name(table)));
+      // Other engines' DDL shows before it is logged, but keeps its lock until then, and this waits for that.
+      if (!entry.has_atomic_ddl) session_.query("SHOW CREATE TABLE " + quote_name(table));
       add_labels(table, entry);
       settle_keys(table, entry.edit);
       return !entry.columns.empty();
@@ -177,7 +186,8 @@ class CatalogueReader {
       SchemaColumn& shaped = entry.edit.definitions[i].column;
       if (!shaped.has_labels()) continue;
       Column& column = entry.columns[i];
-      column.labels = shaped.labels = stored_labels(session_, table, column.name, entry.declared_types[i]);
+      read_stored_labels(session_, table, entry.declared_types[i], std::string(column.charset.name()), shaped);
+      column.labels = shaped.labels;
       const auto count = static_cast<uint32_t>(column.labels.size());
       column.size = column.type == ColumnType::enumeration ? (count < 256 ? 1 : 2) : count > 32 ? 8 : (count + 7) / 8;
     }
@@ -195,7 +205,7 @@ class CatalogueReader {
     Lexer sql({text}, false);
     while (!sql.done() && !sql.peek().is("(")) sql.take();
     TableEdit printed;
-    read_table_elements(sql, true, printed);
+    read_table_elements(sql, {}, true, printed);
     edit.added_keys = std::move(printed.added_keys);
   }
 
@@ -216,6 +226,11 @@ SchemaPtr schema_of(const TableName& table, const Entry& entry) {
   return schema;
 }
 
+ForeignKey::Action action_of(std::string_view rule) {
+  if (rule == "CASCADE") return ForeignKey::Action::cascade;
+  return rule == "SET NULL" ? ForeignKey::Action::set_null : ForeignKey::Action::none;
+}
+
 }  // namespace
 
 std::vector<TableName> list_tables(Session& session) {
@@ -228,8 +243,25 @@ std::vector<TableName> list_tables(Session& session) {
 
 std::vector<SchemaChange> read_schemas(Session& session, std::span<const TableName> tables) {
   std::vector<SchemaChange> schemas;
-  for (const auto& [table, entry] : read_entries(session, tables)) schemas.push_back({table, schema_of(table, entry)});
+  for (const auto& [table, entry] : read_entries(session, tables)) {
+    if (SchemaPtr schema = edited(TableSchema(), entry.edit)) schemas.push_back({table, std::move(schema)});
+  }
   return schemas;
+}
+
+std::vector<SchemaChange> read_databases(Session& session) {
+  const Grants grants(session);
+  std::vector<SchemaChange> outlines;
+  session.each_row("SELECT SCHEMA_NAME, DEFAULT_CHARACTER_SET_NAME FROM information_schema.SCHEMATA", [&](Row row) {
+    const TableName entry = database_entry(std::string(row[0]));
+    const TableSchema outline{.charset = std::string(row[1]), .lists_tables = grants.allow("select", entry)};
+    outlines.push_back({entry, std::make_shared<const TableSchema>(outline)});
+  });
+  return outlines;
+}
+
+bool hides_row_ids(Session& session) {
+  return !session.query("SHOW VARIABLES WHERE Variable_name IN ('show_ipk_info', 'implicit_primary_key')").rows.empty();
 }
 
 std::vector<TablePtr> read_tables(Session& session, std::span<const TableName> tables) {
@@ -241,29 +273,46 @@ std::vector<TablePtr> read_tables(Session& session, std::span<const TableName> t
   return definitions;
 }
 
-std::vector<std::string> cascading_keys(Session& session, std::span<const TableName> tables) {
-  if (tables.empty()) return {};
+bool logs_cascades(Session& session) {
   // From 9.6 the server itself cascades, and logs the rows, unless this hands the work back to InnoDB.
-  if (session.query("SHOW GLOBAL VARIABLES LIKE 'innodb_native_foreign_keys'").rows ==
-      decltype(Result::rows){{"innodb_native_foreign_keys", "OFF"}}) {
-    return {};
-  }
+  return session.query("SHOW GLOBAL VARIABLES LIKE 'innodb_native_foreign_keys'").rows ==
+         decltype(Result::rows){{"innodb_native_foreign_keys", "OFF"}};
+}
+
+std::vector<ForeignKey> read_cascading_keys(Session& session, std::span<const TableName> tables) {
+  if (tables.empty() || logs_cascades(session)) return {};
   const auto asked = by_stored_name(session, tables);
-  std::vector<std::string> keys;
+  std::map<std::pair<TableName, std::string>, ForeignKey> found;
   session.each_row(
-      "SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, UNIQUE_CONSTRAINT_SCHEMA, REFERENCED_TABLE_NAME, "
-      "DELETE_RULE, UPDATE_RULE FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE " +
+      "SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, DELETE_RULE, UPDATE_RULE FROM "
+      "information_schema.REFERENTIAL_CONSTRAINTS WHERE " +
           among(tables, "CONSTRAINT_SCHEMA"),
       [&](Row row) {
-        std::string actions;
-        for (const auto& [event, rule] : {std::pair("DELETE", row[5]), std::pair("UPDATE", row[6])}) {
-          if (rule == "CASCADE" || rule == "SET NULL") actions += fmt::format(" ON {} {}", event, rule);
-        }
-        if (actions.empty() || !asked.contains(table_of(row))) return;
-        keys.push_back(
-            fmt::format("{} has the foreign key {} to {}.{}{}", table_of(row).text(), row[2], row[3], row[4], actions));
+        const auto table = asked.find(table_of(row));
+        ForeignKey key{
+            .name = base::lower_case(row[2]), .on_delete = action_of(row[3]), .on_update = action_of(row[4])};
+        const bool acts = key.on_delete != ForeignKey::Action::none || key.on_update != ForeignKey::Action::none;
+        if (!acts || table == asked.end()) return;
+        key.table = table->second;
+        found.emplace(std::pair(table->first, key.name), key);
       });
-  std::ranges::sort(keys);
+  if (found.empty()) return {};
+  session.each_row(
+      "SELECT TABLE_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, COLUMN_NAME, REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME, "
+      "REFERENCED_COLUMN_NAME FROM information_schema.KEY_COLUMN_USAGE WHERE REFERENCED_TABLE_NAME IS NOT NULL AND " +
+          among(tables) + " ORDER BY ORDINAL_POSITION",
+      [&](Row row) {
+        const auto key = found.find({table_of(row), base::lower_case(row[2])});
+        if (key == found.end()) return;
+        key->second.columns.emplace_back(row[3]);
+        key->second.parent = table_of(row.subspan(4));
+        key->second.parent_columns.emplace_back(row[6]);
+      });
+  std::vector<ForeignKey> keys;
+  for (auto& [name, key] : found) {
+    // One without columns was dropped between the two queries.
+    if (!key.columns.empty()) keys.push_back(std::move(key));
+  }
   return keys;
 }
 

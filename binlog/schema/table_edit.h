@@ -2,12 +2,17 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "binlog/schema/foreign_key.h"
+#include "binlog/schema/labels.h"
 #include "binlog/schema/table_schema.h"
 
 namespace binlog {
+
+inline constexpr std::string_view kGeneratedKey = "my_row_id";
 
 // What the clauses of one CREATE TABLE or ALTER TABLE ask for. Names of existing things are in lower case.
 struct TableEdit {
@@ -16,6 +21,9 @@ struct TableEdit {
     std::string replaces;  // empty for a new column
     bool first = false;
     std::string after;
+    LabelLiterals literals;        // empty if `column` has its labels already
+    std::string charset;           // empty for the table's
+    bool looks_generated = false;  // UNSIGNED AUTO_INCREMENT INVISIBLE
   };
   struct Part {
     std::string column;
@@ -25,6 +33,11 @@ struct TableEdit {
     std::string name;  // empty if the server chooses it
     std::vector<Part> parts;
   };
+  struct Reference {
+    ForeignKey key;  // without its table, and without the parent's database if that is the table's
+    bool in_column = false;
+  };
+  enum class Rows : uint8_t { kept, discarded, partition_lost, refilled };
   using Renames = std::vector<std::pair<std::string, std::string>>;
 
   std::vector<Definition> definitions;
@@ -34,11 +47,18 @@ struct TableEdit {
   std::vector<std::string> dropped_indexes;
   Renames renamed_indexes;
   std::vector<std::string> index_names;  // as TableSchema::index_names
-  bool converts_text = false;
+  std::optional<std::string> charset;    // the table's new default; empty if it is not known
+  bool converts_text = false;            // to that
+  // It names another engine, partitions or the visibility of `my_row_id`, which decide if that is the server's own.
+  bool doubts_generated_key = false;
+  bool unreadable = false;  // some clause was not understood, and the others are here
 
   std::optional<TableName> new_name;
-  bool moves_rows = false;
+  Renames all_column_renames;  // by CHANGE too
+  Rows rows = Rows::kept;
   std::optional<TableName> exchanged_with;
+  std::vector<Reference> references;
+  std::vector<std::string> dropped_constraints;
 
   // Whether it could give some table other names, labels or another key.
   bool changes_schema() const;
@@ -47,5 +67,9 @@ struct TableEdit {
 // Applies all the clauses at once, in the server's order and not the statement's.
 // Null if they do not fit the schema, or leave its key in doubt.
 SchemaPtr edited(const TableSchema& schema, const TableEdit& edit);
+
+// The schema that an edit was applied to, if it only added to it. Otherwise null: the statement does not tell a dropped
+// column's place, nor the letter case, the type or the labels that a changed one had.
+SchemaPtr before_edit(const TableSchema& schema, const TableEdit& edit);
 
 }  // namespace binlog

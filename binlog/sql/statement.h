@@ -1,14 +1,19 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "binlog/schema/foreign_key.h"
 #include "binlog/schema/table_schema.h"
 
 namespace binlog {
+
+struct TableEdit;
 
 // A statement from the log, with the settings that decide how it reads. The views borrow from the caller.
 struct Statement {
@@ -21,6 +26,11 @@ struct Statement {
   bool has_xid = false;          // it committed a change to the data dictionary
   // Those of all tables that it used, through triggers and views too; empty if the log does not say.
   std::vector<std::string_view> databases_used;
+  // A literal passes through the first two, and the third is the default of a new database.
+  std::string_view client_charset = "utf8mb4";
+  std::string_view connection_charset = "utf8mb4";
+  std::string_view server_charset;
+  bool is_lossy = false;  // `sql` does not tell the client's bytes, some of which were not text
 };
 
 // An assignment of a multi-table UPDATE whose column is in one of several tables.
@@ -46,12 +56,21 @@ struct ColumnRename {
 struct Effect {
   // Tables made, dropped or renamed, or whose columns or key may have changed, whether they were known or not.
   std::vector<SchemaChange> schemas;
+  // What a history must keep: those changes as the catalog made them, with its outlines.
+  std::vector<SchemaChange> entries;
+  // The clauses of an ALTER TABLE, whose table is the first of `schemas`.
+  std::shared_ptr<const TableEdit> alteration;
   std::vector<Succession> successions;
   std::vector<ColumnRename> renamed_columns;
   std::vector<std::string> dropped_databases;
-  std::vector<TableName> truncated;
-  // Rows came or went with no row events, as when a partition is dropped or exchanged.
-  std::vector<TableName> changed_unlogged;
+  std::vector<TableName> truncated;        // or its tablespace was discarded
+  std::vector<TableName> lost_partitions;  // a partition was dropped, truncated or discarded
+  // Rows were replaced with no row events: by EXCHANGE PARTITION, on both sides, or by IMPORT TABLESPACE.
+  std::vector<TableName> refilled;
+  // Both go by the table's name after the statement, and the drops come first.
+  std::vector<ForeignKey> added_foreign_keys;
+  // In lower case. DROP CONSTRAINT does not say whether it names a foreign key.
+  std::vector<std::pair<TableName, std::string>> dropped_foreign_keys;
   // A client that logs statements wrote rows of these.
   std::vector<TableName> written;
   std::vector<LooseColumn> written_columns;

@@ -4,13 +4,14 @@
 
 #include "base/deadline.h"
 #include "base/printable.h"
-#include "binlog/search/locate.h"
+#include "base/scheduler.h"
+#include "binlog/search/server_log_inspector.h"
 #include "binlog/search/summary.h"
 #include "binlog/stream/preflight.h"
 #include "connector/cli/commands.h"
 #include "connector/cli/lease.h"
 #include "connector/config/config.h"
-#include "connector/state/progress.h"
+#include "connector/state/offset_move.h"
 
 namespace connector {
 namespace {
@@ -22,10 +23,15 @@ base::Fault nothing_stored(const Config& config) {
 
 void say(std::string_view line) { fmt::print("{}\n", base::printable(line)); }
 
-void say_consequences(const binlog::Position& from, const binlog::Position& to) {
+void say_consequences(const binlog::Position& from, const binlog::Position& to, const binlog::GtidSet& executed) {
   if (from.gtids() != nullptr && to.gtids() != nullptr) {
     const binlog::GtidSet lost = to.gtids()->minus(*from.gtids());
-    const binlog::GtidSet repeated = from.gtids()->minus(*to.gtids());
+    const binlog::GtidSet lacking = from.gtids()->minus(*to.gtids()).minus(executed);
+    const binlog::GtidSet repeated = from.gtids()->minus(*to.gtids()).minus(lacking);
+    if (!lacking.empty()) {
+      say(fmt::format("given up: consumers keep the messages of {} transactions that this server lacks: {}",
+                      lacking.count(), lacking.text()));
+    }
     if (!lost.empty())
       say(fmt::format("lost: the messages of {} transactions will never be sent: {}", lost.count(), lost.text()));
     if (!repeated.empty()) {
@@ -60,18 +66,32 @@ void set_offset(const Arguments& arguments, const base::Shutdown& shutdown) {
   const auto stored = take_lease(*sink, config.sink, shutdown.wind_down);
   binlog::Source source(config.source.endpoint, shutdown.wind_down);
   require_supported(source);
-  const binlog::Position to = locate(source, point);
+  binlog::ServerLogInspector log(source);
+  binlog::Position to = locate(source, point);
+  to.advance(binlog::Position(to.server_uuid(), never_logged(to, log)));
   require_sendable(source, to);
 
   Progress progress = stored ? Progress(*stored) : Progress(to);
   const Checkpoint old = progress.checkpoint();
-  progress.move_to(to);
+  const MoveReport report = move_offset(progress, to, log, source.settings().fold_case());
+  progress.note_move({base::system_scheduler().wall(), stored ? old.published.text() : "", to.text()});
   sink->store(progress.seal(), base::Deadline(shutdown.wind_down).token(), {});
-  if (!stored)
-    return say(fmt::format("the offset is now {}; there was none, and nothing before it will be sent", to.text()));
+  if (!stored) {
+    say(fmt::format("the offset is now {}; there was none, and nothing before it will be sent", to.text()));
+    if (has_snapshots(config)) say("each `snapshot` will run from its start: remove those that have run before");
+    return;
+  }
   say(fmt::format("the offset is now {}; it was {}", to.text(), old.published.text()));
-  say_consequences(old.published, to);
-  if (std::ranges::any_of(old.scans, [](const ScanRecord& scan) { return !scan.epochs.empty(); })) {
+  if (!report.is_same_log) {
+    say("the two cannot be compared, as this is another log: all after the new one will be sent, and nothing before "
+        "it");
+  } else {
+    say_consequences(old.published, to, old.published.gtids() != nullptr ? log.gtids().executed : binlog::GtidSet());
+  }
+  if (report.misses_renames)
+    say("the log between the two is gone: if it renamed a table or a column, correct the config");
+  const auto has_epochs = [](const ScanRecord& scan) { return !scan.epochs.empty(); };
+  if (std::ranges::any_of(old.scans, has_epochs) && std::ranges::none_of(progress.checkpoint().scans, has_epochs)) {
     say("repeated: an event's unfinished snapshot no longer knows which rows the stream has announced");
   }
   for (const auto& [transaction, rows] : old.partial) {
@@ -87,14 +107,17 @@ void skip_offset(const Arguments& arguments, const base::Shutdown& shutdown) {
   Progress progress(*stored);
   const binlog::Position& published = progress.checkpoint().published;
   binlog::Source source(config.source.endpoint, shutdown.wind_down);
-  require_reachable(source, published);
+  binlog::ServerLogInspector log(source);
+  progress.fit(confirm_log(progress.checkpoint(), log));
   const auto skipped = summarise_next(source, published);
   if (!skipped) {
     throw base::Fault(fmt::format("there is no transaction to skip after {}", published.text()),
                       "`aftercommit run` can go on");
   }
 
-  const bool was_begun = progress.skip(skipped->commit);
+  const std::string from = published.text();
+  const bool was_begun = progress.skip(skipped->commit, source.settings().uuid());
+  progress.note_move({base::system_scheduler().wall(), from, published.text(), skipped->commit.name()});
   sink->store(progress.seal(), base::Deadline(shutdown.wind_down).token(), {});
   say(fmt::format("skipped the transaction {}; the offset is now {}", skipped->commit.description(), published.text()));
   say(fmt::format("lost: {} its messages will never be sent; it has {}", was_begun ? "the rest of" : "all of",

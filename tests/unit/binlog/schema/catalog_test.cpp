@@ -39,6 +39,7 @@ std::string text(const SchemaPtr& schema) {
 
 std::string after(std::initializer_list<std::string_view> statements, uint64_t sql_mode = 0) {
   Catalog catalog(false);
+  catalog.apply(statement("CREATE DATABASE d CHARSET utf8mb4"));
   for (const std::string_view sql : statements) {
     Statement logged = statement(sql);
     logged.sql_mode = sql_mode;
@@ -74,14 +75,23 @@ TEST(Catalog, StoresLabelsAsTheServerDoes) {
             "a( x|a\\b|it's|\\%q\n|😀?) b(x ) /");
 }
 
-TEST(Catalog, DoubtfulLabelsMakeATableUnknown) {
-  EXPECT_EQ(after({"CREATE TABLE t (a ENUM(0xE9))"}), "unknown");
-  EXPECT_EQ(after({"CREATE TABLE t (a ENUM('😀') COLLATE utf8mb3_bin)"}), "unknown");
-  EXPECT_EQ(after({"CREATE TABLE t (a ENUM('中')) DEFAULT CHARACTER SET = latin1"}), "unknown");
+TEST(Catalog, LabelsPassThroughTheCharacterSetOfTheirColumn) {
+  EXPECT_EQ(after({"CREATE TABLE t (a ENUM(0xE9, X'4120', b'1000010', 0b11000011) ASCII)"}), "a(é|A|B|Ã) /");
+  EXPECT_EQ(after({"CREATE TABLE t (a ENUM('😀') COLLATE utf8_bin)"}), "a(?) /");
+  EXPECT_EQ(after({"CREATE TABLE t (a ENUM('中')) DEFAULT CHARACTER SET = latin1"}), "a(?) /");
   EXPECT_EQ(after({"CREATE TABLE t (a ENUM('中') CHARSET gbk, b SET('é')) CHARSET latin1"}), "a(中) b(é) /");
-  EXPECT_EQ(after({"CREATE TABLE `t` (\n  `a` enum('?') DEFAULT NULL\n) START TRANSACTION"}), "unknown");
-  EXPECT_EQ(after({"CREATE TABLE t (a ENUM('é'))", "ALTER TABLE t CONVERT TO CHARSET latin1"}), "unknown");
+  EXPECT_EQ(after({"ALTER DATABASE COLLATE latin1_bin", "CREATE TABLE t (a ENUM('é中'))"}), "a(é?) /");
+  EXPECT_EQ(after({"CREATE TABLE t (a ENUM('é'))", "ALTER TABLE t CONVERT TO CHARSET latin1"}), "a(Ã©) /");
   EXPECT_EQ(after({"CREATE TABLE t (a ENUM('e'))", "ALTER TABLE t CONVERT TO CHARSET latin1"}), "a(e) /");
+}
+
+TEST(Catalog, DoubtfulLabelsMakeATableUnknown) {
+  EXPECT_EQ(after({"CREATE TABLE `t` (\n  `a` enum('?') DEFAULT NULL\n) START TRANSACTION"}), "unknown");
+  // The database's character set is not known.
+  for (const std::string_view label : {"'é'", "'x '", "0x41"}) {
+    EXPECT_EQ(text(effect_of(fmt::format("CREATE TABLE t (a ENUM({}))", label)).schemas.at(0).schema), "unknown");
+  }
+  EXPECT_EQ(text(effect_of("CREATE TABLE t (a ENUM('x'))").schemas.at(0).schema), "a(x) /");
 }
 
 TEST(Catalog, AppliesClausesInTheServersOrder) {
@@ -129,6 +139,22 @@ TEST(Catalog, ConditionalCreateCountsOnlyIfItCommitted) {
   EXPECT_EQ(text(catalog.apply(create).schemas.at(0).schema), "a /");
 }
 
+TEST(Catalog, ConditionalCreateWithoutACommitCountsIfTheNameWasFree) {
+  Catalog catalog(false);
+  const auto makes = [&](std::string_view table) {
+    const std::string sql = fmt::format("CREATE TABLE IF NOT EXISTS {} (a INT) ENGINE MyISAM", table);
+    return !catalog.apply({.sql = sql, .database = "d"}).successions.empty();
+  };
+  for (const auto* sql : {"DROP TABLE t", "CREATE DATABASE e", "RENAME TABLE unknown TO e.taken"})
+    catalog.apply(statement(sql));
+  for (const auto* table : {"t", "unknown", "e.t"}) {
+    EXPECT_TRUE(makes(table)) << table;
+    EXPECT_FALSE(makes(table)) << table;
+  }
+  EXPECT_FALSE(makes("other"));
+  EXPECT_FALSE(makes("e.taken"));
+}
+
 TEST(Catalog, TemporaryTableHidesATableFromItsOwnThreadOnly) {
   Catalog catalog(false);
   const auto apply = [&](uint32_t thread, std::string_view sql) {
@@ -169,10 +195,55 @@ TEST(Catalog, DroppedDatabaseListsItsTables) {
 }
 
 TEST(Catalog, NamesRowsThatMoveUnlogged) {
-  EXPECT_THAT(names(effect_of("ALTER TABLE t EXCHANGE PARTITION p WITH TABLE e.u").changed_unlogged),
-              ElementsAre("d.t", "e.u"));
-  EXPECT_THAT(names(effect_of("ALTER TABLE t TRUNCATE PARTITION ALL").changed_unlogged), ElementsAre("d.t"));
-  EXPECT_THAT(effect_of("ALTER TABLE t ADD PARTITION PARTITIONS 2").changed_unlogged, IsEmpty());
+  const auto moved = [](const std::string& clause) {
+    const Effect effect = effect_of("ALTER TABLE t " + clause);
+    return fmt::format("{}|{}|{}", fmt::join(names(effect.truncated), " "),
+                       fmt::join(names(effect.lost_partitions), " "), fmt::join(names(effect.refilled), " "));
+  };
+  EXPECT_EQ(moved("DISCARD TABLESPACE"), "d.t||");
+  EXPECT_EQ(moved("TRUNCATE PARTITION ALL"), "|d.t|");
+  EXPECT_EQ(moved("ALGORITHM = INPLACE, DROP PARTITION p, q"), "|d.t|");
+  EXPECT_EQ(moved("DISCARD PARTITION p TABLESPACE"), "|d.t|");
+  EXPECT_EQ(moved("EXCHANGE PARTITION p WITH TABLE e.u"), "||d.t e.u");
+  EXPECT_EQ(moved("IMPORT TABLESPACE"), "||d.t");
+  EXPECT_EQ(moved("IMPORT PARTITION p, q TABLESPACE"), "||d.t");
+  EXPECT_EQ(moved("ADD PARTITION PARTITIONS 2"), "||");
+}
+
+TEST(Catalog, ReportsForeignKeysOfUnknownTables) {
+  using enum ForeignKey::Action;
+  EXPECT_THAT(
+      effect_of("CREATE TABLE e.t (a QUBIT, CONSTRAINT Fk FOREIGN KEY i (a, B) REFERENCES p (x, y) MATCH FULL "
+                "ON UPDATE SET NULL ON DELETE CASCADE, FOREIGN KEY i (c) REFERENCES f.p (x) ON DELETE NO ACTION)")
+          .added_foreign_keys,
+      ElementsAre(ForeignKey{"fk", {"e", "t"}, {"a", "B"}, {"e", "p"}, {"x", "y"}, cascade, set_null},
+                  ForeignKey{"", {"e", "t"}, {"c"}, {"f", "p"}, {"x"}}));
+  const Effect effect = effect_of(
+      "ALTER TABLE t DROP FOREIGN KEY A, DROP CONSTRAINT b, DROP CHECK c, RENAME e.u, "
+      "ADD FOREIGN KEY (a) REFERENCES p (x) ON DELETE SET NULL");
+  EXPECT_THAT(effect.added_foreign_keys, ElementsAre(ForeignKey{"", {"e", "u"}, {"a"}, {"e", "p"}, {"x"}, set_null}));
+  EXPECT_THAT(effect.dropped_foreign_keys,
+              ElementsAre(testing::Pair(TableName{"e", "u"}, "a"), testing::Pair(TableName{"e", "u"}, "b")));
+}
+
+TEST(Catalog, ReferenceInAColumnCountsFromVersion9) {
+  Catalog catalog(false);
+  catalog.apply(statement("CREATE TABLE p (id INT KEY)"));
+  Statement alter = statement("ALTER TABLE t ADD a INT REFERENCES p ON DELETE CASCADE FIRST");
+  EXPECT_THAT(catalog.apply(alter).added_foreign_keys, IsEmpty());
+  alter.server_version = 90000;
+  EXPECT_THAT(catalog.apply(alter).added_foreign_keys,
+              ElementsAre(ForeignKey{"", {"d", "t"}, {"a"}, {"d", "p"}, {"id"}, ForeignKey::Action::cascade}));
+}
+
+TEST(Catalog, ReportsRenamesAroundAnUnreadableClause) {
+  const Effect effect =
+      effect_of("ALTER TABLE t RENAME COLUMN A TO b, CHANGE c D QUBIT(1, 2), CHANGE e f INT, RENAME u");
+  Strings renames;
+  for (const auto& [table, from, to] : effect.renamed_columns) renames.push_back(table.text() + ' ' + from + ' ' + to);
+  EXPECT_THAT(renames, ElementsAre("d.t a b", "d.t c D", "d.t e f"));
+  ASSERT_EQ(effect.successions.size(), 1);
+  EXPECT_EQ(effect.successions[0].to, (TableName{"d", "u"}));
 }
 
 TEST(Catalog, TellsWrittenTablesFromThoseThatAreRead) {
