@@ -29,6 +29,7 @@ class FakeGate final : public binlog::Gate {
     if (readable_at_ > link_.fibers.now())
       link_.fibers.pause(link_.stop, std::min(deadline, readable_at_) - link_.fibers.now());
     link_.process.step(link_.stop);
+    link_.require_same_server();
     return readable_at_ > link_.fibers.now() ? std::optional(Hold{"a server", "it is behind"}) : std::nullopt;
   }
 

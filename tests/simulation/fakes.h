@@ -28,6 +28,10 @@ struct Link {
   void query() const {
     process.hang_while(freezes.source, stop);
     process.step(stop);
+    require_same_server();
+  }
+
+  void require_same_server() const {
     if (generation != server.generation()) process.fail("a server that is gone");
   }
 };

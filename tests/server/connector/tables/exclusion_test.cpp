@@ -30,11 +30,10 @@ TEST_P(Exclusions, FollowATableAndAColumnAcrossRestarts) {
   for (const char* excluded : {"customer.phone", "cust*r.phone"}) {
     Customers test(shared());
     test.exclude(excluded);
-    test.connector.start();
-    test.connector.wait_for(1);
+    test.connector.catch_up();
     test.shop.sql("RENAME TABLE customer TO customers");
-    test.connector.wait_for(3);
-    test.connector.kill();
+    test.connector.kill_at(Step::gated);
+    test.connector.catch_up();
     test.shop.sql({"ALTER TABLE customers RENAME COLUMN phone TO Mobile", "INSERT INTO customers (id) VALUES (2)"});
     test.connector.catch_up();
     test.shop.sql({"ALTER TABLE customers CHANGE mobile cell VARCHAR(30) DEFAULT 'secret'",
