@@ -69,6 +69,18 @@ void require_sent_transactions(const Checkpoint& checkpoint, const GtidSet& exec
       log.label(), needed.minus(executed).text(), published.minus(published.minus(executed)).text()));
 }
 
+// A server that lacks the last transaction may have got the GTIDs before it from a source that was restored.
+void require_older_part(const Checkpoint& checkpoint, const GtidSet& executed, LogInspector& log) {
+  const Landmark& last = *checkpoint.log.last;
+  GtidSet others = executed;
+  others.remove(last.gtid->source);
+  const GtidSet& published = *checkpoint.published.gtids();
+  const GtidSet common = published.minus(published.minus(executed)).minus(others);
+  const std::optional<Landmark> newest = log.landmark_before({checkpoint.published.server_uuid(), common});
+  if (newest && newest->time_us > last.time_us)
+    refuse_log(checkpoint, log, fmt::format("what it has at {} is not what was read there", newest->name()));
+}
+
 LogFit confirm_gtids(const Checkpoint& checkpoint, LogInspector& log) {
   const LogInspector::Gtids server = log.gtids();
   LogFit fit{.dropped = all_read(checkpoint).minus(server.executed)};
@@ -85,6 +97,9 @@ LogFit confirm_gtids(const Checkpoint& checkpoint, LogInspector& log) {
     if (newest == nullptr || *newest != **each) is_seen = look_for(*each, checkpoint, log);
     newest = &**each;
   }
+  if (const std::optional<Landmark>& last = checkpoint.log.last;
+      last && last->gtid && fit.dropped.contains(*last->gtid))
+    require_older_part(checkpoint, server.executed, log);
   require_sent_transactions(checkpoint, server.executed, log);
 
   const GtidSet& resume = *checkpoint.resume.gtids();

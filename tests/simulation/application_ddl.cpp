@@ -86,7 +86,8 @@ void Application::replace_table(Server& server) {
       ddl.emptied.clear();
       break;
     default:
-      if (stays || staged == kUncaptured) return;
+      // An event's scan stops if the columns that it goes by are gone.
+      if (stays || staged == kUncaptured || schemas[staged].key_name != schemas[table].key_name) return;
       rename(table, gone);
       rename(staged, name);
       ddl.cleared = table;

@@ -47,8 +47,8 @@ binlog::LogInspector::Finding FakeLog::look_for(const binlog::Landmark& landmark
 
 std::optional<binlog::Landmark> FakeLog::landmark_before(const binlog::Position& position) {
   query_();
-  for (size_t index = server_.count_before(position); index-- > 0;) {
-    if (server_.log()[index].is_lost) continue;
+  for (size_t index = server_.log().size(); index-- > 0;) {
+    if (server_.log()[index].is_lost || !position.covers(server_.commit_of(index))) continue;
     binlog::Landmark landmark;
     landmark.set(server_.commit_of(index), server_.uuid());
     return landmark;
