@@ -5,6 +5,7 @@
 
 #include <random>
 
+#include "base/rebuff.h"
 #include "binlog/client/log_reader.h"
 #include "binlog/schema/information_schema.h"
 #include "binlog/schema/table_edit.h"
@@ -211,6 +212,8 @@ bool accepted(Shop& shop, const std::string& sql) {
     shop.sql(sql);
     return true;
   } catch (const binlog::SqlError&) {
+    return false;
+  } catch (const base::Rebuff&) {
     return false;
   }
 }
