@@ -55,6 +55,11 @@ Schemas LaterDdl::pass(const Commit& commit) {
   return after;
 }
 
+bool LaterDdl::foresees(const TableName& table) const {
+  return std::ranges::any_of(statements_ | std::views::reverse,
+                             [&](const Ddl& ddl) { return ddl.after.contains(table); });
+}
+
 void LaterDdl::read(const std::function<bool()>& is_enough) {
   if (is_enough()) return;
   LogReader log(source_, read_place_.file.empty() ? read_to_ : Position(source_.settings().uuid(), read_place_),

@@ -31,6 +31,8 @@ class LaterDdl {
   void move_to(const Position& at, const FilePosition& here);
   // The stream has passed this transaction. Returns what is known to hold after it.
   Schemas pass(const Commit& commit);
+  // Whether that will bring a schema of this table, which then could not be traced any further back.
+  bool foresees(const TableName& table) const;
 
   // Reads on until `is_enough`, which is asked between transactions, or to the log's end.
   void read(const std::function<bool()>& is_enough);

@@ -175,7 +175,9 @@ Effect Definitions::apply(const Statement& statement) {
 void Definitions::end_transaction(const Commit& commit, const Position& before) {
   std::ranges::copy(take(later_.pass(commit)), std::back_inserter(changes_));
   if (changes_.empty()) return;
-  std::erase_if(lost_, [&](const TableName& table) { return catalog_.find(table) || catalog_.is_free(table); });
+  std::erase_if(lost_, [&](const TableName& table) {
+    return catalog_.find(table) || catalog_.is_free(table) || later_.foresees(table);
+  });
   if (!lost_.empty() && !log_has_names()) {
     const auto waiting = source_.waiting_to("tell the column names of " + lost_.begin()->text());
     Position after = before;

@@ -25,7 +25,11 @@ std::string old_database(Shop& shop, std::string_view options = "") {
   return name;
 }
 
-std::string changes_of(const std::string& tables) { return fmt::format("[[changes]]\ntables = [\"{}\"]\n", tables); }
+// Only the rows that are in the log.
+std::string changes_of(const std::string& tables) {
+  return fmt::format("[[changes]]\ntables = [\"{}\"]\nsnapshot = false\ntruncate = false\nunlogged = [\"swaps\"]\n",
+                     tables);
+}
 
 Strings caught_up(Connector& connector) {
   connector.catch_up();
@@ -134,7 +138,7 @@ TEST(Names, OfATableThatIsRenamedIntoViewAndAlteredLater) {
   Shop shop(shared_mysql());
   const std::string stage = old_database(shop);
   unlogged(shop, kTable);
-  Connector connector({.source = shop.server().url(), .rules = shop.changes()});
+  Connector connector({.source = shop.server().url(), .rules = changes_of(shop.database() + ".*")});
   connector.catch_up();
   shop.sql({"USE " + shop.database(), fmt::format("RENAME TABLE {}.t TO t", stage)});
   connector.catch_up();

@@ -271,11 +271,13 @@ void compare_with_server(unsigned seed, size_t count) {
   std::string scratch;
   for (const Step& step : steps) {
     std::vector<binlog::Effect> effects;
+    bool hides_labels = false;  // the server prints `?` for an emoji too, so no reader could follow that
     const binlog::LogEntry* entry = log.next();
     for (; entry->role != binlog::Role::table_map || binlog::parse_table_map(entry->event.body).table.name != name;
          entry = log.next()) {
       if (entry->role != binlog::Role::statement || entry->query.database != name.database) continue;
       const binlog::Statement statement = read_statement(*entry, log.state(), scratch);
+      hides_labels |= is_printed(statement) && statement.sql.find('?') != std::string::npos;
       followed.apply(statement);
       effects.push_back(seeded.apply(statement));
     }
@@ -286,7 +288,7 @@ void compare_with_server(unsigned seed, size_t count) {
     }
     for (binlog::Catalog* catalog : {&followed, &seeded}) {
       if (!catalog->find(name)) {
-        ++unknown;
+        unknown += hides_labels ? 0 : 1;
         not_followed += step.history.substr(step.history.rfind("SET character_set_client"));
         catalog->set({name, step.schema});
       }
