@@ -5,6 +5,7 @@
 
 #include <random>
 
+#include "base/rebuff.h"
 #include "binlog/client/log_reader.h"
 #include "binlog/schema/information_schema.h"
 #include "binlog/schema/table_edit.h"
@@ -212,6 +213,8 @@ bool accepted(Shop& shop, const std::string& sql) {
     return true;
   } catch (const binlog::SqlError&) {
     return false;
+  } catch (const base::Rebuff&) {
+    return false;
   }
 }
 
@@ -268,11 +271,13 @@ void compare_with_server(unsigned seed, size_t count) {
   std::string scratch;
   for (const Step& step : steps) {
     std::vector<binlog::Effect> effects;
+    bool hides_labels = false;  // the server prints `?` for an emoji too, so no reader could follow that
     const binlog::LogEntry* entry = log.next();
     for (; entry->role != binlog::Role::table_map || binlog::parse_table_map(entry->event.body).table.name != name;
          entry = log.next()) {
       if (entry->role != binlog::Role::statement || entry->query.database != name.database) continue;
       const binlog::Statement statement = read_statement(*entry, log.state(), scratch);
+      hides_labels |= is_printed(statement) && statement.sql.find('?') != std::string::npos;
       followed.apply(statement);
       effects.push_back(seeded.apply(statement));
     }
@@ -283,7 +288,7 @@ void compare_with_server(unsigned seed, size_t count) {
     }
     for (binlog::Catalog* catalog : {&followed, &seeded}) {
       if (!catalog->find(name)) {
-        ++unknown;
+        unknown += hides_labels ? 0 : 1;
         not_followed += step.history.substr(step.history.rfind("SET character_set_client"));
         catalog->set({name, step.schema});
       }
