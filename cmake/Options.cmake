@@ -14,13 +14,10 @@ if(AFTERCOMMIT_SANITIZE)
   add_link_options(-fsanitize=${AFTERCOMMIT_SANITIZE})
 endif()
 
-# Unoptimised builds spend most of their time on headers. The release build has none precompiled, since clang-tidy
-# reads its commands, and it shows that each file includes what it needs.
+# Unoptimised code spends most of its build on headers.
 function(aftercommit_precompile target)
-  if(AFTERCOMMIT_SANITIZE)
-    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <condition_variable> <filesystem> <functional>
-      <map> <memory> <optional> <set> <thread> <unordered_map> <variant> <vector> <fmt/format.h> ${ARGN})
-  endif()
+  target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <condition_variable> <filesystem> <functional>
+    <map> <memory> <optional> <set> <thread> <unordered_map> <variant> <vector> <fmt/format.h> ${ARGN})
 endfunction()
 
 # A static library of every source below the calling folder, but for a main.cpp. Includes are relative to the root.
@@ -29,5 +26,8 @@ function(aftercommit_library name)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}")
-  aftercommit_precompile(${name} <spdlog/spdlog.h>)
+  # The release build has none precompiled: ccache then serves it, and it shows that each file includes what it needs.
+  if(AFTERCOMMIT_SANITIZE)
+    aftercommit_precompile(${name} <spdlog/spdlog.h>)
+  endif()
 endfunction()

@@ -25,6 +25,7 @@ target_link_libraries(server_tests PRIVATE test_support connector GTest::gmock_m
 set_source_files_properties(server/examples/patterns_test.cpp server/examples/shop_test.cpp
   server/examples/spring_test.cpp
   PROPERTIES COMPILE_DEFINITIONS AFTERCOMMIT_SHOP_DIR="${PROJECT_BINARY_DIR}/examples/shop")
+aftercommit_precompile(server_tests <gmock/gmock.h>)
 add_dependencies(server_tests shared_servers shop)
 if(TARGET aftercommit)
   add_dependencies(server_tests aftercommit)

@@ -158,21 +158,26 @@ TEST(Schema, ALabelThatTheTablesCharacterSetLacksIsAsTheServerStoresIt) {
   expect_rows(tail_from(shop.server().url(), shop.database() + ".t", start), {R"({"id":1,"e":"é?"})"});
 }
 
-TEST(Schema, CascadesThatTheLogLacksAreNamedAtStart) {
+TEST(Schema, CascadesAreRefusedUnlessTheLogHasThem) {
   Shop shop(shared_mysql());
   shop.sql(
       {"CREATE TABLE items (id INT KEY, o BIGINT, CONSTRAINT gone FOREIGN KEY (o) REFERENCES orders (id) ON DELETE "
        "CASCADE)",
        "CREATE TABLE notes (id INT KEY, o BIGINT, CONSTRAINT kept FOREIGN KEY (o) REFERENCES orders (id))"});
   Connector connector({.source = shop.server().url(), .rules = shop.changes()});
-  connector.start();
+  const Outcome outcome = connector.run({"--to", "now"});
+  const bool is_refused = outcome.exit_code != 0;
+  if (is_refused) {
+    expect_error(outcome, 2, {"the foreign key gone"});
+    connector.config.rules += "unlogged = ['cascades']
+";
+    connector.catch_up();
+  }
+  EXPECT_THAT(outcome.log, Not(HasSubstr("kept")));
   shop.sql({"INSERT INTO orders (id) VALUES (1)", "INSERT INTO items VALUES (10, 1)", "DELETE FROM orders"});
-  connector.stop();
-  const bool named = occurrences(connector.log(), ".items has the foreign key gone") == 1;
-  EXPECT_THAT(connector.log(), Not(HasSubstr("kept")));
   connector.catch_up();
-  // Newer servers log the cascade, and then there is nothing to warn of.
-  EXPECT_EQ(std::ranges::count(values_at(connector.messages(), "/op"), R"("d")"), named ? 1 : 2);
+  // Newer servers log the cascade.
+  EXPECT_EQ(std::ranges::count(values_at(connector.messages(), "/op"), R"("d")"), is_refused ? 1 : 2);
 }
 
 }  // namespace
