@@ -61,30 +61,49 @@ class Checker {
     }
   }
 
-  // No key is used twice, so a key is scanned at most once, and nothing follows its delete.
+  // No key is used twice, so a key is scanned at most once after each `t`, and nothing follows its delete.
   void changes() {
+    struct Partition {
+      std::map<int64_t, Write> rows;
+      std::set<int64_t> scanned;
+      int clearings = 0;  // a swap may give two `t` in a row, which count as one
+      bool just_cleared = false;
+    };
+    std::map<std::pair<int, int>, Partition> partitions;
     std::vector<Delivery> logged;
     std::set<std::string_view> ids;
-    std::set<int64_t> scanned;
     std::set<int64_t> deleted;
-    std::map<int64_t, Write> rebuilt;
-    for (const auto& [op, row] : received_.changes) {
+    std::map<int64_t, int64_t> versions;
+    for (const auto& [op, row, table, number] : received_.changes) {
+      Partition& partition = partitions[{table, number}];
       const Write& write = row.write;
       const bool is_write = op == 'c' || op == 'u';
       if (is_write) logged.push_back(row);
       const bool is_new = ids.insert(row.id).second;
-      const bool again = !is_new || (op == 'r' && !scanned.insert(write.key).second);
+      const bool again = !is_new || (op == 'r' && !partition.scanned.insert(write.key).second);
       if (again && !is_write && !repeat_is_allowed()) violation("change repeated", write);
       if (!is_new) continue;
-      const auto last = rebuilt.find(write.key);
-      if (op == 'r' && (deleted.contains(write.key) || (last != rebuilt.end() && write.version < last->second.version)))
+      if (op == 't') {
+        partition = {.clearings = partition.clearings + (partition.just_cleared ? 0 : 1), .just_cleared = true};
+        continue;
+      }
+      partition.just_cleared = false;
+      if (op == 'r' && (deleted.contains(write.key) || write.version < versions[write.key]))
         violation("scanned after a newer change", write);
       if (op == 'd') {
         if (!deleted.insert(write.key).second) violation("change repeated with another id", write);
-        rebuilt.erase(write.key);
+        partition.rows.erase(write.key);
       } else {
-        rebuilt[write.key] = write;
+        partition.rows[write.key] = write;
+        versions[write.key] = write.version;
       }
+    }
+    std::map<int64_t, Write> rebuilt;
+    for (auto& [place, partition] : partitions) {
+      const auto replaced = truth_.replacements.find(place.first);
+      if (partition.clearings > (replaced == truth_.replacements.end() ? 0 : replaced->second))
+        add(fmt::format("cleared for nothing: table {}, partition {}", place.first, place.second));
+      rebuilt.merge(partition.rows);
     }
     once_and_in_order("change ", truth_.ledger_writes, logged);
     for (const Write& row : truth_.ledger) {

@@ -23,10 +23,12 @@ struct Delivery {
   std::string id;
 };
 
-// A message of [[changes]]. A delete has the row as it was.
+// A message of [[changes]]. A delete has the row as it was, and a `t` only an id.
 struct Change {
   char op = 'r';
   Delivery row;
+  int table = 0;
+  int partition = 0;
 };
 
 // A row of a table that an event scans. Its number never changes, though its key does.
@@ -77,6 +79,7 @@ struct Truth {
   std::vector<Write> unsendable;
   std::vector<Write> ledger_writes;  // the inserts and updates under [[changes]]
   std::vector<Write> ledger;         // the rows that those tables are left with
+  std::map<int, int> replacements;   // by table: how often a table with rows has taken its name
   std::map<int64_t, Guest> guests;
   std::map<int64_t, Order> orders;
   std::set<Write> customers;  // each version

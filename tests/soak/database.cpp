@@ -22,6 +22,9 @@ constexpr int64_t kFirstFreshKey = 10'000;
 constexpr int64_t kWideRows = 300;
 constexpr int kPadBytes = 8000;
 
+// A branch stays with its old session until the server has noticed that this is gone.
+constexpr unsigned kUnknownXid = 1397;
+
 const Strings kFlags = kGtids + Strings{"--transaction-isolation=READ-COMMITTED", "--relay-log-recovery=ON",
                                         "--innodb-lock-wait-timeout=2",           "--max-binlog-size=4M",
                                         "--replica-parallel-workers=2",           "--performance-schema=OFF"};
@@ -35,6 +38,33 @@ std::string upsert(std::string_view table, int64_t first, int64_t last, int64_t 
       "INSERT INTO soak.rows_{} (id, version, token, pad) VALUES {} "
       "ON DUPLICATE KEY UPDATE version = version + 1, token = {}",
       table, rows, token);
+}
+
+bool commit_prepared(MySql& server) try {
+  for (const Strings& row : server.query("XA RECOVER").rows) server.sql("XA COMMIT '" + row.back() + "'");
+  return true;
+} catch (const binlog::SqlError& error) {
+  if (error.code() != kUnknownXid) throw;
+  return false;
+}
+
+// The copy is what a crash would leave, and gets a server_uuid of its own. `to` must be down.
+void copy_data(MySql& from, const MySql& to) {
+  namespace fs = std::filesystem;
+  const fs::path source = from.data_file("");
+  const fs::path target = to.data_file("");
+  const std::string open_log = from.query("SHOW BINARY LOGS").rows.back().front();
+  fs::remove_all(target);
+  fs::create_directory(target);
+  const pid_t pid = std::stoi(read_file(from.value("SELECT @@pid_file")));
+  ::kill(pid, SIGSTOP);
+  for (const auto& entry : fs::directory_iterator(source)) {
+    const std::string name = entry.path().filename();
+    if (name == "auto.cnf" || name.starts_with("mysql.sock") || name == "ibtmp1" || name == "#innodb_temp") continue;
+    const bool is_closed_log = name.starts_with("binlog.0") && name < open_log;
+    fs::copy(entry, target / name, is_closed_log ? fs::copy_options::create_hard_links : fs::copy_options::recursive);
+  }
+  ::kill(pid, SIGCONT);
 }
 
 }  // namespace
@@ -57,8 +87,6 @@ class Database::Writer {
       } catch (const base::Outage&) {
         session_.reset();
       } catch (const binlog::SqlError& error) {
-        // A branch stays with its old session until the server has noticed that this is gone.
-        constexpr unsigned kUnknownXid = 1397;
         if (!error.contended() && error.code() != kUnknownXid) throw;
         session_.reset();
       }
@@ -156,22 +184,72 @@ Database::Database()
   replica().replicate_from(primary());
 }
 
-void Database::fail_over() {
-  writable_ = nullptr;
-  const std::unique_lock idle(transactions_);
-  // Marks are writes too.
-  primary().sql("SET GLOBAL read_only = ON");
+void Database::await_replica() {
   const std::string all = primary().value("SELECT @@gtid_executed");
   eventually("the replica to catch up",
              [&] { return replica().value("SELECT GTID_SUBSET('" + all + "', @@gtid_executed)") == "1"; });
-  replica().sql({"STOP REPLICA", "RESET REPLICA ALL", "SET GLOBAL read_only = OFF"});
+}
+
+void Database::swap_roles() {
   primary_ = 1 - primary_;
   to_primary_.retarget(primary().port());
   to_replica_.retarget(replica().port());
   to_primary_.cut();
   to_replica_.cut();
+}
+
+void Database::fail_over() {
+  writable_ = nullptr;
+  const std::unique_lock idle(transactions_);
+  // Marks are writes too.
+  primary().sql("SET GLOBAL read_only = ON");
+  await_replica();
+  replica().sql({"STOP REPLICA", "RESET REPLICA ALL", "SET GLOBAL read_only = OFF"});
+  swap_roles();
   // Only now, since a connector stops if its writer is a replica.
   replica().replicate_from(primary());
+  writable_ = &primary();
+}
+
+void Database::lose_primary(const std::function<void()>& meanwhile) {
+  // The tables that the rules name must outlive the primary.
+  await_replica();
+  // The first that is lost makes no message, so the checkpoint can pass it.
+  hold_writers(
+      [&] {
+        replica().sql("STOP REPLICA");
+        primary().sql(fmt::format("INSERT INTO soak.journal VALUES ('lost', 0, 0, {})", ++workload_.tokens));
+      },
+      false);
+  meanwhile();
+  const std::string newest = "SELECT MAX(token) FROM soak.journal WHERE kind = 'written'";
+  eventually("writes that the replica lacks", [&] { return primary().value(newest) != replica().value(newest); });
+
+  // From here on the connector learns nothing more of this server.
+  to_primary_.stall();
+  const Strings marks = marks_missing(primary(), replica());
+  for (const Write& customer : customer_versions(primary())) lost_customers_.insert(customer);
+  primary().kill();
+  writable_ = nullptr;
+  std::unique_lock idle(transactions_);
+
+  replica().sql({"RESET REPLICA ALL", "SET GLOBAL read_only = OFF"});
+  // The server has acknowledged these and then lost them, so they are for its operator to make again.
+  for (const std::string& statement : marks) replica().sql(statement);
+  copy_data(replica(), primary());
+  swap_roles();
+  to_primary_.resume();
+  writable_ = &primary();
+  idle.unlock();
+  replica().start();
+  replica().replicate_from(primary());
+}
+
+void Database::hold_writers(const std::function<void()>& work, bool commit_branches) {
+  writable_ = nullptr;
+  const std::unique_lock idle(transactions_);
+  if (commit_branches) eventually("the branches to commit", [&] { return commit_prepared(primary()); });
+  work();
   writable_ = &primary();
 }
 

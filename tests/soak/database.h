@@ -28,6 +28,13 @@ class Database {
   support::Proxy& to_replica() { return to_replica_; }
   // The servers swap roles. Prepared XA branches are decided on the new primary.
   void fail_over();
+  // Kills the primary while the replica is behind, and promotes that. A copy of it becomes the new replica.
+  // `meanwhile` is called once the replica has stopped.
+  void lose_primary(const std::function<void()>& meanwhile);
+  // Committed on a primary, and lost with it. An include may have read them.
+  const std::set<Write>& lost_customers() const { return lost_customers_; }
+  // Calls `work` while no transaction is open. DDL would also wait for a prepared branch.
+  void hold_writers(const std::function<void()>& work, bool commit_branches = true);
 
   Workload& workload() { return workload_; }
   void start_writers(uint32_t seed);
@@ -42,6 +49,9 @@ class Database {
  private:
   class Writer;
 
+  void await_replica();
+  void swap_roles();
+
   std::array<support::MySql, 2> servers_;
   size_t primary_ = 0;
   support::Proxy to_primary_;
@@ -49,6 +59,7 @@ class Database {
   std::atomic<support::MySql*> writable_;  // null during a failover
   std::shared_mutex transactions_;         // shared by each that is under way
   Workload workload_;
+  std::set<Write> lost_customers_;
   std::atomic<bool> large_wanted_ = false;
   std::atomic<bool> writing_ = true;
   std::vector<std::future<void>> writers_;

@@ -107,6 +107,20 @@ void fill_spill_disk(Rig& rig, Random& random) {
   fill_disk(rig, random() % (size_t{4} << 20), [&] { rig.database().write_large(); });
 }
 
+void lose_primary(Rig& rig, Random& random) {
+  rig.database().lose_primary([&] {
+    // A clean stop stores how far the connector has got, which may be past the replica.
+    if (random() % 2 == 0) return moment(random);
+    restart_active(rig, random);
+  });
+}
+
+void rename_guests(Rig& rig, Random& /*random*/) {
+  // A scan hashes the table's name into its ids, so a row that is sent again after this would have another.
+  if (rig.sink().repeats() == Repeats::with_the_same_id) rig.await_stored_scan();
+  rig.tables().rename_guests();
+}
+
 }  // namespace
 
 std::vector<Fault> faults_for(const Options& options) {
@@ -153,6 +167,14 @@ std::vector<Fault> faults_for(const Options& options) {
       {"restart the primary", 1, false, [](Rig& rig, Random&) { restart(rig.database().primary(), &MySql::stop); }},
       {"crash the replica", 1, false, [](Rig& rig, Random&) { restart(rig.database().replica(), &MySql::kill); }},
       {"fail over", 6, true, [](Rig& rig, Random&) { rig.database().fail_over(); }},
+      {"lose the primary, with the replica behind", 4, false, lose_primary, true},
+      {"swap a table", 6, false, [](Rig& rig, Random&) { rig.tables().swap_ledger(); }},
+      // A connector that starts while the table is away would refuse its rule.
+      {"rename a table away and back", 3, false, [](Rig& rig, Random&) { rig.tables().rename_ledger_away_and_back(); },
+       true},
+      {"rename an event's table", 5, false, rename_guests},
+      {"swap a table for its shadow", 6, false,
+       [](Rig& rig, Random& random) { rig.tables().swap_for_shadow(random()); }},
       {"fill the sink's disk", file ? 8 : 0, true, fill_sink_disk, true},
       {"fill the spill disk", 2, file, fill_spill_disk, true},
   };
@@ -169,6 +191,15 @@ std::vector<Fault> opening_for(const Options& options) {
   opening.insert(opening.begin() + 2, add_snapshot);
   opening.insert(opening.begin(), add_snapshot);
   return opening;
+}
+
+std::vector<Fault> deal(const Options& options, bool first, std::mt19937& random) {
+  std::vector<Fault> deck;
+  for (const Fault& fault : faults_for(options)) {
+    deck.insert(deck.end(), !first ? fault.weight : fault.in_short_form || fault.name == kAddSnapshot ? 0 : 1, fault);
+  }
+  std::ranges::shuffle(deck, random);
+  return deck;
 }
 
 }  // namespace soak

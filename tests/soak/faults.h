@@ -24,4 +24,8 @@ std::vector<Fault> faults_for(const Options& options);
 // How every run begins, and all of a short one: the cheapest faults once each, during both kinds of snapshot.
 std::vector<Fault> opening_for(const Options& options);
 
+// The next faults, shuffled. The first deal has each that the opening lacks, and later ones have each as often as its
+// weight, so that no kind is left to chance.
+std::vector<Fault> deal(const Options& options, bool first, std::mt19937& random);
+
 }  // namespace soak

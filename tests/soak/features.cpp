@@ -45,7 +45,7 @@ void FeatureWriter::insert(Session& session) {
 std::vector<Scanned> FeatureWriter::latest() const {
   std::vector<Scanned> tables;
   const int rounds = workload_.rounds;
-  for (int round = std::max(1, rounds - 1); round <= rounds; ++round) tables.push_back({round});
+  for (int round = std::max(1, rounds - 1); round <= rounds; ++round) tables.push_back(workload_.scanned(round));
   return tables;
 }
 

@@ -12,7 +12,10 @@ struct Workload {
   bool oversized = false;  // whether the sink has a limit to exceed; set before the writers start
   std::atomic<int64_t> tokens = 0;
   std::atomic<int> rounds = 0;           // how many scanned tables there are; the last two are written
+  std::atomic<int> renamed_round = 0;    // the one of those that has its other name
   std::atomic<size_t> guests_moved = 0;  // by committed transactions
+
+  Scanned scanned(int round) const { return {round, round == renamed_round}; }
 };
 
 // Writes the tables of all rules but the plain event, in turn. For one writer's thread; `workload` outlives it.

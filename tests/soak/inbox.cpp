@@ -55,7 +55,9 @@ int64_t file_event(const Message& message, std::string_view body, const std::str
 }  // namespace
 
 int64_t file_message(const Message& message, Received& received) {
-  const bool is_change = message.topic.find(".ledger_") != std::string::npos;
+  constexpr std::string_view kLedger = ".ledger_";
+  const size_t ledger_at = message.topic.find(kLedger);
+  const bool is_change = ledger_at != std::string::npos;
   const bool is_tombstone = !message.value || message.value->empty();
   if (is_change && is_tombstone) return 0;
   const std::string_view body = message.value.value();
@@ -66,8 +68,9 @@ int64_t file_message(const Message& message, Received& received) {
   }
   if (!is_change) return file_event(message, body, id, received);
   const char op = after(body, "op").at(1);
-  const Write write = write_in(after(body, op == 'd' ? "before" : "after"), "id");
-  received.changes.push_back({op, {write, id}});
+  const Write write = op == 't' ? Write() : write_in(after(body, op == 'd' ? "before" : "after"), "id");
+  const int table = std::stoi(message.topic.substr(ledger_at + kLedger.size()));
+  received.changes.push_back({op, {write, id}, table, message.partition});
   return op == 'c' || op == 'u' ? write.token : 0;
 }
 

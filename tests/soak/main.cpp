@@ -45,11 +45,8 @@ Options parse(const Strings& words) {
 }
 
 void strike_all(Rig& rig, const Options& options) {
-  const std::vector<Fault> faults = faults_for(options);
   const std::vector<Fault> opening = opening_for(options);
-  std::vector<int> weights(faults.size());
-  std::ranges::transform(faults, weights.begin(), &Fault::weight);
-  std::discrete_distribution<size_t> choose(weights.begin(), weights.end());
+  std::vector<Fault> planned = opening;
   std::mt19937 random(options.seed);
   const auto began = Clock::now();
   size_t done = 0;
@@ -61,12 +58,16 @@ void strike_all(Rig& rig, const Options& options) {
   struct Count {
     size_t all = 0;
     size_t in_snapshots = 0;
+    Clock::duration time{};  // with the recovery
   };
   std::map<std::string_view, Count> counts;
   size_t in_snapshots = 0;
   while (goes_on()) {
     const bool opens = done < opening.size();
-    const Fault& fault = opens ? opening[done] : faults[choose(random)];
+    if (done == planned.size())
+      std::ranges::copy(deal(options, done == opening.size(), random), std::back_inserter(planned));
+    const Fault& fault = planned[done];
+    const auto struck = Clock::now();
     if (fault.needs_flow) rig.await_flow();
     // A snapshot is added only once the one before has ended.
     const bool in_snapshot = fault.name != kAddSnapshot && rig.count_strike();
@@ -79,9 +80,12 @@ void strike_all(Rig& rig, const Options& options) {
     // One fault in four strikes during the recovery from the one before.
     if (fault.name != kAddSnapshot && (opens || random() % 4 != 0)) rig.await_flow();
     std::this_thread::sleep_for(1ms * (random() % 100));
+    counts[fault.name].time += Clock::now() - struck;
   }
-  fmt::print("  all  in snapshots\n");
-  for (const auto& [name, count] : counts) fmt::print("{:5}  {:5}  {}\n", count.all, count.in_snapshots, name);
+  fmt::print("  all  in snapshots  s each\n");
+  for (const auto& [name, count] : counts)
+    fmt::print("{:5}  {:12}  {:6.1f}  {}\n", count.all, count.in_snapshots,
+               count.time / 1.0s / static_cast<double>(count.all), name);
   fmt::print("{} faults, {} of them during a snapshot, in {} s, with sink {} and seed {}\n", done, in_snapshots,
              (Clock::now() - began) / 1s, options.sink, options.seed);
 }

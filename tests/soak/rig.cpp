@@ -111,6 +111,12 @@ void Rig::await_scan_end() {
   if (!await([&] { return !is_scanning(); })) throw std::runtime_error("a snapshot does not end");
 }
 
+void Rig::await_stored_scan() {
+  await_scan_end();
+  await_flow();
+  await_flow();
+}
+
 void Rig::add_snapshot() {
   await_scan_end();
   const Scanned scanned{newest().round + 1};
@@ -165,7 +171,9 @@ std::vector<std::string> Rig::finish() {
   // One more start shows that the stored offset brings nothing again.
   terminate({&connectors_[0], &connectors_[1]});
   connectors_[0].catch_up();
-  const Truth truth = read_truth(database_.primary(), newest().round, coverage_);
+  Truth truth = read_truth(database_.primary(), newest().round, coverage_);
+  truth.replacements = tables_.replacements();
+  truth.customers.insert(database_.lost_customers().begin(), database_.lost_customers().end());
   std::vector<int64_t> keys(truth.sendable.size());
   std::ranges::transform(truth.sendable, keys.begin(), &Write::key);
   within(kPatience, [&] { return consumer_->unconsumed(keys).empty(); });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tests/soak/consumer.h"
+#include "tests/soak/tables.h"
 #include "tests/support/connector.h"
 
 namespace soak {
@@ -24,6 +25,7 @@ class Rig {
   explicit Rig(const Options& options);
 
   Database& database() { return database_; }
+  Tables& tables() { return tables_; }
   Sink& sink() { return *sink_; }
   // As far as their logs tell. While the lease changes hands, either may be either.
   support::Connector& active() { return connectors_.at(active_index()); }
@@ -35,6 +37,8 @@ class Rig {
 
   // Restarts both connectors with one more table to scan, and returns once that scan is under way.
   void add_snapshot();
+  // Returns once no scan is under way, and what was sent of the last is stored.
+  void await_stored_scan();
   // Counts a fault that is about to strike, if a scan is under way, and says whether one is.
   bool count_strike();
   // Freezes both connectors until the message of each row that is marked has arrived. It leaves them running.
@@ -58,6 +62,7 @@ class Rig {
   std::string name_ = support::unique_name("soak");
   std::unique_ptr<Sink> sink_;
   Database database_;
+  Tables tables_{database_};
   std::array<support::Connector, 2> connectors_;
   std::optional<Consumer> consumer_;
   Coverage coverage_;

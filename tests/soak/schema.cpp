@@ -1,6 +1,6 @@
 #include "tests/soak/schema.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace soak {
 namespace {
@@ -33,6 +33,9 @@ void read_scanned(MySql& primary, int rounds, Truth& truth) {
     truth.guests[number].deleted = true;
   }
   for (Scanned each{1}; each.round <= rounds; ++each.round) {
+    each.renamed =
+        !primary.value(fmt::format("SHOW TABLES FROM soak LIKE '{}'", Scanned{each.round, true}.table().substr(5)))
+             .empty();
     if (each.is_event()) {
       for (const Write& row : triples(primary, "SELECT guest, 0, 0 FROM " + each.table()))
         truth.guests.at(row.key).deleted = false;
@@ -45,24 +48,28 @@ void read_scanned(MySql& primary, int rounds, Truth& truth) {
 
 }  // namespace
 
-std::string Scanned::table() const { return fmt::format("soak.{}_{:05}", kind(), round); }
+std::string Scanned::table() const { return fmt::format("soak.{}_{:05}{}", kind(), round, renamed ? "_renamed" : ""); }
 
 void Scanned::create(MySql& primary) const {
-  // The pauses add up to 2.5 s, so that faults meet the scan.
+  create_as(primary, table(), kRows, 0);
+  if (is_event()) primary.sql("INSERT INTO soak.journal SELECT 'guests', id, guest, 0 FROM " + table());
+}
+
+void Scanned::create_as(MySql& primary, const std::string& name, int64_t rows, int64_t token) const {
+  // The pauses add up to a millisecond a row, so that faults meet the scan.
   primary.sql({fmt::format("CREATE TABLE {} (id BIGINT PRIMARY KEY, version BIGINT, token BIGINT, guest BIGINT, "
                            "pause DOUBLE DEFAULT 0)",
-                           table()),
+                           name),
                fmt::format("SET cte_max_recursion_depth = {}", kRows),
                fmt::format("INSERT INTO {0} WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE "
                            "i + 1 < {1}) SELECT {2} + i * {3}, 1, 0, {2} + i * {3}, IF(i % 50 = 0, 0.05, 0) FROM n",
-                           table(), kRows, key(0, 0), key(1, 0) - key(0, 0))});
-  if (is_event()) primary.sql("INSERT INTO soak.journal SELECT 'guests', id, guest, 0 FROM " + table());
+                           name, rows, key(0, token), key(kRows / rows, 0) - key(0, 0))});
 }
 
 std::string Scanned::rule(const std::string& topic) const {
   const std::string snapshot = "snapshot = 'pause = 0 OR SLEEP(pause) >= 0'\n";
   if (!is_event()) return fmt::format("[[changes]]\ntables = ['{}']\n{}", table(), snapshot);
-  return fmt::format("[[event]]\ntype = 'Arrived'\ntable = '{}'\ntopic = '{}'\n{}{}", table(), topic,
+  return fmt::format("[[event]]\ntype = 'Arrived'\ntable = '{}*'\ntopic = '{}'\n{}{}", table(), topic,
                      "fields = { key = 'id', guest = 'guest', token = 'token' }\n", snapshot);
 }
 
@@ -125,6 +132,25 @@ std::vector<int64_t> marked_keys(MySql& primary) {
   return keys;
 }
 
+std::vector<std::string> marks_missing(MySql& lost, MySql& promoted) {
+  std::set<int64_t> unmarked;
+  for (const Write& row : triples(promoted, fmt::format("SELECT id, 0, 0 FROM {} WHERE found = 0", kMarks)))
+    unmarked.insert(row.key);
+  Strings statements;
+  if (unmarked.empty()) return statements;
+  const std::string marked =
+      fmt::format("SELECT kind, id, found FROM {} WHERE found <> 0 AND id IN ({})", kMarks, fmt::join(unmarked, ","));
+  for (const Strings& row : lost.query(marked).rows) {
+    const char* table = row[0] == "job" ? "jobs" : row[0] == "reminder" || row[0] == "due" ? "reminders" : "parcels";
+    statements.push_back(std::stoll(row[2]) == kDeleted
+                             ? fmt::format("DELETE FROM soak.{} WHERE id = {}", table, row[1])
+                             : fmt::format("UPDATE soak.{} SET state = {} WHERE id = {}", table, row[2], row[1]));
+  }
+  return statements;
+}
+
+std::vector<Write> customer_versions(MySql& primary) { return journal(primary, "'customer'"); }
+
 bool is_settled(MySql& primary) {
   return primary.value(fmt::format("SELECT COUNT(*) FROM {} WHERE (found = 0 AND wanted <> 0) OR "
                                    "(kind = 'due' AND tries < {})",
@@ -140,7 +166,7 @@ Truth read_truth(MySql& primary, int rounds, Coverage& coverage) {
   for (const auto& [key, version, token] : journal(primary, "'order'"))
     truth.orders[key].customer = {token % kCustomers, version};
   for (const auto& [key, line, token] : journal(primary, "'line'")) truth.orders.at(key).lines.insert(line);
-  for (const Write& customer : journal(primary, "'customer'")) truth.customers.insert(customer);
+  for (const Write& customer : customer_versions(primary)) truth.customers.insert(customer);
   for (const auto& [key, wanted, found] : triples(primary, fmt::format("SELECT id, wanted, found FROM {}", kMarks)))
     truth.marks[key] = {wanted, found};
   for (const Write& row : journal(primary, "'due'")) truth.due.insert(row.key);

@@ -32,6 +32,7 @@ struct Scanned {
   static constexpr int64_t kRows = 2500;
 
   int round = 0;
+  bool renamed = false;  // to the other name that an event's rule matches
 
   bool is_event() const { return round % 2 == 1; }
   std::string kind() const { return is_event() ? "guests" : "ledger"; }
@@ -40,6 +41,8 @@ struct Scanned {
   int64_t key(int64_t place, int64_t token) const { return (round * 10'000LL + place) * 100'000'000 + token; }
 
   void create(support::MySql& primary) const;
+  // A table like it under that name, whose rows have keys of their own for each `token`.
+  void create_as(support::MySql& primary, const std::string& name, int64_t rows, int64_t token) const;
   std::string rule(const std::string& topic) const;
 };
 
@@ -49,6 +52,9 @@ std::string rules(const std::string& topic);
 
 // The keys of the rows that a mark has changed or deleted.
 std::vector<int64_t> marked_keys(support::MySql& primary);
+// Statements that make the marks which `lost` has, and `promoted` lacks.
+std::vector<std::string> marks_missing(support::MySql& lost, support::MySql& promoted);
+std::vector<Write> customer_versions(support::MySql& primary);
 // Whether no row waits for a mark or a resend.
 bool is_settled(support::MySql& primary);
 // Once nothing writes. It also counts what was written for each feature.

@@ -124,6 +124,29 @@ TEST_F(SoakChecker, CatchesARowThatIsScannedAgainAfterAChange) {
   EXPECT_THAT(violations(), ElementsAre("change repeated: key 20, version 2, token 21"));
 }
 
+TEST_F(SoakChecker, TakesAScanWithNewIdsAfterASwapButNoOtherClearing) {
+  const Change again{'r', {kUpdated.row.write, "again20"}};
+  received.changes.insert(received.changes.end(),
+                          {{'t', {{}, "t1"}}, {'t', {{}, "t2"}}, again, {'r', {kUntouched.row.write, "again21"}}});
+  EXPECT_THAT(violations(), ElementsAre("cleared for nothing: table 0, partition 0"));
+  truth.replacements[0] = 1;
+  EXPECT_THAT(violations(), IsEmpty());
+  received.changes.back() = kUntouched;
+  EXPECT_THAT(violations(kAtLeastOnce), ElementsAre("rebuilt table lacks a row: key 21, version 1, token 0"));
+}
+
+TEST_F(SoakChecker, CatchesAPartitionThatASwapLeavesUncleared) {
+  truth.replacements[0] = 1;
+  truth.ledger = {};
+  received.changes[2].partition = 1;
+  received.changes.push_back({'t', {{}, "t"}});
+  EXPECT_THAT(violations(), ElementsAre("rebuilt table has a deleted row: key 21, version 1, token 0"));
+  received.changes.push_back({'t', {{}, "t"}, 0, 1});
+  EXPECT_THAT(violations(kAtLeastOnce), ElementsAre("rebuilt table has a deleted row: key 21, version 1, token 0"));
+  received.changes.back().row.id = "another";
+  EXPECT_THAT(violations(), IsEmpty());
+}
+
 TEST_F(SoakChecker, TakesEitherKeyOfAMovedRowAndADeletedRowOrNot) {
   received.announcements = {kStayed, {2, 50, "g2"}, {3, 300, "g3"}};
   EXPECT_THAT(violations(), IsEmpty());
