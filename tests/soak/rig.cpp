@@ -40,7 +40,8 @@ void terminate(std::initializer_list<Connector*> connectors) {
   for (Connector* connector : connectors) connector->wait_for_log("\n");
   for (Connector* connector : connectors) connector->process().signal(SIGTERM);
   for (Connector* connector : connectors) {
-    if (connector->process().wait().exit_code != 0) throw std::runtime_error("SIGTERM did not end a connector with 0");
+    const int code = connector->process().wait().exit_code;
+    if (code != 0) throw std::runtime_error(fmt::format("SIGTERM has ended a connector with {}", code));
   }
 }
 
