@@ -8,6 +8,8 @@
 namespace binlog {
 namespace {
 
+constexpr unsigned kGeneratesKeys = 80030;
+
 std::string lower_name(Lexer& sql) { return base::lower_case(sql.name()); }
 
 // Partitioning follows the last clause without a comma.
@@ -17,18 +19,38 @@ void skip_clause(Lexer& sql) {
   while (!at_clause_end(sql)) sql.skip();
 }
 
-bool has_bare_question_mark(std::string_view raw) {
-  for (size_t i = 0; i < raw.size(); ++i) {
-    if (raw[i] == '?') return true;
-    if (raw[i] == '\\') ++i;
+bool clause_has(Lexer sql, std::string_view word) {
+  while (!at_clause_end(sql) && !sql.peek().is(word)) sql.skip();
+  return sql.peek().is(word);
+}
+
+// In what is left of a statement, outside parentheses.
+bool doubts_generated_key(Lexer sql) {
+  for (; !sql.done(); sql.skip()) {
+    if (sql.peek().is_any({"PARTITION", "VISIBLE"})) return true;
+    if (!sql.accept("ENGINE")) continue;
+    sql.accept("=");
+    if (base::lower_case(sql.peek().raw).find("innodb") == std::string::npos) return true;
   }
   return false;
 }
 
+template <typename Reader>
+void read_clause(Lexer& sql, TableEdit& edit, const Reader& read) {
+  const Lexer start = sql;
+  try {
+    read();
+  } catch (const Unreadable&) {
+    edit.unreadable = true;
+    sql = start;
+  }
+  skip_clause(sql);
+}
+
 // What holds for all the columns of a statement.
 struct Context {
+  const Statement& statement;
   bool printed = false;
-  std::string charset;  // empty if the statement does not say
 };
 
 bool at_charset(const Lexer& sql) { return sql.peek().is_any({"CHARSET", "SET", "COLLATE"}); }
@@ -38,49 +60,64 @@ std::string read_charset(Lexer& sql) {
   sql.take();
   sql.accept("=");
   const std::string name = base::lower_case(sql.peek().kind == Token::Kind::string ? sql.string() : sql.name());
-  return name.substr(0, name.find('_'));
+  const std::string charset = name.substr(0, name.find('_'));
+  return charset == "utf8" ? "utf8mb3" : charset;
 }
 
-std::string table_charset(Lexer sql) {
-  while (!sql.done() && !at_charset(sql)) sql.skip();
-  return sql.done() ? "" : read_charset(sql);
-}
-
-// The server stores `?` for a character that the column cannot hold, so labels that may have one are in doubt.
-void store_labels(std::string_view charset, std::vector<std::string>& labels) {
-  if (charset == "binary") return;
-  for (std::string& label : labels) label.erase(label.find_last_not_of(' ') + 1);
-  if (charset.empty() || charset == "utf8mb4") return;
-  // The first bytes in UTF-8 of U+0080, U+0100 and U+10000.
-  const uint8_t limit = charset == "ascii" ? 0xC2 : charset == "latin1" ? 0xC4 : 0xF0;
-  const auto may_not_fit = [&](const std::string& label) {
-    return std::ranges::any_of(label, [&](char byte) { return static_cast<uint8_t>(byte) >= limit; });
-  };
-  if (std::ranges::any_of(labels, may_not_fit)) labels.clear();
-}
-
-void read_type(Lexer& sql, bool printed, SchemaColumn& column) {
+void read_type(Lexer& sql, const Context& context, TableEdit::Definition& definition) {
+  SchemaColumn& column = definition.column;
   const NamedType type = read_type_name(sql);
   column.type = type.type;
   Lexer arguments = sql;
   column.length = schema_length(type, !column.has_labels() && arguments.accept("(") ? arguments.number() : 1);
-  if (!column.has_labels()) return;
-  auto labels = read_labels(sql, printed);
-  if (std::ranges::count(labels, std::optional<std::string>()) > 0) return;
-  for (auto& label : labels) column.labels.push_back(std::move(*label));
+  if (column.has_labels()) definition.literals = read_labels(sql, context.statement, context.printed);
 }
 
-// ON DELETE SET NULL says nothing of the column.
-void skip_reference(Lexer& sql) {
+std::vector<std::string> read_column_names(Lexer& sql) {
+  std::vector<std::string> names;
+  sql.expect("(");
+  do {
+    names.push_back(sql.name());
+    skip_clause(sql);
+  } while (sql.accept(","));
+  sql.expect(")");
+  return names;
+}
+
+ForeignKey::Action read_action(Lexer& sql) {
+  if (sql.accept("CASCADE")) return ForeignKey::Action::cascade;
+  if (sql.accept_all({"SET", "NULL"})) return ForeignKey::Action::set_null;
+  sql.accept_any({"SET", "NO"});
+  sql.take();
+  return ForeignKey::Action::none;
+}
+
+// Completes `key` with what follows REFERENCES.
+ForeignKey read_reference(Lexer& sql, ForeignKey key) {
+  Lexer unqualified = sql;
+  unqualified.use("");
+  key.parent = unqualified.table_name();
   sql.table_name();
-  while (!at_clause_end(sql) && !sql.peek().is_any({"FIRST", "AFTER"})) sql.skip();
+  if (sql.peek().is("(")) key.parent_columns = read_column_names(sql);
+  if (sql.accept("MATCH")) sql.take();
+  while (sql.accept("ON")) {
+    ForeignKey::Action& action = sql.take().is("DELETE") ? key.on_delete : key.on_update;
+    action = read_action(sql);
+  }
+  return key;
+}
+
+void add_reference(TableEdit::Reference reference, TableEdit& edit) {
+  // The server goes by the database that the table has at this clause.
+  std::string& database = reference.key.parent.database;
+  if (database.empty() && edit.new_name) database = edit.new_name->database;
+  edit.references.push_back(std::move(reference));
 }
 
 struct Attributes {
   bool primary = false;
   bool unique = false;
-  std::string charset;
-  bool references = false;
+  std::optional<ForeignKey> reference;
 };
 
 void read_attribute(Lexer& sql, TableEdit::Definition& definition, Attributes& attributes) {
@@ -102,80 +139,99 @@ void read_attribute(Lexer& sql, TableEdit::Definition& definition, Attributes& a
   } else if (sql.accept("STORED")) {
     column.is_virtual = false;
   } else if (at_charset(sql)) {
-    attributes.charset = read_charset(sql);
+    definition.charset = read_charset(sql);
+  } else if (sql.peek().is_any({"ASCII", "UNICODE", "BYTE"})) {
+    const Token word = sql.take();
+    definition.charset = word.is("ASCII") ? "latin1" : word.is("UNICODE") ? "ucs2" : "binary";
   } else if (sql.accept("REFERENCES")) {
-    attributes.references = true;
-    skip_reference(sql);
+    attributes.reference = read_reference(sql, {.columns = {column.name}});
+  } else if (sql.accept("CONSTRAINT")) {
+    if (!sql.peek().is("CHECK")) sql.take();
   } else if (sql.accept("FIRST")) {
     definition.first = true;
   } else if (sql.accept("AFTER")) {
     definition.after = lower_name(sql);
   } else {
-    sql.accept_any({"DEFAULT", "CONSTRAINT"});  // what follows these is no attribute
+    sql.accept_any({"DEFAULT", "COLUMN_FORMAT", "STORAGE"});  // what follows these is no attribute
     sql.skip();
   }
 }
 
 void read_column(Lexer& sql, std::string replaces, const Context& context, TableEdit& edit) {
   TableEdit::Definition definition{{sql.name()}, std::move(replaces)};
-  Attributes attributes{.unique = sql.peek().is("SERIAL"), .charset = context.charset};
+  const std::string name = base::lower_case(definition.column.name);
+  if (!definition.replaces.empty() && definition.replaces != name) {
+    edit.all_column_renames.emplace_back(definition.replaces, definition.column.name);
+  }
+  Attributes attributes{.unique = sql.peek().is("SERIAL")};
   definition.column.nullable = !attributes.unique;
-  read_type(sql, context.printed, definition.column);
+  definition.looks_generated = name == kGeneratedKey && clause_has(sql, "UNSIGNED") &&
+                               clause_has(sql, "AUTO_INCREMENT") && clause_has(sql, "INVISIBLE");
+  read_type(sql, context, definition);
   while (!at_clause_end(sql)) read_attribute(sql, definition, attributes);
 
-  if (!context.printed) store_labels(attributes.charset, definition.column.labels);
-  const std::string name = base::lower_case(definition.column.name);
   if (attributes.primary) edit.added_keys.push_back({"primary", {{name}}});
   if (attributes.unique) edit.added_keys.push_back({"", {{name}}});
-  if (attributes.references) edit.index_names.push_back(name);
+  if (attributes.reference) {
+    edit.index_names.push_back(name);
+    add_reference({std::move(*attributes.reference), true}, edit);
+  }
   edit.definitions.push_back(std::move(definition));
 }
 
 bool at_constraint(const Lexer& sql) { return sql.peek().is_any({"PRIMARY", "UNIQUE", "FOREIGN", "CHECK"}); }
 
-void read_index(Lexer& sql, std::string name, TableEdit& edit) {
+void read_index(Lexer& sql, const std::string& constraint, TableEdit& edit) {
+  std::string name = constraint;
   const Token kind = sql.take();
   sql.accept_any({"KEY", "INDEX"});
   if (kind.is("FOREIGN") && !name.empty()) edit.index_names.push_back(name);
   if (!sql.peek().is_any({"(", "USING"})) name = lower_name(sql);
   if (sql.accept_any({"USING", "TYPE"})) sql.take();
+  Lexer parts = sql;
   read_index_parts(sql, kind.is("PRIMARY") ? "primary" : name, kind.is_any({"PRIMARY", "UNIQUE"}), edit);
+  if (!kind.is("FOREIGN")) return;
+  sql.expect("REFERENCES");
+  add_reference({read_reference(sql, {.name = constraint, .columns = read_column_names(parts)})}, edit);
 }
 
 void read_element(Lexer& sql, const Context& context, TableEdit& edit) {
   std::string constraint;
   if (sql.accept("CONSTRAINT") && !at_constraint(sql)) constraint = lower_name(sql);
   if (sql.peek().is_any({"PRIMARY", "UNIQUE", "FOREIGN", "KEY", "INDEX", "FULLTEXT", "SPATIAL"})) {
-    read_index(sql, std::move(constraint), edit);
+    read_index(sql, constraint, edit);
   } else if (!sql.accept("CHECK")) {
     read_column(sql, "", context, edit);
   }
-  skip_clause(sql);
 }
 
 void read_elements(Lexer& sql, const Context& context, TableEdit& edit) {
   sql.expect("(");
   do {
-    read_element(sql, context, edit);
+    read_clause(sql, edit, [&] { read_element(sql, context, edit); });
   } while (sql.accept(","));
   sql.expect(")");
 }
 
-void read_add(Lexer& sql, TableEdit& edit) {
+void read_add(Lexer& sql, const Context& context, TableEdit& edit) {
   sql.accept("COLUMN");
   if (sql.peek().is("(")) {
-    read_elements(sql, {}, edit);
+    read_elements(sql, context, edit);
   } else {
-    read_element(sql, {}, edit);
+    read_element(sql, context, edit);
   }
 }
 
 void read_drop(Lexer& sql, TableEdit& edit) {
   if (sql.accept("PRIMARY")) {
     edit.dropped_indexes.emplace_back("primary");
-  } else if (sql.accept_any({"INDEX", "KEY", "CONSTRAINT"})) {
+  } else if (sql.accept_any({"INDEX", "KEY"})) {
     edit.dropped_indexes.push_back(lower_name(sql));
-  } else if (!sql.accept_any({"FOREIGN", "CHECK"})) {
+  } else if (sql.accept("CONSTRAINT")) {
+    edit.dropped_indexes.push_back(edit.dropped_constraints.emplace_back(lower_name(sql)));
+  } else if (sql.accept_all({"FOREIGN", "KEY"})) {
+    edit.dropped_constraints.push_back(lower_name(sql));
+  } else if (!sql.accept("CHECK")) {
     sql.accept("COLUMN");
     edit.dropped_columns.push_back(lower_name(sql));
   }
@@ -191,7 +247,7 @@ void read_rename(Lexer& sql, TableEdit& edit) {
   std::string from = lower_name(sql);
   sql.expect("TO");
   if (column) {
-    edit.renamed_columns.emplace_back(std::move(from), sql.name());
+    edit.all_column_renames.push_back(edit.renamed_columns.emplace_back(std::move(from), sql.name()));
   } else {
     edit.renamed_indexes.emplace_back(std::move(from), lower_name(sql));
     edit.index_names.push_back(edit.renamed_indexes.back().second);
@@ -199,7 +255,8 @@ void read_rename(Lexer& sql, TableEdit& edit) {
 }
 
 void read_partition_command(Lexer& sql, TableEdit& edit) {
-  edit.moves_rows = sql.peek().is_any({"DROP", "TRUNCATE", "EXCHANGE", "DISCARD", "IMPORT"});
+  if (sql.peek().is_any({"DROP", "TRUNCATE", "DISCARD"})) edit.rows = TableEdit::Rows::partition_lost;
+  if (sql.peek().is_any({"EXCHANGE", "IMPORT"})) edit.rows = TableEdit::Rows::refilled;
   if (!sql.accept_all({"EXCHANGE", "PARTITION"})) return;
   sql.name();
   sql.expect("WITH");
@@ -207,38 +264,58 @@ void read_partition_command(Lexer& sql, TableEdit& edit) {
   edit.exchanged_with = sql.table_name();
 }
 
-void read_alteration(Lexer& sql, TableEdit& edit) {
+void read_alteration(Lexer& sql, const Context& context, TableEdit& edit) {
   if (sql.accept("ADD")) {
-    read_add(sql, edit);
+    read_add(sql, context, edit);
   } else if (sql.accept("DROP")) {
     read_drop(sql, edit);
   } else if (sql.accept("RENAME")) {
     read_rename(sql, edit);
   } else if (sql.accept("CHANGE")) {
     sql.accept("COLUMN");
-    read_column(sql, lower_name(sql), {}, edit);
+    read_column(sql, lower_name(sql), context, edit);
   } else if (sql.accept("MODIFY")) {
     sql.accept("COLUMN");
-    read_column(sql, base::lower_case(Lexer(sql).name()), {}, edit);
-  } else if (sql.accept("CONVERT")) {
-    edit.converts_text = true;
-  } else if (sql.accept_any({"DISCARD", "IMPORT"})) {
-    edit.moves_rows = true;
+    read_column(sql, base::lower_case(Lexer(sql).name()), context, edit);
+  } else if (sql.accept("DISCARD")) {
+    edit.rows = TableEdit::Rows::discarded;
+  } else if (sql.accept("IMPORT")) {
+    edit.rows = TableEdit::Rows::refilled;
+  } else if (!sql.accept("ALTER")) {
+    edit.converts_text |= sql.accept("CONVERT");
+    if (auto charset = read_default_charset(sql)) edit.charset = std::move(charset);
   }
-  skip_clause(sql);
 }
 
 }  // namespace
 
-void read_table_elements(Lexer& sql, bool printed, TableEdit& edit) {
-  read_elements(sql, {printed, table_charset(sql)}, edit);
+void read_table_elements(Lexer& sql, const Statement& statement, bool printed, TableEdit& edit) {
+  edit.doubts_generated_key = doubts_generated_key(sql);
+  read_elements(sql, {statement, printed}, edit);
+  do {
+    if (auto charset = read_default_charset(sql)) edit.charset = std::move(charset);
+  } while (sql.accept(","));
 }
 
-void read_alterations(Lexer& sql, TableEdit& edit) {
+std::optional<std::string> read_default_charset(Lexer& sql) {
+  std::optional<std::string> charset;
+  while (!at_clause_end(sql)) {
+    if (!at_charset(sql)) {
+      sql.skip();
+    } else if (std::string name = read_charset(sql); !charset || charset == kDatabaseCharset) {
+      charset = std::move(name);
+    }
+  }
+  return charset;
+}
+
+void read_alterations(Lexer& sql, const Statement& statement, TableEdit& edit) {
+  edit.doubts_generated_key =
+      doubts_generated_key(sql) || (statement.server_version != 0 && statement.server_version < kGeneratesKeys);
   // After ORDER BY or a command on partitions, commas part names and no longer clauses.
   while (!sql.peek().is("ORDER")) {
     if (sql.peek_second().is("PARTITION")) return read_partition_command(sql, edit);
-    read_alteration(sql, edit);
+    read_clause(sql, edit, [&] { read_alteration(sql, {statement}, edit); });
     if (!sql.accept(",")) return;
   }
 }
@@ -263,19 +340,6 @@ void read_index_parts(Lexer& sql, const std::string& name, bool unique, TableEdi
   } else {
     edit.index_names.push_back(name.empty() ? key.parts.front().column : name);
   }
-}
-
-std::vector<std::optional<std::string>> read_labels(Lexer& sql, bool printed) {
-  std::vector<std::optional<std::string>> labels;
-  sql.expect("(");
-  do {
-    // What hexadecimal bytes spell depends on the column's character set.
-    const bool certain = sql.peek().kind == Token::Kind::string && !(printed && has_bare_question_mark(sql.peek().raw));
-    labels.push_back(certain ? std::optional(sql.string()) : std::nullopt);
-    skip_clause(sql);
-  } while (sql.accept(","));
-  sql.expect(")");
-  return labels;
 }
 
 }  // namespace binlog

@@ -52,11 +52,10 @@ void print_stream(Config config, const Job& job, const std::optional<sinks::Stat
   }
 }
 
-// Leaves the rules that a replay can have messages from, without their snapshots.
+// Leaves the rules that a replay can have messages from.
 void choose_rules(Config& config, const std::optional<std::string>& type) {
   std::vector<std::string> types;
-  for (RuleConfig& rule : config.rules) {
-    rule.snapshot.reset();
+  for (const RuleConfig& rule : config.rules) {
     if (!rule.is_changes()) types.push_back(rule.type.written);
   }
   if (!type) return;
@@ -71,6 +70,24 @@ void choose_rules(Config& config, const std::optional<std::string>& type) {
   std::erase_if(config.rules, [&](const RuleConfig& rule) { return !may_have_type(rule) && !rule.writes_back(); });
 }
 
+constexpr const char* kUnfinishedReplay =
+    "a replay of [[changes]] into the live topics has not ended, so old rows can be the last word on their keys";
+
+sinks::State with_replay_fault(const sinks::State& stored, const std::string& from) {
+  Progress progress(stored);
+  progress.note_fault({base::system_scheduler().wall(), kUnfinishedReplay,
+                       fmt::format("run that replay again, from {} or earlier", from), true});
+  return progress.seal();
+}
+
+sinks::State without_replay_fault(const sinks::State& stored) {
+  Progress progress(stored);
+  const std::optional<StoredFault>& fault = progress.checkpoint().last_fault;
+  if (!fault || fault->cause != kUnfinishedReplay) return stored;
+  progress.release_fault();
+  return progress.seal();
+}
+
 binlog::Point point_of(const binlog::Position& position) {
   return position.gtids() != nullptr ? binlog::Point(*position.gtids()) : position.place();
 }
@@ -78,8 +95,10 @@ binlog::Point point_of(const binlog::Position& position) {
 }  // namespace
 
 void tail(const Arguments& arguments, const base::Shutdown& shutdown) {
-  print_stream(tail_config(arguments.url, arguments.tables, arguments.format), make_job(arguments, binlog::Now()),
-               std::nullopt, shutdown);
+  Config config = tail_config(arguments.url, arguments.tables, arguments.format);
+  Job job = make_job(arguments, binlog::Now());
+  job.is_tail = true;
+  print_stream(std::move(config), job, std::nullopt, shutdown);
 }
 
 void run(const Arguments& arguments, const base::Shutdown& shutdown) {
@@ -105,7 +124,9 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   Config config = load_config(arguments.config);
   Job job = make_job(arguments, binlog::Now());
   job.replay = {arguments.only, arguments.key};
-  const bool needs_checkpoint = !job.to || ids_depend_on_checkpoint(config);
+  Aliases aliases;
+  aliases.track(config);
+  const bool needs_checkpoint = !job.to || ids_depend_on_checkpoint(config) || !aliases.empty();
   choose_rules(config, arguments.only);
   const bool has_changes = std::ranges::any_of(config.rules, &RuleConfig::is_changes);
 
@@ -128,6 +149,10 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   const bool into_live =
       stored && (has_changes ? live.reaches_same_place(config.sink, base::Deadline(shutdown.wind_down).token())
                              : live.is_same_place(config.sink));
+  // The `t` of a swapped table must be followed by its rows in the live topics. No other scan is repeated.
+  for (RuleConfig& rule : config.rules) {
+    if (!into_live || !rule.is_changes()) rule.snapshot.reset();
+  }
   if (into_live && has_changes && job.to) {
     throw base::ConfigError(
         "--to: a replay of [[changes]] into the live topics must run to the stored offset, or an old row "
@@ -137,9 +162,12 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   const bool needs_lease = into_live && (has_changes || live.driver->has_one_writer);
   if (needs_lease) stored = take_lease(*live_sink, live, shutdown.wind_down);
 
+  const bool rewinds = needs_lease && has_changes;
+  if (rewinds) stored = without_replay_fault(stored.value());
+
   job.live = stored;
   const Checkpoint checkpoint = stored ? decode_state(*stored).checkpoint : Checkpoint();
-  if (needs_lease && has_changes && !checkpoint.partial.empty()) {
+  if (rewinds && !checkpoint.partial.empty()) {
     throw base::Fault("a large transaction is published in part, so old rows could be the last word on its keys",
                       "let `aftercommit run` finish it first");
   }
@@ -152,7 +180,9 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   const auto other_sink = needs_lease ? nullptr : sinks::make_sink(config.sink);
   Committer committer(needs_lease ? *live_sink : *other_sink,
                       needs_lease ? Committer::Keeping::beside_sink : Committer::Keeping::in_memory, status, shutdown);
+  if (rewinds) committer.store_before_sending(with_replay_fault(*stored, arguments.from));
   run_pipeline(config, job, committer, status, shutdown);
+  if (rewinds) live_sink->store(*stored, base::Deadline(shutdown.abort).token(), {});
 
   const StatusReport report = status.report();
   uint64_t messages = 0;

@@ -67,6 +67,17 @@ TEST(Sessions, AStopEndsALoginToASilentServer) {
   EXPECT_THROW(login.get(), base::Stopped);
 }
 
+// Each round of a resend logs in anew, so many of these stops fall into a handshake.
+TEST(Sessions, AnExitInTheMiddleOfALoginIsClean) {
+  const Shop shop(shared_gtid_mysql());
+  Connector connector(orders_to_file(shop));
+  connector.config.rules += "resend = { where = 'id = 1', every = '1ms' }";
+  for (int stop = 0; stop < 30; ++stop) {
+    connector.start();
+    ASSERT_NO_THROW(connector.stop());
+  }
+}
+
 TEST(Sessions, AStopEndsAQuery) {
   MySql& mysql = shared_mysql();
   const std::string lock = binlog::quote_text(unique_name("lock"));

@@ -25,7 +25,7 @@ Progress reading(std::vector<ScanRecord> scans = {}) {
 }
 
 void pass(Progress& progress, uint64_t number, std::shared_ptr<const binlog::Position> oldest_prepare = nullptr) {
-  progress.pass_transaction(commit(number), std::move(oldest_prepare));
+  progress.pass_transaction(commit(number), std::move(oldest_prepare), Progress::Impact::none);
   progress.advance();
 }
 
@@ -83,8 +83,8 @@ TEST(Progress, SkipsATransactionAndMovesBack) {
   Progress stream = reading();
   stream.pass_part(commit(1), {{kOrders, 5}});
   Progress progress(stream.seal());
-  EXPECT_TRUE(progress.skip(commit(1)));
-  EXPECT_FALSE(progress.skip(commit(2)));
+  EXPECT_TRUE(progress.skip(commit(1), "u"));
+  EXPECT_FALSE(progress.skip(commit(2), "u"));
   expect_stored(progress, 2, 0);
   EXPECT_EQ(progress.checkpoint().skipped, (PartialCounts{{commit(1).name(), {{kOrders, 5}}}, {commit(2).name(), {}}}));
   progress.move_to(place(1));
@@ -92,21 +92,68 @@ TEST(Progress, SkipsATransactionAndMovesBack) {
   EXPECT_TRUE(progress.checkpoint().skipped.empty());
 }
 
+binlog::GtidSet gtids(const std::string& numbers) {
+  return binlog::GtidSet::parse("aaaaaaaa-aaaa-aaaa-aaaa-aaaaaaaaaaaa:" + numbers).value();
+}
+
+TEST(Progress, KnowsWhichTransactionsAnotherServerMayLack) {
+  using enum Progress::Impact;
+  Progress progress({"u", gtids("1")});
+  progress.start_reading("u");
+  int64_t number = 1;
+  for (const Progress::Impact impact : {none, messages, none, tables, none}) {
+    binlog::Commit next = commit(++number);
+    next.gtid = gtids(std::to_string(number)).any_last();
+    progress.pass_transaction(next, nullptr, impact);
+  }
+  progress.advance();
+  EXPECT_EQ(progress.checkpoint().log.silent, gtids("4-6"));
+  EXPECT_EQ(progress.checkpoint().log.last_sent.value().gtid.value().number, 3);
+
+  Progress failed_over(progress.seal());
+  EXPECT_THROW(failed_over.fit({.dropped = gtids("3-6")}), BrokenInvariant);
+  failed_over.fit({.dropped = gtids("5-6")});
+  EXPECT_EQ(*failed_over.checkpoint().published.gtids(), gtids("1-4"));
+  EXPECT_FALSE(failed_over.checkpoint().log.last);
+
+  Progress edited(progress.seal());
+  edited.adopt_tables({7}, {}, {});
+  EXPECT_TRUE(edited.checkpoint().log.silent.empty());
+  progress.pass_selection();
+  EXPECT_EQ(progress.checkpoint().log.silent, gtids("6"));
+}
+
+TEST(Progress, StoresItsRecordsOfTablesAndOfTheOperator) {
+  Progress progress(place(0));
+  const binlog::TableName sales{"shop", "sales"};
+  const binlog::ForeignKey key{"k", kOrders, {"a"}, sales, {"id"}, binlog::ForeignKey::Action::set_null};
+  const Aliases aliases{{{{"shop", "o*"}, {sales}}}, {{"phone", {{sales, "mobile"}}}}};
+  progress.adopt_tables({UINT64_MAX}, {{kOrders}, {{sales, kOrders}}, {key}, aliases}, {{"X'61',X'',1", {sales}}});
+  progress.skip(commit(1), "u");
+  progress.note_move({base::Instant(std::chrono::seconds(5)), place(0).text(), place(1).text(), commit(1).name()});
+  progress.note_fault({{}, "the first", "a fix", true});
+  progress.note_fault({{}, "a later one", "a fix"});
+  expect_stored(progress, 1, 0);
+  EXPECT_EQ(progress.checkpoint().last_fault.value().cause, "the first");
+  progress.move_to(place(2));
+  EXPECT_FALSE(progress.checkpoint().last_fault.value().holds);
+}
+
 TEST(Progress, RefusesCallsOutOfTurn) {
   Progress unread(place(1));
   EXPECT_THROW(unread.advance(), BrokenInvariant);
-  EXPECT_THROW(unread.pass_transaction(commit(2), nullptr), BrokenInvariant);
-  EXPECT_THROW(unread.skip(commit(1)), BrokenInvariant);
+  EXPECT_THROW(unread.pass_transaction(commit(2), nullptr, {}), BrokenInvariant);
+  EXPECT_THROW(unread.skip(commit(1), "u"), BrokenInvariant);
   EXPECT_THROW(unread.start_reading("another server"), BrokenInvariant);
   EXPECT_THROW(reading().move_to(place(0)), BrokenInvariant);
-  EXPECT_THROW(reading().skip(commit(1)), BrokenInvariant);
+  EXPECT_THROW(reading().skip(commit(1), "u"), BrokenInvariant);
   EXPECT_THROW(reading().start_reading("u"), BrokenInvariant);
 }
 
 TEST(Progress, RefusesToGoBackOrToLoseWork) {
   Progress progress = reading({{.tables = {{kOrders, {.done = true}}}}});
   pass(progress, 1);
-  EXPECT_THROW(progress.pass_transaction(commit(1), nullptr), BrokenInvariant);
+  EXPECT_THROW(progress.pass_transaction(commit(1), nullptr, {}), BrokenInvariant);
   EXPECT_THROW(progress.pass_part(commit(1), {}), BrokenInvariant);
   progress.pass_part(commit(2), {{kOrders, 5}});
   EXPECT_THROW(progress.pass_part(commit(2), {{kOrders, 4}}), BrokenInvariant);
