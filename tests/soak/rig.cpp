@@ -96,7 +96,9 @@ void Rig::await_flow() {
 bool Rig::is_scanning() {
   const Scanned scanned = newest();
   const size_t moved = database_.workload().guests_moved;
-  const std::string log = active().log();
+  std::string log = active().log();
+  // The other instance may have finished a scan that this one began before it lost the lease.
+  if (const size_t lost = log.rfind("standing by"); lost != std::string::npos) log.erase(0, lost);
   const size_t start = log.rfind("scanning " + scanned.table());
   const bool scanning = start != std::string::npos && says_active(active()) &&
                         log.find("scanned " + scanned.table(), start) == std::string::npos;
@@ -109,7 +111,9 @@ bool Rig::is_scanning() {
 
 void Rig::await_scan_end() {
   await_flow();
-  if (!await([&] { return !is_scanning(); })) throw std::runtime_error("a snapshot does not end");
+  if (await([&] { return !is_scanning(); })) return;
+  const std::string log = active().log();
+  throw std::runtime_error("a snapshot does not end:\n" + log.substr(log.rfind("scanning " + newest().table()), 4000));
 }
 
 void Rig::await_stored_scan() {
