@@ -5,12 +5,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <cstdio>
-#include <cstdlib>
 #include <future>
-#include <mutex>
 #include <thread>
 
+#include "base/abandon.h"
 #include "base/error.h"
 #include "binlog/client/errors.h"
 #include "binlog/client/library.h"
@@ -63,20 +61,6 @@ void configure(MYSQL* handle, const Endpoint& endpoint, std::chrono::seconds pat
   mysql_options4(handle, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "aftercommit");
 }
 
-// At the exit, OpenSSL's handler would free what a login is still using. This one is newer, so it runs before that.
-void abandon(std::thread& login) {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    on_exit(
-        [](int status, void* /*argument*/) {
-          std::fflush(nullptr);
-          std::_Exit(status);
-        },
-        nullptr);
-  });
-  login.detach();
-}
-
 // Nothing interrupts a name lookup or a login, so after a stop their thread is left to end, and to close the handle.
 bool log_in(const std::shared_ptr<MYSQL>& handle, const Endpoint& endpoint, const std::stop_token& stop) {
   std::promise<bool> promise;
@@ -87,7 +71,7 @@ bool log_in(const std::shared_ptr<MYSQL>& handle, const Endpoint& endpoint, cons
   });
   while (succeeded.wait_for(kStopCheck) != std::future_status::ready) {
     if (!stop.stop_requested()) continue;
-    abandon(thread);
+    base::abandon(thread);
     throw base::Stopped();
   }
   thread.join();

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
+#include "base/abandon.h"
+
 namespace sinks::amqp {
 namespace {
 
@@ -14,10 +16,16 @@ constexpr std::chrono::milliseconds kSlice{Wait::kSliceMs};
 std::unique_ptr<Connection> connect(const Options& options, Wait& wait) {
   std::packaged_task task([options] { return std::make_unique<Connection>(options); });
   auto connection = task.get_future();
-  std::thread(std::move(task)).detach();
-  while (connection.wait_for(kSlice) != std::future_status::ready) {
-    wait.tick(fmt::format("a connection to RabbitMQ at {}", options.address));
+  std::thread login(std::move(task));
+  try {
+    while (connection.wait_for(kSlice) != std::future_status::ready) {
+      wait.tick(fmt::format("a connection to RabbitMQ at {}", options.address));
+    }
+  } catch (...) {
+    base::abandon(login);
+    throw;
   }
+  login.join();
   return connection.get();
 }
 
