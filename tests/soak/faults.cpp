@@ -161,8 +161,12 @@ std::vector<Fault> faults_for(const Options& options) {
            rig.audit_marks();
          });
        }},
-      {"kill the broker", file ? 0 : 4, false,
-       [](Rig& rig, Random& random) { rig.sink().kill_broker(random(), [&] { rig.await_flow(); }); }},
+      // RabbitMQ's one node rebuilds its indexes before anything flows again.
+      {"kill the broker",
+       kafka  ? 4
+       : file ? 0
+              : 1,
+       false, [](Rig& rig, Random& random) { rig.sink().kill_broker(random(), [&] { rig.await_flow(); }); }},
       {"crash the primary", 2, false, [](Rig& rig, Random&) { restart(rig.database().primary(), &MySql::kill); }},
       {"restart the primary", 1, false, [](Rig& rig, Random&) { restart(rig.database().primary(), &MySql::stop); }},
       {"crash the replica", 1, false, [](Rig& rig, Random&) { restart(rig.database().replica(), &MySql::kill); }},
