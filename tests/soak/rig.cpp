@@ -40,7 +40,8 @@ void terminate(std::initializer_list<Connector*> connectors) {
   for (Connector* connector : connectors) connector->wait_for_log("\n");
   for (Connector* connector : connectors) connector->process().signal(SIGTERM);
   for (Connector* connector : connectors) {
-    if (connector->process().wait().exit_code != 0) throw std::runtime_error("SIGTERM did not end a connector with 0");
+    const int code = connector->process().wait().exit_code;
+    if (code != 0) throw std::runtime_error(fmt::format("SIGTERM has ended a connector with {}", code));
   }
 }
 
@@ -95,7 +96,9 @@ void Rig::await_flow() {
 bool Rig::is_scanning() {
   const Scanned scanned = newest();
   const size_t moved = database_.workload().guests_moved;
-  const std::string log = active().log();
+  std::string log = active().log();
+  // The other instance may have finished a scan that this one began before it lost the lease.
+  if (const size_t lost = log.rfind("standing by"); lost != std::string::npos) log.erase(0, lost);
   const size_t start = log.rfind("scanning " + scanned.table());
   const bool scanning = start != std::string::npos && says_active(active()) &&
                         log.find("scanned " + scanned.table(), start) == std::string::npos;
@@ -108,7 +111,15 @@ bool Rig::is_scanning() {
 
 void Rig::await_scan_end() {
   await_flow();
-  if (!await([&] { return !is_scanning(); })) throw std::runtime_error("a snapshot does not end");
+  if (await([&] { return !is_scanning(); })) return;
+  const std::string log = active().log();
+  throw std::runtime_error("a snapshot does not end:\n" + log.substr(log.rfind("scanning " + newest().table()), 4000));
+}
+
+void Rig::await_stored_scan() {
+  await_scan_end();
+  await_flow();
+  await_flow();
 }
 
 void Rig::add_snapshot() {
@@ -165,7 +176,9 @@ std::vector<std::string> Rig::finish() {
   // One more start shows that the stored offset brings nothing again.
   terminate({&connectors_[0], &connectors_[1]});
   connectors_[0].catch_up();
-  const Truth truth = read_truth(database_.primary(), newest().round, coverage_);
+  Truth truth = read_truth(database_.primary(), newest().round, coverage_);
+  truth.replacements = tables_.replacements();
+  truth.customers.insert(database_.lost_customers().begin(), database_.lost_customers().end());
   std::vector<int64_t> keys(truth.sendable.size());
   std::ranges::transform(truth.sendable, keys.begin(), &Write::key);
   within(kPatience, [&] { return consumer_->unconsumed(keys).empty(); });
