@@ -40,14 +40,16 @@ void LogFollower::queue_item(const binlog::StreamItem& item) {
 
 void LogFollower::queue_transaction(const binlog::StreamItem& item) {
   const binlog::Transaction& transaction = *item.transaction;
-  if (item.published && (unfollowed_.empty() || !unfollowed_.contains(transaction.commit.name())))
-    return sender_.end(snapshot_.observe(item, nullptr, sender_));
-
-  TableNews news = tables_.follow(transaction, item.published);
-  if (news.changes_captures()) stream_.reconsider_tables();
-  if (!item.published) sender_.send_changes(news.emptied);
-  std::vector<ScanUpdate> scan_updates = snapshot_.observe(item, &news, sender_);
-  sender_.end(std::move(scan_updates), std::move(news.update));
+  TableUpdate table_update;
+  if (!item.published || (!unfollowed_.empty() && unfollowed_.contains(transaction.commit.name()))) {
+    TableNews news = tables_.follow(transaction, item.published);
+    if (news.changes_captures()) stream_.reconsider_tables();
+    sender_.carry(snapshot_.follow(item, news));
+    if (!item.published) sender_.send_changes(news.emptied);
+    table_update = std::move(news.update);
+  }
+  snapshot_.observe(item, sender_);
+  sender_.end(std::move(table_update));
 }
 
 }  // namespace connector

@@ -70,7 +70,7 @@ void TransactionSender::send_as_scanned(size_t rule, const binlog::TablePtr& tab
   for (size_t i = 0; i < firings.size(); ++i) render(std::span(firings).subspan(i), counter);
 }
 
-void TransactionSender::end(std::vector<ScanUpdate> scan_updates, TableUpdate table_update) {
+void TransactionSender::end(TableUpdate table_update) {
   Entry entry;
   if (const binlog::Transaction* transaction = item_->transaction) {
     entry.commit = transaction->commit;
@@ -80,11 +80,11 @@ void TransactionSender::end(std::vector<ScanUpdate> scan_updates, TableUpdate ta
     entry.kind = Entry::Kind::gap;
     entry.commit.start = item_->here;
   }
-  if (!item_->schema_steps.empty() || !scan_updates.empty() || !table_update.empty() ||
+  if (!item_->schema_steps.empty() || !scan_updates_.empty() || !table_update.empty() ||
       !item_->decided_branch.empty() || !item_->prepared_branch.empty()) {
     entry.extras = std::make_unique<Entry::Extras>(Entry::Extras{{},
                                                                  item_->schema_steps,
-                                                                 std::move(scan_updates),
+                                                                 std::exchange(scan_updates_, {}),
                                                                  std::move(table_update),
                                                                  item_->decided_branch,
                                                                  item_->prepared_branch});
@@ -127,6 +127,7 @@ void TransactionSender::render(std::span<const Firing> firings, size_t counter) 
   if (ordinal >= counters_[counter].done && emitter_.has_part()) {
     Entry part{.kind = Entry::Kind::part, .commit = item_->transaction->commit};
     part.extras = std::make_unique<Entry::Extras>();
+    part.extras->scan_updates = std::exchange(scan_updates_, {});
     for (const Counter& each : counters_) part.extras->done[*each.name] = each.done;
     emitter_.put(std::move(part));
   }

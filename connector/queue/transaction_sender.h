@@ -19,13 +19,15 @@ class TransactionSender {
 
   // For each item of the stream: `begin`, then whatever it sends, then `end`. The item is borrowed in between.
   void begin(const binlog::StreamItem& item);
+  // These go into the transaction's first entry: a scan must know of every part that is published.
+  void carry(std::vector<ScanUpdate> scan_updates) { scan_updates_ = std::move(scan_updates); }
   // What the rules make of the transaction, and a `t` for each table that it has `emptied`.
   void send_changes(std::span<const binlog::TableName> emptied);
   // Sends rows that the transaction has left behind as a snapshot would. Their `ordinals` rise from call to call, for
   // one rule and table. `rule` is an index into Config::rules.
   void send_as_scanned(size_t rule, const binlog::TablePtr& table, std::span<const binlog::Row> rows,
                        std::span<const uint64_t> ordinals);
-  void end(std::vector<ScanUpdate> scan_updates = {}, TableUpdate table_update = {});
+  void end(TableUpdate table_update = {});
 
  private:
   // How many changes of one table are done. What a snapshot sends is counted apart, under a name that no table has.
@@ -47,6 +49,7 @@ class TransactionSender {
 
   const binlog::StreamItem* item_ = nullptr;
   const RowCounts* done_at_start_ = nullptr;
+  std::vector<ScanUpdate> scan_updates_;
   std::vector<Renderer::TablePlan*> plans_;  // by index into RowLog::tables(), as are the first counters
   std::vector<Counter> counters_;
   std::deque<binlog::TableName> counter_names_;

@@ -44,24 +44,24 @@ std::unique_lock<base::FairLock> Snapshot::hold() {
   return is_enabled_ ? std::unique_lock(turn_) : std::unique_lock<base::FairLock>();
 }
 
-std::vector<ScanUpdate> Snapshot::observe(const binlog::StreamItem& item, const TableNews* news,
-                                          TransactionSender& sender) {
+std::vector<ScanUpdate> Snapshot::follow(const binlog::StreamItem& item, const TableNews& news) {
   const binlog::Transaction& transaction = *item.transaction;
   std::vector<ScanUpdate> updates;
-  if (news != nullptr) {
-    if (!transaction.ddl.empty()) plan_.follow(transaction, news->turnovers, item.before, updates);
-    if (!news->noticed.empty()) plan_.notice(news->noticed, item.before, updates);
-    has_new_grants_ |= is_enabled_ && !transaction.ddl.empty() && may_grant(transaction.ddl);
-    if (!updates.empty() || has_new_grants_) take_up(updates, item.before);
-  }
-  if (!announcements_) return updates;
+  if (!transaction.ddl.empty()) plan_.follow(transaction, news.turnovers, item.before, updates);
+  if (!news.noticed.empty()) plan_.notice(news.noticed, item.before, updates);
+  has_new_grants_ |= is_enabled_ && !transaction.ddl.empty() && may_grant(transaction.ddl);
+  if (!updates.empty() || has_new_grants_) take_up(updates, item.before);
+  return updates;
+}
 
+void Snapshot::observe(const binlog::StreamItem& item, TransactionSender& sender) {
+  if (!announcements_) return;
+  const binlog::Transaction& transaction = *item.transaction;
   position_.advance(transaction.commit);
   announcements_->observe(item, ++observed_, sender);
   if (low_watermark_) note_changed_rows(transaction);
   if (low_watermark_ && !transaction.ddl.empty()) ddl_.push_back(base::lower_case(transaction.ddl));
   if (ddl_.size() > kMostDdl) low_watermark_.reset();
-  return updates;
 }
 
 void Snapshot::take_up(std::span<const ScanUpdate> updates, const binlog::Position& at) {

@@ -43,9 +43,10 @@ class Snapshot {
   // Keeps the snapshot from queueing rows while the result lives. The stream holds it from before the first message of
   // a transaction until after its last entry.
   std::unique_lock<base::FairLock> hold();
-  // Takes each transaction, under `hold`. `news` is null for one that an earlier stream has followed.
-  // Returns what belongs in the transaction's entry.
-  std::vector<ScanUpdate> observe(const binlog::StreamItem& item, const TableNews* news, TransactionSender& sender);
+  // Both are called under `hold`. The first takes a transaction that no earlier stream has followed, before its
+  // messages are made, and returns what belongs in its first entry. The second takes each, after its own messages.
+  std::vector<ScanUpdate> follow(const binlog::StreamItem& item, const TableNews& news);
+  void observe(const binlog::StreamItem& item, TransactionSender& sender);
 
  private:
   using Task = ScanPlan::Task;

@@ -16,9 +16,10 @@ using binlog::Position;
 
 // Before all that the server has committed since the checkpoint's last transaction.
 std::string first_new_position(const Checkpoint& checkpoint, LogInspector& log) {
-  if (!checkpoint.log.last) return "POS";
+  const std::optional<Landmark>& last = checkpoint.log.last ? checkpoint.log.last : checkpoint.log.last_sent;
+  if (!last) return "POS";
   try {
-    return log.locate(checkpoint.log.last->time() + std::chrono::microseconds(1)).text();
+    return log.locate(last->time() + std::chrono::microseconds(1)).text();
   } catch (const binlog::SqlError&) {
     throw;
   } catch (const base::Fault&) {

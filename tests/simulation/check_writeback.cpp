@@ -47,7 +47,9 @@ void check_writeback(const Evidence& evidence) {
       continue;
     if (is_resend && ++resends[subject] > kTries) fail("it is resent too often", message);
     if (rule.mark == Rule::Mark::none) continue;
-    if (is_resend && to_be_marked.contains(subject)) fail("it is resent while its mark is pending", message);
+    // A round that has found a key due sends the row that is due there when it looks again, even a new one.
+    if (is_resend && to_be_marked.contains(subject) && !life.has_reused_key)
+      fail("it is resent while its mark is pending", message);
     // A later change may be sent while a resend is under way.
     if (is_resend || message.transaction == life.steps.front().logged - 1) to_be_marked.insert(subject);
     const std::optional<Row>& last = life.steps.back().row;

@@ -88,7 +88,10 @@ Evidence::Evidence(const Server& the_server, const History& the_history) : serve
       messages.back().transaction = messages.at(messages.size() - 2).transaction;
   }
   for (size_t table = 0; table < server.first_rows().size(); ++table) {
-    for (const auto& [key, row] : server.first_rows()[table]) lives[row[uid]] = {table, {{0, row}}, is_bad(row)};
+    for (const auto& [key, row] : server.first_rows()[table]) {
+      lives[row[uid]] = {table, {{0, row}}, is_bad(row)};
+      used_keys_.emplace(table, key);
+    }
   }
   for (size_t index = 0; index < server.log().size(); ++index) follow(index);
 }
@@ -105,6 +108,8 @@ void Evidence::follow(size_t index) {
     life.table = change.table;
     life.steps.push_back({index + 1, change.after});
     life.was_bad |= is_bad(change.row());
+    const bool is_new_key = used_keys_.emplace(change.table, change.row()[id]).second;
+    life.has_reused_key |= !change.before && !is_new_key;
     life.was_skipped |= history.skipped.contains(index);
     life.has_moved |= change.before && (*change.before)[id] != change.row()[id];
   }

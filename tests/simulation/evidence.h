@@ -36,9 +36,10 @@ struct Life {
   size_t table = 0;
   std::vector<Step> steps;
   bool was_bad = false;
-  bool was_skipped = false;  // one of its transactions was
-  bool was_lost = false;     // one of its transactions was, so consumers may have a row that never was
-  bool has_moved = false;    // to another key, or with its table to another name
+  bool was_skipped = false;     // one of its transactions was
+  bool was_lost = false;        // one of its transactions was, so consumers may have a row that never was
+  bool has_reused_key = false;  // another row had its first key before it
+  bool has_moved = false;       // to another key, or with its table to another name
 };
 
 // How a table came to the database `shop`.
@@ -70,6 +71,8 @@ struct Evidence {
 
  private:
   void follow(size_t index);
+
+  std::set<std::pair<size_t, int32_t>> used_keys_;  // by table
 };
 
 }  // namespace simulation

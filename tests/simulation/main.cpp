@@ -23,6 +23,7 @@ int play_all(uint64_t first, uint64_t count) {
       simulation::play(seed, directory, tally);
     } catch (const std::exception& error) {
       fmt::print("seed {}: {}\n", seed, error.what());
+      std::fflush(stdout);
       ++failures;
     }
   }

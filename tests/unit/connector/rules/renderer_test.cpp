@@ -83,7 +83,7 @@ class Rules : public testing::Test {
     const binlog::StreamItem item{.transaction = &transaction, .before = {"server", transaction.commit.start}};
     sender.begin(item);
     sender.send_changes({});
-    sender.end({});
+    sender.end();
     PendingBatch batch;
     queue.take(batch, 0, scheduler.now());
     return batch;
