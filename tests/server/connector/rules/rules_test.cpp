@@ -193,15 +193,17 @@ TEST_F(RuleOutput, AMissingColumnIsAConfigError) {
   EXPECT_THAT(outcome.log, AllOf(ContainsRegex("toml:[0-9]+: .*no column `totl`"), HasSubstr("did you mean `total`")));
 }
 
-TEST_F(RuleOutput, RenamingAnExcludedColumnStopsTheStream) {
-  connector.config.rules = event("T", "fields = '*'\nexclude = ['status']");
+TEST_F(RuleOutput, AnExcludedColumnStaysHiddenThroughARenameAndItsLossIsAStop) {
+  connector.config.rules = event("T", "fields = '*'
+exclude = ['status']");
   connector.start();
   shop.place(1);
-  shop.sql({"ALTER TABLE orders RENAME COLUMN status TO state", "INSERT INTO orders VALUES (2, 'private', 0)"});
+  shop.sql({"ALTER TABLE orders RENAME COLUMN status TO state", "INSERT INTO orders VALUES (2, 'private', 0)",
+            "ALTER TABLE orders DROP state, ADD stage TEXT", "INSERT INTO orders VALUES (3, 0, 'private')"});
   const Outcome outcome = connector.process().wait();
   EXPECT_EQ(outcome.exit_code, 1);
   EXPECT_THAT(outcome.log, AllOf(HasSubstr("no column `status`"), Not(HasSubstr("private"))));
-  EXPECT_THAT(values(connector.messages()), ElementsAre(R"({"id":1,"total":"0.00"})"));
+  EXPECT_THAT(values(connector.messages()), ElementsAre(R"({"id":1,"total":"0.00"})", R"({"id":2,"total":"0.00"})"));
 }
 
 TEST(RuleBacklog, IsSentByTheOldRuleUpToARename) {

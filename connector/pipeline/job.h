@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "binlog/search/point.h"
+#include "connector/queue/pending_batch.h"
+#include "connector/rules/replay_filter.h"
+#include "sinks/sink.h"
+
+namespace connector {
+
+// What sets one `run`, `tail` or `replay` apart from another of the same config.
+struct Job {
+  // Where to start if nothing is committed yet.
+  binlog::Point from;
+  std::optional<binlog::Point> to;
+  std::filesystem::path schema_dump;  // may be empty
+  bool writes_back = false;           // whether mark_sent and resend are at work
+  bool is_tail = false;
+  std::optional<ReplayFilter> replay;
+  // For a replay, the live stream's state: it knows the rules' ids, and the tables as they were at `from`.
+  std::optional<sinks::State> live;
+  bool ends_where_live_is = false;  // `to` was taken from that state
+  Sizes sizes;
+
+  // Such a run must not do what is due today.
+  bool ends_in_past() const { return to && !std::holds_alternative<binlog::Now>(*to); }
+};
+
+}  // namespace connector

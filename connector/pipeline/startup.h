@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "connector/monitor/status.h"
+#include "connector/pipeline/database.h"
+#include "connector/pipeline/job.h"
+#include "connector/snapshot/scan_plan.h"
+#include "connector/state/progress.h"
+#include "connector/tables/table_watch.h"
+
+namespace connector {
+
+// What an attempt has once it is ready to stream. Its parts borrow from each other, so it is never moved.
+struct Start {
+  std::unique_ptr<Database> database;
+  std::unique_ptr<binlog::Gate> gate;  // null if it is switched off
+  std::vector<binlog::TableName> visible;
+  std::optional<Progress> progress;
+  std::optional<Identities> identities;
+  std::optional<ScanPlan> scans;
+  std::optional<SharedAliases> aliases;
+  std::optional<TableWatch> tables;
+  std::unique_ptr<binlog::TransactionSource> stream;
+};
+
+// Gets each attempt of a job ready: it holds the checkpoint against the server's log, takes up the config, and opens
+// the stream. It borrows all that it is given. One thread.
+class Startup {
+ public:
+  Startup(const Config& config, const Job& job, base::Scheduler& scheduler, Status& status, std::stop_token abort)
+      : config_(config), job_(job), scheduler_(scheduler), status_(status), abort_(std::move(abort)) {}
+
+  // Fills in a Start that has its database. Throws Outage or Fault.
+  void prepare(Start& start, const std::optional<sinks::State>& committed, const std::stop_token& stop);
+
+  // From then on the config is known to work, and is not checked again.
+  void note_streaming() { has_streamed_ = true; }
+  bool has_streamed() const { return has_streamed_; }
+  const std::optional<StopPosition>& stop_position() const { return stop_position_; }
+  base::Instant validated_at() const { return validated_at_; }
+
+ private:
+  void find_place(Start& start, const std::optional<sinks::State>& committed);
+  Progress first_progress(const Start& start);
+  void take_up_config(Start& start, const std::stop_token& stop);
+  void validate(const Start& start, std::span<const binlog::TablePtr> definitions, Aliases& aliases);
+  void watch_tables(Start& start, std::span<const binlog::TableName> captured, const std::stop_token& stop);
+  void open_stream(Start& start);
+  void wait_for_catalogue(const Start& start, const binlog::Position& position);
+
+  const Config& config_;
+  const Job& job_;
+  base::Scheduler& scheduler_;
+  Status& status_;
+  const std::stop_token abort_;
+
+  std::optional<binlog::Position> first_position_;
+  std::vector<binlog::SchemaChange> first_schemas_;  // there
+  std::optional<StopPosition> stop_position_;
+  base::Instant validated_at_;
+  bool has_streamed_ = false;
+};
+
+}  // namespace connector
