@@ -115,7 +115,8 @@ bool Stream::is_at_log_end() const {
 void Stream::require_log_up_to(const FilePosition& place) const {
   const auto waiting = source_.waiting_to("list its logs");
   if (!ends_before(source_.session(), place)) return;
-  throw base::Outage(fmt::format("MySQL at {}: its log no longer reaches {}", source_.endpoint().label(), place.text()));
+  throw base::Outage(
+      fmt::format("MySQL at {}: its log no longer reaches {}", source_.endpoint().label(), place.text()));
 }
 
 void Stream::gather(Group& group, const LogEntry& entry, const LogParser& log) {

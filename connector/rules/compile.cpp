@@ -32,8 +32,8 @@ bool has_lost_a_column(const binlog::TableDef& table, const binlog::Schemas& ear
 }
 
 // A misspelt exclusion would send the column that it was meant to hide.
-void validate_exclusion(const RuleConfig& rule, const ExcludedColumn& excluded, Tables tables, const binlog::Schemas& earlier,
-                        const Aliases& aliases, bool fold_case) {
+void validate_exclusion(const RuleConfig& rule, const ExcludedColumn& excluded, Tables tables,
+                        const binlog::Schemas& earlier, const Aliases& aliases, bool fold_case) {
   const binlog::TableDef* matched = nullptr;
   std::vector<std::string> having_column;
   for (const binlog::TablePtr& table : tables) {

@@ -87,7 +87,7 @@ TEST_P(SchemaChange, TruncateIsAnEventAndLostPartitionsAWarning) {
             "ALTER TABLE orders TRUNCATE PARTITION p0"});
   const Outcome outcome = tail_from(shared().url(), shop.orders(), start);
   EXPECT_THAT(values_at(parse_lines(outcome.out), "/op"), ElementsAre(R"("c")", R"("t")"));
-  EXPECT_THAT(outcome.log, HasSubstr("partition or tablespace of " + shop.orders()));
+  EXPECT_THAT(outcome.log, HasSubstr("a partition of " + shop.orders()));
 }
 
 TEST(Schema, WithoutTheLogThatMadeTheTable) {
@@ -169,8 +169,7 @@ TEST(Schema, CascadesAreRefusedUnlessTheLogHasThem) {
   const bool is_refused = outcome.exit_code != 0;
   if (is_refused) {
     expect_error(outcome, 2, {"the foreign key gone"});
-    connector.config.rules += "unlogged = ['cascades']
-";
+    connector.config.rules += "unlogged = ['cascades']\n";
     connector.catch_up();
   }
   EXPECT_THAT(outcome.log, Not(HasSubstr("kept")));

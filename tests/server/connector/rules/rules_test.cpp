@@ -194,8 +194,7 @@ TEST_F(RuleOutput, AMissingColumnIsAConfigError) {
 }
 
 TEST_F(RuleOutput, AnExcludedColumnStaysHiddenThroughARenameAndItsLossIsAStop) {
-  connector.config.rules = event("T", "fields = '*'
-exclude = ['status']");
+  connector.config.rules = event("T", "fields = '*'\nexclude = ['status']");
   connector.start();
   shop.place(1);
   shop.sql({"ALTER TABLE orders RENAME COLUMN status TO state", "INSERT INTO orders VALUES (2, 'private', 0)",

@@ -115,12 +115,15 @@ TEST(KafkaSecurity, ARefusedLoginOrTokenIsAnOutageOnceItHasStreamed) {
   kafka.add_scram_user("cdc", "another");
   issuer.refuse(true);
   int64_t orders = 0;
-  for (Connector* connector : {&scram, &oidc}) {
-    connector->process().wait_until("a refusal", [&] {
+  const auto wait_for_refusal = [&](Connector& connector, std::string_view words) {
+    connector.process().wait_until("a refusal", [&] {
       shop.place(++orders);
-      return within(500ms, [&] { return occurrences(connector->log(), "if that lasts") > 0; });
+      return within(500ms, [&] { return occurrences(connector.log(), words) > 0; });
     });
-  }
+  };
+  wait_for_refusal(scram, "if that lasts");
+  // The broker may refuse the old token first.
+  wait_for_refusal(oidc, "if that lasts, check the sasl.oauthbearer");
   EXPECT_THAT(scram.log(), AllOf(HasSubstr("invalid credentials"), Not(HasSubstr(kPassword))));
   EXPECT_THAT(oidc.log(), AllOf(HasSubstr("sasl.oauthbearer"), Not(HasSubstr(kPassword))));
   kafka.add_scram_user("cdc", kPassword);
