@@ -115,7 +115,8 @@ TEST_P(Transactions, ATableAndItsRowsCanComeInOneGroup) {
   connector.catch_up();
   shop.sql({"CREATE TABLE copy (PRIMARY KEY (id)) SELECT 1 AS id, 'x' AS note", "DROP TABLE copy"});
   connector.catch_up();
-  EXPECT_THAT(values_at(connector.messages(), "/after"), ElementsAre(R"({"id":1,"note":"x"})"));
+  EXPECT_THAT(values_at(connector.messages(), "/after"), ElementsAre(R"({"id":1,"note":"x"})", "null"));
+  EXPECT_THAT(values_at(connector.messages(), "/op"), ElementsAre(R"("c")", R"("t")"));
 }
 
 // Sends one transaction of `megabytes` while the program is killed again and again. Returns its highest memory use.
