@@ -44,7 +44,6 @@ class ServerDatabase final : public Database {
   }
 
   std::vector<binlog::ForeignKey> cascading_keys(std::span<const binlog::TableName> tables) override {
-    const auto waiting = source_.waiting_to("tell the foreign keys of the captured tables");
     return read_cascading_keys(source_.session(), tables);
   }
 

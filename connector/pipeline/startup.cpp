@@ -148,6 +148,8 @@ void Startup::watch_tables(Start& start, std::span<const binlog::TableName> capt
   }
   const Cascades::ReadKeys read_keys = [this, &start](std::span<const binlog::TableName> tables) {
     if (start.stream) wait_for_catalogue(start, start.stream->current().after);
+    const auto waiting =
+        status_.blocked("the source to tell the foreign keys of captured tables", Status::Holds::stream);
     return start.database->cascading_keys(tables);
   };
   using enum WatchOptions::Purpose;

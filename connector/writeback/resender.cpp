@@ -140,7 +140,7 @@ void Resender::resend(Round& round, const binlog::TablePtr& table, std::span<con
   const std::set<Key> unmarked = keys_in(marker_.pending(), attempt_.identities.key(turn.rule), table->name);
   const binlog::RowSet rows = find(round, [&] { return round.finder->read_again(resend, table, keys); });
   // The gate holds rows back only for the changes that the stream has passed.
-  if (rows.size() > 0) catch_up(round);
+  if (!rows.empty()) catch_up(round);
 
   Emitter& emitter = round.emitter;
   emitter.start_selection();
