@@ -48,6 +48,18 @@ bool runs_unchanged(const Config& config, const Checkpoint& checkpoint) {
   return std::ranges::equal(fingerprints_of(config), checkpoint.rule_starts | std::views::keys);
 }
 
+// Format 1 knew only patterns, so a table that was granted since it scanned one is taken for scanned too.
+void log_migrated_scans(const std::vector<ScanRecord>& scans) {
+  std::set<std::string> tables;
+  for (const ScanRecord& scan : scans) {
+    for (const auto& [table, progress] : scan.tables) {
+      if (progress.done) tables.insert(table.text());
+    }
+  }
+  if (!tables.empty())
+    spdlog::info("the checkpoint is of format 1, and these tables need no snapshot: {}", fmt::join(tables, ", "));
+}
+
 }  // namespace
 
 void Startup::prepare(Start& start, const std::optional<sinks::State>& committed, const std::stop_token& stop) {
@@ -107,6 +119,7 @@ void Startup::take_up_config(Start& start, const std::stop_token& stop) {
   using enum ScanPlan::NewTables;
   start.scans.emplace(config_, start.identities.emplace(config_, checkpoint, fold_case), checkpoint, start.visible,
                       fold_case, job_.ends_in_past() ? leave : scan_unless_created);
+  if (!checkpoint.pattern_scans.empty()) log_migrated_scans(start.scans->records());
   const std::vector<binlog::TableName> captured = captured_among(start.visible, config_, fold_case);
   Aliases aliases = checkpoint.tables.aliases;
   aliases.track(config_);
