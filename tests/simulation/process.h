@@ -29,7 +29,8 @@ class Process {
   // Throws Outage.
   void step(const std::stop_token& stop = {}) {
     fibers_.sleep(dice_.one_in(40) ? 1ms * dice_.below(120) : 100us * dice_.below(4));
-    if (steps_to_live > 0 && --steps_to_live == 0) kill();
+    if (steps_to_live == 1) kill();
+    if (steps_to_live > 0) --steps_to_live;
     if (dead_ || stop.stop_requested()) throw base::Stopped();
     if (outage_one_in > 0 && dice_.one_in(outage_one_in)) fail("a server that has dropped the connection");
   }

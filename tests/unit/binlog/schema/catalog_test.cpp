@@ -240,7 +240,8 @@ TEST(Catalog, ReportsRenamesAroundAnUnreadableClause) {
   const Effect effect =
       effect_of("ALTER TABLE t RENAME COLUMN A TO b, CHANGE c D QUBIT(1, 2), CHANGE e f INT, RENAME u");
   Strings renames;
-  for (const auto& [table, from, to] : effect.renamed_columns) renames.push_back(table.text() + ' ' + from + ' ' + to);
+  for (const auto& [table, from, to] : effect.renamed_columns)
+    renames.push_back(fmt::format("{} {} {}", table.text(), from, to));
   EXPECT_THAT(renames, ElementsAre("d.t a b", "d.t c D", "d.t e f"));
   ASSERT_EQ(effect.successions.size(), 1);
   EXPECT_EQ(effect.successions[0].to, (TableName{"d", "u"}));

@@ -31,6 +31,7 @@ class Twins : public testing::Test {
     stored.rules = identities->records();
     stored.marks = identities->marks();
     std::vector<std::string> keys;
+    keys.reserve(config_.rules.size());
     for (size_t rule = 0; rule < config_.rules.size(); ++rule) keys.push_back(identities->key(rule));
     return keys;
   }
