@@ -60,7 +60,7 @@ class ScanPlan {
   // Takes the DDL of a transaction that is not yet published.
   void follow(const binlog::Transaction& transaction, std::span<const Turnover> turnovers, const binlog::Position& at,
               std::vector<ScanUpdate>& updates);
-  // Takes tables that are known to exist, and awaits those that have no record.
+  // Takes tables that are known to exist, and records and awaits those that have no record.
   void notice(std::span<const binlog::TableName> tables, const binlog::Position& at, std::vector<ScanUpdate>& updates);
   // Tries the parked tables again.
   void unpark();

@@ -131,8 +131,10 @@ void ScanPlan::follow_dropped_database(size_t scan, const std::string& database,
 void ScanPlan::notice(std::span<const TableName> tables, const binlog::Position& at, std::vector<ScanUpdate>& updates) {
   for (size_t scan = 0; scan < records_.size(); ++scan) {
     for (const TableName& table : tables) {
-      if (!progress_of(scan, table) && rule_for(scan, table))
-        replace(scan, table, TableProgress{.cause = cause_of(scan, at.text())}, updates);
+      if (records_[scan].tables.contains(table) || !rule_for(scan, table)) continue;
+      // A table that is only awaited would be forgotten by a restart that no longer sees it, and its epochs too.
+      replace(scan, table, progress_of(scan, table).value_or(TableProgress{.cause = cause_of(scan, at.text())}),
+              updates);
     }
     fit_epochs(scan, at, updates);
   }
