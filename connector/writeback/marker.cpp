@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/interrupt.h"
 #include "binlog/client/session.h"
@@ -24,6 +25,21 @@ bool may_have_sent(const RuleConfig& rule, const MarkGroup& group) {
   if (group.resent) return !rule.resends.empty();
   const std::optional<MarkSent>& mark = rule.mark_sent;
   return mark && !mark->remove && group.expected.size() == (mark->from.empty() ? mark->set.size() : 0);
+}
+
+// Each list has the literals of one key after another.
+std::vector<std::string> union_of(std::span<const std::string> some, std::span<const std::string> others,
+                                  size_t key_columns) {
+  std::set<std::vector<std::string>> keys;
+  for (std::span<const std::string> list : {some, others}) {
+    for (; !list.empty(); list = list.subspan(key_columns)) {
+      const auto key = list.first(key_columns);
+      keys.emplace(key.begin(), key.end());
+    }
+  }
+  std::vector<std::string> literals;
+  for (const std::vector<std::string>& key : keys) literals.insert(literals.end(), key.begin(), key.end());
+  return literals;
 }
 
 }  // namespace
@@ -126,8 +142,7 @@ void Marker::make(MarkGroup group, RowWriter& writer, Marks& locked) const {
     if (!is_its || !rule.writes_back() || !rule.tables.matches(group.table, attempt_.rendering.fold_case)) continue;
     try {
       std::vector<std::string> keys = writer.mark(rule, group);
-      // Where several rules have found locks, all rows are tried again, which does no harm.
-      left = !left || left->empty() ? std::move(keys) : keys.empty() ? *left : group.keys;
+      left = left ? union_of(*left, keys, group.key_columns.size()) : std::move(keys);
     } catch (const base::Fault& fault) {
       binlog::throw_if_passing(fault);
       throw base::Fault(fmt::format("{}: cannot mark rows of {}: {}", rule.origin, group.table.text(), fault.what()),
