@@ -129,8 +129,10 @@ void Evidence::follow(size_t index) {
 }
 
 const Reign* Evidence::reign_of(size_t transaction) const {
-  const auto later = std::ranges::upper_bound(history.reigns, transaction, {}, &Reign::published);
-  return later == history.reigns.begin() ? nullptr : &*(later - 1);
+  // The reigns are not sorted by position, since `offset set` goes back.
+  const auto found = std::find_if(history.reigns.rbegin(), history.reigns.rend(),
+                                  [&](const Reign& reign) { return reign.published <= transaction; });
+  return found == history.reigns.rend() ? nullptr : &*found;
 }
 
 bool Evidence::is_torn(size_t transaction) const {
