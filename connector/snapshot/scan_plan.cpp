@@ -23,7 +23,7 @@ uint64_t ScanPlan::cause_of(size_t scan, const std::string& occasion) const {
 
 ScanPlan::ScanPlan(const Config& config, const Identities& identities, const Checkpoint& stored,
                    std::span<const TableName> tables, bool fold_case, NewTables new_tables)
-    : config_(config), fold_case_(fold_case), records_(stored.scans) {
+    : config_(config), fold_case_(fold_case), partial_at_start_(stored.partial), records_(stored.scans) {
   for (const PatternScan& old : stored.pattern_scans) migrate(old, identities, stored, tables);
   // A table that leaves [[changes]] misses changes, so it is scanned again if it comes back. An event's is not: that
   // would repeat business messages.

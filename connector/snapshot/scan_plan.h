@@ -91,6 +91,7 @@ class ScanPlan {
 
   const Config& config_;
   bool fold_case_;
+  PartialCounts partial_at_start_;  // an earlier config may have sent these rows
   std::vector<ScanRecord> records_;
   std::vector<std::vector<size_t>> rules_;  // by record
   std::deque<Task> tasks_;

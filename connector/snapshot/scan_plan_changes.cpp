@@ -55,7 +55,7 @@ void ScanPlan::fit_epochs(size_t scan, const binlog::Position& at, std::vector<S
   const RuleConfig* event = event_of(scan);
   ScanUpdate& last = updates.back();
   last.ends_epochs = event == nullptr;
-  if (event != nullptr && records_[scan].epochs.empty()) last.first_epoch = epoch_of(*event, at, {});
+  if (event != nullptr && records_[scan].epochs.empty()) last.first_epoch = epoch_of(*event, at, partial_at_start_);
   last.apply_to(records_[scan]);
 }
 
