@@ -11,9 +11,18 @@ class Fault : public std::runtime_error {
  public:
   Fault(const std::string& cause, std::string fix) : std::runtime_error(cause), fix_(std::move(fix)) {}
   const std::string& fix() const { return fix_; }
-  Fault in_transaction(const std::string& description) const {
-    return {std::string(what()) + " (transaction " + description + ")", fix_};
+  // The same fault in other words.
+  Fault reworded(const std::string& cause, std::string fix) const {
+    Fault fault(cause, std::move(fix));
+    fault.lacks_column = lacks_column;
+    return fault;
   }
+  Fault in_transaction(const std::string& description) const {
+    return reworded(std::string(what()) + " (transaction " + description + ")", fix_);
+  }
+
+  // A table has no column of some name, which a rename further on in the log may yet explain.
+  bool lacks_column = false;
 
  private:
   std::string fix_;

@@ -61,6 +61,11 @@ std::string enclose(std::string_view text, char quote) {
 
 }  // namespace
 
+SqlError::SqlError(unsigned code, const std::string& cause, std::string fix)
+    : base::Fault(cause, std::move(fix)), code_(code) {
+  lacks_column = code == ER_BAD_FIELD_ERROR;
+}
+
 bool SqlError::denied() const {
   return code_ == ER_SPECIFIC_ACCESS_DENIED_ERROR || code_ == ER_DBACCESS_DENIED_ERROR ||
          code_ == ER_TABLEACCESS_DENIED_ERROR || code_ == ER_COLUMNACCESS_DENIED_ERROR;

@@ -22,8 +22,7 @@ class Connection;
 // The server refused a statement.
 class SqlError : public base::Fault {
  public:
-  SqlError(unsigned code, const std::string& cause, std::string fix)
-      : base::Fault(cause, std::move(fix)), code_(code) {}
+  SqlError(unsigned code, const std::string& cause, std::string fix);
   unsigned code() const { return code_; }
   // The account lacks a privilege.
   bool denied() const;

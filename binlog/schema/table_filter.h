@@ -11,8 +11,8 @@ namespace binlog {
 // Whether the server or its own tools keep this database.
 bool is_system_schema(std::string_view database);
 
-// `database.table`, where * stands for any run of characters within either part.
-// A * never matches a system schema, or a shadow table of gh-ost or pt-online-schema-change.
+// `database.table`, where * stands for any run of characters within either part, and # for a run of digits or itself.
+// A wildcard never matches a system schema, or a shadow table of gh-ost or pt-online-schema-change.
 struct TablePattern {
   std::string database;
   std::string table;
@@ -20,8 +20,12 @@ struct TablePattern {
   bool matches(const TableName& name, bool fold_case) const;
   bool matches_database(std::string_view name, bool fold_case) const;
   bool has_wildcard() const;
-  // What `other` names when each of its * stands for what the same * of this pattern matches in `name`.
+  // Whether each * of `other` has a wildcard of this pattern to take its text from.
+  bool pairs_with(const TablePattern& other) const;
+  // What `other` names when each of its wildcards stands for what the same one of this pattern matches in `name`.
   TableName partner(const TableName& name, const TablePattern& other, bool fold_case) const;
+  // The name of a table that matches, without its shard number: what a # matches, or else a _ and digits at its end.
+  std::string logical_table(const TableName& name, bool fold_case) const;
   std::string text() const { return database + '.' + table; }
   bool operator==(const TablePattern&) const = default;
 };

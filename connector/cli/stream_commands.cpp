@@ -126,7 +126,7 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   job.replay = {arguments.only, arguments.key};
   Aliases aliases;
   aliases.track(config);
-  const bool needs_checkpoint = !job.to || ids_depend_on_checkpoint(config) || !aliases.empty();
+  const bool needs_checkpoint = !job.to || ids_depend_on_checkpoint(config) || aliases.hides_anything();
   choose_rules(config, arguments.only);
   const bool has_changes = std::ranges::any_of(config.rules, &RuleConfig::is_changes);
 

@@ -12,27 +12,11 @@ namespace {
 
 using Kind = Setting::Kind;
 
-Field parse_field(const Setting& setting) {
-  Field field{.name = setting.key, .column = {.origin = setting.origin}};
-  if (setting.kind == Kind::table) {
-    for (const Setting& member : setting.entries()) field.members.push_back(parse_field(member));
-    return field;
-  }
-  const std::string value = setting.scalar();
-  const std::string_view text = base::trim(value);
-  if (setting.kind != Kind::text) {
-    field.kind = setting.kind == Kind::time ? Field::Kind::text : Field::Kind::literal;
-    field.constant = text;
-  } else if (text == "*") {
-    field.kind = Field::Kind::every_column;
-  } else if (text.size() >= 2 && text.front() == '\'' && text.back() == '\'') {
-    field.kind = Field::Kind::text;
-    field.constant = text.substr(1, text.size() - 2);
-  } else {
-    field.kind = Field::Kind::column;
-    field.column = parse_converted_column(text, setting);
-  }
-  return field;
+bool is_star(std::string_view text) { return base::trim(text.substr(0, text.find('|'))) == "*"; }
+
+bool names_anywhere(const Field& field, const std::string& name) {
+  const auto names_it = [&](const Field& member) { return names_anywhere(member, name); };
+  return field.column.name == name || std::ranges::any_of(field.members, names_it);
 }
 
 bool has_every_column(const Field& field) {
@@ -40,7 +24,7 @@ bool has_every_column(const Field& field) {
 }
 
 Field parse_fields(const Setting& fields) {
-  if (fields.kind != Kind::table && (fields.kind != Kind::text || base::trim(fields.text()) != "*")) {
+  if (fields.kind != Kind::table && (fields.kind != Kind::text || !is_star(fields.text()))) {
     fields.fail("must be a table or \"*\"", R"(write fields = { orderId = "id", amount = "total" })");
   }
   return parse_field(fields);
@@ -57,14 +41,10 @@ std::vector<ColumnName> parse_exclusions(const Setting& table, const std::option
   return columns;
 }
 
-// Each * of an included table stands for what the same * matched in the rule's, so that shards pair up.
+// Each wildcard of an included table stands for what the same one matched in the rule's, so that shards pair up.
 void pair_shards(const Setting& setting, const binlog::TablePattern& included, binlog::TableFilter& tables) {
-  const auto fits = [](const std::string& theirs, const std::string& ours) {
-    const auto stars = std::ranges::count(theirs, '*');
-    return stars == 0 || stars == std::ranges::count(ours, '*');
-  };
   for (const binlog::TablePattern& own : tables.include) {
-    if (!fits(included.database, own.database) || !fits(included.table, own.table)) {
+    if (!own.pairs_with(included)) {
       setting.fail(fmt::format("has a * that {} has no partner for", own.text()),
                    "give both the same number, as in shop.order_* and shop.order_item_*");
     }
@@ -74,18 +54,20 @@ void pair_shards(const Setting& setting, const binlog::TablePattern& included, b
 }
 
 Include parse_include(const Setting& table, RuleConfig& rule) {
-  table.allow_only({"table", "match", "fields", "exclude", "one", "from"});
+  table.allow_only({"table", "match", "fields", "exclude", "one", "from", "required"});
   const Setting& name = table.require("table", R"("shop.order_item")");
   Include include{table.key, table.origin, parse_table(name.text(), name.subject()), parse_match(table)};
   pair_shards(name, include.table, rule.tables);
   if (const Setting* one = table.find("one")) include.one = one->flag();
+  if (const Setting* required = table.find("required")) include.required = required->flag();
   if (const Setting* from = table.find("from")) {
     include.always_query = base::choose(from->text(), {"transaction", "query"}, from->subject()) == 1;
   }
   if (!include.one || table.find("fields") != nullptr) {
     include.fields = parse_fields(table.require("fields", R"({ skuId = "sku_id" })"));
     if (!rule.fields) table.fail("has no body to go into", "give the rule `fields` in place of `payload`");
-    if (std::ranges::count(rule.fields->members, include.name, &Field::name) > 0) {
+    if (std::ranges::count(rule.fields->members, include.name, &Field::name) > 0 &&
+        !names_anywhere(*rule.fields, include.name)) {
       table.fail("has the name of a field", "rename one of them");
     }
   }
@@ -94,6 +76,32 @@ Include parse_include(const Setting& table, RuleConfig& rule) {
 }
 
 }  // namespace
+
+Field parse_field(const Setting& setting) {
+  Field field{.name = setting.key, .column = {.origin = setting.origin}};
+  if (setting.kind == Kind::table) {
+    for (const Setting& member : setting.entries()) field.members.push_back(parse_field(member));
+    return field;
+  }
+  const std::string value = setting.scalar();
+  const std::string_view text = base::trim(value);
+  if (setting.kind != Kind::text) {
+    field.kind = setting.kind == Kind::time ? Field::Kind::text : Field::Kind::literal;
+    field.constant = text;
+  } else if (is_star(text)) {
+    field.kind = Field::Kind::every_column;
+    field.own_names = text != "*";
+    if (field.own_names && base::lower_case(base::trim(text.substr(text.find('|') + 1))) != "own_names")
+      setting.fail("has a conversion that \"*\" cannot take", R"(write "*" for camelCase, or "* | own_names")");
+  } else if (text.size() >= 2 && text.front() == '\'' && text.back() == '\'') {
+    field.kind = Field::Kind::text;
+    field.constant = text.substr(1, text.size() - 2);
+  } else {
+    field.kind = Field::Kind::column;
+    field.column = parse_converted_column(text, setting);
+  }
+  return field;
+}
 
 void parse_body(const Setting& table, RuleConfig& rule) {
   if (const Setting* payload = table.find("payload")) {

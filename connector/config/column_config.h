@@ -18,7 +18,19 @@ struct Conversion {
 struct ColumnName {
   std::string name;
   std::string origin;
-  Conversion conversion;  // only in fields and templates
+  // These two are only in fields and templates, where `name` is an expression unless the table has such a column.
+  Conversion conversion;
+  bool may_be_expression = false;
+};
+
+// An expression as it is written; empty for none.
+struct ExpressionText {
+  std::string text;
+  std::string origin;
+
+  explicit operator bool() const { return !text.empty(); }
+  // Wherever the two are written.
+  bool operator==(const ExpressionText& other) const { return text == other.text; }
 };
 
 // One entry of `when`, `was` or `from`; or, with a single value, of `set` or `give_up`.

@@ -9,6 +9,37 @@
 #include "sinks/topic_name.h"
 
 namespace connector {
+namespace {
+
+// The first `wanted` outside quotes and backticks; `||` is not a |. A quote that never closes is part of a column's
+// name.
+size_t find_unquoted(std::string_view text, char wanted, size_t from = 0) {
+  char quote = 0;
+  for (size_t at = from; at < text.size(); ++at) {
+    const char c = text[at];
+    if (quote != 0) {
+      if (c == '\\' && quote != '`') ++at;
+      if (c == quote) quote = 0;
+    } else if (c == '\'' || c == '"' || c == '`') {
+      quote = c;
+    } else if (text.substr(at, 2) == "||") {
+      ++at;
+    } else if (c == wanted) {
+      return at;
+    }
+  }
+  return quote == 0 ? std::string_view::npos : text.find(wanted, from);
+}
+
+bool is_one_quoted_name(std::string_view text) {
+  if (text.size() <= 2 || text.front() != '`' || text.back() != '`') return false;
+  for (size_t at = 1; at + 1 < text.size(); ++at) {
+    if (text[at] == '`' && (text[++at] != '`' || at + 1 == text.size())) return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 std::vector<std::string> split_name(std::string_view text) {
   std::vector<std::string> parts(1);
@@ -49,8 +80,11 @@ ColumnName parse_column(std::string_view text, const Setting& setting) {
 
 ColumnName parse_converted_column(std::string_view text, const Setting& setting) {
   text = base::trim(text);
-  const size_t bar = text.find('|', text.starts_with('`') ? text.rfind('`') : 0);
-  ColumnName column = parse_column(text.substr(0, bar), setting);
+  const size_t bar = find_unquoted(text, '|');
+  const std::string_view value = base::trim(text.substr(0, bar));
+  ColumnName column = value.empty() || is_one_quoted_name(value)
+                          ? parse_column(value, setting)
+                          : ColumnName{.name = std::string(value), .origin = setting.origin, .may_be_expression = true};
   if (bar == std::string_view::npos) return column;
 
   // In the order of Conversion::Kind.
@@ -103,7 +137,7 @@ Template parse_template(const Setting& setting) {
       result.literals.back() += text[at++];
     } else if (text[at] != '{' && text[at] != '}') {
       result.literals.back() += text[at];
-    } else if (const size_t end = text.find('}', at); end != at && end != std::string_view::npos) {
+    } else if (const size_t end = find_unquoted(text, '}', at); end != at && end != std::string_view::npos) {
       result.columns.push_back(parse_converted_column(text.substr(at + 1, end - at - 1), setting));
       result.literals.emplace_back();
       at = end;

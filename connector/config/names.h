@@ -18,7 +18,7 @@ binlog::TablePattern parse_table(std::string_view text, std::string_view subject
 
 // `text` is part of `setting`.
 ColumnName parse_column(std::string_view text, const Setting& setting);
-// "column" or "column | conversion".
+// A column or an expression, which "| conversion" may follow.
 ColumnName parse_converted_column(std::string_view text, const Setting& setting);
 std::vector<Condition> parse_conditions(const Setting& table);
 // The `match` of a table.

@@ -10,7 +10,7 @@
 
 namespace connector {
 
-// Text with {column} in it: literals[0], columns[0], literals[1], and so on, ending with a literal.
+// Text with {column} or {expression} in it: literals[0], columns[0], literals[1], and so on, ending with a literal.
 struct Template {
   std::string written;
   std::vector<std::string> literals;
@@ -26,11 +26,20 @@ struct Field {
   std::string constant;
   ColumnName column;  // every_column has only the origin
   std::vector<Field> members;
+  bool own_names = false;  // of every_column, in place of camelCase
 };
 
 struct ExcludedColumn {
   binlog::TablePattern table;
   ColumnName column;
+  std::optional<Field> replacement;  // what `replace` sends in its place
+};
+
+// One entry of `columns`.
+struct ColumnList {
+  binlog::TablePattern table;
+  std::string origin;
+  std::vector<ColumnName> columns;
 };
 
 // Rows of another table that go into a message.
@@ -41,6 +50,7 @@ struct Include {
   std::vector<ColumnPair> match;
   bool one = false;
   bool always_query = false;
+  bool required = false;
   std::optional<Field> fields;  // without them, it only lends its columns to the rule's fields and templates
   std::vector<ColumnName> excluded;
 };
@@ -57,6 +67,10 @@ struct Trigger {
   Operations on;
   std::vector<Condition> when;
   std::vector<Condition> was;
+  // In place of the two lists.
+  ExpressionText when_expression;
+  ExpressionText was_expression;
+  std::vector<ExpressionText> changed;  // names of columns
 
   bool operator==(const Trigger&) const = default;
 };
@@ -96,13 +110,16 @@ struct RuleConfig {
   // Which existing rows it sends once: none, all (an empty string), or those that meet an SQL condition.
   std::optional<std::string> snapshot;
   Unlogged unlogged;
+  // From `renamed`: each is all the names of one column, in lower case.
+  std::vector<std::vector<std::string>> synonyms;
 
   // What it sends.
   std::vector<ExcludedColumn> excluded;
+  std::vector<ColumnList> column_lists;
   Template exchange{kDefaultExchange, {kDefaultExchange}};
   bool debezium = false;  // the encodings of changes
   bool truncate = true;   // whether changes tell of a table that has lost all its rows
-  Template topic;         // that of changes names facts, such as @table, in place of columns
+  Template topic;         // that of changes names only its table's facts, such as @table
   // The rest is not for changes, which have Debezium's key and headers.
   std::optional<Field> fields;  // or else `payload`
   ColumnName payload;
@@ -117,6 +134,8 @@ struct RuleConfig {
   std::optional<MarkSent> mark_sent;
   std::vector<Resend> resends;
 
+  // A column's name and its synonyms, in lower case.
+  std::vector<std::string> names_of(std::string_view column) const;
   bool is_changes() const { return kind == Kind::changes; }
   bool writes_back() const { return mark_sent || !resends.empty(); }
 };

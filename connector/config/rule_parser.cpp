@@ -8,8 +8,11 @@
 #include "base/hash.h"
 #include "base/words.h"
 #include "connector/config/body_parser.h"
+#include "connector/config/hidden_parser.h"
 #include "connector/config/names.h"
+#include "connector/config/trigger_parser.h"
 #include "connector/config/writeback_parser.h"
+#include "connector/expression/expression.h"
 
 namespace connector {
 namespace {
@@ -25,14 +28,6 @@ std::optional<std::string> parse_snapshot(const Setting& setting) {
   if (text.empty()) setting.fail("is empty", "write true, false or an SQL condition");
   if (base::lower_case(text) == "false") return std::nullopt;
   return base::lower_case(text) == "true" ? "" : text;
-}
-
-Trigger::Operations parse_operations(const Setting& list) {
-  std::array<bool, 3> chosen{};
-  for (const Setting& item : list.some_items()) {
-    chosen.at(base::choose(item.text(), {"insert", "update", "delete"}, item.subject())) = true;
-  }
-  return {chosen[0], chosen[1], chosen[2]};
 }
 
 std::vector<RuleConfig::Header> parse_headers(const Setting& table) {
@@ -51,30 +46,6 @@ Template parse_filled_template(const Setting& setting) {
   Template result = parse_template(setting);
   if (base::trim(result.written).empty()) setting.fail("is empty", "give it a value");
   return result;
-}
-
-// Otherwise `customer.phone` would pass for a table, and exclude nothing.
-void require_known_database(const binlog::TablePattern& excluded, const RuleConfig& rule, const Setting& item) {
-  const auto may_match = [&](const binlog::TablePattern& included) {
-    return (included.database + excluded.database).find('*') != std::string::npos ||
-           base::lower_case(included.database) == base::lower_case(excluded.database);
-  };
-  if (std::ranges::none_of(rule.tables.include, may_match)) {
-    item.fail(fmt::format("names the database {}, which is not in `tables`", excluded.database),
-              "write DATABASE.TABLE for a table, or DATABASE.TABLE.COLUMN for a column");
-  }
-}
-
-void parse_exclusion(const Setting& item, RuleConfig& rule) {
-  const std::vector<std::string> parts = split_name(item.text());
-  const bool is_column = parts.size() == 3 && std::ranges::count(parts, "") == 0;
-  const auto table = is_column ? binlog::TablePattern{parts[0], parts[1]} : parse_table(item.text(), item.subject());
-  require_known_database(table, rule, item);
-  if (is_column) {
-    rule.excluded.push_back({table, {parts[2], item.origin}});
-  } else {
-    rule.tables.exclude.push_back(table);
-  }
 }
 
 void parse_address(const Setting& table, const RuleContext& context, RuleConfig& rule) {
@@ -103,17 +74,6 @@ void parse_address(const Setting& table, const RuleContext& context, RuleConfig&
   if (const Setting* headers = table.find("headers")) rule.headers = parse_headers(*headers);
   if (const Setting* type = table.find("content_type"))
     rule.headers.push_back({"content-type", parse_filled_template(*type)});
-}
-
-void parse_filter(const Setting& table, RuleConfig& rule) {
-  if (const Setting* on = table.find("on")) rule.trigger.on = parse_operations(*on);
-  if (const Setting* when = table.find("when")) rule.trigger.when = parse_conditions(*when);
-  if (const Setting* was = table.find("was")) {
-    if (!rule.trigger.on.update && !rule.trigger.on.remove)
-      was->fail("can never apply to an insert", R"(add on = "update")");
-    rule.trigger.was = parse_conditions(*was);
-  }
-  if (const Setting* snapshot = table.find("snapshot")) rule.snapshot = parse_snapshot(*snapshot);
 }
 
 std::string parse_rule_name(const Setting& table) {
@@ -157,12 +117,14 @@ Unlogged parse_unlogged(const Setting& table) {
 }
 
 Template parse_topic_of_changes(const Setting& setting, const RuleContext& context) {
-  const std::vector<std::string> facts = {"@name", "@database", "@table"};
+  const std::vector<std::string> facts = {"@name", "@database", "@table", "@logical_table"};
   Template topic = parse_filled_template(setting);
-  for (ColumnName& fact : topic.columns) {
-    fact.name = base::lower_case(fact.name);
-    if (std::ranges::count(facts, fact.name) == 0 || fact.conversion.kind != Conversion::Kind::none)
-      setting.fail("can name only {@name}, {@database} and {@table} in [[changes]]", base::suggest(fact.name, facts));
+  for (const ColumnName& value : topic.columns) {
+    for (const auto& [qualifier, name] : Expression(value.name, value.origin).references()) {
+      if (qualifier.empty() && std::ranges::count(facts, base::lower_case(name)) > 0) continue;
+      setting.fail("can name only {@name}, {@database}, {@table} and {@logical_table} in [[changes]]",
+                   base::suggest(name, facts));
+    }
   }
   if (!context.sink.routes_by_exchange) {
     for (const std::string& literal : topic.literals) require_topic_characters(literal, setting);
@@ -170,43 +132,61 @@ Template parse_topic_of_changes(const Setting& setting, const RuleContext& conte
   return topic;
 }
 
+std::vector<std::vector<std::string>> parse_renamed(const Setting& table) {
+  std::vector<std::vector<std::string>> synonyms;
+  for (const Setting& entry : table.entries()) {
+    if (entry.kind == Setting::Kind::table || split_name(entry.key).size() > 1)
+      entry.fail("must name a column alone, without its table", R"(write renamed = { note = "remark" })");
+    std::vector<std::string>& names = synonyms.emplace_back(1, base::lower_case(parse_column(entry.key, entry).name));
+    for (const Setting& former : entry.some_items())
+      names.push_back(base::lower_case(parse_column(former.text(), former).name));
+  }
+  return synonyms;
+}
+
+void parse_shared_keys(const Setting& table, RuleConfig& rule) {
+  rule.name = parse_rule_name(table);
+  rule.fingerprint = fingerprint_of(table);
+  rule.unlogged = parse_unlogged(table);
+  if (const Setting* renamed = table.find("renamed")) rule.synonyms = parse_renamed(*renamed);
+  if (const Setting* except = table.find("except")) {
+    for (const Setting& item : except->items()) rule.tables.exclude.push_back(parse_table(item.text(), item.subject()));
+  }
+}
+
 }  // namespace
 
 RuleConfig parse_event(const Setting& table, RuleConfig::Kind kind, const RuleContext& context) {
-  table.allow_only({"name",      "type",    "table",   "on",       "when",         "was",    "topic",
-                    "exchange",  "key",     "id",      "headers",  "content_type", "fields", "payload",
-                    "tombstone", "exclude", "include", "snapshot", "mark_sent",    "resend", "unlogged"});
+  table.allow_only({"name",    "type",     "table",     "on",           "when",     "was",     "topic",     "exchange",
+                    "key",     "id",       "headers",   "content_type", "fields",   "payload", "tombstone", "exclude",
+                    "include", "snapshot", "mark_sent", "resend",       "unlogged", "except",  "changed",   "renamed"});
   RuleConfig rule{.kind = kind, .origin = table.origin, .trigger = {.on = {.update = false, .remove = false}}};
   parse_address(table, context, rule);
   rule.identity = fmt::format("{} {} {}", table.key, rule.type.written, rule.topic.written);
-  rule.name = parse_rule_name(table);
   rule.digest = digest_of(table);
-  rule.fingerprint = fingerprint_of(table);
-  rule.unlogged = parse_unlogged(table);
   rule.tables.include = parse_tables(table.require("table", R"("shop.orders")"));
+  parse_shared_keys(table, rule);
   parse_body(table, rule);
-  parse_filter(table, rule);
+  if (const Setting* snapshot = table.find("snapshot")) rule.snapshot = parse_snapshot(*snapshot);
   if (const Setting* mark = table.find("mark_sent")) rule.mark_sent = parse_mark_sent(*mark);
   if (const Setting* resends = table.find("resend")) {
     for (const Setting& resend : resends->some_items()) rule.resends.push_back(parse_resend(resend, context.password));
   }
+  parse_trigger(table, rule);
   return rule;
 }
 
 RuleConfig parse_changes(const Setting& table, const RuleContext& context) {
-  table.allow_only({"name", "tables", "exclude", "format", "snapshot", "exchange", "topic", "truncate", "unlogged"});
+  table.allow_only({"name", "tables", "exclude", "format", "snapshot", "exchange", "topic", "truncate", "unlogged",
+                    "except", "columns", "replace", "renamed"});
   const Setting* format = table.find("format");
   RuleConfig rule = format != nullptr ? changes_rule(format->text(), format->subject()) : changes_rule("json", "");
   rule.origin = table.origin;
-  rule.name = parse_rule_name(table);
-  rule.fingerprint = fingerprint_of(table);
-  rule.unlogged = parse_unlogged(table);
   if (const Setting* truncate = table.find("truncate")) rule.truncate = truncate->flag();
   if (const Setting* topic = table.find("topic")) rule.topic = parse_topic_of_changes(*topic, context);
   rule.tables.include = parse_tables(table.require("tables", R"(["shop.*"])"));
-  if (const Setting* exclude = table.find("exclude")) {
-    for (const Setting& item : exclude->items()) parse_exclusion(item, rule);
-  }
+  parse_shared_keys(table, rule);
+  parse_hidden(table, rule);
   if (const Setting* exchange = table.find("exchange")) {
     rule.exchange = parse_template(*exchange);
     if (!rule.exchange.columns.empty()) exchange->fail("cannot name a column in [[changes]]", "write a fixed name");
@@ -221,7 +201,7 @@ RuleConfig changes_rule(std::string_view format, std::string_view subject) {
   return {.kind = RuleConfig::Kind::changes,
           .identity = std::string(RuleConfig::kChangesIdentity),
           .debezium = debezium,
-          .topic = {"{@name}.{@database}.{@table}", {"", ".", ".", ""}, {{"@name"}, {"@database"}, {"@table"}}}};
+          .topic = parse_template({.kind = Setting::Kind::text, .written = "{@name}.{@database}.{@table}"})};
 }
 
 }  // namespace connector

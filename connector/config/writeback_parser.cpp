@@ -22,7 +22,8 @@ Unless parse_unless(const Setting& table, std::string_view password) {
   table.allow_only({"url", "table", "match"});
   const Setting& name = table.require("table", R"("inventory.reservation")");
   const binlog::TablePattern pattern = parse_table(name.text(), name.subject());
-  if (pattern.has_wildcard()) name.fail("cannot have a *", "name one table, or a view over the shards");
+  if (pattern.text().find('*') != std::string::npos)
+    name.fail("cannot have a *", "name one table, or a view over the shards");
   Unless unless{.table = {pattern.database, pattern.table}, .match = parse_match(table)};
   if (const Setting* url = table.find("url")) {
     unless.endpoint = parse_mysql_url(url->url(), password, url->subject()).endpoint;

@@ -5,7 +5,6 @@
 
 #include "base/json.h"
 #include "connector/format/pieces.h"
-#include "connector/format/record.h"
 #include "connector/format/value_debezium.h"
 #include "connector/format/value_json.h"
 
@@ -70,25 +69,30 @@ void ChangeSource::set(const binlog::Commit& commit) {
 }
 
 EnvelopeEncoder::EnvelopeEncoder(std::string_view connector_name, ChangeFormat format, const binlog::TableDef& table,
-                                 std::span<const size_t> excluded)
+                                 const RecordField& row)
     : format_(format),
+      key_(compile(compile_row(table, table.key))),
+      fields_(compile(row)),
       connector_(R"(,"source":{"version":")" AFTERCOMMIT_VERSION R"(","connector":"mysql","name":)" +
                  json_string(connector_name) + R"(,"ts_ms":)"),
       database_(R"(","db":)" + json_string(table.name.database) + R"(,"sequence":null,"ts_us":)"),
-      table_(R"(,"table":)" + json_string(table.name.table) + R"(,"server_id":)") {
-  const auto encode = [&](std::span<const size_t> columns, std::vector<Field>& fields) {
-    const RecordField record = compile_row(table, columns);
-    for (const RecordField& member : std::get<RecordField::Members>(record.source)) {
-      fields.push_back({std::get<RecordField::Column>(member.source).index,
-                        (fields.empty() ? "" : ",") + json_string(member.name) + ':'});
+      table_(R"(,"table":)" + json_string(table.name.table) + R"(,"server_id":)") {}
+
+std::vector<EnvelopeEncoder::Field> EnvelopeEncoder::compile(const RecordField& record) {
+  std::vector<Field> fields;
+  for (const RecordField& member : std::get<RecordField::Members>(record.source)) {
+    Field field{(fields.empty() ? "" : ",") + json_string(member.name) + ':'};
+    if (const auto* column = std::get_if<RecordField::Column>(&member.source)) {
+      field.column = column->index;
+    } else if (const auto* computed = std::get_if<RecordField::Computation>(&member.source)) {
+      field.computed = *computed;
+    } else {
+      const std::string& text = std::get<RecordField::Constant>(member.source).text;
+      field.prefix += member.type == ValueType::text ? json_string(text) : text;
     }
-  };
-  std::vector<size_t> shown;
-  for (size_t column = 0; column < table.columns.size(); ++column) {
-    if (std::ranges::count(excluded, column) == 0) shown.push_back(column);
+    fields.push_back(std::move(field));
   }
-  encode(table.key, key_);
-  encode(shown, fields_);
+  return fields;
 }
 
 void EnvelopeEncoder::append_key(std::string& out, const binlog::Row& row) { append_row(out, key_, row); }
@@ -124,14 +128,18 @@ void EnvelopeEncoder::append_row(std::string& out, std::span<const Field> fields
   out += '{';
   for (const Field& field : fields) {
     out += field.prefix;
-    const binlog::Value value = row.value(field.column, value_scratch_);
-    if (format_ == ChangeFormat::json) {
-      append_json(out, value);
-    } else {
-      append_debezium(out, row.table().columns[field.column], value, format_scratch_);
+    if (field.column) {
+      append_value(out, &row.table().columns[*field.column], row.value(*field.column, value_scratch_));
+    } else if (field.computed) {
+      append_value(out, field.computed->column(), field.computed->evaluate({row}));
     }
   }
   out += '}';
+}
+
+void EnvelopeEncoder::append_value(std::string& out, const binlog::Column* column, const binlog::Value& value) {
+  format_ == ChangeFormat::json || column == nullptr ? append_json(out, value)
+                                                     : append_debezium(out, *column, value, format_scratch_);
 }
 
 }  // namespace connector

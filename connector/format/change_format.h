@@ -8,6 +8,7 @@
 
 #include "binlog/value/row.h"
 #include "binlog/wire/position.h"
+#include "connector/format/record.h"
 
 namespace connector {
 
@@ -33,12 +34,13 @@ class ChangeSource {
 };
 
 // Writes the keys and envelopes of one table's changes, with no allocation per row. One thread.
-// Rows must have the columns of the table that it was made for; reading them can throw binlog::Malformed.
+// Rows must have the columns of the table that it was made for; reading them can throw binlog::Malformed or Unsendable.
 class EnvelopeEncoder {
  public:
-  // Keeps none of its arguments. `excluded` columns stay in the key. A truncate needs only the table's name.
+  // `row` is the record of `before` and `after`, whose members are columns, constants or computed. Borrows none of its
+  // arguments. A truncate needs only the table's name.
   EnvelopeEncoder(std::string_view connector_name, ChangeFormat format, const binlog::TableDef& table,
-                  std::span<const size_t> excluded = {});
+                  const RecordField& row);
 
   bool has_key() const { return !key_.empty(); }
   // {"id":1}
@@ -50,10 +52,13 @@ class EnvelopeEncoder {
 
  private:
   struct Field {
-    size_t column = 0;
-    std::string prefix;  // ,"name":
+    std::string prefix;  // ,"name": and for a constant, its value too
+    std::optional<size_t> column;
+    std::shared_ptr<Computed> computed;
   };
 
+  static std::vector<Field> compile(const RecordField& record);
+  void append_value(std::string& out, const binlog::Column* column, const binlog::Value& value);
   void append_row(std::string& out, std::span<const Field> fields, const binlog::Row& row);
 
   ChangeFormat format_;

@@ -1,16 +1,17 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include "connector/config/rule_config.h"
 #include "connector/format/converter.h"
+#include "connector/format/subject.h"
 
 // What a rule's message is made of for one table, whatever its encoding: names, types, nullability, and where each
-// value comes from. All that compile a record throw ConfigError for a missing column.
+// value comes from.
 namespace connector {
 
 enum class ValueType : uint8_t {
@@ -33,13 +34,6 @@ enum class ValueType : uint8_t {
   included,  // it has the type of the included table's own record, which is compiled when that table is met
 };
 
-// A value that an `include` supplies for each message.
-struct IncludeSlot {
-  size_t include = 0;                // an index into RuleConfig::includes
-  std::optional<ColumnName> column;  // of its one row; without it, the `fields` of all its rows
-  bool as_json = true;               // or as the text of a template
-};
-
 struct RecordField {
   struct Column {
     size_t index = 0;
@@ -49,33 +43,20 @@ struct RecordField {
     std::string text;  // a number or a boolean is as JSON spells it
   };
   struct Included {
-    size_t slot = 0;  // an index into Scope::slots
+    size_t slot = 0;  // an index into Subject::included_texts
   };
+  using Computation = std::shared_ptr<Computed>;
   using Members = std::vector<RecordField>;
 
   std::string name;
   ValueType type = ValueType::record;
   bool nullable = false;
-  std::variant<Members, Column, Constant, Included> source;
+  std::variant<Members, Column, Constant, Included, Computation> source;
 };
 
-// What the names in a template or a body can stand for. It borrows all of it; a compiled field borrows nothing.
-struct Scope {
-  const binlog::TableDef& table;
-  const std::string& time_zone;
-  std::span<const size_t> excluded;  // from "*"
-  std::span<const Include> includes;
-  std::vector<IncludeSlot>* slots = nullptr;  // gains each one that is used; needed only with `includes`
-};
+ValueType type_of(const binlog::Column& column, Conversion::Kind conversion = Conversion::Kind::none);
 
-// `as_json` is false inside a template.
-RecordField compile_column(const ColumnName& column, bool as_json, const Scope& scope);
-// A body: a record whose last members are the includes that have fields.
-RecordField compile_fields(const Field& fields, const Scope& scope);
 // Some columns under their own names, as a change has them.
 RecordField compile_row(const binlog::TableDef& table, std::span<const size_t> columns);
-
-// order_id and ORDER_ID are orderId. A name that is in camelCase already stays as it is.
-std::string camel_case(std::string_view name);
 
 }  // namespace connector

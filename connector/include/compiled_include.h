@@ -4,9 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "connector/config/config.h"
-#include "connector/format/compiled_template.h"
-#include "connector/state/aliases.h"
+#include "connector/binding/fields.h"
 
 namespace connector {
 
@@ -15,21 +13,14 @@ inline constexpr size_t kMostIncludedRows = 100'000;
 inline constexpr size_t kMostIncludedJson = size_t{16} << 20;
 inline constexpr size_t kMostIncludedMemory = size_t{48} << 20;  // all columns of the rows, as RowSet::bytes counts
 
-// The rows that one include adds to one message, in order. They borrow from whoever found them.
-struct IncludedRows {
-  binlog::TablePtr table;  // may be null if there are none
-  std::vector<binlog::Row> rows;
-  bool over_limit = false;
-};
-
-// One `include`, compiled for one parent table. Does no I/O. It borrows the config. One thread.
+// One `include`, compiled for one parent table. Does no I/O. It borrows as `parent` does. One thread.
 class CompiledInclude {
  public:
-  // `index` is into `rule.includes`; of `slots`, it keeps those that are this include's. Throws ConfigError.
-  CompiledInclude(const Config& config, const RuleConfig& rule, size_t index, const binlog::TableDef& parent,
-                  std::span<const IncludeSlot> slots, std::shared_ptr<const Aliases> aliases, bool fold_case);
+  // `index` is into RuleConfig::includes; of `uses`, it keeps those that are this include's. Throws ConfigError.
+  CompiledInclude(const RuleTable& parent, size_t index, const IncludeUses& uses);
 
   const Include& config() const { return *include_; }
+  const RuleTable& parent() const { return parent_; }
   // The included table of this parent.
   const binlog::TableName& table() const { return table_; }
   const std::vector<size_t>& parent_columns() const { return parent_columns_; }
@@ -48,13 +39,14 @@ class CompiledInclude {
 
   [[noreturn]] void refuse_as_too_large() const;
 
+  RuleTable parent_;
+  size_t index_;
   const Include* include_;
-  const std::string* time_zone_;
-  std::shared_ptr<const Aliases> aliases_;
   binlog::TableName table_;
   std::vector<size_t> parent_columns_;
   binlog::TablePtr compiled_for_;
   std::vector<Slot> slots_;
+  std::vector<std::shared_ptr<BoundExpression>> expressions_;
   std::string buffer_;
   std::string scratch_;
 };

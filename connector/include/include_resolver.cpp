@@ -18,6 +18,16 @@ bool IncludeResolver::reads_source(const CompiledInclude& include, const Parent&
   return !index_.has_rows(include, parent.row(), !change.after);
 }
 
+// A table that has no rows for the parent may not exist at all, which must not pass for an empty list.
+bool IncludeResolver::is_at_hand(const CompiledInclude& include, const Parent& parent) {
+  if (reads_source(include, parent)) return source_.fetched(include, parent.row()) != nullptr;
+  return source_.knows_partner(include) || index_.has_rows(include, parent.row(), !parent.change.after);
+}
+
+void IncludeResolver::fetch(const CompiledInclude& include, std::span<const binlog::Row> parents) {
+  parents.empty() ? void(source_.partner(include)) : void(source_.fetch(include, parents));
+}
+
 std::span<const IncludedRows> IncludeResolver::resolve(std::span<const CompiledInclude> includes,
                                                        const Parent& parent) {
   copies_.clear();
@@ -31,7 +41,10 @@ std::span<const IncludedRows> IncludeResolver::resolve(std::span<const CompiledI
     }
     IncludedRows& included = resolved_.emplace_back();
     auto found = index_.find(include, parent.row(), !parent.change.after);
-    if (!found) continue;
+    if (!found) {
+      included.table = source_.partner(include);
+      continue;
+    }
     const binlog::RowSet& rows = copies_.emplace_back(std::move(*found));
     included.table = rows.table();
     included.over_limit =

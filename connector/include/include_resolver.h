@@ -22,9 +22,9 @@ class IncludeResolver {
     const binlog::Row& row() const { return change.after ? change.after : change.before; }
   };
 
-  IncludeResolver(const Config& config, bool fold_case, binlog::TableReader& tables, Status& status,
-                  base::BlockedCalls::Holds holds, std::stop_token stop)
-      : index_(config, fold_case, std::move(stop)), source_(tables, status, holds) {}
+  IncludeResolver(const Config& config, binlog::TableReader& tables, Status& status, base::BlockedCalls::Holds holds,
+                  std::stop_token stop)
+      : index_(config, std::move(stop)), source_(tables, status, holds) {}
 
   // Starts on the parents of a transaction, which it borrows until the next start.
   void start_transaction(const binlog::Transaction& transaction);
@@ -34,11 +34,9 @@ class IncludeResolver {
 
   bool reads_source(const CompiledInclude& include, const Parent& parent);
   // Whether `resolve` can do without `fetch`.
-  bool is_at_hand(const CompiledInclude& include, const Parent& parent) {
-    return !reads_source(include, parent) || source_.fetched(include, parent.row()) != nullptr;
-  }
-  // `parents` all read the source. The first is at hand afterwards, and usually all are.
-  void fetch(const CompiledInclude& include, std::span<const binlog::Row> parents) { source_.fetch(include, parents); }
+  bool is_at_hand(const CompiledInclude& include, const Parent& parent);
+  // `parents` all read the source. The first is at hand afterwards, and usually all are; so are those that do not.
+  void fetch(const CompiledInclude& include, std::span<const binlog::Row> parents);
   // The rows for each of a message's includes, which must be at hand. They last until the next call.
   std::span<const IncludedRows> resolve(std::span<const CompiledInclude> includes, const Parent& parent);
 

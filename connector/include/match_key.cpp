@@ -4,7 +4,6 @@
 
 #include "binlog/sql/literal.h"
 #include "connector/expression/column_text.h"
-#include "connector/format/columns.h"
 #include "connector/format/value_text.h"
 
 namespace connector {
@@ -29,8 +28,10 @@ void append_comparable(std::string& out, const binlog::Value& value, const binlo
 
 }  // namespace
 
-MatchColumns::MatchColumns(const Include& include, binlog::TablePtr table) : table_(std::move(table)) {
-  for (const ColumnPair& pair : include.match) columns_.push_back(find_column(*table_, pair.theirs));
+MatchColumns::MatchColumns(const Naming& naming, const RuleConfig& rule, const Include& include, binlog::TablePtr table)
+    : table_(std::move(table)) {
+  const RuleTable theirs(naming, rule, *table_);
+  for (const ColumnPair& pair : include.match) columns_.push_back(theirs.find(pair.theirs));
 }
 
 void MatchColumns::append_key(std::string& out, const binlog::Row& row, std::span<const size_t> columns) const {

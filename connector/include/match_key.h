@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "binlog/value/row.h"
-#include "connector/config/rule_config.h"
+#include "connector/binding/rule_table.h"
 
 namespace connector {
 
@@ -14,7 +14,7 @@ namespace connector {
 class MatchColumns {
  public:
   // Throws ConfigError for a missing column.
-  MatchColumns(const Include& include, binlog::TablePtr table);
+  MatchColumns(const Naming& naming, const RuleConfig& rule, const Include& include, binlog::TablePtr table);
 
   const binlog::TablePtr& table() const { return table_; }
   const std::vector<size_t>& columns() const { return columns_; }

@@ -11,6 +11,11 @@ namespace {
 constexpr size_t kMostSharedRows = 50'000;
 constexpr size_t kMostSharedBytes = size_t{4} << 20;
 
+base::Fault missing_table(const CompiledInclude& include) {
+  return {fmt::format("there is no table {} to include rows from", include.table().text()),
+          "correct the `include`, or grant SELECT on that table"};
+}
+
 }  // namespace
 
 const IncludedRows* SourceRows::fetched(const CompiledInclude& include, const binlog::Row& parent) {
@@ -40,7 +45,10 @@ const IncludedRows& SourceRows::fetch(const CompiledInclude& include, std::span<
 bool SourceRows::try_fetch(const CompiledInclude& include, std::span<const binlog::Row> parents, Batch& batch) {
   batch.by_key.clear();
   batch.rows.reset();
-  const MatchColumns& match = batch.match.emplace(include.config(), definition(include.table()));
+  const binlog::TablePtr& table = partner(include);
+  if (!table) throw missing_table(include);
+  const MatchColumns& match =
+      batch.match.emplace(include.parent().naming(), include.parent().rule(), include.config(), table);
   binlog::TableReader::Lookup lookup{match.table(), match.columns()};
   std::unordered_map<std::string, IncludedRows> by_key;
   for (const binlog::Row& parent : parents.first(std::min(parents.size(), batch.most_parents))) {
@@ -75,13 +83,12 @@ bool SourceRows::try_fetch(const CompiledInclude& include, std::span<const binlo
   return true;
 }
 
-const binlog::TablePtr& SourceRows::definition(const binlog::TableName& name) {
+const binlog::TablePtr& SourceRows::partner(const CompiledInclude& include) {
+  const binlog::TableName& name = include.table();
   if (const auto found = definitions_.find(name); found != definitions_.end()) return found->second;
+  const auto waiting = status_.blocked(fmt::format("the source to describe {}", name.text()), holds_);
   binlog::TablePtr table = tables_.definition(name);
-  if (!table) {
-    throw base::Fault(fmt::format("there is no table {} to include rows from", name.text()),
-                      "correct the `include`, or grant SELECT on that table");
-  }
+  if (!table && tables_.definition(include.parent().definition().name)) throw missing_table(include);
   return definitions_[name] = std::move(table);
 }
 

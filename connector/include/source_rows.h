@@ -26,6 +26,11 @@ class SourceRows {
   // Reads the rows of the first parent, and of as many of the others as fit in memory. No parent has a NULL to match.
   const IncludedRows& fetch(const CompiledInclude& include, std::span<const binlog::Row> parents);
 
+  // Whether `partner` needs no query.
+  bool knows_partner(const CompiledInclude& include) const { return definitions_.contains(include.table()); }
+  // The included table. Throws Fault if it is missing; but if the parent's table is gone too, it is null.
+  const binlog::TablePtr& partner(const CompiledInclude& include);
+
   // From now on, rows are read again.
   void forget_rows() { batches_.clear(); }
   // Call it after DDL.
@@ -43,7 +48,6 @@ class SourceRows {
   Batch& batch_of(const CompiledInclude& include) { return batches_[{&include.config(), include.table()}]; }
   // Returns false, having lowered `most_parents`, if the answer cannot be shared out among so many.
   bool try_fetch(const CompiledInclude& include, std::span<const binlog::Row> parents, Batch& batch);
-  const binlog::TablePtr& definition(const binlog::TableName& name);
   const std::string& key(const Batch& batch, const binlog::Row& row, std::span<const size_t> columns);
 
   binlog::TableReader& tables_;

@@ -6,9 +6,8 @@
 
 namespace connector {
 
-TransactionIndex::TransactionIndex(const Config& config, bool fold_case, std::stop_token stop)
+TransactionIndex::TransactionIndex(const Config& config, std::stop_token stop)
     : config_(config),
-      fold_case_(fold_case),
       stop_(std::move(stop)),
       net_changes_(spill_directory(config), binlog::NetChanges::Deletes::undo),
       last_links_(spill_directory(config)),
@@ -46,14 +45,14 @@ std::optional<binlog::RowSet> TransactionIndex::find(const CompiledInclude& incl
 
 uint64_t TransactionIndex::last_link(const CompiledInclude& include, const binlog::Row& parent, bool deleted) {
   if (has_null(parent, include.parent_columns())) return 0;
-  if (!std::exchange(built_, true)) build();
+  if (!std::exchange(built_, true)) build(include.parent().naming());
   const auto use = std::ranges::find_if(uses_, [&](const Use& each) {
     return each.include == &include.config() && each.match.table()->name == include.table();
   });
   return use == uses_.end() ? 0 : last_links_.find(key(*use, deleted, parent, include.parent_columns())).value_or(0);
 }
 
-void TransactionIndex::build() {
+void TransactionIndex::build(const Naming& naming) {
   last_links_.clear();
   links_.resize(0);
   uses_.clear();
@@ -63,8 +62,8 @@ void TransactionIndex::build() {
     const binlog::TablePtr& definition = log.tables()[table].definition;
     for (const RuleConfig& rule : config_.rules) {
       for (const Include& include : rule.includes) {
-        if (include.always_query || !include.table.matches(definition->name, fold_case_)) continue;
-        uses_.push_back({&include, table, MatchColumns(include, definition)});
+        if (include.always_query || !include.table.matches(definition->name, naming.fold_case)) continue;
+        uses_.push_back({&include, table, MatchColumns(naming, rule, include, definition)});
         wanted[table] = true;
       }
     }

@@ -14,7 +14,7 @@ namespace connector {
 // Finds included rows among the net changes of a transaction, in bounded memory. It borrows `config`. One thread.
 class TransactionIndex {
  public:
-  TransactionIndex(const Config& config, bool fold_case, std::stop_token stop);
+  TransactionIndex(const Config& config, std::stop_token stop);
 
   // Borrows the transaction until the next call, and indexes it when it is first asked about.
   void open(const binlog::Transaction& transaction);
@@ -38,13 +38,12 @@ class TransactionIndex {
     MatchColumns match;
   };
 
-  void build();
+  void build(const Naming& naming);
   // The number of the last link of the parent's rows; 0 if there is none.
   uint64_t last_link(const CompiledInclude& include, const binlog::Row& parent, bool deleted);
   base::Hash key(const Use& use, bool deleted, const binlog::Row& row, std::span<const size_t> columns);
 
   const Config& config_;
-  bool fold_case_;
   std::stop_token stop_;
   const binlog::Transaction* transaction_ = nullptr;
   bool built_ = false;

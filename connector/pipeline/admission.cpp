@@ -39,7 +39,7 @@ base::Fault fault_of(const Output& output, const Entry& entry, const Outcome& ou
   const base::Fault& why = *outcome.why;
   std::vector<std::string_view> cells;
   const base::Fault fault = outcome.has_row
-                                ? cannot_send(rule, output.row_of(outcome, cells),
+                                ? cannot_send(*outcome.rule, output.row_of(outcome, cells),
                                               {why.what(), why.fix().empty() ? remedy(entry, outcome) : why.fix()})
                                 : base::Fault(fmt::format("{}: cannot send the `t` message of {}: {}", rule.origin,
                                                           outcome.rule->table->name.text(), why.what()),
@@ -82,7 +82,7 @@ void put_dead_letters_in_place(const Attempt& attempt, binlog::Position position
       const binlog::Row row = output.row_of(*outcome, cells);
       write_dead_letter(attempt.config, *outcome, row, context);
       outcome->messages = messages.size() - earlier;
-      spdlog::warn("{}; it goes to {}", cannot_send(*outcome->rule->config, row, *outcome->why).what(),
+      spdlog::warn("{}; it goes to {}", cannot_send(*outcome->rule, row, *outcome->why).what(),
                    attempt.config.dead_letter);
     }
     PendingBatch::pass(entry, position);

@@ -45,7 +45,7 @@ class Database {
   virtual std::vector<binlog::ForeignKey> cascading_keys(std::span<const binlog::TableName> tables) = 0;
   virtual std::vector<binlog::TablePtr> definitions(std::span<const binlog::TableName> tables) = 0;
   // Throws the first problem of the preflight, and logs what else a user should know.
-  virtual void inspect(std::span<const binlog::TablePtr> captured, Duties duties) = 0;
+  virtual void inspect(const Naming& naming, std::span<const binlog::TablePtr> captured, Duties duties) = 0;
   virtual binlog::LogInspector& log() = 0;
   // As binlog::Definitions::settle_start.
   virtual binlog::SchemaStep settle_start(const binlog::Position& now) = 0;

@@ -57,7 +57,7 @@ bool Pipeline::run() {
   });
   return outlast_outages(scheduler_, status_, Status::Part::stream, shutdown_.wind_down, [&] {
     try {
-      attempt();
+      attempt_through_renames();
     } catch (const base::Rebuff& rebuff) {
       if (startup_.has_streamed()) throw;
       store_fault(rebuff.as_fault());
@@ -82,6 +82,18 @@ void Pipeline::store_fault(const base::Fault& fault) {
   } catch (const base::Outage& outage) {
     if (holds) throw;
     spdlog::warn("the checkpoint will not have this fault: {}", outage.what());
+  }
+}
+
+// The writer, the source's tables and the config can each have a name that the stream has yet to reach.
+void Pipeline::attempt_through_renames() {
+  for (;;) {
+    try {
+      return attempt();
+    } catch (const base::Fault& fault) {
+      if (!fault.lacks_column || startup_.is_explaining()) throw;
+      startup_.suspect_rename(std::current_exception());
+    }
   }
 }
 

@@ -19,6 +19,7 @@ class Pipeline {
   bool run();
 
  private:
+  void attempt_through_renames();
   void attempt();
   void store_fault(const base::Fault& fault);
   void stream(Start& start, const std::stop_source& reading);

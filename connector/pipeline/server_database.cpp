@@ -51,8 +51,8 @@ class ServerDatabase final : public Database {
     return read_tables(source_.session(), tables);
   }
 
-  void inspect(std::span<const binlog::TablePtr> captured, Duties duties) override {
-    preflight(config_, source_, captured, duties, [](const Finding& finding) {
+  void inspect(const Naming& naming, std::span<const binlog::TablePtr> captured, Duties duties) override {
+    preflight(naming, source_, captured, duties, [](const Finding& finding) {
       if (finding.level == Finding::Level::problem) throw base::Fault(finding.text, finding.fix);
       if (finding.level >= Finding::Level::warning) spdlog::warn("{}; fix: {}", finding.text, finding.fix);
     });

@@ -1,13 +1,18 @@
 #include "connector/pipeline/startup.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 #include <fstream>
 #include <ranges>
+#include <set>
 #include <sstream>
 
+#include "base/rebuff.h"
 #include "binlog/schema/catalog.h"
 #include "connector/queue/attempt.h"
 #include "connector/rules/compile.h"
+#include "connector/rules/validate.h"
 
 namespace connector {
 namespace {
@@ -123,29 +128,59 @@ void Startup::take_up_config(Start& start, const std::stop_token& stop) {
   const std::vector<binlog::TableName> captured = captured_among(start.visible, config_, fold_case);
   Aliases aliases = checkpoint.tables.aliases;
   aliases.track(config_);
+  if (unexplained_) explain(start, aliases);
+  last_aliases_ = aliases;
 
   if (!has_streamed_) {
     const std::vector<binlog::TablePtr> definitions = database.definitions(captured);
     validate(start, definitions, aliases);
     if (const auto problems = scan_problems(*start.scans, definitions); !problems.empty())
       throw base::Fault(problems.front());
-    database.inspect(definitions, {.scans = start.scans->next_task().has_value(), .writes_back = job_.writes_back});
+    database.inspect({&config_, std::make_shared<const Aliases>(aliases), fold_case}, definitions,
+                     {.scans = start.scans->next_task().has_value(), .writes_back = job_.writes_back});
   }
   start.aliases.emplace(std::move(aliases));
   watch_tables(start, captured, stop);
   start.progress->adopt(start.identities->records(), start.scans->records(), start.identities->marks());
 }
 
-// An exclusion may have a name from before the log that is still to be read, or from after it. That log is read ahead
-// for its renames only where something has changed.
+void Startup::explain(const Start& start, Aliases& aliases) {
+  look_ahead(start, aliases);
+  if (aliases == last_aliases_ && job_.writes_back && std::ranges::any_of(config_.rules, &RuleConfig::writes_back)) {
+    try {
+      // The writer has a rename before the source's log does.
+      start.database->new_due_rows()->source_end();
+      look_ahead(start, aliases);
+    } catch (const base::Rebuff& rebuff) {
+      spdlog::warn("cannot tell whether the writer has renamed a column: {}", rebuff.what());
+    }
+  }
+  if (aliases == last_aliases_) std::rethrow_exception(unexplained_);
+  unexplained_ = nullptr;
+}
+
+void Startup::look_ahead(const Start& start, Aliases& aliases) const {
+  const Checkpoint& checkpoint = start.progress->checkpoint();
+  binlog::LogInspector& log = start.database->log();
+  std::vector<binlog::Effect> effects = log.renames_since(checkpoint.resume);
+  aliases.trace(effects, start.database->facts().fold_case);
+  // The stream has followed what is published, and with it what was dropped.
+  if (!checkpoint.resume.covers(checkpoint.published)) effects = log.renames_since(checkpoint.published);
+  aliases.renames.look_ahead(effects);
+}
+
+// A rule may have a column's name from before the log that is still to be read, or from after it. That log is read
+// ahead for its renames only where something has changed.
 void Startup::validate(const Start& start, std::span<const binlog::TablePtr> definitions, Aliases& aliases) {
   const bool fold_case = start.database->facts().fold_case;
   const Checkpoint& checkpoint = start.progress->checkpoint();
   const std::vector<binlog::SchemaChange> at_resume = start.progress->schemas_at_resume();
-  if (!aliases.empty() && (job_.replay || !runs_unchanged(config_, checkpoint) ||
-                           !exclusions_fit(config_, definitions, aliases, fold_case)))
-    aliases.trace(start.database->log().renames_since(checkpoint.resume), fold_case);
-  validate_rules(config_, definitions, at_resume, aliases, fold_case);
+  const auto naming = [&] { return Naming{&config_, std::make_shared<const Aliases>(aliases), fold_case}; };
+  const bool may_hide_too_little = aliases.hides_anything() && (job_.replay || !runs_unchanged(config_, checkpoint) ||
+                                                                !exclusions_fit(naming(), definitions));
+  if (may_hide_too_little || have_lost_columns(definitions, at_resume)) look_ahead(start, aliases);
+  last_aliases_ = aliases;
+  validate_rules(naming(), definitions, at_resume);
   validated_at_ = scheduler_.wall();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <memory>
 #include <optional>
 #include <span>
@@ -39,6 +40,10 @@ class Startup {
 
   // From then on the config is known to work, and is not checked again.
   void note_streaming() { has_streamed_ = true; }
+  // For a Fault that `lacks_column`. The next `prepare` looks for renames in the log ahead, and throws the fault again
+  // unless it then knows more than the attempt that failed.
+  void suspect_rename(std::exception_ptr fault) { unexplained_ = std::move(fault); }
+  bool is_explaining() const { return unexplained_ != nullptr; }
   bool has_streamed() const { return has_streamed_; }
   const std::optional<StopPosition>& stop_position() const { return stop_position_; }
   base::Instant validated_at() const { return validated_at_; }
@@ -47,6 +52,8 @@ class Startup {
   void find_place(Start& start, const std::optional<sinks::State>& committed);
   Progress first_progress(const Start& start);
   void take_up_config(Start& start, const std::stop_token& stop);
+  void explain(const Start& start, Aliases& aliases);
+  void look_ahead(const Start& start, Aliases& aliases) const;
   void validate(const Start& start, std::span<const binlog::TablePtr> definitions, Aliases& aliases);
   void watch_tables(Start& start, std::span<const binlog::TableName> captured, const std::stop_token& stop);
   void open_stream(Start& start);
@@ -62,6 +69,8 @@ class Startup {
   std::vector<binlog::SchemaChange> first_schemas_;  // there
   std::optional<StopPosition> stop_position_;
   base::Instant validated_at_;
+  std::exception_ptr unexplained_;
+  Aliases last_aliases_;  // those that the last attempt began with
   bool has_streamed_ = false;
 };
 

@@ -26,6 +26,10 @@ struct Attempt {
   // Each of these has connections of its own, which it opens when they are first needed.
   std::function<std::unique_ptr<binlog::TableReader>()> new_table_reader;
   std::function<std::unique_ptr<binlog::Gate>()> new_source_gate;
+
+  // With the renames that the stream has seen by now.
+  Naming naming() const { return {&config, aliases.get(), rendering.fold_case}; }
+  RuleTable rule_table(const RuleConfig& rule, const binlog::TableDef& table) const { return {naming(), rule, table}; }
 };
 
 // Waits until the gate passes the target, saying so meanwhile. Throws as the gate does.

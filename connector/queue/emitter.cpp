@@ -18,7 +18,7 @@ auto naming_the_row(const Firing& firing, const Work& work) {
   try {
     return work();
   } catch (const base::Fault& fault) {
-    throw cannot_send(*firing.rule->bound->config, firing.occasion.row(), fault);
+    throw cannot_send(*firing.rule->bound, firing.occasion.row(), fault);
   }
 }
 
@@ -30,7 +30,7 @@ Emitter::Emitter(const Attempt& attempt, Status::Holds holds)
       renderer_(attempt.config, attempt.identities, attempt.aliases, attempt.rendering),
       tables_(attempt.new_table_reader()),
       gate_(attempt.new_source_gate()),
-      includes_(attempt.config, attempt.rendering.fold_case, *tables_, attempt.status, holds, attempt.stop) {}
+      includes_(attempt.config, *tables_, attempt.status, holds, attempt.stop) {}
 
 void Emitter::start_transaction(const binlog::StreamItem& item, bool positioned) {
   renderer_.forget_unused_plans();

@@ -10,18 +10,29 @@
 
 namespace connector {
 
-ChangeBuilder::ChangeBuilder(const Config& config, const RuleConfig& rule, const binlog::TableDef& table,
-                             std::span<const size_t> excluded)
-    : encoder_(config.name, rule.debezium ? ChangeFormat::debezium : ChangeFormat::json, table, excluded),
-      topic_(change_topic(config, rule, table.name).name),
-      exchange_(config.sink.driver->routes_by_exchange ? rule.exchange.literals.front() : ""),
-      rule_hash_(hash_names({table.name.database, table.name.table, "", config.name})),
-      excluded_(excluded.begin(), excluded.end()) {
-  if (const auto found = std::ranges::find_first_of(excluded, table.key); found != excluded.end()) {
-    throw base::ConfigError(
-        fmt::format("{}: {}.{} cannot be excluded: it is part of the key, which every message carries", rule.origin,
-                    table.name.text(), table.columns[*found].name),
-        "exclude the whole table, or send it with an [[event]] that has another `key`");
+ChangeBuilder::ChangeBuilder(const RuleTable& table, const RecordField& row)
+    : encoder_(table.naming().config->name, table.rule().debezium ? ChangeFormat::debezium : ChangeFormat::json,
+               table.definition(), row) {
+  const Config& config = *table.naming().config;
+  const RuleConfig& rule = table.rule();
+  const binlog::TableDef& definition = table.definition();
+  topic_ = change_topic(config, rule, definition.name, table.naming().fold_case).name;
+  if (config.sink.driver->routes_by_exchange) exchange_ = rule.exchange.literals.front();
+  rule_hash_ = hash_names({definition.name.database, definition.name.table, "", config.name});
+  for (const RecordField& member : std::get<RecordField::Members>(row.source)) {
+    if (const auto* column = std::get_if<RecordField::Column>(&member.source)) shown_.push_back(column->index);
+  }
+  for (const size_t column : definition.key) {
+    if (std::ranges::count(shown_, column) > 0) continue;
+    const bool is_unlisted = std::ranges::count(table.hidden_columns(), column) == 0;
+    base::ConfigError error(fmt::format("{}: {}.{} cannot be {}: it is part of the key, which every message carries",
+                                        rule.origin, definition.name.text(), definition.columns[column].name,
+                                        is_unlisted ? "left out of `columns`" : "excluded or replaced"),
+                            is_unlisted
+                                ? "add it to the list"
+                                : "exclude the whole table, or send it with an [[event]] that has another `key`");
+    error.lacks_column = is_unlisted;
+    throw base::ConfigError(error);
   }
 }
 
@@ -51,12 +62,10 @@ void ChangeBuilder::build_logged(const binlog::Change& change, uint64_t ordinal,
 }
 
 void ChangeBuilder::build_scanned(const binlog::Row& row, uint64_t cause, RenderContext& context) {
-  // Excluded columns stay out of the id too, or they could be found by trying values.
+  // Hidden columns stay out of the id too, or they could be found by trying values.
   std::string& content = context.buffers().id;
   content.clear();
-  for (size_t column = 0; column < row.table().columns.size(); ++column) {
-    if (std::ranges::count(excluded_, column) == 0) append_cell(content, row, column);
-  }
+  for (const size_t column : shown_) append_cell(content, row, column);
   send({rule_hash_, base::hash_bytes(content), cause, IdPart::scan}, key(row, context.buffers().key),
        envelope(ChangeOp::read, {.after = row}, context), {}, context);
 }

@@ -14,9 +14,9 @@ namespace connector {
 // for a change of key.
 class ChangeBuilder final : public MessageBuilder {
  public:
-  // Throws ConfigError if an excluded column is part of the key. For a truncate, the table's name is enough.
-  ChangeBuilder(const Config& config, const RuleConfig& rule, const binlog::TableDef& table,
-                std::span<const size_t> excluded);
+  // `row` is what is sent of a row. Borrows as `table` does. Throws ConfigError if a hidden column is part of the key.
+  // For a truncate, the table's name and an empty record are enough.
+  ChangeBuilder(const RuleTable& table, const RecordField& row);
 
   void build(const Occasion& occasion, std::span<const IncludedRows> included, RenderContext& context) override;
   void build_truncate(RenderContext& context);
@@ -33,7 +33,7 @@ class ChangeBuilder final : public MessageBuilder {
   std::string topic_;  // with the prefix
   std::string exchange_;
   base::Hash rule_hash_;
-  std::vector<size_t> excluded_;
+  std::vector<size_t> shown_;  // the columns that are sent as they are
 };
 
 }  // namespace connector

@@ -1,14 +1,28 @@
 #include "connector/rules/change_topic.h"
 
+#include <fmt/format.h>
+
+#include "base/letter_case.h"
+#include "connector/binding/fields.h"
 #include "sinks/topic_name.h"
 
 namespace connector {
 
-ChangeTopic change_topic(const Config& config, const RuleConfig& rule, const binlog::TableName& table) {
+ChangeTopic change_topic(const Config& config, const RuleConfig& rule, const binlog::TableName& table, bool fold_case) {
+  const binlog::TableDef without_columns{table};
+  const Scope scope{{{&config, std::make_shared<const Aliases>(), fold_case}, rule, without_columns}};
   ChangeTopic topic{config.topic_prefix + rule.topic.literals.front(), rule.topic.literals.front()};
   for (size_t i = 0; i < rule.topic.columns.size(); ++i) {
-    const std::string& fact = rule.topic.columns[i].name;
-    const std::string& value = fact == "@name" ? config.name : fact == "@database" ? table.database : table.table;
+    const ColumnName& written = rule.topic.columns[i];
+    std::string value;
+    std::string scratch;
+    if (const auto fact = scope.table.fact(base::lower_case(written.name));
+        fact && written.conversion.kind == Conversion::Kind::none) {
+      value = *fact;
+    } else if (!CompiledTemplate::of_text(compile_value(written, false, scope)).fill({}, value, scratch)) {
+      throw base::ConfigError(fmt::format("{}: {{{}}} is NULL for {}", written.origin, written.name, table.text()),
+                              "give each table a topic");
+    }
     // Debezium puts _ for each character that Kafka does not allow. MySQL's names have none that Java counts as two.
     for (const char c : value) {
       if ((c & 0xC0) != 0x80) topic.name += sinks::is_topic_character(c) ? c : '_';

@@ -12,7 +12,7 @@ struct ChangeTopic {
   std::string intent;
 };
 
-// Where a [[changes]] sends a table.
-ChangeTopic change_topic(const Config& config, const RuleConfig& rule, const binlog::TableName& table);
+// Where a [[changes]] sends a table. Throws ConfigError.
+ChangeTopic change_topic(const Config& config, const RuleConfig& rule, const binlog::TableName& table, bool fold_case);
 
 }  // namespace connector

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "binlog/stream/transaction.h"
-#include "connector/expression/filter.h"
+#include "connector/binding/filter.h"
 #include "connector/include/compiled_include.h"
 #include "connector/rules/output.h"
 #include "connector/rules/render_context.h"

@@ -10,7 +10,9 @@ void write_dead_letter(const Config& config, const Outcome& outcome, const binlo
   const RuleConfig& rule = *outcome.rule->config;
   const binlog::TableDef& table = row.table();
   std::string key;
-  append_key_object(key, row);
+  append_key_object(key, row, outcome.rule->hidden_key);
+  std::string whole_key;
+  append_key_object(whole_key, row);
   std::string body = "{";
   const auto add = [&](std::string_view name, std::string_view text) {
     append_json(body, binlog::Text{name});
@@ -29,9 +31,10 @@ void write_dead_letter(const Config& config, const Outcome& outcome, const binlo
 
   const IdSalts& salts = outcome.rule->salts;
   const base::Hash by_rule = salted(hash_names({table.name.database, table.name.table, rule.identity}), salts.twin);
-  const MessageId id = has_transaction(outcome.cause)
-                           ? MessageId(by_rule, context.transaction_hash(), outcome.ordinal, IdPart::dead_letter)
-                           : MessageId(salted(by_rule, salts.name), base::hash_bytes(key), 0, IdPart::dead_letter);
+  const MessageId id =
+      has_transaction(outcome.cause)
+          ? MessageId(by_rule, context.transaction_hash(), outcome.ordinal, IdPart::dead_letter)
+          : MessageId(salted(by_rule, salts.name), hash_row(whole_key, salts.secret), 0, IdPart::dead_letter);
   const std::string topic = config.topic_prefix + config.dead_letter;
   context.add({id.text(),
                topic,

@@ -25,13 +25,19 @@ std::string_view filled(std::optional<std::string_view> text, std::string_view w
 }
 
 // What an outbox has by default, if its table has Debezium's column for it.
-std::optional<CompiledTemplate> outbox_default(const char* column, const RuleConfig& rule, const Scope& scope) {
-  if (rule.kind != RuleConfig::Kind::outbox || !scope.table.find(column)) return std::nullopt;
-  return CompiledTemplate::of_text(compile_column({column, rule.origin}, false, scope));
+std::optional<CompiledTemplate> outbox_default(const char* name, const Scope& scope) {
+  const ColumnName column{name, scope.table.rule().origin};
+  if (scope.table.rule().kind != RuleConfig::Kind::outbox || !scope.table.try_find(column)) return std::nullopt;
+  return CompiledTemplate::of_text(compile_value(column, false, scope));
+}
+
+std::string_view op_of(const Occasion& occasion) {
+  if (occasion.cause != Cause::log) return occasion.cause == Cause::resend ? "resend" : "snapshot";
+  return !occasion.change.before ? "insert" : occasion.change.after ? "update" : "delete";
 }
 
 CompiledTemplate text_template(const Template& text, const Scope& scope, std::string_view prefix = {}) {
-  CompiledTemplate compiled = CompiledTemplate::of_template(text, scope, prefix);
+  CompiledTemplate compiled = compile_template(text, scope, prefix);
   if (!compiled.is_binary()) return compiled;
   throw base::ConfigError(
       fmt::format("{}: int32 and int64 give bytes, which only `key` can hold", text.columns[0].origin),
@@ -40,39 +46,40 @@ CompiledTemplate text_template(const Template& text, const Scope& scope, std::st
 
 }  // namespace
 
-EventBuilder::EventBuilder(const Config& config, const BoundRule& bound, const std::shared_ptr<const Aliases>& aliases,
-                           bool fold_case)
-    : rule_(*bound.config), sink_(*config.sink.driver), prefix_size_(config.topic_prefix.size()) {
+EventBuilder::EventBuilder(const RuleTable& table, const IdSalts& salts)
+    : rule_(table.rule()),
+      sink_(*table.naming().config->sink.driver),
+      secret_(salts.secret),
+      prefix_size_(table.naming().config->topic_prefix.size()) {
   const RuleConfig& rule = rule_;
-  const binlog::TableDef& table = *bound.table;
-  const auto& [database, name] = table.name;
-  rule_hash_ = salted(hash_names({database, name, rule.type.written, rule.topic.written}), bound.salts.twin);
-  type_hash_ = salted(salted(hash_names({database, name, rule.type.written}), bound.salts.twin), bound.salts.name);
-  std::vector<IncludeSlot> slots;
-  const std::vector<size_t> excluded = excluded_columns(rule, table, *aliases, fold_case);
-  const Scope scope{table, config.source.time_zone, excluded, rule.includes, &slots};
-  type_ = text_template(rule.type, scope);
-  topic_ = text_template(rule.topic, scope, config.topic_prefix);
+  const binlog::TableDef& definition = table.definition();
+  const auto& [database, name] = definition.name;
+  rule_hash_ = salted(hash_names({database, name, rule.type.written, rule.topic.written}), salts.twin);
+  type_hash_ = salted(salted(hash_names({database, name, rule.type.written}), salts.twin), salts.name);
+  IncludeUses uses;
+  const std::vector<size_t> excluded = table.hidden_columns();
+  const Scope scope{table, Place::message, excluded, &uses};
+  type_ = text_template(rule.type, scope.at(Place::type));
+  topic_ = text_template(rule.topic, scope, table.naming().config->topic_prefix);
   exchange_ = text_template(rule.exchange, scope);
   if (rule.fields) {
     fields_ = CompiledTemplate::of_json(compile_fields(*rule.fields, scope));
   } else {
-    payload_column_ = find_column(table, rule.payload);
+    payload_column_ = table.find(rule.payload);
   }
-  if (!rule.key) key_ = outbox_default("aggregateid", rule, scope);
-  if (!rule.key && !key_ && !table.key.empty()) key_ = CompiledTemplate::of_key(table);
-  if (rule.key && !rule.key->written.empty()) key_ = CompiledTemplate::of_template(*rule.key, scope);
-  id_ = rule.id ? text_template(*rule.id, scope) : outbox_default("id", rule, scope);
+  if (!rule.key) key_ = outbox_default("aggregateid", scope);
+  if (!rule.key && !key_ && !definition.key.empty()) key_ = CompiledTemplate::of_key(definition);
+  if (rule.key && !rule.key->written.empty()) key_ = compile_template(*rule.key, scope);
+  id_ = rule.id ? text_template(*rule.id, scope.at(Place::id)) : outbox_default("id", scope);
   for (const auto& [header, value] : rule.headers) headers_.emplace_back(header, text_template(value, scope));
-  for (size_t index = 0; index < rule.includes.size(); ++index)
-    includes_.emplace_back(config, rule, index, table, slots, aliases, fold_case);
-  included_texts_.resize(slots.size());
+  for (size_t index = 0; index < rule.includes.size(); ++index) includes_.emplace_back(table, index, uses);
+  included_texts_.resize(uses.slots.size());
 }
 
 MessageId EventBuilder::id_of_row(const binlog::Row& row, RenderContext::Buffers& buffers) const {
   buffers.id.clear();
   append_identity(buffers.id, row, buffers.scratch);
-  return {type_hash_, base::hash_bytes(buffers.id), 0, IdPart::scan};
+  return {type_hash_, hash_row(buffers.id, secret_), 0, IdPart::scan};
 }
 
 void EventBuilder::build(const Occasion& occasion, std::span<const IncludedRows> included, RenderContext& context) {
@@ -84,22 +91,33 @@ void EventBuilder::build(const Occasion& occasion, std::span<const IncludedRows>
   const MessageId hashed_id = has_transaction(occasion.cause) && rule_.resends.empty()
                                   ? MessageId(rule_hash_, context.transaction_hash(), occasion.ordinal, part)
                                   : id_of_row(row, buffers);
-  sinks::Message message;
-  message.id = id_ ? filled(fill(*id_, row, buffers.id, buffers), "id") : hashed_id.text();
-  message.topic = topic(row, buffers);
-  if (sink_.routes_by_exchange) message.exchange = present(fill(exchange_, row, buffers.exchange, buffers), "exchange");
-  if (const auto key = key_ ? fill(*key_, row, buffers.key, buffers) : std::nullopt) {
+  Subject subject{.row = row,
+                  .old = occasion.change.before,
+                  .included = included,
+                  .included_texts = included_texts_,
+                  .op = op_of(occasion),
+                  .position = context.position(),
+                  .committed_at = context.commit().time()};
+  const auto fill = [&](const CompiledTemplate& text, std::string& out) {
+    return text.fill(subject, out, buffers.scratch);
+  };
+  subject.type = filled(fill(type_, buffers.type), "type");
+  subject.id = id_ ? filled(fill(*id_, buffers.id), "id") : hashed_id.text();
+
+  sinks::Message message{.id = subject.id, .topic = topic(subject, buffers)};
+  if (sink_.routes_by_exchange) message.exchange = present(fill(exchange_, buffers.exchange), "exchange");
+  if (const auto key = key_ ? fill(*key_, buffers.key) : std::nullopt) {
     message.key = {key_->is_binary() ? sinks::Content::binary : sinks::Content::text, *key};
   }
-  message.body = fields_ ? sinks::Payload{sinks::Content::json, *fill(*fields_, row, buffers.body, buffers)}
-                         : payload(row, buffers.body);
-  collect_headers(row, context);
+  message.body =
+      fields_ ? sinks::Payload{sinks::Content::json, *fill(*fields_, buffers.body)} : payload(row, buffers.body);
+  collect_headers(subject, context);
   message.headers = buffers.headers;
   context.add(message);
 }
 
-std::string_view EventBuilder::topic(const binlog::Row& row, RenderContext::Buffers& buffers) const {
-  const auto text = fill(topic_, row, buffers.topic, buffers);
+std::string_view EventBuilder::topic(const Subject& subject, RenderContext::Buffers& buffers) const {
+  const auto text = topic_.fill(subject, buffers.topic, buffers.scratch);
   if (rule_.topic.columns.empty() || sink_.routes_by_exchange) return present(text, "topic");
   // A file is held to Kafka's names too, so that trying a config on one finds what would stop the other.
   if (!sinks::is_legal_topic(filled(text, "topic", prefix_size_))) {
@@ -129,14 +147,14 @@ sinks::Payload EventBuilder::payload(const binlog::Row& row, std::string& buffer
   return body;
 }
 
-void EventBuilder::collect_headers(const binlog::Row& row, RenderContext& context) const {
+void EventBuilder::collect_headers(const Subject& subject, RenderContext& context) const {
   RenderContext::Buffers& buffers = context.buffers();
-  if (buffers.header_values.size() <= headers_.size()) buffers.header_values.resize(headers_.size() + 1);
+  if (buffers.header_values.size() < headers_.size()) buffers.header_values.resize(headers_.size());
   auto value = buffers.header_values.begin();
-  buffers.headers.assign(1, {"type", filled(fill(type_, row, *value++, buffers), "type")});
+  buffers.headers.assign(1, {"type", subject.type});
   for (const sinks::Header& header : context.event_headers()) buffers.headers.push_back(header);
   for (const auto& [name, compiled] : headers_) {
-    if (const auto text = fill(compiled, row, *value++, buffers)) buffers.headers.push_back({name, *text});
+    if (const auto text = compiled.fill(subject, *value++, buffers.scratch)) buffers.headers.push_back({name, *text});
   }
 }
 

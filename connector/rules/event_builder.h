@@ -14,9 +14,8 @@ namespace connector {
 // One business message for a row, shaped by the rule's templates and its fields or payload.
 class EventBuilder final : public MessageBuilder {
  public:
-  // Throws ConfigError.
-  EventBuilder(const Config& config, const BoundRule& bound, const std::shared_ptr<const Aliases>& aliases,
-               bool fold_case);
+  // Borrows as `table` does. Throws ConfigError.
+  EventBuilder(const RuleTable& table, const IdSalts& salts);
 
   std::span<CompiledInclude> includes() override { return includes_; }
   void build(const Occasion& occasion, std::span<const IncludedRows> included, RenderContext& context) override;
@@ -24,18 +23,15 @@ class EventBuilder final : public MessageBuilder {
  private:
   // An id that does not depend on a transaction or on the topic, so that every copy of a row's message has the same.
   MessageId id_of_row(const binlog::Row& row, RenderContext::Buffers& buffers) const;
-  std::optional<std::string_view> fill(const CompiledTemplate& text, const binlog::Row& row, std::string& out,
-                                       RenderContext::Buffers& buffers) const {
-    return text.fill(row, included_texts_, out, buffers.scratch);
-  }
-  std::string_view topic(const binlog::Row& row, RenderContext::Buffers& buffers) const;
+  std::string_view topic(const Subject& subject, RenderContext::Buffers& buffers) const;
   sinks::Payload payload(const binlog::Row& row, std::string& buffer) const;
-  void collect_headers(const binlog::Row& row, RenderContext& context) const;
+  void collect_headers(const Subject& subject, RenderContext& context) const;
 
   const RuleConfig& rule_;
   const sinks::Driver& sink_;
   base::Hash rule_hash_;
   base::Hash type_hash_;
+  std::string secret_;
   size_t prefix_size_;
   std::vector<CompiledInclude> includes_;
   std::vector<std::optional<std::string>> included_texts_;  // by slot

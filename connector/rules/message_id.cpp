@@ -5,6 +5,7 @@
 
 #include <bit>
 
+#include "base/secret.h"
 #include "connector/format/pieces.h"
 
 namespace connector {
@@ -30,6 +31,10 @@ base::Hash hash_names(std::initializer_list<std::string_view> names) {
 
 base::Hash salted(const base::Hash& hash, std::string_view salt) {
   return salt.empty() ? hash : hash_names({fmt::format("{:016x}{:016x}", hash.high, hash.low), salt});
+}
+
+base::Hash hash_row(std::string_view bytes, std::string_view secret) {
+  return secret.empty() ? base::hash_bytes(bytes) : base::hash_with_secret(secret, bytes);
 }
 
 base::Hash hash_transaction(const binlog::Commit& commit, std::string_view server_uuid, std::string& scratch) {

@@ -32,6 +32,9 @@ base::Hash hash_names(std::initializer_list<std::string_view> names);
 // An empty salt leaves the hash as it is.
 base::Hash salted(const base::Hash& hash, std::string_view salt);
 
+// Of bytes that tell a row by its key. A `secret` that is not empty keeps the key from being found by trying values.
+base::Hash hash_row(std::string_view bytes, std::string_view secret);
+
 // The same on every server if it has a GTID. The time tells it from one that had its GTID or place before a reset.
 base::Hash hash_transaction(const binlog::Commit& commit, std::string_view server_uuid, std::string& scratch);
 

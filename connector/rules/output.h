@@ -19,8 +19,10 @@ struct BoundRule {
   binlog::TablePtr table;
   std::string key;  // Identities::key
   IdSalts salts;
-  std::vector<size_t> unchanged_for_mark;  // see check_writeback
-  std::vector<size_t> kept_columns;        // all that a mark or a dead letter needs of a row
+  std::vector<size_t> unchanged_for_mark;     // see check_writeback
+  std::vector<size_t> kept_columns;           // all that a mark or a dead letter needs of a row
+  std::vector<size_t> hidden_key;             // see hidden_key_columns
+  std::vector<std::vector<size_t>> counters;  // for each of the rule's resends: its `count`, if it has one
 };
 
 // Why a row is rendered.

@@ -19,6 +19,7 @@ class RenderContext {
  public:
   struct Buffers {
     std::string id;
+    std::string type;
     std::string topic;
     std::string exchange;
     std::string key;
@@ -41,6 +42,8 @@ class RenderContext {
   const ChangeSource& change_source();
   // `position`, `committed_at` and `replay`, as far as they apply.
   std::span<const sinks::Header> event_headers();
+  // That header's text; empty for a selected row.
+  std::string_view position() { return before_ == nullptr ? std::string_view() : event_headers().front().value; }
   Buffers& buffers() { return buffers_; }
 
   // Copies the message to the batch, unless a replay's filter leaves it out.

@@ -23,8 +23,7 @@ Renderer::Renderer(const Config& config, const Identities& identities, const Sha
     : config_(config),
       identities_(identities),
       shared_aliases_(aliases),
-      aliases_(aliases.get()),
-      fold_case_(options.fold_case),
+      naming_{&config, aliases.get(), options.fold_case},
       validated_at_(options.validated_at),
       context_(std::move(options.server_uuid), std::move(options.replay)) {}
 
@@ -32,14 +31,14 @@ Renderer::TablePlan& Renderer::plan_for(const binlog::TablePtr& table) {
   if (const auto found = plans_.find(table.get()); found != plans_.end()) return found->second;
   try {
     std::vector<base::ConfigError> doubts;
-    TablePlan plan{table, compile_rules(config_, identities_, aliases_, table, fold_case_, doubts)};
+    TablePlan plan{table, compile_rules(naming_, identities_, table, doubts)};
     // A start now would refuse the rule, which has fallen silent.
     if (!doubts.empty() && context_.commit().time() > validated_at_) throw base::ConfigError(doubts.front());
     // As when a replay reads rows from before an ENUM got a label.
     for (const base::ConfigError& doubt : doubts) spdlog::warn("{} in the rows now being read", doubt.what());
     return plans_.emplace(table.get(), std::move(plan)).first->second;
   } catch (const base::ConfigError& error) {
-    throw base::Fault(
+    throw error.reworded(
         error.what(),
         fmt::format("make the rule fit the table as it is in that transaction, and run again ({})", error.fix()));
   }
@@ -54,8 +53,8 @@ CompiledRule& Renderer::rule_for(size_t index, const binlog::TablePtr& table) {
 
 // Keeps the plans to about twice the definitions that are still in use, at a constant cost for each new one.
 void Renderer::forget_unused_plans() {
-  if (!shared_aliases_.is_current(aliases_)) {
-    aliases_ = shared_aliases_.get();
+  if (!shared_aliases_.is_current(naming_.aliases)) {
+    naming_.aliases = shared_aliases_.get();
     plans_.clear();
   }
   if (plans_.size() < 2 * plans_kept_ + kSparePlans) return;
@@ -73,7 +72,7 @@ void Renderer::begin(const binlog::Commit& commit, const binlog::Position* befor
 
 Outcome::Kind Renderer::render(CompiledRule& rule, const Occasion& occasion, std::span<const IncludedRows> included) {
   if (!rule.fires(occasion)) {
-    note_outbox_update(*rule.bound->config, occasion);
+    note_outbox_update(*rule.bound, occasion);
     return Outcome::Kind::filtered;
   }
   Outcome outcome{.cause = occasion.cause,
@@ -83,6 +82,7 @@ Outcome::Kind Renderer::render(CompiledRule& rule, const Occasion& occasion, std
   sinks::Batch& messages = output_->messages;
   const size_t earlier = messages.size();
   try {
+    rule.filter.require_answer();
     rule.builder->build(occasion, included, context_);
     outcome.messages = messages.size() - earlier;
     if (outcome.messages == 0) return Outcome::Kind::filtered;  // by a replay
@@ -91,7 +91,7 @@ Outcome::Kind Renderer::render(CompiledRule& rule, const Occasion& occasion, std
     outcome.kind = Outcome::Kind::unsendable;
     outcome.why = std::make_shared<const base::Fault>(reason.what(), "");
   } catch (const base::Fault& fault) {
-    throw cannot_send(*rule.bound->config, occasion.row(), fault);
+    throw cannot_send(*rule.bound, occasion.row(), fault);
   }
   outcome.rule = rule.bound;
   output_->add(std::move(outcome), occasion.row());
@@ -99,26 +99,29 @@ Outcome::Kind Renderer::render(CompiledRule& rule, const Occasion& occasion, std
 }
 
 void Renderer::render_truncate(const binlog::TableName& table) {
-  const RuleConfig* rule = changes_rule_for(config_, table, fold_case_);
+  const RuleConfig* rule = changes_rule_for(config_, table, naming_.fold_case);
   ASSERT_HOLDS(rule != nullptr);
   const auto bound =
       std::make_shared<const BoundRule>(BoundRule{static_cast<size_t>(rule - config_.rules.data()), rule,
                                                   std::make_shared<const binlog::TableDef>(binlog::TableDef{table})});
   const size_t earlier = output_->messages.size();
-  ChangeBuilder(config_, *rule, *bound->table, {}).build_truncate(context_);
+  ChangeBuilder({naming_, *rule, *bound->table}, {}).build_truncate(context_);
   if (output_->messages.size() > earlier) output_->add({.row_remains = false, .messages = 1, .rule = bound}, {});
 }
 
 // An outbox's row that changes after it was sent usually means that a message is missing.
-void Renderer::note_outbox_update(const RuleConfig& rule, const Occasion& occasion) {
+void Renderer::note_outbox_update(const BoundRule& bound, const Occasion& occasion) {
+  const RuleConfig& rule = *bound.config;
   if (rule.kind != RuleConfig::Kind::outbox || rule.trigger.on.update || rule.writes_back()) return;
   if (!occasion.change.before || !occasion.change.after || !std::has_single_bit(++outbox_updates_)) return;
   spdlog::warn("{}: an update of {} sends nothing, as an outbox sends inserts ({} so far)", rule.origin,
-               describe_row(occasion.row()), outbox_updates_);
+               describe_row(occasion.row(), bound.hidden_key), outbox_updates_);
 }
 
-base::Fault cannot_send(const RuleConfig& rule, const binlog::Row& row, const base::Fault& why) {
-  return {fmt::format("{}: cannot send {}: {}", rule.origin, describe_row(row), why.what()), why.fix()};
+base::Fault cannot_send(const BoundRule& rule, const binlog::Row& row, const base::Fault& why) {
+  return why.reworded(
+      fmt::format("{}: cannot send {}: {}", rule.config->origin, describe_row(row, rule.hidden_key), why.what()),
+      why.fix());
 }
 
 }  // namespace connector

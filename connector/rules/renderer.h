@@ -48,13 +48,12 @@ class Renderer {
   void render_truncate(const binlog::TableName& table);
 
  private:
-  void note_outbox_update(const RuleConfig& rule, const Occasion& occasion);
+  void note_outbox_update(const BoundRule& bound, const Occasion& occasion);
 
   const Config& config_;
   const Identities& identities_;
   const SharedAliases& shared_aliases_;
-  std::shared_ptr<const Aliases> aliases_;  // those of the plans
-  bool fold_case_;
+  Naming naming_;  // that of the plans
   base::Instant validated_at_;
   std::unordered_map<const binlog::TableDef*, TablePlan> plans_;
   size_t plans_kept_ = 0;
@@ -64,6 +63,6 @@ class Renderer {
 };
 
 // The stop for a row that cannot be sent.
-base::Fault cannot_send(const RuleConfig& rule, const binlog::Row& row, const base::Fault& why);
+base::Fault cannot_send(const BoundRule& rule, const binlog::Row& row, const base::Fault& why);
 
 }  // namespace connector

@@ -25,20 +25,37 @@ void require_type(const binlog::TableDef& table, const ColumnName& name, std::in
 
 }  // namespace
 
-std::vector<size_t> check_writeback(const RuleConfig& rule, const binlog::TableDef& table) {
+MarkSent fit_to_table(MarkSent mark, const RuleTable& table) {
+  mark.from = table.current(mark.from);
+  mark.set = table.current(mark.set);
+  if (mark.stamp) mark.stamp = table.current(*mark.stamp);
+  return mark;
+}
+
+Resend fit_to_table(Resend resend, const RuleTable& table) {
+  resend.where = table.current_sql(resend.where, resend.origin);
+  resend.give_up = table.current(resend.give_up);
+  if (resend.count) resend.count = table.current(*resend.count);
+  if (!resend.unless) return resend;
+  for (ColumnPair& pair : resend.unless->match) pair.ours = table.current(pair.ours);
+  return resend;
+}
+
+std::vector<size_t> check_writeback(const RuleTable& rule_table) {
+  const RuleConfig& rule = rule_table.rule();
+  const binlog::TableDef& table = rule_table.definition();
   if (rule.writes_back() && table.key.empty()) {
     throw base::ConfigError(
         fmt::format("{}: {} has no primary key to find its rows by", rule.origin, table.name.text()),
         "give it one, or remove mark_sent and resend");
   }
-  for (const Resend& resend : rule.resends) {
+  for (const Resend& written : rule.resends) {
+    const Resend resend = fit_to_table(written, rule_table);
     if (resend.count) require_type(table, *resend.count, {ColumnType::integer}, "`count` needs an integer column");
     require_possible(table, resend.give_up);
-    if (!resend.unless) continue;
-    for (const ColumnPair& pair : resend.unless->match) find_column(table, pair.ours);
   }
   if (!rule.mark_sent) return {};
-  const MarkSent& mark = *rule.mark_sent;
+  const MarkSent mark = fit_to_table(*rule.mark_sent, rule_table);
   require_possible(table, mark.from);
   require_possible(table, mark.set);
   if (mark.stamp) {

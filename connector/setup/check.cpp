@@ -61,9 +61,8 @@ void advise_on_settings(const binlog::ServerSettings& settings, const Reporter& 
     report({Level::note, "gtid_mode is not ON, so the offset cannot carry over to another server"});
 }
 
-// Returns the aliases of the config's exclusions.
-Aliases check_log(const Config& config, std::optional<Progress>& stored, binlog::Source& source,
-                  const Reporter& report) {
+Naming check_log(const Config& config, std::optional<Progress>& stored, binlog::Source& source,
+                 const Reporter& report) {
   Aliases aliases = stored ? stored->checkpoint().tables.aliases : Aliases();
   aliases.track(config);
   passes(report, [&] {
@@ -73,10 +72,12 @@ Aliases check_log(const Config& config, std::optional<Progress>& stored, binlog:
     progress.fit(confirm_log(progress.checkpoint(), log));
     const binlog::Position& start = progress.checkpoint().resume;
     require_sendable(source, start);
-    if (!aliases.empty()) aliases.trace(renames_since(source, start), source.settings().fold_case());
+    const std::vector<binlog::Effect> ahead = renames_since(source, start);
+    aliases.trace(ahead, source.settings().fold_case());
+    aliases.renames.look_ahead(ahead);
     report({Level::ok, "the log can be read from " + start.text()});
   });
-  return aliases;
+  return {&config, std::make_shared<const Aliases>(std::move(aliases)), source.settings().fold_case()};
 }
 
 void check_tables(const Config& config, const Survey& survey, binlog::Source& source, const Reporter& report) {
@@ -97,7 +98,8 @@ void check_source(const Config& config, std::optional<Progress>& stored, const s
   const bool fold_case = source.settings().fold_case();
   report({Level::ok, fmt::format("{} runs MySQL {}", source.endpoint().label(), source.settings()["version"])});
 
-  const Survey survey = check_rules(config, check_log(config, stored, source, report), source, report);
+  const Naming naming = check_log(config, stored, source, report);
+  const Survey survey = check_rules(naming, source, report);
   check_tables(config, survey, source, report);
   report_all(report, source_problems(source, survey.names));
   advise_on_settings(source.settings(), report);
@@ -113,13 +115,13 @@ void check_source(const Config& config, std::optional<Progress>& stored, const s
   bool is_ready = true;
   passes(report, [&] {
     const Duties duties{.scans = scans.next_task().has_value(), .writes_back = true};
-    preflight(config, source, survey.sound_tables, duties, [&](const Finding& finding) {
+    preflight(naming, source, survey.sound_tables, duties, [&](const Finding& finding) {
       is_ready &= finding.level < Level::hold;
       report(finding);
     });
   });
-  forecast_snapshots(config, source, scans, survey.sound_tables, report);
-  forecast_resends(config, source, survey.sound_tables, [&](const Finding& finding) {
+  forecast_snapshots(naming, source, scans, survey.sound_tables, report);
+  forecast_resends(naming, source, survey.sound_tables, [&](const Finding& finding) {
     if (is_ready || finding.level != Level::problem) report(finding);  // or it is the same problem again
   });
 }

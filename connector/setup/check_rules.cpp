@@ -6,8 +6,9 @@
 
 #include "base/words.h"
 #include "binlog/schema/information_schema.h"
-#include "connector/format/columns.h"
+#include "connector/binding/fields.h"
 #include "connector/rules/compile.h"
+#include "connector/rules/validate.h"
 
 namespace connector {
 namespace {
@@ -24,7 +25,7 @@ void collect(const std::vector<Condition>& conditions, Names& names) {
   for (const Condition& condition : conditions) names.push_back(condition.column);
 }
 
-// The columns of its own table that a rule names. Compiling it would stop at the first that is missing.
+// The columns and expressions that a rule names. Compiling it would stop at the first that does not fit.
 Names named_columns(const RuleConfig& rule) {
   if (rule.is_changes()) return {};
   Names names;
@@ -39,9 +40,6 @@ Names named_columns(const RuleConfig& rule) {
   if (rule.mark_sent) {
     collect(rule.mark_sent->from, names);
     collect(rule.mark_sent->set, names);
-  }
-  for (const Include& include : rule.includes) {
-    std::erase_if(names, [&](const ColumnName& column) { return column.name.starts_with(include.name + '.'); });
   }
   return names;
 }
@@ -66,7 +64,8 @@ void check_pattern(const RuleConfig& rule, const binlog::TablePattern& pattern,
 
 }  // namespace
 
-Survey check_rules(const Config& config, const Aliases& aliases, binlog::Source& source, const Reporter& report) {
+Survey check_rules(const Naming& naming, binlog::Source& source, const Reporter& report) {
+  const Config& config = *naming.config;
   const bool fold_case = source.settings().fold_case();
   const std::vector<binlog::TableName> visible = list_tables(source.session());
   Survey survey;
@@ -82,17 +81,20 @@ Survey check_rules(const Config& config, const Aliases& aliases, binlog::Source&
     bool fits = true;
     for (const binlog::TablePtr& table : survey.tables) {
       if (!rule.tables.matches(table->name, fold_case)) continue;
-      for (const ColumnName& column : named_columns(rule)) fits &= passes(report, [&] { find_column(*table, column); });
+      IncludeUses uses;
+      const Scope scope{{naming, rule, *table}, Place::message, {}, &uses};
+      for (const ColumnName& name : named_columns(rule))
+        fits &= passes(report, [&] { compile_value(name, true, scope); });
       if (!fits) break;  // its shards would say the same
     }
     one_rule.rules = {rule};
-    fits = fits && passes(report, [&] { validate_rules(one_rule, survey.tables, {}, aliases, fold_case); });
+    fits = fits && passes(report, [&] { validate_rules({&one_rule, naming.aliases, fold_case}, survey.tables, {}); });
     if (!fits)
       std::erase_if(survey.sound_tables,
                     [&](const auto& table) { return rule.tables.matches(table->name, fold_case); });
     all_fit &= fits;
   }
-  if (all_fit && passes(report, [&] { validate_rules(config, survey.tables, {}, aliases, fold_case); })) {
+  if (all_fit && passes(report, [&] { validate_rules(naming, survey.tables, {}); })) {
     report({Level::ok, fmt::format("the rules fit the {} tables that they capture", survey.tables.size())});
   }
   return survey;

@@ -4,9 +4,8 @@
 
 #include "binlog/client/source.h"
 #include "binlog/value/table.h"
-#include "connector/config/config.h"
+#include "connector/binding/rule_table.h"
 #include "connector/setup/finding.h"
-#include "connector/state/aliases.h"
 
 namespace connector {
 
@@ -18,6 +17,6 @@ struct Survey {
 };
 
 // Reports each table and each column that a rule names and the account cannot see, and each rule that does not fit.
-Survey check_rules(const Config& config, const Aliases& aliases, binlog::Source& source, const Reporter& report);
+Survey check_rules(const Naming& naming, binlog::Source& source, const Reporter& report);
 
 }  // namespace connector

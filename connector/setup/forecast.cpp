@@ -7,6 +7,7 @@
 #include "binlog/sql/lexer.h"
 #include "binlog/sql/literal.h"
 #include "connector/config/times.h"
+#include "connector/rules/writeback_plan.h"
 #include "connector/writeback/conditions.h"
 #include "connector/writeback/due_filter.h"
 #include "connector/writeback/server_due_rows.h"
@@ -71,10 +72,10 @@ void warn_of_full_scans(const Config& config, const Resend& resend, const binlog
   }
 }
 
-std::string count_due(const RuleConfig& rule, const Resend& resend, const binlog::TablePtr& table, DueRows& finder) {
+std::string count_due(const RuleTable& named, const Resend& resend, const binlog::TablePtr& table, DueRows& finder) {
   const auto deadline = std::chrono::steady_clock::now() + kCountTime;
   std::vector<base::ConfigError> doubts;
-  Filter filter(rule.trigger, *table, doubts);
+  Filter filter(named.rule().trigger, named, doubts);
   binlog::ScanCursor cursor;
   size_t due = 0;
   bool more = true;
@@ -90,8 +91,9 @@ std::string count_due(const RuleConfig& rule, const Resend& resend, const binlog
 
 }  // namespace
 
-void forecast_snapshots(const Config& config, binlog::Source& source, const ScanPlan& plan,
+void forecast_snapshots(const Naming& naming, binlog::Source& source, const ScanPlan& plan,
                         std::span<const binlog::TablePtr> tables, const Reporter& report) {
+  const Config& config = *naming.config;
   std::map<binlog::TableName, const binlog::TableDef*> by_name;
   for (const binlog::TablePtr& table : tables) by_name[table->name] = table.get();
   source.session().execute("SET time_zone = " + sql_time_zone(config.source.time_zone));
@@ -99,10 +101,11 @@ void forecast_snapshots(const Config& config, binlog::Source& source, const Scan
     const binlog::TableDef* table = by_name[task.table];
     if (table == nullptr || table->key.empty()) continue;
     const RuleConfig& rule = config.rules[task.rule];
-    const std::string condition = rule.snapshot->empty() ? "TRUE" : binlog::enclose_condition(*rule.snapshot);
+    const RuleTable named(naming, rule, *table);
+    const std::string condition =
+        rule.snapshot->empty() ? "TRUE" : binlog::enclose_condition(named.current_sql(*rule.snapshot, rule.origin));
     try {
-      const std::string rows =
-          count_rows(source.session(), *table, condition + " AND " + sql_condition(*table, rule.trigger.when));
+      const std::string rows = count_rows(source.session(), *table, condition + " AND " + sql_of_when(named));
       report({Level::note,
               fmt::format("{}: the snapshot would send {} rows of {}", rule.origin, rows, task.table.text())});
     } catch (const binlog::SqlError& error) {
@@ -115,8 +118,9 @@ void forecast_snapshots(const Config& config, binlog::Source& source, const Scan
   }
 }
 
-void forecast_resends(const Config& config, binlog::Source& source, std::span<const binlog::TablePtr> tables,
+void forecast_resends(const Naming& naming, binlog::Source& source, std::span<const binlog::TablePtr> tables,
                       const Reporter& report) {
+  const Config& config = *naming.config;
   for (size_t rule = 0; rule < config.rules.size(); ++rule) {
     for (const Resend& resend : config.rules[rule].resends) {
       passes(report, [&] {
@@ -124,10 +128,12 @@ void forecast_resends(const Config& config, binlog::Source& source, std::span<co
         ServerDueRows finder(config, source);
         for (const binlog::TablePtr& table : tables) {
           if (!config.rules[rule].tables.matches(table->name, source.settings().fold_case())) continue;
-          warn_of_full_scans(config, resend, *table, session, source.stop(), report);
-          report({Level::note, fmt::format("{}: resend would send {} rows of {} now, at most {} a round", resend.origin,
-                                           count_due(config.rules[rule], resend, table, finder), table->name.text(),
-                                           resend.max_rows)});
+          const RuleTable named(naming, config.rules[rule], *table);
+          const Resend fitted = fit_to_table(resend, named);
+          warn_of_full_scans(config, fitted, *table, session, source.stop(), report);
+          report(
+              {Level::note, fmt::format("{}: resend would send {} rows of {} now, at most {} a round", resend.origin,
+                                        count_due(named, fitted, table, finder), table->name.text(), resend.max_rows)});
         }
       });
     }

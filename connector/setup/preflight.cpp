@@ -44,10 +44,11 @@ void check_gate(const Config& config, binlog::Source& source, Duties duties, con
   }
 }
 
-void check_writer(const Config& config, binlog::Source& source, std::span<const binlog::TablePtr> tables,
+void check_writer(const Naming& naming, binlog::Source& source, std::span<const binlog::TablePtr> tables,
                   const Reporter& report) {
+  const Config& config = *naming.config;
   try {
-    const WritebackProblems found = writeback_problems(config, tables, source.settings().fold_case(), source.stop());
+    const WritebackProblems found = writeback_problems(naming, tables, source.stop());
     for (const base::Fault& fault : found.faults) report({Level::problem, fault.what(), fault.fix()});
     if (found.faults.empty() && std::ranges::any_of(config.rules, has_resends)) {
       binlog::Session writer(writer_endpoint(config.source), source.stop());
@@ -147,12 +148,13 @@ void check_spill_directory(const Config& config, const Reporter& report) {
 
 }  // namespace
 
-void preflight(const Config& config, binlog::Source& source, std::span<const binlog::TablePtr> tables, Duties duties,
+void preflight(const Naming& naming, binlog::Source& source, std::span<const binlog::TablePtr> tables, Duties duties,
                const Reporter& report) {
+  const Config& config = *naming.config;
   check_spill_directory(config, report);
   check_limits(config, source, duties, report);
   check_gate(config, source, duties, report);
-  if (duties.writes_back) check_writer(config, source, tables, report);
+  if (duties.writes_back) check_writer(naming, source, tables, report);
 }
 
 }  // namespace connector

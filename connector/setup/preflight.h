@@ -4,7 +4,7 @@
 
 #include "binlog/client/source.h"
 #include "binlog/value/table.h"
-#include "connector/config/config.h"
+#include "connector/binding/rule_table.h"
 #include "connector/setup/finding.h"
 
 namespace connector {
@@ -18,7 +18,7 @@ struct Duties {
 // Reports all that would stop or hold up a run on these captured tables: the gate, the writer, the account's limit of
 // connections, and the place for spill files. Both `check` and `run` ask this. It changes nothing, and throws Outage if
 // the source is away.
-void preflight(const Config& config, binlog::Source& source, std::span<const binlog::TablePtr> tables, Duties duties,
+void preflight(const Naming& naming, binlog::Source& source, std::span<const binlog::TablePtr> tables, Duties duties,
                const Reporter& report);
 
 }  // namespace connector

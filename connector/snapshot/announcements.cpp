@@ -88,7 +88,7 @@ void Announcements::observe_change(Watch& watch, const binlog::StreamItem& item,
   const binlog::TablePtr& table = watch.moved_to.table();
   const Epoch* epoch = change == nullptr ? nullptr : epoch_at(watch.scan, commit, table->name);
   if (epoch == nullptr) return;
-  Compiled& rule = compiled(*epoch, table);
+  Compiled& rule = compiled(*plan_.event_of(watch.scan), *epoch, table);
   const binlog::Row& before = change->before;
   const binlog::Row& after = change->after;
 
@@ -116,7 +116,8 @@ const Epoch* Announcements::epoch_at(size_t scan, const binlog::Commit& commit, 
   return nullptr;
 }
 
-Announcements::Compiled& Announcements::compiled(const Epoch& epoch, const binlog::TablePtr& table) {
+Announcements::Compiled& Announcements::compiled(const RuleConfig& event, const Epoch& epoch,
+                                                 const binlog::TablePtr& table) {
   const auto [found, is_new] = compiled_.try_emplace({&epoch, table.get()}, table);
   Compiled& rule = found->second;
   if (!is_new) return rule;
@@ -124,7 +125,7 @@ Announcements::Compiled& Announcements::compiled(const Epoch& epoch, const binlo
   rule.is_marked = std::ranges::any_of(epoch.marked, matches);
   try {
     std::vector<base::ConfigError> doubts;
-    if (matches(epoch.tables)) rule.filter.emplace(epoch.trigger, *table, doubts);
+    if (matches(epoch.tables)) rule.filter.emplace(epoch.trigger, attempt_.rule_table(event, *table), doubts);
   } catch (const base::ConfigError&) {
     rule.filter.reset();  // the stream stopped at such rows, so it has sent none
   }

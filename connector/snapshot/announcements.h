@@ -56,7 +56,7 @@ class Announcements {
   std::vector<Watch> watches_for(const binlog::Transaction& transaction);
   void observe_change(Watch& watch, const binlog::StreamItem& item, uint64_t number);
   const Epoch* epoch_at(size_t scan, const binlog::Commit& commit, const binlog::TableName& table) const;
-  Compiled& compiled(const Epoch& epoch, const binlog::TablePtr& table);
+  Compiled& compiled(const RuleConfig& event, const Epoch& epoch, const binlog::TablePtr& table);
   void announce_moved(Watch& watch, TransactionSender& sender);
 
   const Attempt& attempt_;

@@ -197,8 +197,9 @@ void Snapshot::scan(const Task& task) {
     if (!error.contended() && is_explained_by_ddl(task)) return;
     if (error.timed_out()) throw base::Outage(fmt::format("rows of {}: {}", task.table.text(), error.what()));
     if (!error.contended()) {
-      throw base::Fault(fmt::format("{}: cannot scan {}: {}", rule.origin, task.table.text(), error.what()),
-                        rule.snapshot->empty() || error.denied() ? error.fix() : "correct the condition in `snapshot`");
+      throw error.reworded(
+          fmt::format("{}: cannot scan {}: {}", rule.origin, task.table.text(), error.what()),
+          rule.snapshot->empty() || error.denied() ? error.fix() : "correct the condition in `snapshot`");
     }
   }
   attempt_.status.waiting(Status::Part::snapshot,
@@ -219,7 +220,9 @@ void Snapshot::scan_from_cursor(const Task& task) {
   const uint64_t cause = plan_.cause(task);
   turn.unlock();
 
-  ChunkReader reader(attempt_, *tables_, table, *attempt_.config.rules[task.rule].snapshot, cursor);
+  const RuleConfig& rule = attempt_.config.rules[task.rule];
+  ChunkReader reader(attempt_, *tables_, table,
+                     attempt_.rule_table(rule, *table).current_sql(*rule.snapshot, rule.origin), cursor);
   for (bool more = true; more;) {
     more = !needs_low_watermark(task.table);
     const ChunkReader::Read read = reader.next(more);

@@ -43,6 +43,14 @@ bool follow_exchange(Aliases& aliases, const std::vector<TableName>& refilled, b
   return follow_table(aliases, refilled[1], refilled[0], fold_case) || grown;
 }
 
+bool follow_forward(Aliases& aliases, const binlog::Effect& effect, bool fold_case) {
+  bool grown = follow_column_renames(aliases, effect.renamed_columns);
+  for (const auto& [from, to] : effect.successions) {
+    if (from && to) grown |= follow_table(aliases, *from, *to, fold_case);
+  }
+  return follow_exchange(aliases, effect.refilled, fold_case) || grown;
+}
+
 void follow_back(Aliases& aliases, const binlog::Effect& effect, bool fold_case) {
   for (const auto& [from, to] : effect.successions | std::views::reverse) {
     if (from && to) follow_table(aliases, *to, *from, fold_case);
@@ -58,16 +66,17 @@ void follow_back(Aliases& aliases, const binlog::Effect& effect, bool fold_case)
 
 void Aliases::track(const Config& config) {
   Aliases old = std::exchange(*this, {});
+  renames = std::move(old.renames);
   const auto track_table = [&](const binlog::TablePattern& pattern) {
     if (std::ranges::count(tables, pattern, &OfTables::pattern) > 0) return;
     const auto found = std::ranges::find(old.tables, pattern, &OfTables::pattern);
     tables.push_back(found == old.tables.end() ? OfTables{pattern} : *found);
   };
-  const auto track_column = [&](const ColumnName& column) {
-    const std::string name = base::lower_case(column.name);
-    columns[name] = old.columns[name];
-  };
   for (const RuleConfig& rule : config.rules) {
+    const auto track_column = [&](const ColumnName& column) {
+      for (const std::string& name : rule.names_of(column.name)) columns[name] = old.columns[name];
+    };
+    for (const ColumnList& list : rule.column_lists) track_table(list.table);
     // An event hides its columns in every table that it matches.
     if (rule.is_changes()) std::ranges::for_each(rule.tables.exclude, track_table);
     for (const ExcludedColumn& excluded : rule.excluded) {
@@ -79,16 +88,13 @@ void Aliases::track(const Config& config) {
 }
 
 bool Aliases::follow(const binlog::Effect& effect, bool fold_case) {
-  bool grown = follow_column_renames(*this, effect.renamed_columns);
-  for (const auto& [from, to] : effect.successions) {
-    if (from && to) grown |= follow_table(*this, *from, *to, fold_case);
-  }
-  return follow_exchange(*this, effect.refilled, fold_case) || grown;
+  const bool grown = follow_forward(*this, effect, fold_case);
+  return renames.follow(effect) || grown;
 }
 
 void Aliases::trace(const std::vector<binlog::Effect>& effects, bool fold_case) {
   for (const binlog::Effect& effect : effects | std::views::reverse) follow_back(*this, effect, fold_case);
-  for (const binlog::Effect& effect : effects) follow(effect, fold_case);
+  for (const binlog::Effect& effect : effects) follow_forward(*this, effect, fold_case);
 }
 
 bool Aliases::matches(const binlog::TablePattern& pattern, const TableName& table, bool fold_case) const {

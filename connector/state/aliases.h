@@ -8,10 +8,11 @@
 
 #include "binlog/sql/statement.h"
 #include "connector/config/config.h"
+#include "connector/state/renames.h"
 
 namespace connector {
 
-// The other names that the tables and columns of a config's exclusions have had. A name is never taken out again, so
+// The other names that the tables and columns that a config hides have had. A name is never taken out again, so
 // one set of aliases hides a column at every place in the log.
 struct Aliases {
   struct OfTables {
@@ -25,14 +26,15 @@ struct Aliases {
 
   std::vector<OfTables> tables;
   std::map<std::string, std::set<Column>> columns;  // by the excluded name, in lower case
+  Renames renames;                                  // for the columns that rules read
 
-  // Keeps to the exclusions of this config.
+  // Keeps to what this config hides.
   void track(const Config& config);
-  bool empty() const { return tables.empty() && columns.empty(); }
+  bool hides_anything() const { return !tables.empty() || !columns.empty(); }
 
-  // Takes a statement. Returns whether that has added a name.
+  // Takes a statement. Returns whether that has changed anything.
   bool follow(const binlog::Effect& effect, bool fold_case);
-  // Takes a stretch of the log in both directions, since a config may have the names of either end.
+  // Takes a stretch of the log in both directions, since a config may hide the names of either end.
   void trace(const std::vector<binlog::Effect>& effects, bool fold_case);
 
   // Whether a table matches a pattern, or has done so under another name.

@@ -146,6 +146,7 @@ struct Checkpoint {
 
   // Whether ids that are hashed from a row have the config's name in them. False for a name that began in format 1.
   bool named_ids = true;
+  std::string id_secret;          // for ids that are hashed from a hidden key; empty for a name that began in format 1
   std::vector<RuleRecord> rules;  // oldest first; none until a stream has started in format 2
   std::vector<ScanRecord> scans;
   std::vector<PatternScan> pattern_scans;

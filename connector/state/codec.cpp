@@ -53,15 +53,24 @@ json write_condition(const Condition& condition) {
 }
 Condition read_condition(const json& in) { return {{in.at(0), "the checkpoint"}, in.at(1), in.at(2), in.at(3)}; }
 
+json write_expression(const ExpressionText& expression) { return expression.text; }
+ExpressionText read_expression(const json& in) { return {in, "the checkpoint"}; }
+
 json write_trigger(const Trigger& trigger) {
   return {{"on", {trigger.on.insert, trigger.on.update, trigger.on.remove}},
           {"when", write_all(trigger.when, write_condition)},
-          {"was", write_all(trigger.was, write_condition)}};
+          {"was", write_all(trigger.was, write_condition)},
+          {"expressions", json::array({trigger.when_expression.text, trigger.was_expression.text})},
+          {"changed", write_all(trigger.changed, write_expression)}};
 }
 Trigger read_trigger(const json& in) {
   const json& on = in.at("on");
-  return {
-      {on.at(0), on.at(1), on.at(2)}, read_all(in.at("when"), read_condition), read_all(in.at("was"), read_condition)};
+  return {{on.at(0), on.at(1), on.at(2)},
+          read_all(in.at("when"), read_condition),
+          read_all(in.at("was"), read_condition),
+          read_expression(in.at("expressions").at(0)),
+          read_expression(in.at("expressions").at(1)),
+          read_all(in.at("changed"), read_expression)};
 }
 
 json write_rule(const RuleRecord& rule) {
@@ -248,6 +257,7 @@ std::string encode_head(const Checkpoint& checkpoint, const ScanJournal& journal
 
 std::string encode_attachment(const Checkpoint& checkpoint, std::string_view history) {
   const json rest{{"named_ids", checkpoint.named_ids},
+                  {"id_secret", checkpoint.id_secret},
                   {"rules", write_all(checkpoint.rules, write_rule)},
                   {"scans", write_all(checkpoint.scans, write_scan)},
                   {"pattern_scans", write_all(checkpoint.pattern_scans, write_pattern_scan)},
@@ -287,6 +297,7 @@ DecodedState decode_state(const sinks::State& state) try {
   const json rest = json::parse(decoded.history.substr(0, end));
   decoded.history.remove_prefix(end + 1);
   checkpoint.named_ids = rest.at("named_ids");
+  checkpoint.id_secret = rest.at("id_secret");
   checkpoint.rules = read_all(rest.at("rules"), read_rule);
   checkpoint.scans = read_all(rest.at("scans"), read_scan);
   checkpoint.pattern_scans = read_all(rest.at("pattern_scans"), read_pattern_scan);

@@ -30,6 +30,7 @@ Identities::Identities(const Config& config, const Checkpoint& stored, bool fold
     : config_(config),
       fold_case_(fold_case),
       named_ids_(stored.named_ids),
+      id_secret_(stored.id_secret),
       records_(stored.rules),
       record_of_(config.rules.size(), kNoRecord) {
   match_rules();
@@ -108,7 +109,7 @@ IdSalts Identities::salts(size_t rule, const binlog::TableName& table) const {
            older.tables.matches(table, fold_case_);
   };
   const bool has_older = std::ranges::any_of(std::span(records_).first(record_of_[rule]), collides);
-  return {has_older ? keys_[rule] : "", named_ids_ ? config_.name : ""};
+  return {has_older ? keys_[rule] : "", named_ids_ ? config_.name : "", id_secret_};
 }
 
 std::vector<std::string> Identities::predecessors(size_t rule, const binlog::TableName& table) const {

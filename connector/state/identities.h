@@ -8,10 +8,11 @@
 
 namespace connector {
 
-// What goes into the ids of one rule on one table, besides the table, the type and the topic. Either may be empty.
+// What goes into the ids of one rule on one table, besides the table, the type and the topic. Each may be empty.
 struct IdSalts {
-  std::string twin;  // tells the rule from an older one with its type and topic on that table
-  std::string name;  // tells one shard's rows from another's, in ids that are hashed from a row
+  std::string twin;    // tells the rule from an older one with its type and topic on that table
+  std::string name;    // tells one shard's rows from another's, in ids that are hashed from a row
+  std::string secret;  // keeps a hidden key from being guessed back from such an id
 };
 
 // Which stored rule each rule of the config is. Twins, which share a kind, a type and a topic, are known again by what
@@ -40,6 +41,7 @@ class Identities {
   const Config& config_;
   bool fold_case_;
   bool named_ids_;
+  std::string id_secret_;
   std::vector<RuleRecord> records_;
   std::vector<size_t> record_of_;  // by rule; unused for [[changes]]
   std::vector<std::string> keys_;

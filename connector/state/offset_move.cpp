@@ -35,7 +35,7 @@ MoveReport move_offset(Progress& progress, const binlog::Position& to, binlog::L
   MoveReport report{.is_same_log = has_same_log(checkpoint, log)};
   if (!report.is_same_log) {
     progress.forget_log();
-  } else if (!checkpoint.tables.aliases.empty() || (!is_back && !checkpoint.scans.empty())) {
+  } else if (checkpoint.tables.aliases.hides_anything() || (!is_back && !checkpoint.scans.empty())) {
     report.misses_renames =
         !has_log_for([&] { progress.pass_renames(log.renames_since(is_back ? to : checkpoint.published), fold_case); });
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/assert.h"
+#include "base/secret.h"
 
 namespace connector {
 namespace {
@@ -24,6 +25,10 @@ binlog::Position earlier_of(const binlog::Position& a, const binlog::Position& b
 bool has_epochs(const ScanRecord& scan) { return !scan.epochs.empty(); }
 
 }  // namespace
+
+Progress::Progress(const binlog::Position& start) : checkpoint_{start, start} {
+  checkpoint_.id_secret = base::new_secret();
+}
 
 Progress::Progress(const sinks::State& stored) : attachment_(stored.attachment) {
   DecodedState decoded = decode_state(stored);
@@ -85,6 +90,7 @@ void Progress::change_positions(const std::function<void(binlog::Position&)>& ch
 void Progress::pass_renames(const std::vector<binlog::Effect>& effects, bool fold_case) {
   ASSERT_HOLDS(!read_);
   checkpoint_.tables.aliases.trace(effects, fold_case);
+  checkpoint_.tables.aliases.renames.look_ahead(effects);
   for (ScanRecord& scan : checkpoint_.scans) {
     if (scan.is_of_changes()) continue;
     for (const binlog::Effect& effect : effects) {

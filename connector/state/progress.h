@@ -20,7 +20,7 @@ class Progress {
   enum class Impact : uint8_t { none, tables, messages };
 
   // For a name that has never run.
-  explicit Progress(const binlog::Position& start) : checkpoint_{start, start} {}
+  explicit Progress(const binlog::Position& start);
   // Throws Fault if the state is damaged or from a newer release.
   explicit Progress(const sinks::State& stored);
 

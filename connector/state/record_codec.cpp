@@ -69,7 +69,9 @@ ForeignKey read_foreign_key(const json& in) {
 }
 
 json write_aliases(const Aliases& aliases) {
-  json out{{"tables", json::array()}, {"columns", json::object()}};
+  json out{{"tables", json::array()}, {"columns", json::object()}, {"renames", json::array()}};
+  for (const auto& [table, columns] : aliases.renames.tables)
+    out["renames"].push_back(json::array({write_name(table), columns}));
   for (const auto& [pattern, names] : aliases.tables)
     out["tables"].push_back(json::array({write_pattern(pattern), write_names(names)}));
   for (const auto& [column, names] : aliases.columns) {
@@ -87,6 +89,7 @@ Aliases read_aliases(const json& in) {
     std::set<Aliases::Column>& names = aliases.columns[column];
     for (const json& name : items(list)) names.emplace(read_name(name.at(0)), name.at(1).get<std::string>());
   }
+  for (const json& each : items(in.at("renames"))) each.at(1).get_to(aliases.renames.tables[read_name(each.at(0))]);
   return aliases;
 }
 

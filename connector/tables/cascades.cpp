@@ -7,6 +7,8 @@
 #include "base/letter_case.h"
 #include "binlog/value/identity.h"
 
+#include "connector/binding/filter.h"
+
 namespace connector {
 namespace {
 
@@ -47,7 +49,7 @@ const RuleConfig* Cascades::misled_rule(const ForeignKey& key, Cause cause) cons
   if (action == Action::none) return nullptr;
   const bool fold_case = options_.fold_case;
   const auto is_misled = [&](const RuleConfig& rule) {
-    const auto& [on, when, was] = rule.trigger;
+    const Trigger::Operations& on = rule.trigger.on;
     const auto is_left_out = [&](const Include& include) {
       return include.table.matches(key.table, fold_case) &&
              (!include.one || rule.tables.matches(key.parent, fold_case));
@@ -55,8 +57,9 @@ const RuleConfig* Cascades::misled_rule(const ForeignKey& key, Cause cause) cons
     if (cause == Cause::parent_deleted && on.remove && std::ranges::any_of(rule.includes, is_left_out)) return true;
     if (!rule.tables.matches(key.table, fold_case)) return false;
     if (cause == Cause::parent_deleted && action == Action::cascade) return on.remove;
-    const auto is_on_key = [&](const Condition& condition) { return has_column(key.columns, condition.column.name); };
-    return on.update && (when.empty() || std::ranges::any_of(when, is_on_key));
+    const std::vector<std::string> deciding = deciding_columns(rule.trigger);
+    const auto is_on_key = [&](const std::string& column) { return has_column(key.columns, column); };
+    return on.update && (deciding.empty() || std::ranges::any_of(deciding, is_on_key));
   };
   for (const RuleConfig& rule : options_.config.rules) {
     if (!rule.unlogged.cascades && is_misled(rule)) return &rule;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "connector/rules/change_topic.h"
 #include "connector/rules/compile.h"
 
 namespace connector {
@@ -15,7 +14,7 @@ using Purpose = WatchOptions::Purpose;
 Copies::Copies(const WatchOptions& options, const std::set<TableName>& filled) : options_(options), filled_(filled) {
   for (const TableName& table : filled) {
     if (const RuleConfig* rule = rule_for(table))
-      topics_[topic_key(*rule, table)][change_topic(options_.config, *rule, table).intent].insert(table);
+      topics_[topic_key(*rule, table)][topic_of(*rule, table).intent].insert(table);
   }
 }
 
@@ -40,9 +39,13 @@ const RuleConfig* Copies::rule_for(const TableName& table) const {
   return changes_rule_for(options_.config, table, options_.fold_case);
 }
 
+ChangeTopic Copies::topic_of(const RuleConfig& rule, const TableName& table) const {
+  return change_topic(options_.config, rule, table, options_.fold_case);
+}
+
 std::string Copies::topic_key(const RuleConfig& rule, const TableName& table) const {
   const sinks::Driver& sink = *options_.config.sink.driver;
-  std::string key = change_topic(options_.config, rule, table).name;
+  std::string key = topic_of(rule, table).name;
   if (sink.restricts_topics) std::ranges::replace(key, '.', '_');
   return sink.routes_by_exchange ? rule.exchange.written + '\0' + key : key;
 }
@@ -50,7 +53,7 @@ std::string Copies::topic_key(const RuleConfig& rule, const TableName& table) co
 const TableName* Copies::sharer(const RuleConfig& rule, const TableName& table, bool on_purpose) const {
   const auto topic = topics_.find(topic_key(rule, table));
   if (topic == topics_.end()) return nullptr;
-  const std::string own_intent = change_topic(options_.config, rule, table).intent;
+  const std::string own_intent = topic_of(rule, table).intent;
   for (const auto& [intent, tables] : topic->second) {
     if ((intent == own_intent) != on_purpose) continue;
     const auto other = std::ranges::find_if(tables, [&](const TableName& each) { return each != table; });
@@ -62,7 +65,7 @@ const TableName* Copies::sharer(const RuleConfig& rule, const TableName& table, 
 void Copies::fill(const RuleConfig& rule, const TableName& table, TableUpdate& update) {
   if (!filled_.insert(table).second) return;
   update.filled.emplace_back(table, true);
-  topics_[topic_key(rule, table)][change_topic(options_.config, rule, table).intent].insert(table);
+  topics_[topic_key(rule, table)][topic_of(rule, table).intent].insert(table);
 }
 
 // Returns whether the name was filled.
@@ -79,8 +82,8 @@ bool Copies::vacate(const TableName& table, TableUpdate& update) {
 }
 
 base::ConfigError Copies::clash(const RuleConfig& rule, const TableName& table, const TableName& other) const {
-  const std::string own = change_topic(options_.config, rule, table).name;
-  const std::string others = change_topic(options_.config, *rule_for(other), other).name;
+  const std::string own = topic_of(rule, table).name;
+  const std::string others = topic_of(*rule_for(other), other).name;
   return {fmt::format("{}: {} and {} would share the topic {}{}", rule.origin, other.text(), table.text(), own,
                       own == others ? "" : ", since Kafka takes . and _ for one letter"),
           "exclude one of them here, and give it a [[changes]] of its own with another `topic`"};
@@ -102,10 +105,9 @@ void Copies::require_scan(const RuleConfig& rule, const std::string& cause) cons
 void Copies::require_own_topic(const RuleConfig& rule, const TableName& table) const {
   const TableName* other = sharer(rule, table, true);
   if (other == nullptr) return;
-  throw base::Fault(
-      fmt::format("{}: {} has lost its rows, and a `t` on the topic {} could wipe those of {} too", rule.origin,
-                  table.text(), change_topic(options_.config, rule, table).name, other->text()),
-      "set truncate = false and remove those rows at the consumers, or give each table its own `topic`");
+  throw base::Fault(fmt::format("{}: {} has lost its rows, and a `t` on the topic {} could wipe those of {} too",
+                                rule.origin, table.text(), topic_of(rule, table).name, other->text()),
+                    "set truncate = false and remove those rows at the consumers, or give each table its own `topic`");
 }
 
 std::vector<TableName> Copies::follow(const binlog::Effect& effect, std::span<const Turnover> turnovers,

@@ -4,6 +4,7 @@
 #include <set>
 #include <span>
 
+#include "connector/rules/change_topic.h"
 #include "connector/state/table_records.h"
 #include "connector/tables/turnover.h"
 #include "connector/tables/watch_options.h"
@@ -36,6 +37,7 @@ class Copies {
  private:
   const RuleConfig* rule_for(const binlog::TableName& table) const;
   // Topics that the sink takes for one have one key.
+  ChangeTopic topic_of(const RuleConfig& rule, const binlog::TableName& table) const;
   std::string topic_key(const RuleConfig& rule, const binlog::TableName& table) const;
   // Another table with this one's topic, on purpose or not; null if there is none.
   const binlog::TableName* sharer(const RuleConfig& rule, const binlog::TableName& table, bool on_purpose) const;

@@ -4,14 +4,15 @@
 
 #include <algorithm>
 
-#include "connector/expression/filter.h"
+#include "connector/binding/filter.h"
 
 namespace connector {
 
 using binlog::TableName;
 
-Departures::Departures(const WatchOptions& options, Departed departed, const std::stop_token& stop)
-    : options_(options), departed_(std::move(departed)), walk_(options.config, stop) {
+Departures::Departures(const WatchOptions& options, const SharedAliases& aliases, Departed departed,
+                       const std::stop_token& stop)
+    : options_(options), aliases_(aliases), departed_(std::move(departed)), walk_(options.config, stop) {
   std::erase_if(departed_, [&](const auto& entry) { return !is_missed(entry.second, entry.first); });
 }
 
@@ -80,7 +81,8 @@ void Departures::check_rows(const binlog::Transaction& transaction) {
 
 bool Departures::would_fire(const RuleConfig& rule, const binlog::Transaction& transaction, size_t table) try {
   std::vector<base::ConfigError> doubts;
-  Filter filter(rule.trigger, *transaction.rows.tables()[table].definition, doubts);
+  const Naming naming{&options_.config, aliases_.get(), options_.fold_case};
+  Filter filter(rule.trigger, {naming, rule, *transaction.rows.tables()[table].definition}, doubts);
   walk_.open(transaction);
   walk_.want(table, rule.kind);
   while (const binlog::Change* logged = walk_.next()) {

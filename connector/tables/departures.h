@@ -3,6 +3,7 @@
 #include <span>
 
 #include "connector/rules/change_walk.h"
+#include "connector/rules/shared_aliases.h"
 #include "connector/state/table_records.h"
 #include "connector/tables/turnover.h"
 #include "connector/tables/watch_options.h"
@@ -14,7 +15,7 @@ namespace connector {
 class Departures {
  public:
   // Forgets the tables that the config has caught up with.
-  Departures(const WatchOptions& options, Departed departed, const std::stop_token& stop);
+  Departures(const WatchOptions& options, const SharedAliases& aliases, Departed departed, const std::stop_token& stop);
 
   const Departed& departed() const { return departed_; }
 
@@ -30,6 +31,7 @@ class Departures {
   bool would_fire(const RuleConfig& rule, const binlog::Transaction& transaction, size_t table);
 
   WatchOptions options_;
+  const SharedAliases& aliases_;
   Departed departed_;
   ChangeWalk walk_;
 };

@@ -14,7 +14,7 @@ TableWatch::TableWatch(const WatchOptions& options, const TableRecords& stored, 
       aliases_(aliases),
       hides_cascades_(read_keys != nullptr),
       copies_(options, stored.filled),
-      departures_(options, stored.departed, stop),
+      departures_(options, aliases, stored.departed, stop),
       cascades_(options, hides_cascades_ ? stored.cascading_keys : std::vector<binlog::ForeignKey>(),
                 std::move(read_keys)) {}
 

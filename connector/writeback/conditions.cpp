@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "binlog/client/session.h"
+#include "connector/binding/bound_expression.h"
 #include "connector/expression/column_text.h"
 #include "connector/format/columns.h"
 
@@ -35,6 +36,13 @@ std::string sql_condition(const binlog::TableDef& table, std::span<const Conditi
     sql += fmt::format(" AND ({})", fmt::join(choices, " OR "));
   }
   return sql;
+}
+
+std::string sql_of_when(const RuleTable& table) {
+  const Trigger& trigger = table.rule().trigger;
+  if (!trigger.when_expression) return sql_condition(table.definition(), table.current(trigger.when));
+  const BoundExpression when({trigger.when_expression.text, trigger.when_expression.origin}, table, Place::condition);
+  return when.names_old_row() ? "FALSE" : when.sql();
 }
 
 std::vector<std::string> sql_assignments(const binlog::TableDef& table, std::span<const Condition> assignments) {

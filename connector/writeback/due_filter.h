@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "connector/expression/filter.h"
+#include "connector/binding/filter.h"
 #include "connector/writeback/due_rows.h"
 
 namespace connector {

@@ -6,6 +6,7 @@
 
 #include "binlog/client/server.h"
 #include "binlog/sql/literal.h"
+#include "connector/rules/writeback_plan.h"
 #include "connector/writeback/statements.h"
 
 namespace connector {
@@ -17,9 +18,11 @@ class Inspection {
  public:
   Inspection(const Config& config, const std::stop_token& stop) : config_(config), stop_(stop), writer_(config, stop) {}
 
-  void inspect(const RuleConfig& rule, const binlog::TableDef& table) {
-    if (const auto mark = mark_statement(rule, table, {})) rehearse(rule.origin, table, *mark);
-    for (const Resend& resend : rule.resends) {
+  void inspect(const RuleTable& named) {
+    const binlog::TableDef& table = named.definition();
+    if (const auto mark = mark_statement(named, {})) rehearse(named.rule().origin, table, *mark);
+    for (const Resend& written : named.rule().resends) {
+      const Resend resend = fit_to_table(written, named);
       attempt(resend.origin, "`where`", writer_.session(), table.name, "SELECT", [&] {
         writer_.session().query(fmt::format("SELECT 1 FROM {} WHERE {} LIMIT 0", quote_name(table.name),
                                             binlog::enclose_condition(resend.where)));
@@ -56,10 +59,11 @@ class Inspection {
     } catch (const binlog::SqlError& error) {
       if (error.read_only()) problems.read_only = error.what();
       if (error.contended() || error.read_only()) return;
-      problems.faults.emplace_back(fmt::format("{}: {} cannot run: {}", origin, what, error.what()),
-                                   error.denied() ? fmt::format("GRANT {} ON {} TO {};", privileges, quote_name(table),
-                                                                binlog::quote_account(session.endpoint().user))
-                                                  : fmt::format("correct {}", what));
+      problems.faults.push_back(error.reworded(fmt::format("{}: {} cannot run: {}", origin, what, error.what()),
+                                               error.denied()
+                                                   ? fmt::format("GRANT {} ON {} TO {};", privileges, quote_name(table),
+                                                                 binlog::quote_account(session.endpoint().user))
+                                                   : fmt::format("correct {}", what)));
     } catch (const base::Rebuff& rebuff) {
       problems.faults.emplace_back(fmt::format("{}: {} cannot run: {}", origin, what, rebuff.what()), rebuff.fix());
     }
@@ -72,14 +76,16 @@ class Inspection {
 
 }  // namespace
 
-WritebackProblems writeback_problems(const Config& config, std::span<const binlog::TablePtr> tables, bool fold_case,
+WritebackProblems writeback_problems(const Naming& naming, std::span<const binlog::TablePtr> tables,
                                      const std::stop_token& stop) {
+  const Config& config = *naming.config;
   if (std::ranges::none_of(config.rules, &RuleConfig::writes_back)) return {};
   try {
     Inspection inspection(config, stop);
     for (const RuleConfig& rule : config.rules) {
       for (const binlog::TablePtr& table : tables) {
-        if (rule.writes_back() && rule.tables.matches(table->name, fold_case)) inspection.inspect(rule, *table);
+        if (rule.writes_back() && rule.tables.matches(table->name, naming.fold_case))
+          inspection.inspect({naming, rule, *table});
       }
       for (const Resend& resend : rule.resends) {
         if (resend.unless) inspection.inspect(resend);

@@ -9,7 +9,7 @@
 #include "binlog/client/session.h"
 #include "binlog/value/table.h"
 #include "binlog/wire/malformed.h"
-#include "connector/config/config.h"
+#include "connector/binding/rule_table.h"
 
 namespace connector {
 
@@ -20,7 +20,7 @@ struct WritebackProblems {
 
 // What would stop mark_sent and resend on these tables: the writer's role, its grants, and the SQL of the config.
 // It changes nothing. Throws Outage if a server is away.
-WritebackProblems writeback_problems(const Config& config, std::span<const binlog::TablePtr> tables, bool fold_case,
+WritebackProblems writeback_problems(const Naming& naming, std::span<const binlog::TablePtr> tables,
                                      const std::stop_token& stop);
 
 // What keeps a resend from telling when the source has caught up with its writer, if anything does.

@@ -7,7 +7,6 @@
 
 #include "base/interrupt.h"
 #include "binlog/client/session.h"
-#include "connector/format/columns.h"
 #include "connector/monitor/retry.h"
 
 namespace connector {
@@ -141,12 +140,12 @@ void Marker::make(MarkGroup group, RowWriter& writer, Marks& locked) const {
     const bool is_its = group.ambiguous ? may_have_sent(rule, group) : attempt_.identities.key(index) == group.rule;
     if (!is_its || !rule.writes_back() || !rule.tables.matches(group.table, attempt_.rendering.fold_case)) continue;
     try {
-      std::vector<std::string> keys = writer.mark(rule, group);
+      std::vector<std::string> keys = writer.mark(attempt_.naming(), rule, group);
       left = left ? union_of(*left, keys, group.key_columns.size()) : std::move(keys);
     } catch (const base::Fault& fault) {
       binlog::throw_if_passing(fault);
-      throw base::Fault(fmt::format("{}: cannot mark rows of {}: {}", rule.origin, group.table.text(), fault.what()),
-                        fault.fix());
+      throw fault.reworded(fmt::format("{}: cannot mark rows of {}: {}", rule.origin, group.table.text(), fault.what()),
+                           fault.fix());
     }
   }
   if (!left) {
@@ -162,9 +161,7 @@ void add_marks(const Outcome& outcome, const binlog::Row& row, Marks& marks) {
   const BoundRule& rule = *outcome.rule;
   // A dead letter uses up a try too, so that `give_up` comes to a row that can never be sent.
   if (outcome.resend != nullptr) {
-    std::vector<size_t> counter;
-    if (outcome.resend->count) counter.push_back(find_column(*rule.table, *outcome.resend->count));
-    marks.add(rule.key, row, true, counter);
+    marks.add(rule.key, row, true, rule.counters.at(outcome.resend - rule.config->resends.data()));
   }
   if (outcome.kind == Outcome::Kind::sent && rule.config->mark_sent && outcome.row_remains) {
     marks.add(rule.key, row, false, rule.unchanged_for_mark);

@@ -7,6 +7,7 @@
 
 #include "binlog/client/session.h"
 #include "connector/monitor/retry.h"
+#include "connector/rules/writeback_plan.h"
 #include "connector/writeback/due_filter.h"
 
 namespace connector {
@@ -56,7 +57,7 @@ void Resender::run(std::vector<ResendTurn>& turns, bool once) {
       turn.has_run = true;
     } catch (const binlog::SqlError& error) {
       if (!error.contended()) {
-        throw base::Fault(fmt::format("{}: cannot resend: {}", turn.resend->origin, error.what()), error.fix());
+        throw error.reworded(fmt::format("{}: cannot resend: {}", turn.resend->origin, error.what()), error.fix());
       }
       held_up[turn.resend] =
           fmt::format("a lock on {} to be released, for the resend at {}",
@@ -112,12 +113,14 @@ bool Resender::resend_table(Round& round, const binlog::TablePtr& table) {
   ResendTurn& turn = round.turn;
   // The rest of the rule is compiled once the stream has passed the DDL that made this definition.
   std::vector<base::ConfigError> doubts;
-  Filter filter(attempt_.config.rules[turn.rule].trigger, *table, doubts);
+  const RuleTable named = attempt_.rule_table(attempt_.config.rules[turn.rule], *table);
+  Filter filter(named.rule().trigger, named, doubts);
+  const Resend fitted = fit_to_table(*turn.resend, named);
   for (bool more = true; more;) {
     const uint64_t room = turn.resend->max_rows - round.sent;
     if (room == 0) return false;
-    binlog::Chunk chunk = find(round, [&] { return round.finder->read(*turn.resend, table, turn.cursor); });
-    std::vector<size_t> due = find(round, [&] { return sift_due(chunk.rows, filter, *turn.resend, *round.finder); });
+    binlog::Chunk chunk = find(round, [&] { return round.finder->read(fitted, table, turn.cursor); });
+    std::vector<size_t> due = find(round, [&] { return sift_due(chunk.rows, filter, fitted, *round.finder); });
     more = chunk.more || due.size() > room;
     if (due.size() > room) {
       due.resize(room);
@@ -125,15 +128,16 @@ bool Resender::resend_table(Round& round, const binlog::TablePtr& table) {
     }
     std::vector<std::string> keys;
     for (const size_t row : due) append_key_literals(keys, chunk.rows[row]);
-    if (!keys.empty()) resend(round, table, keys);
+    if (!keys.empty()) resend(round, fitted, table, keys);
     turn.cursor = more ? chunk.cursor : binlog::ScanCursor();
   }
   return true;
 }
 
-void Resender::resend(Round& round, const binlog::TablePtr& table, std::span<const std::string> keys) {
+// `resend` is the turn's, with the names that its columns have in this table.
+void Resender::resend(Round& round, const Resend& resend, const binlog::TablePtr& table,
+                      std::span<const std::string> keys) {
   const ResendTurn& turn = round.turn;
-  const Resend& resend = *turn.resend;
   catch_up(round);
   wait_for_marks(round);
   // Taken before the rows are read again, so that each mark shows in one of the two.
@@ -154,7 +158,7 @@ void Resender::resend(Round& round, const binlog::TablePtr& table, std::span<con
     if (is_exhausted(resend, rows[index])) {
       exhausted.insert(exhausted.end(), key.begin(), key.end());
     } else {
-      firings.push_back({&rule, {{.after = rows[index]}, 0, Cause::resend, &resend}});
+      firings.push_back({&rule, {{.after = rows[index]}, 0, Cause::resend, turn.resend}});
     }
   }
   for (size_t i = 0; i < firings.size(); ++i) {

@@ -48,7 +48,7 @@ class Resender {
   // Returns false if the round is full before the table's end.
   bool resend_table(Round& round, const binlog::TablePtr& table);
   bool is_altered(Round& round, const binlog::TableDef& table);
-  void resend(Round& round, const binlog::TablePtr& table, std::span<const std::string> keys);
+  void resend(Round& round, const Resend& resend, const binlog::TablePtr& table, std::span<const std::string> keys);
   void catch_up(Round& round);
   void wait_for_marks(const Round& round);
   template <typename Read>

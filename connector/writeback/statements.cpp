@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "binlog/sql/literal.h"
+#include "connector/rules/writeback_plan.h"
 #include "connector/writeback/conditions.h"
 
 namespace connector {
@@ -23,14 +24,16 @@ std::vector<std::string> columns_of(std::span<const Condition> assignments) {
 
 }  // namespace
 
-std::optional<Writer::Statement> mark_statement(const RuleConfig& rule, const binlog::TableDef& table,
-                                                const MarkGroup& group) {
-  const MarkSent mark = rule.mark_sent.value_or(MarkSent());
+std::optional<Writer::Statement> mark_statement(const RuleTable& rule_table, const MarkGroup& group) {
+  const RuleConfig& rule = rule_table.rule();
+  const binlog::TableDef& table = rule_table.definition();
+  const MarkSent mark = fit_to_table(rule.mark_sent.value_or(MarkSent()), rule_table);
   std::vector<std::string> assignments = group.resent ? std::vector<std::string>() : sql_assignments(table, mark.set);
   std::vector<std::string> assigned = group.resent ? std::vector<std::string>() : columns_of(mark.set);
   std::string condition = group.resent ? "TRUE" : sql_condition(table, mark.from);
-  if (group.ambiguous) condition += " AND " + sql_condition(table, rule.trigger.when);
-  for (const auto& [column, literal] : group.expected) {
+  if (group.ambiguous) condition += " AND " + sql_of_when(rule_table);
+  for (const auto& [name_when_sent, literal] : group.expected) {
+    const std::string column = rule_table.current({name_when_sent, rule.origin}).name;
     condition += fmt::format(" AND {} <=> {}", quote_name(column), literal);
     if (!group.resent) continue;
     assignments.push_back(fmt::format("{0} = COALESCE({0}, 0) + 1", quote_name(column)));

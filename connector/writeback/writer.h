@@ -30,6 +30,8 @@ class Writer {
   binlog::Session& session() { return session_; }
   // As it is on the writer; null if it is gone.
   binlog::TablePtr table(const binlog::TableName& name);
+  // `table` then reads it again.
+  void forget_table(const binlog::TableName& name) { tables_.erase(name); }
 
   // Changes the rows that have these keys and meet the condition. Returns the keys of those that were locked, or
   // did not get their turn; a row that does not exist is done. Takes a few statements for each 1,000 rows.

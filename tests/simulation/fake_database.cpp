@@ -70,7 +70,10 @@ class FakeDatabase final : public connector::Database {
     return found;
   }
 
-  void inspect(std::span<const binlog::TablePtr> /*captured*/, connector::Duties /*duties*/) override { link_.query(); }
+  void inspect(const connector::Naming& /*naming*/, std::span<const binlog::TablePtr> /*captured*/,
+               connector::Duties /*duties*/) override {
+    link_.query();
+  }
 
   binlog::LogInspector& log() override { return log_; }
 

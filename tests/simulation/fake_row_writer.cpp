@@ -8,7 +8,8 @@ class FakeRowWriter final : public connector::RowWriter {
  public:
   explicit FakeRowWriter(Link link) : link_(std::move(link)) {}
 
-  std::vector<std::string> mark(const connector::RuleConfig& rule, const connector::MarkGroup& group) override {
+  std::vector<std::string> mark(const connector::Naming& /*naming*/, const connector::RuleConfig& rule,
+                                const connector::MarkGroup& group) override {
     const int tag = std::stoi(rule.fields->members.front().constant);
     return change(group.table, group.keys, [&](size_t table, const Row& row) -> std::optional<Row> {
       Row after = row;

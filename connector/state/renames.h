@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "binlog/sql/statement.h"
+#include "binlog/value/table.h"
+
+namespace connector {
+
+// The names that renamed columns have had, so that a rule finds a column by any of them at any place in the log.
+// Unlike an exclusion's aliases, it would rather miss a column than take another one for it.
+struct Renames {
+  using Names = std::set<std::string>;  // of one column, in lower case
+
+  std::map<binlog::TableName, std::set<Names>> tables;
+
+  // Takes the stream's next statement. Returns whether that has changed anything.
+  bool follow(const binlog::Effect& effect);
+  // Takes statements that lie ahead of the stream. What they drop is still to be read.
+  void look_ahead(const std::vector<binlog::Effect>& effects);
+
+  // The columns of a table that have had a name which it lacks.
+  std::set<size_t> find(const binlog::TableDef& table, const std::string& column) const;
+
+  bool operator==(const Renames&) const = default;
+};
+
+}  // namespace connector
