@@ -20,7 +20,8 @@ class Application {
   void decide_branches(Server& server);
   void grant_tables(Server& server);
 
-  bool renames_secrets = false;  // set once a checkpoint has the rule that excludes them
+  bool renames_secrets = false;        // set once a checkpoint has the rule that excludes them
+  bool renames_named_columns = false;  // a rule cannot know of a rename before its first start
 
  private:
   // A transaction as it is written, with the tables as it has left them so far.

@@ -17,7 +17,7 @@ void Application::alter_table(Server& server) {
     ddl.effect.renamed_columns.push_back({schema.name, name, name + "x"});
     name += "x";
   };
-  switch (dice_.below(5)) {
+  switch (dice_.below(6)) {
     case 0:
       ++schema.added_columns;
       break;
@@ -29,6 +29,9 @@ void Application::alter_table(Server& server) {
       break;
     case 3:
       rename_column(schema.key_name);
+      break;
+    case 4:
+      if (renames_named_columns) rename_column(schema.a_name);
       break;
     default: {
       const TableName name{dice_.one_in(2) ? "shop" : "stage", fmt::format("t_{}", next_table_name_++)};

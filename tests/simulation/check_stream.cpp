@@ -47,6 +47,7 @@ std::map<int32_t, Change> net_changes(const Transaction& transaction, bool is_ou
 bool fires(const Rule& rule, const Change& net) {
   if (!net.before) return net.after && rule.on_insert && rule.when(*net.after);
   if (!net.after) return rule.on_delete && rule.when(*net.before);
+  if (rule.changed_a) return (*net.before)[a] != (*net.after)[a] && rule.when(*net.after);
   return rule.on_update && (!rule.when_a || (rule.when(*net.after) && !rule.when(*net.before)));
 }
 

@@ -29,6 +29,16 @@ void check_include(const Message& message) {
     fail("its included rows are wrong", message);
 }
 
+void check_secret(const Message& message) {
+  const std::string& body = message.delivery->body;
+  const bool is_masked = message.kind == change && message.rule->in_sql;
+  int found = 0;
+  for (size_t at = body.find("secret"); at != std::string::npos; at = body.find("secret", at + 1), ++found) {
+    if (!is_masked || body.at(body.find(':', at) + 1) != '0' + kMask) fail("it has a hidden column", message);
+  }
+  if (is_masked && found == 0) fail("it lacks a masked column", message);
+}
+
 // A consumer that drops repeated ids must lose nothing, and must see nothing of the log twice.
 void check_ids(const Evidence& evidence) {
   using Subject =
@@ -85,7 +95,7 @@ void check(const Server& server, const History& history, Tally& tally) {
   for (const Message& message : evidence.messages) {
     check_readable(evidence, message);
     check_include(message);
-    if (message.delivery->body.find("secret") != std::string::npos) fail("it has an excluded column", message);
+    check_secret(message);
     ++tally[name_of(message)];
   }
   tally["marks"] += history.marks.size();

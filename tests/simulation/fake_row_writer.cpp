@@ -4,17 +4,23 @@
 namespace simulation {
 namespace {
 
+std::optional<int32_t> wanted_a(const connector::Trigger& trigger) {
+  if (trigger.when_expression) return trigger.when_expression.text.back() - '0';
+  return trigger.when.empty() ? std::nullopt : std::optional(std::stoi(trigger.when[0].any_of[0]));
+}
+
 class FakeRowWriter final : public connector::RowWriter {
  public:
   explicit FakeRowWriter(Link link) : link_(std::move(link)) {}
 
-  std::vector<std::string> mark(const connector::Naming& /*naming*/, const connector::RuleConfig& rule,
+  std::vector<std::string> mark(const connector::Naming& naming, const connector::RuleConfig& rule,
                                 const connector::MarkGroup& group) override {
     const int tag = std::stoi(rule.fields->members.front().constant);
     return change(group.table, group.keys, [&](size_t table, const Row& row) -> std::optional<Row> {
       Row after = row;
-      const auto& when = rule.trigger.when;
-      if (group.ambiguous && !when.empty() && std::to_string(row[a]) != when[0].any_of[0]) return after;
+      // As a mark does that names the column.
+      connector::RuleTable(naming, rule, *link_.server.schemas()[table].definition).find({"a"});
+      if (group.ambiguous && wanted_a(rule.trigger).value_or(row[a]) != row[a]) return after;
       if (group.resent) {
         if (std::to_string(row[tries]) == group.expected.at(0).literal) ++after[tries];
         return after;

@@ -66,7 +66,7 @@ class Selector {
     }
     if (!found) throw binlog::SqlError(kNoSuchTable, "no such table", "");
     const Schema& schema = link.server.readable_schemas()[*found];
-    if (!table.find(schema.key_name) || !table.find(schema.secret_name)) {
+    if (!table.find(schema.key_name) || !table.find(schema.secret_name) || !table.find(schema.a_name)) {
       throw binlog::SqlError(kNoSuchColumn, "no such column", "");
     }
     return *found;

@@ -8,7 +8,7 @@ namespace simulation {
 namespace {
 
 constexpr size_t kLinesOfHead = 5;
-constexpr size_t kLinesOfRule = 14;
+constexpr size_t kLinesOfRule = 15;
 
 std::optional<int> random_when(Dice& dice) { return dice.one_in(3) ? std::nullopt : std::optional(dice.below(2)); }
 
@@ -20,6 +20,7 @@ void add_rule(Rules& rules, Dice& dice) {
   rule.type = rule.tag;
   rule.first_table_only = dice.one_in(4);
   rule.snapshot = Rule::Snapshot::all;
+  rule.in_sql = dice.one_in(2);
   if (rule.kind != changes) {
     const Rule* twin = rules.list.empty() ? nullptr : &rules.list[dice.below(rules.list.size())];
     if (twin != nullptr && std::ranges::count(rules.spent_types, twin->type) == 0 && dice.one_in(2))
@@ -35,28 +36,41 @@ void add_rule(Rules& rules, Dice& dice) {
     rule.resends = rule.mark != Rule::Mark::remove && dice.one_in(4);
     rule.include = dice.pick(
         {Rule::Include::none, Rule::Include::none, Rule::Include::from_transaction, Rule::Include::from_query});
+    rule.changed_a = !rule.on_insert && dice.one_in(2);
+    if (rule.changed_a) rule.snapshot = Rule::Snapshot::none;
+    rule.resends &= !rule.changed_a;
   }
   rules.list.insert(rules.list.begin() + dice.below(rules.list.size() + 1), rule);
 }
 
+std::string fields_of(const Rule& rule) {
+  if (!rule.in_sql) return "uid = 'uid', ver = 'ver', a = 'a', v = 'v', status = 'status'";
+  return fmt::format(
+      "uid = 'uid', ver = 'COALESCE(ver, old.ver)', a = 'IF(a = 1, 1, 0)', v = 'v + 0', status = 'status'{}",
+      rule.include == Rule::Include::none ? "" : ", items = 'items'");
+}
+
 std::string toml_of(const Rule& rule) {
-  const char* tables = rule.first_table_only ? "shop.t_0" : "shop.t_*";
+  const char* tables = rule.first_table_only ? "shop.t_0" : rule.in_sql ? "shop.t_#" : "shop.t_*";
   std::vector<std::string> lines;
   if (rule.kind == Rule::Kind::changes) {
-    lines = {"[[changes]]", fmt::format("tables = ['{}']", tables), fmt::format("exclude = ['{}.secret']", tables)};
+    lines = {"[[changes]]", fmt::format("tables = ['{}']", tables),
+             rule.in_sql ? fmt::format("replace = {{ '{}.secret' = 'secret + {}' }}", tables, kMask)
+                         : fmt::format("exclude = ['{}.secret']", tables)};
   } else {
     lines = {rule.kind == Rule::Kind::event ? "[[event]]" : "[[outbox]]",
              fmt::format("table = '{}'", tables),
              fmt::format("type = 'T{}'", rule.type),
              fmt::format("topic = 'e{}.{{route}}'", rule.type),
-             fmt::format("fields = {{ rule = {}, uid = 'uid', ver = 'ver', a = 'a', v = 'v', status = 'status' }}",
-                         rule.tag),
+             fmt::format("fields = {{ rule = {}, {} }}", rule.tag, fields_of(rule)),
              fmt::format("on = [{}{}{}]", rule.on_insert ? "'insert'," : "", rule.on_update ? "'update'," : "",
                          rule.on_delete ? "'delete'" : "")};
   }
   if (rule.kind == Rule::Kind::outbox) lines.emplace_back("id = '{uid}-{ver}-" + std::to_string(rule.tag) + "'");
   if (rule.named) lines.push_back(fmt::format("name = 'rule-{}'", rule.tag));
-  if (rule.when_a) lines.push_back(fmt::format("when = {{ a = {} }}", *rule.when_a));
+  if (rule.when_a && rule.in_sql) lines.push_back(fmt::format("when = 'a = {}'", *rule.when_a));
+  if (rule.when_a && !rule.in_sql) lines.push_back(fmt::format("when = {{ a = {} }}", *rule.when_a));
+  if (rule.changed_a) lines.emplace_back("changed = 'a'");
   if (rule.snapshot == Rule::Snapshot::all) lines.emplace_back("snapshot = true");
   if (rule.snapshot == Rule::Snapshot::low_v) lines.push_back(fmt::format("snapshot = 'v < {}'", kLowV));
   if (rule.mark == Rule::Mark::set) lines.emplace_back("mark_sent = { from = { status = 0 }, set = { status = 1 } }");
@@ -96,7 +110,7 @@ void Rules::edit(Dice& dice) {
       return;
     case 3:
     case 4:
-      if (chosen->snapshot == Rule::Snapshot::none) chosen->snapshot = Rule::Snapshot::all;
+      if (chosen->snapshot == Rule::Snapshot::none && !chosen->changed_a) chosen->snapshot = Rule::Snapshot::all;
       return;
     case 5:
       return std::ranges::reverse(list), void();

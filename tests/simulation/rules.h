@@ -28,6 +28,8 @@ struct Rule {
   bool resends = false;
   Include include = Include::none;
   bool named = false;
+  bool in_sql = false;     // it says the same with expressions; [[changes]] then replace the secret by kMask
+  bool changed_a = false;  // it fires on each update of `a` that meets `when`
 
   bool matches(const binlog::TableName& name) const {
     return name.database == "shop" && (first_table_only ? name.table == "t_0" : name.table.starts_with("t_"));
@@ -37,6 +39,7 @@ struct Rule {
 };
 
 inline constexpr int32_t kLowV = 6;  // Snapshot::low_v is for rows below this
+inline constexpr int32_t kMask = 7;
 inline constexpr int32_t kTries = 2;
 inline constexpr int32_t kGivenUp = 9;
 

@@ -44,6 +44,7 @@ class Scenario {
     start(Until::stopped);
     for (int steps = dice_.pick({20, 60, 100}); steps > 0; --steps) {
       const std::vector<Reign>& reigns = world_.history.reigns;
+      application_.renames_named_columns = !reigns.empty();
       application_.renames_secrets =
           !reigns.empty() && std::ranges::count(reigns.back().rules.list, Rule::Kind::changes, &Rule::kind) > 0;
       dice_.one_in(4) ? make_trouble() : application_.write(server_);

@@ -22,8 +22,8 @@ void apply_changes(const Transaction& transaction, Tables& tables) {
 
 Schema defined(Schema schema) {
   binlog::TableDef table{.name = schema.name, .key = {id}};
-  for (const char* name :
-       {schema.key_name.c_str(), "uid", "ver", "a", "v", "status", "tries", "route", schema.secret_name.c_str()}) {
+  for (const char* name : {schema.key_name.c_str(), "uid", "ver", schema.a_name.c_str(), "v", "status", "tries",
+                           "route", schema.secret_name.c_str()}) {
     table.columns.push_back({.name = name, .size = 4});
   }
   for (int i = 0; i < schema.added_columns; ++i) table.columns.push_back({.name = fmt::format("c{}", i), .size = 4});

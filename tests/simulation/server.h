@@ -34,10 +34,11 @@ inline constexpr size_t kFirstOrders = 2;
 struct Schema {
   binlog::TableName name;
   std::string key_name = "id";
-  std::string secret_name = "secret";  // of a column after `route`, which [[changes]] exclude
-  bool hidden = false;                 // the connector's account has yet to be granted the table
-  int added_columns = 0;               // always 0 in every row
-  bool descending = false;             // the order of the key, which stands in for its collation
+  std::string secret_name = "secret";  // of a column after `route`, always 0, which [[changes]] exclude or replace
+  std::string a_name = "a";
+  bool hidden = false;      // the connector's account has yet to be granted the table
+  int added_columns = 0;    // always 0 in every row
+  bool descending = false;  // the order of the key, which stands in for its collation
   binlog::TablePtr definition;
 };
 

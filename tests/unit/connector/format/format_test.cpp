@@ -85,9 +85,10 @@ TEST(ValueDebezium, WritesAnImpossibleDateAsNullOrTheEpoch) {
 
 class ChangePlanTest : public testing::Test {
  protected:
-  std::string envelope(ChangeOp op, const binlog::Row& after, std::span<const size_t> excluded = {}) {
+  std::string envelope(ChangeOp op, const binlog::Row& after, const std::vector<size_t>& shown = {0, 1}) {
     std::string out;
-    EnvelopeEncoder("shop", ChangeFormat::json, table_, excluded).append_envelope(out, op, {}, after, source_, 1234, 2);
+    EnvelopeEncoder("shop", ChangeFormat::json, table_, compile_row(table_, shown))
+        .append_envelope(out, op, {}, after, source_, 1234, 2);
     return out;
   }
 
@@ -109,11 +110,11 @@ TEST_F(ChangePlanTest, WritesTheSourceOfItsLatestTransaction) {
 
 TEST_F(ChangePlanTest, KeepsExcludedColumnsInTheKeyOnly) {
   source_.set({});
-  const std::array<size_t, 1> excluded{0};
+  const std::vector<size_t> shown{1};
   std::string key;
-  EnvelopeEncoder("shop", ChangeFormat::json, table_, excluded).append_key(key, row_);
+  EnvelopeEncoder("shop", ChangeFormat::json, table_, compile_row(table_, shown)).append_key(key, row_);
   EXPECT_EQ(key, R"({"id":2,"a\"":1})");
-  EXPECT_THAT(envelope(ChangeOp::read, row_, excluded), StartsWith(R"({"before":null,"after":{"id":2},"source":)"));
+  EXPECT_THAT(envelope(ChangeOp::read, row_, shown), StartsWith(R"({"before":null,"after":{"id":2},"source":)"));
 }
 
 }  // namespace

@@ -5,10 +5,8 @@
 #include <set>
 
 #include "connector/expression/column_text.h"
-#include "connector/queue/transaction_sender.h"
 #include "connector/rules/compile.h"
-#include "tests/unit/config_file.h"
-#include "tests/unit/fake_transaction.h"
+#include "tests/unit/connector/rules/rules_fixture.h"
 
 namespace connector {
 namespace {
@@ -16,107 +14,6 @@ namespace {
 using testing::ContainsRegex;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using Strings = std::vector<std::string>;
-
-const std::string kEvent = "[[event]]\ntype = 'T'\ntable = 'shop.orders*'\ntopic = 't'\n";
-const std::string kChanges = "[[changes]]\ntables = ['shop.*']\n";
-constexpr auto kNone = std::nullopt;
-
-Strings ids(const Output& output) {
-  Strings result;
-  std::vector<sinks::Header> headers;
-  for (size_t i = 0; i < output.messages.size(); ++i) result.emplace_back(output.messages.at(i, headers).id);
-  return result;
-}
-
-// These rules have no includes, so they read no table.
-class NoTables final : public binlog::TableReader {
- public:
-  std::vector<binlog::TableName> list_tables() override { fail(); }
-  bool is_hidden(const binlog::TableName& /*table*/) override { fail(); }
-  binlog::TablePtr definition(const binlog::TableName& /*table*/) override { fail(); }
-  uint64_t estimated_rows(const binlog::TableName& /*table*/) override { fail(); }
-  binlog::FilePosition log_end() override { fail(); }
-  binlog::Chunk read_chunk(const binlog::TablePtr& /*table*/, const std::string& /*condition*/,
-                           const binlog::ScanCursor& /*cursor*/) override {
-    fail();
-  }
-  std::vector<bool> awaits_scan(const binlog::RowSet& /*before*/, const binlog::RowSet& /*after*/,
-                                const std::string& /*condition*/, const binlog::ScanCursor& /*cursor*/) override {
-    fail();
-  }
-  binlog::RowSet find(const Lookup& /*lookup*/) override { fail(); }
-
- private:
-  [[noreturn]] static void fail() { throw std::logic_error("a table was read"); }
-};
-
-class Rules : public testing::Test {
- protected:
-  void use(const std::string& rules, const std::string& name = "n") {
-    config_ = load_text(kConfigHead + rules);
-    config_.name = name;
-    identities_.emplace(config_, Checkpoint{.named_ids = named_ids}, false);
-  }
-
-  Renderer renderer() const { return {config_, *identities_, aliases_, {"server"}}; }
-
-  // What the stream queues for the transaction, of which `done` is published.
-  PendingBatch queued(const RowCounts& done = {}) {
-    base::Scheduler& scheduler = base::system_scheduler();
-    Status status;
-    const Sizes sizes{.batch_bytes = size_t{1} << 30};
-    BatchQueue queue(scheduler, sizes, status, {});
-    const Attempt attempt{config_,
-                          *identities_,
-                          aliases_,
-                          {"server"},
-                          0,
-                          sizes,
-                          scheduler,
-                          status,
-                          queue,
-                          {},
-                          [] { return std::make_unique<NoTables>(); },
-                          [] { return nullptr; }};
-    TransactionSender sender(attempt, {{transaction.commit.name(), done}});
-    const binlog::StreamItem item{.transaction = &transaction, .before = {"server", transaction.commit.start}};
-    sender.begin(item);
-    sender.send_changes({});
-    sender.end();
-    PendingBatch batch;
-    queue.take(batch, 0, scheduler.now());
-    return batch;
-  }
-
-  Output render() { return queued().output; }
-
-  Output scanned(size_t rule, std::string_view status) {
-    const std::array<std::string_view, 3> cells = {"7", status, {}};
-    Output output;
-    Renderer rules = renderer();
-    rules.begin(transaction.commit, nullptr, output);
-    rules.render(rules.rule_for(rule, orders),
-                 {{.after = {*orders, cells, binlog::Row::Origin::select}}, 0, Cause::snapshot});
-    return output;
-  }
-
-  std::string invalid(const std::string& rules) {
-    return error_of([&] {
-      use(rules);
-      validate_rules(config_, {&orders, 1}, {}, {}, false);
-    });
-  }
-
-  bool named_ids = false;  // as for a name that began in checkpoint format 1
-  binlog::TablePtr orders = int_table("orders");
-  FakeTransaction transaction;
-
- private:
-  Config config_;
-  std::optional<Identities> identities_;
-  SharedAliases aliases_{{}};
-};
 
 TEST_F(Rules, IdsNeverChange) {
   transaction.add(orders, Ints{1, 0, 0}, Ints{2, 0, 0});

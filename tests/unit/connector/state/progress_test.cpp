@@ -127,7 +127,8 @@ TEST(Progress, StoresItsRecordsOfTablesAndOfTheOperator) {
   Progress progress(place(0));
   const binlog::TableName sales{"shop", "sales"};
   const binlog::ForeignKey key{"k", kOrders, {"a"}, sales, {"id"}, binlog::ForeignKey::Action::set_null};
-  const Aliases aliases{{{{"shop", "o*"}, {sales}}}, {{"phone", {{sales, "mobile"}}}}};
+  const Aliases aliases{
+      {{{"shop", "o*"}, {sales}}}, {{"phone", {{sales, "mobile"}}}}, {{{sales, {{"a", "b"}, {"c", "d"}}}}}};
   progress.adopt_tables({UINT64_MAX}, {{kOrders}, {{sales, kOrders}}, {key}, aliases}, {{"X'61',X'',1", {sales}}});
   progress.skip(commit(1), "u");
   progress.note_move({base::Instant(std::chrono::seconds(5)), place(0).text(), place(1).text(), commit(1).name()});

@@ -1,4 +1,4 @@
-#include "connector/format/record.h"
+#include "connector/binding/fields.h"
 
 #include "tests/unit/config_file.h"
 
@@ -16,11 +16,11 @@ auto is(const char* name, ValueType type, bool nullable) { return FieldsAre(name
 class TypedRecord : public testing::Test {
  protected:
   RecordField body(const std::string& settings, const std::vector<size_t>& excluded = {}) {
-    const Config config =
-        load_text(kConfigHead + "[[event]]\ntype = 'T'\ntable = 'shop.orders'\ntopic = 't'\n" + settings);
+    config = load_text(kConfigHead + "[[event]]\ntype = 'T'\ntable = 'shop.orders'\ntopic = 't'\n" + settings);
+    config.source.time_zone = "UTC";
     const RuleConfig& rule = config.rules.at(0);
-    const std::string time_zone = "UTC";
-    return compile_fields(rule.fields.value(), {orders, time_zone, excluded, rule.includes, &slots});
+    const RuleTable table({&config, std::make_shared<const Aliases>()}, rule, orders);
+    return compile_fields(rule.fields.value(), {table, Place::message, excluded, &uses});
   }
 
   const binlog::TableDef orders{
@@ -29,7 +29,8 @@ class TypedRecord : public testing::Test {
                   {.name = "total", .type = binlog::ColumnType::decimal, .size = 10},
                   {.name = "placed_at", .type = binlog::ColumnType::datetime, .nullable = false}},
       .key = {0}};
-  std::vector<IncludeSlot> slots;
+  Config config;
+  IncludeUses uses;
 };
 
 TEST_F(TypedRecord, HasTheTypesOfItsColumns) {
@@ -54,9 +55,17 @@ TEST_F(TypedRecord, IncludesComeLastAndOnlyOneRowCanBeMissing) {
       "include.items = { table = 'shop.item', match = { order_id = 'id' }, fields = '*' }\n");
   EXPECT_THAT(members(with_includes),
               ElementsAre(is("city", included, true), is("buyer", included, true), is("items", included, false)));
-  ASSERT_EQ(slots.size(), 3);
-  EXPECT_EQ(slots[0].column.value().name, "city");
-  EXPECT_EQ(slots[2].include, 1);
+  ASSERT_EQ(uses.slots.size(), 3);
+  EXPECT_EQ(uses.slots[0].column.value().name, "city");
+  EXPECT_EQ(uses.slots[2].include, 1);
+}
+
+TEST_F(TypedRecord, HasTheTypesOfItsExpressionsAndFacts) {
+  EXPECT_THAT(
+      members(body("fields = { a = 'id > 1', b = 'total * 2', c = 'old.id', d = '@committed_at', e = '@position', "
+                   "f = '@committed_at | epoch_ms' }")),
+      ElementsAre(is("a", boolean, false), is("b", decimal, true), is("c", unsigned_integer, true),
+                  is("d", timestamp, false), is("e", text, true), is("f", integer, true)));
 }
 
 TEST(CamelCase, KeepsWhatIsAlreadySo) {
