@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/words.h"
-#include "binlog/sql/literal.h"
+#include "binlog/client/session.h"
 #include "connector/config/times.h"
 #include "connector/format/unsendable.h"
 

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/words.h"
-#include "binlog/sql/literal.h"
+#include "binlog/client/session.h"
 
 namespace connector {
 namespace {

@@ -6,8 +6,8 @@
 #include <mutex>
 #include <set>
 
+#include "binlog/client/session.h"
 #include "binlog/sql/lexer.h"
-#include "binlog/sql/literal.h"
 #include "connector/format/columns.h"
 
 namespace connector {
