@@ -5,20 +5,9 @@
 #include <algorithm>
 
 #include "base/utf8.h"
+#include "binlog/client/charset_layout.h"
 #include "binlog/client/library.h"
 #include "binlog/wire/malformed.h"
-
-// The static library has these, but installs no header for them (my_sys.h and mysql/strings/m_ctype.h in MySQL 8.4).
-CHARSET_INFO* get_charset(unsigned id, int flags);
-unsigned get_charset_number(const char* name, unsigned state);
-const char* get_collation_name(unsigned id);
-size_t my_convert(char* to, size_t to_size, const CHARSET_INFO* to_charset, const char* from, size_t from_size,
-                  const CHARSET_INFO* from_charset, unsigned* errors);
-int my_strnncollsp_simple(const CHARSET_INFO*, const uint8_t* a, size_t a_size, const uint8_t* b, size_t b_size);
-size_t my_strnxfrm_simple(const CHARSET_INFO*, uint8_t* to, size_t to_size, unsigned characters, const uint8_t* from,
-                          size_t from_size, unsigned flags);
-size_t my_strnxfrmlen_simple(const CHARSET_INFO*, size_t text_bytes);
-extern CHARSET_INFO my_charset_utf8mb4_bin;
 
 namespace binlog {
 namespace {
@@ -30,35 +19,9 @@ constexpr uint32_t kGb18030Chinese = 248;
 constexpr size_t kMostGrowth = 3;
 constexpr size_t kMostCharacterBytes = 4;
 
-// The library reaches a collation's functions only through CHARSET_INFO. These two structs have the layout of
-// MY_COLLATION_HANDLER and of that, and `check_layout` holds them to it.
-struct Functions {
-  const void* unused[3];
-  decltype(&my_strnncollsp_simple) compare;
-  decltype(&my_strnxfrm_simple) weigh;
-  decltype(&my_strnxfrmlen_simple) most_weight_bytes;
-};
-
-struct Layout {
-  unsigned id;
-  unsigned unused_numbers[3];
-  const char* name;
-  const char* collation_name;
-  const void* unused_tables[13];
-  unsigned unused_factors[2];
-  unsigned least_character_bytes;
-  unsigned most_character_bytes;
-  uint64_t unused_limits[4];
-  const void* unused_functions;
-  const Functions* functions;
-  unsigned no_pad;
-};
-
-const Layout& layout(const CHARSET_INFO* info) { return *reinterpret_cast<const Layout*>(info); }
-
 // No pointer is followed until the numbers around it have been found in their places.
 bool has_layout(unsigned id, unsigned least_bytes, unsigned most_bytes, unsigned no_pad) {
-  const Layout& found = layout(get_charset(id, 0));
+  const CharsetLayout& found = layout(get_charset(id, 0));
   return found.id == id && found.collation_name == get_collation_name(id) &&
          found.least_character_bytes == least_bytes && found.most_character_bytes == most_bytes &&
          found.no_pad == no_pad;
@@ -70,9 +33,10 @@ bool check_layout() {
   constexpr unsigned kUtf8mb4 = 255;
   if (has_layout(kLatin1, 1, 1, 0) && has_layout(kUtf16, 2, 4, 0) && has_layout(kUtf8mb4, 1, 4, 1)) {
     const CHARSET_INFO* latin1 = get_charset(kLatin1, 0);
-    const Functions* functions = layout(latin1).functions;
+    const CollationFunctions* functions = layout(latin1).functions;
     if (functions->compare == my_strnncollsp_simple && functions->weigh == my_strnxfrm_simple &&
-        functions->most_weight_bytes == my_strnxfrmlen_simple) {
+        functions->most_weight_bytes == my_strnxfrmlen_simple && functions->match == my_wildcmp_8bit &&
+        layout(latin1).text_functions->to_upper == my_caseup_8bit) {
       return true;
     }
   }
@@ -106,7 +70,7 @@ std::string_view without_padding(const CHARSET_INFO* info, std::string_view utf8
 
 // Told of more characters than there are, a collation would pad them.
 void append_weights(std::string& out, const CHARSET_INFO* info, std::string& stored, size_t characters) {
-  const Functions& functions = *layout(info).functions;
+  const CollationFunctions& functions = *layout(info).functions;
   const size_t start = out.size();
   // A key that fills its room may have been cut.
   for (size_t room = 2 * functions.most_weight_bytes(info, (characters + 1) * layout(info).most_character_bytes);;
