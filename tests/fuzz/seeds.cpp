@@ -79,6 +79,15 @@ void sow_texts() {
                                   "2025-03-04T05:06:07.5Z"s, "2025-03-04 05:06:07+08:00"s}) {
     sow("positions", text);
   }
+  for (const char* text :
+       {"i + u * k - d / w > -f OR NOT g <=> NULL AND y BETWEEN 1999 AND 2025", "ROUND(ABS(w * w / d), 2) / 1.5e0",
+        "CASE k WHEN 1 THEN d WHEN 3 THEN u ELSE NULLIF(i, TRUE) END", "IF(p IS NOT NULL, COALESCE(a, m), z)",
+        "CONCAT(LEFT(s, k), RIGHT(l, 1), SUBSTRING(s, -2, u), d, z, t, j, 'ä\\n''')", "IFNULL(old.`n`, @id)",
+        "z > '2025-03-04 05:06:07.5+08:00' AND m NOT IN ('2025-03-04', a) AND t < '-05:06'",
+        "SHA2(UPPER(h), 256) LIKE LOWER(x)", "CHAR_LENGTH(b) = (c LIKE '%a_')", "j->'$.a[last-1]' < d",
+        R"(s->>'$."a"[2].b')", "c->'$' = j"}) {
+    sow("expressions", text + "\0"s + R"({"b":null,"a":[1,-2.5E3,{"b":"\ud83d\ude00İ"}],"b":true})");
+  }
   sow("ddl",
       "-- Host: h    Database: shop\nUSE `shop`; /*!40101 SET x = 1 */; CREATE TABLE a (i INT, e ENUM('x'), UNIQUE k "
       "(i));"

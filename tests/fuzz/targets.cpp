@@ -22,6 +22,7 @@
 #include "connector/format/value_text.h"
 #include "connector/state/codec.h"
 #include "sinks/record.h"
+#include "tests/fuzz/expressions.h"
 #include "tests/fuzz/inputs.h"
 
 namespace fuzz {
@@ -172,7 +173,8 @@ auto chosen_target() {
                                                                        {"ddl", ddl},
                                                                        {"gtids", gtids},
                                                                        {"positions", positions},
-                                                                       {"checkpoints", checkpoints}};
+                                                                       {"checkpoints", checkpoints},
+                                                                       {"expressions", expressions}};
   const char* name = std::getenv("AFTERCOMMIT_FUZZ");
   require(name != nullptr && targets.contains(name), "AFTERCOMMIT_FUZZ names a target");
   return targets.at(name);
