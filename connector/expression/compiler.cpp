@@ -229,7 +229,11 @@ class Compiler {
   }
 
   Type choice(Term& term) const {
-    if (term.op == Op::coalesce) return mixer_.as_results(args_of(term), term.at);
+    if (term.op == Op::coalesce) {
+      Type type = mixer_.as_results(args_of(term), term.at);
+      type.ragged = false;
+      return type;
+    }
     if (term.op == Op::nullif) {
       const Type type = mixer_.as_results({&term.args[0]}, term.at);
       if (type.is_temporal()) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "connector/config/times.h"
 #include "connector/expression/moments.h"
@@ -96,7 +97,7 @@ void Mixer::make_text(Term& term) const {
                  "give it a field of its own; for a BIT or a YEAR, write x + 0");
   }
   if (type.ragged) {
-    source_.fail(term.at, "these results differ in type or scale, so they cannot be used as text",
+    source_.fail(term.at, "these results differ in scale, so they cannot be used as text",
                  "make text of each result, with CONCAT(x)");
   }
   Type text = literal_text();
@@ -280,7 +281,7 @@ Type Mixer::as_results(const Terms& terms, size_t at) const {
       source_.fail(term->at, fmt::format("one result is {}, and another is {}", describe(type), describe(next)),
                    "give all results one type; CONCAT(x) makes text of a number or a date, and ->> of JSON");
     }
-    type.ragged = type.ragged || next.ragged || type.scale != next.scale || (is_day(type) && type.kind != next.kind);
+    type.ragged = type.ragged || next.ragged || (type.is_number() && type.scale != next.scale);
     if (type.kind != next.kind) type.kind = type.is_number() ? std::max(type.kind, next.kind) : Kind::datetime;
     type.is_boolean = type.is_boolean && next.is_boolean;
     type.is_unsigned = type.is_unsigned && next.is_unsigned;
@@ -290,10 +291,14 @@ Type Mixer::as_results(const Terms& terms, size_t at) const {
   if (type.kind == Kind::text) return as_texts(known, at);
   if (type.kind == Kind::integer && !type.is_unsigned && has_unsigned_bigint) type.kind = Kind::decimal;
   if (type.kind != Kind::integer) type.is_unsigned = false;
+  type.size = 0;
   for (Term* term : known) {
+    // IFNULL(x, 0) of a FLOAT stays one.
+    const bool fits_float = type.kind == Kind::real && term->op == Op::constant && term->type.kind == Kind::integer &&
+                            term->value.integer <= (1 << std::numeric_limits<float>::digits);
     if (type.is_number()) widen(*term, type.kind);
     if (type.kind == Kind::datetime && term->type.kind == Kind::timestamp) show_wall_clock(*term);
-    type.size = std::max(type.size, term->type.size);
+    if (!fits_float) type.size = std::max(type.size, term->type.size);
   }
   if (type.kind == Kind::integer && !type.is_unsigned) type.size = sizeof(int64_t);
   return type;
