@@ -240,6 +240,9 @@ class Compiler {
         source_.fail(term.at, "NULLIF would make text of a date or a time", "write IF(a = b, NULL, a)");
       }
       mixer_.make_comparable(term, args_of(term));
+      if (type.kind == Kind::text && term.args[0].recoded_to->collation() != type.charset.collation()) {
+        source_.fail(term.at, "the collation of NULLIF's second argument would win", "write IF(a = b, NULL, a)");
+      }
       return type;
     }
     Terms tests = args_of(term, term.op == Op::case_of ? 1 : 0, 2);

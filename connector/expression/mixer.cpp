@@ -50,6 +50,13 @@ bool absorbs(const Type& a, const Type& b) {
   return (a.charset.name() == "utf8mb4" && b.charset.name() == "utf8mb3") || (b.only_ascii && !a.only_ascii);
 }
 
+bool can_hold_time(const Term& term, const Term& literal) {
+  if (term.op != Op::reference) return term.args.empty();
+  int64_t unit = kMicrosPerSecond;
+  for (int digit = 0; digit < term.type.scale; ++digit) unit /= 10;
+  return literal.value.integer % unit == 0;
+}
+
 // Whether the term's text comes through a conversion unharmed.
 bool fits(const Term& term, const Charset& to) {
   const Charset& from = term.type.charset;
@@ -188,7 +195,13 @@ void Mixer::compare_with_json(Term& user, const Terms& terms) const {
     // The server takes a truth value for JSON's own, but a choice among such values for a number.
     const bool plain_number =
         type.is_number() && !type.is_bit && !type.is_year && (!type.is_boolean || term->op == Op::truth);
-    if (type.kind == Kind::json || plain_number || (type.kind == Kind::text && !type.charset.is_binary())) continue;
+    if (type.kind == Kind::json || plain_number) continue;
+    if (type.kind == Kind::text && !type.charset.is_binary()) {
+      // The server wants the collations to mix, though it then compares bytes.
+      term->recoded_to = find_kind(terms, Kind::json)->type.charset;
+      common_collation(find_kind(terms, Kind::json)->type, type, user.at);
+      continue;
+    }
     source_.fail(term->at, "JSON can be compared only with a number, text, TRUE, FALSE or JSON", "use ->> to get text");
   }
 }
@@ -214,7 +227,15 @@ void Mixer::compare_moments(const Terms& terms) const {
   Kind kind = find_kind(terms, Kind::time) != nullptr ? Kind::time : Kind::timestamp;
   if (find_kind(terms, Kind::date) != nullptr || find_kind(terms, Kind::datetime) != nullptr) kind = Kind::datetime;
   for (Term* term : terms) {
-    if (is_string_literal(*term)) read_moment(*term, kind);
+    if (is_string_literal(*term)) {
+      read_moment(*term, kind);
+      // Otherwise the server compares texts, or rounds the literal.
+      if (kind == Kind::time &&
+          !std::ranges::all_of(terms, [&](const Term* other) { return can_hold_time(*other, *term); })) {
+        source_.fail(term->at, "a time in quotes can be compared only with a plain TIME column that is as precise",
+                     "compare the column itself, with no more digits than it has");
+      }
+    }
     if (term->type.kind == Kind::timestamp && kind == Kind::datetime) show_wall_clock(*term);
   }
 }

@@ -65,6 +65,22 @@ std::string choice(std::span<const std::string> args, bool has_subject) {
   return fmt::format("{} ELSE {} END)", sql, args.back());
 }
 
+// Under NO_ZERO_DATE the server takes a computed zero date for NULL, and it misses times in a list. Numbers have
+// neither trouble. Plain dates are left alone, so that they can use an index.
+void compare_moments_as_numbers(const Term& term, Strings& args) {
+  std::vector<size_t> compared;
+  for (size_t at = 0; at < args.size(); ++at) {
+    const Type& type = term.args[at].type;
+    const bool is_compared = term.op == Op::case_of ? at == 0 || (at % 2 == 1 && at + 1 < args.size())
+                                                    : term.op >= Op::is_null && term.op <= Op::between;
+    if (is_compared && type.is_temporal() && type.kind != Kind::timestamp) compared.push_back(at);
+  }
+  const auto is_plain = [&](size_t at) { return term.args[at].args.empty() && term.args[at].type.kind != Kind::time; };
+  if (std::ranges::all_of(compared, is_plain)) return;
+  for (const size_t at : compared)
+    args[at] = fmt::format("({} * {})", args[at], term.args[at].type.kind == Kind::date ? 1000000 : 1);
+}
+
 class Writer {
  public:
   explicit Writer(const std::function<std::string(size_t)>& sql_of) : sql_of_(sql_of) {}
@@ -91,6 +107,7 @@ class Writer {
   std::string bare(const Term& term) const {
     Strings args;
     for (const Term& arg : term.args) args.push_back(write(arg));
+    compare_moments_as_numbers(term, args);
     if (term.op == Op::subtract && term.type.is_unsigned) {
       // Against NO_UNSIGNED_SUBTRACTION.
       return fmt::format("(({} + 0.0 - {}) DIV CAST(1 AS UNSIGNED))", args[0], args[1]);
