@@ -6,6 +6,7 @@ cache=${AFTERCOMMIT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/aftercommit}
 mysql_version=${AFTERCOMMIT_MYSQL:-8.4}
 kafka_version=4.3.1
 spring_boot_version=3.5.6
+cloudevents_version=4.0.1
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -132,6 +133,13 @@ need_spring() {
   spring_jars=$cache/spring-$spring_boot_version
   need_command javac openjdk-17-jdk-headless
   cached "$spring_jars" maven_jars "$root/tests/spring/pom.xml" "$spring_boot_version"
+}
+
+# Sets $cloudevents_jars to their folder.
+need_cloudevents() {
+  cloudevents_jars=$cache/cloudevents-$cloudevents_version
+  need_command javac openjdk-17-jdk-headless
+  cached "$cloudevents_jars" maven_jars "$root/tests/cloudevents/pom.xml" "$cloudevents_version"
 }
 
 # Sets $kafka_jars to their folder.

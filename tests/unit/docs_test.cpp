@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <map>
 #include <regex>
 #include <set>
 #include <sstream>
@@ -48,6 +49,9 @@ struct Page {
       if (line.starts_with("```")) {
         fence = fence.empty() ? line : "";
         if (fence == "```toml") configs.emplace_back();
+        if (fence == "```json") messages.emplace_back();
+      } else if (fence == "```json") {
+        messages.back() += line.substr(std::min(line.find_first_not_of(' '), line.size()));
       } else if (fence == "```toml") {
         configs.back() += line + '\n';
       } else if (fence.empty()) {
@@ -57,6 +61,7 @@ struct Page {
   }
 
   std::vector<std::string> configs;
+  std::vector<std::string> messages;  // each on one line
   std::vector<std::string> links;
   std::set<std::string> anchors;
 
@@ -114,6 +119,21 @@ TEST(Docs, EveryConfigInTheManualLoads) {
     }
   }
   EXPECT_GE(count, 8);
+}
+
+TEST(Docs, EveryRecipeQuotesTheRuleAndAMessageOfACase) {
+  std::map<std::string, std::string> messages_by_rule;
+  for (const auto& entry : fs::directory_iterator(kRoot / "tests/cases/rules")) {
+    fs::path file = entry.path();
+    if (file.extension() != ".toml") continue;
+    std::string& messages = messages_by_rule[read(file)];
+    messages = read(file.replace_extension(".jsonl"));
+  }
+  const Page recipes(kRoot / "docs/recipes.md");
+  EXPECT_GE(recipes.configs.size(), 10);
+  ASSERT_EQ(recipes.messages.size(), recipes.configs.size());
+  for (size_t i = 0; i < recipes.configs.size(); ++i)
+    EXPECT_THAT(messages_by_rule[recipes.configs[i]], testing::HasSubstr(recipes.messages[i])) << recipes.configs[i];
 }
 
 void expect_to_resolve(const std::string& link, const fs::path& file) {
