@@ -64,6 +64,7 @@ void publish(const std::string& part, const std::string& markdown);
 void measure_backlogs(Bench& bench);
 void measure_latency(Bench& bench);
 void measure_reading(Bench& bench);
+void measure_expressions(Bench& bench);
 void measure_scaling(Bench& bench);
 void measure_costs(Bench& bench);
 void measure_replica(Bench& bench);
