@@ -30,6 +30,7 @@ void FeatureWriter::transact(Session& session) {
                                &FeatureWriter::parcel, &FeatureWriter::reminder};
   session.execute("BEGIN");
   (this->*kWrites.at(turns_++ % kWrites.size()))(session);
+  account(session);
   bool moved = false;
   for (const Scanned& scanned : latest()) moved |= below(2) == 0 && churn(session, scanned);
   const bool commits = below(10) != 0;
@@ -76,6 +77,22 @@ void FeatureWriter::insert_scanned(Session& session, const Scanned& scanned) {
   const int64_t key = scanned.key(below(Scanned::kRows), token);
   session.execute(fmt::format("INSERT INTO {0} VALUES ({1}, 1, {2}, {1}, 0)", scanned.table(), key, token));
   journal(session, scanned, key);
+}
+
+// `previous` tells the journal what the rule must get from `old.level`.
+void FeatureWriter::account(Session& session) {
+  const Accounts accounts{workload_.column_renames};
+  const std::string level = accounts.column("level");
+  const int64_t key = Accounts::kFirstKey + below(Accounts::kKeys);
+  session.execute(fmt::format(
+      "INSERT INTO {0} VALUES ({1}, 1, {2}, {3}, {3}, '{4}{2}') ON DUPLICATE KEY UPDATE "
+      "version = version + 1, token = {2}, previous = {5}, {5} = {3}, {6} = '{4}{2}'",
+      Accounts::kTable, key, ++workload_.tokens, below(4), Accounts::kSecret, level, accounts.column("secret")));
+  session.execute(
+      fmt::format("INSERT INTO soak.journal SELECT 'ledger', id, version, token FROM {0} WHERE id = {1} "
+                  "UNION ALL SELECT 'written', id, version * 100 + previous * 10 + {2}, token FROM {0} "
+                  "WHERE id = {1} AND {2} <> previous AND ({2} > previous OR previous = 3)",
+                  Accounts::kTable, key, level));
 }
 
 // The order before loses its lines, so only the transaction can tell what they were.

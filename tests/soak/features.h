@@ -13,6 +13,7 @@ struct Workload {
   std::atomic<int64_t> tokens = 0;
   std::atomic<int> rounds = 0;           // how many scanned tables there are; the last two are written
   std::atomic<int> renamed_round = 0;    // the one of those that has its other name
+  std::atomic<int> column_renames = 0;   // of Accounts
   std::atomic<size_t> guests_moved = 0;  // by committed transactions
 
   Scanned scanned(int round) const { return {round, round == renamed_round}; }
@@ -32,6 +33,7 @@ class FeatureWriter {
   // Says whether it moved a guest.
   bool churn(binlog::Session& session, const Scanned& scanned);
   void insert_scanned(binlog::Session& session, const Scanned& scanned);
+  void account(binlog::Session& session);
   void order(binlog::Session& session);
   void customer(binlog::Session& session);
   void job(binlog::Session& session);

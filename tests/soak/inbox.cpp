@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <stdexcept>
+
+#include "tests/soak/schema.h"
 
 namespace soak {
 namespace {
@@ -52,9 +55,17 @@ int64_t file_event(const Message& message, std::string_view body, const std::str
   return logged ? number(body, "token") : 0;
 }
 
+void require_no_secret(const Message& message) {
+  const auto tells = [](std::string_view text) { return text.find(Accounts::kSecret) != std::string_view::npos; };
+  if (tells(message.key) || (message.value && tells(*message.value)) ||
+      std::ranges::any_of(message.headers, [&](const auto& header) { return tells(header.second); }))
+    throw std::logic_error("a secret has leaked to " + message.topic);
+}
+
 }  // namespace
 
 int64_t file_message(const Message& message, Received& received) {
+  require_no_secret(message);
   constexpr std::string_view kLedger = ".ledger_";
   const size_t ledger_at = message.topic.find(kLedger);
   const bool is_change = ledger_at != std::string::npos;
@@ -70,6 +81,9 @@ int64_t file_message(const Message& message, Received& received) {
   const char op = after(body, "op").at(1);
   const Write write = op == 't' ? Write() : write_in(after(body, op == 'd' ? "before" : "after"), "id");
   const int table = std::stoi(message.topic.substr(ledger_at + kLedger.size()));
+  if (table == 0 &&
+      after(body, "after").find(fmt::format("\"{}{}\"", Accounts::kMask, write.token)) == std::string::npos)
+    throw std::logic_error(fmt::format("the mask is wrong in {:.300}", body));
   received.changes.push_back({op, {write, id}, table, message.partition});
   return op == 'c' || op == 'u' ? write.token : 0;
 }

@@ -80,6 +80,7 @@ bool Rig::await(const std::function<bool()>& condition) {
     database_.require_writers();
     consumer_->require_running();
     for (Connector& connector : connectors_) {
+      if (occurrences(connector.log(), Accounts::kSecret) > 0) throw std::runtime_error("a secret has leaked to a log");
       if (connector.process().running()) continue;
       throw std::runtime_error(fmt::format("a connector has exited with {}", connector.process().wait().exit_code));
     }
@@ -162,7 +163,7 @@ void Rig::audit_marks() {
 
 Strings Rig::other_topics() {
   Strings topics{name_ + ".dead"};
-  for (Scanned each{1}; each.round <= newest().round; ++each.round) {
+  for (Scanned each{0}; each.round <= newest().round; ++each.round) {
     if (!each.is_event()) topics.push_back(name_ + '.' + each.table());
   }
   return topics;
@@ -188,6 +189,8 @@ std::vector<std::string> Rig::finish() {
 
   const Received received = consumer_->finish(other_topics());
   coverage_["rows scanned for [[changes]]"] = std::ranges::count(received.changes, 'r', &Change::op);
+  coverage_["masked changes"] = std::ranges::count(received.changes, 0, &Change::table);
+  coverage_["renames of columns"] = database_.workload().column_renames;
   coverage_["rows announced"] = received.announcements.size();
   coverage_["rows included from the source"] = received.inclusions.size();
   coverage_["resends"] = received.resends.size();

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace soak {
 namespace {
 
@@ -32,6 +34,7 @@ void read_scanned(MySql& primary, int rounds, Truth& truth) {
     truth.guests[number].keys.insert(key);
     truth.guests[number].deleted = true;
   }
+  truth.ledger = triples(primary, fmt::format("SELECT id, version, token FROM {}", Accounts::kTable));
   for (Scanned each{1}; each.round <= rounds; ++each.round) {
     each.renamed =
         !primary.value(fmt::format("SHOW TABLES FROM soak LIKE '{}'", Scanned{each.round, true}.table().substr(5)))
@@ -73,6 +76,10 @@ std::string Scanned::rule(const std::string& topic) const {
                      "fields = { key = 'id', guest = 'guest', token = 'token' }\n", snapshot);
 }
 
+std::string Accounts::column(std::string_view first_name) const {
+  return renames % 3 == 0 ? std::string(first_name) : fmt::format("{}_{}", first_name, renames % 3);
+}
+
 void create_tables(MySql& primary) {
   primary.sql({"CREATE DATABASE soak", fmt::format("GRANT UPDATE, DELETE ON soak.* TO {}", kUser),
                "CREATE TABLE soak.journal (kind VARCHAR(10), id BIGINT, number BIGINT, token BIGINT, "
@@ -87,6 +94,10 @@ void create_tables(MySql& primary) {
                "state INT DEFAULT 0)",
                "CREATE TABLE soak.reminders (id BIGINT PRIMARY KEY, token BIGINT, due INT, tries INT DEFAULT 0, "
                "state INT DEFAULT 0)"});
+  primary.sql(
+      fmt::format("CREATE TABLE {} (id BIGINT PRIMARY KEY, version BIGINT, token BIGINT, level INT, "
+                  "previous INT, secret VARCHAR(30))",
+                  Accounts::kTable));
   for (int64_t id = 0; id < kCustomers; ++id) primary.sql(fmt::format("INSERT soak.customers VALUES ({}, 1, 0)", id));
   primary.sql("INSERT INTO soak.journal SELECT 'customer', id, version, token FROM soak.customers");
 }
@@ -122,7 +133,15 @@ mark_sent = "delete")") +
               fmt::format(R"(fields = {{ key = "id", version = 1, token = "token", tries = "tries" }}
 mark_sent = {{ from = {{ state = 0 }}, set = {{ state = 1 }} }}
 resend = {{ where = "due = 1", every = "500ms", count = "tries", limit = {} }})",
-                          kResendLimit));
+                          kResendLimit)) +
+         rule("event", "Promoted", "ledger_00000", R"(on = "update"
+changed = ["level"]
+when = "level > old.level OR old.level = 3"
+fields = { key = "id", version = "version * 100 + old.level * 10 + level", token = "COALESCE(token, old.token)"
+})") +
+         fmt::format("[[changes]]\ntables = ['{0}']\nsnapshot = false\n"
+                     "replace = {{ '{0}.secret' = \"CONCAT('{1}', SUBSTRING(secret, {2}))\" }}\n\n",
+                     Accounts::kTable, Accounts::kMask, Accounts::kSecret.size() + 1);
 }
 
 std::vector<int64_t> marked_keys(MySql& primary) {
@@ -175,6 +194,9 @@ Truth read_truth(MySql& primary, int rounds, Coverage& coverage) {
   if (coverage.contains(kOversized)) coverage[kOversized] = journal(primary, "'oversized'").size();
   coverage["rows included from the transaction"] = journal(primary, "'line'").size();
   coverage["changes under [[changes]]"] = truth.ledger_writes.size();
+  coverage["events with computed fields"] = std::ranges::count_if(truth.sendable, [](const Write& write) {
+    return write.key >= Accounts::kFirstKey && write.key < Accounts::kFirstKey + Accounts::kKeys;
+  });
   coverage["rows that an outbox deletes"] = coverage["rows that an outbox sets"] = 0;
   for (const Write& job : journal(primary, "'job'"))
     ++coverage[job.version == kDeleted ? "rows that an outbox deletes" : "rows that an outbox sets"];

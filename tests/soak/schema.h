@@ -13,6 +13,7 @@
 //   kind                                    its table is under                         number
 //   written                                 a plain event                              the version
 //   ledger                                  [[changes]] with a snapshot                the version
+//   written, ledger (accounts)              an event with expressions, and a mask      see Accounts
 //   guests                                  an event with a snapshot                   the row's lasting number
 //   order                                   an event with two includes                 the customer's version
 //   line, customer                          those includes                             the line's, and the version
@@ -44,6 +45,23 @@ struct Scanned {
   // A table like it under that name, whose rows have keys of their own for each `token`.
   void create_as(support::MySql& primary, const std::string& name, int64_t rows, int64_t token) const;
   std::string rule(const std::string& topic) const;
+};
+
+// A table whose columns `level` and `secret` are renamed as the soak runs, while its rules keep these names. An event
+// computes its version from the old and the new level, so the journal judges that as it does any other. [[changes]]
+// masks the secret, and counts as ledger 0.
+struct Accounts {
+  static constexpr const char* kTable = "soak.ledger_00000";
+  static constexpr int64_t kFirstKey = 500;  // clear of the plain event's
+  static constexpr int64_t kKeys = 10;
+  // What comes before the token, in the column and in a message.
+  static constexpr std::string_view kSecret = "hush-";
+  static constexpr std::string_view kMask = "****-";
+
+  int renames = 0;
+
+  // Every third rename brings the first name back.
+  std::string column(std::string_view first_name) const;
 };
 
 // All tables but the scanned ones.

@@ -43,8 +43,22 @@ void Tables::rename_guests() {
   });
 }
 
+void Tables::rename_columns() {
+  const Accounts from{database_.workload().column_renames};
+  const Accounts to{from.renames + 1};
+  database_.hold_writers(
+      [&] {
+        database_.primary().sql(fmt::format("ALTER TABLE {} RENAME COLUMN {} TO {}, RENAME COLUMN {} TO {}",
+                                            Accounts::kTable, from.column("level"), to.column("level"),
+                                            from.column("secret"), to.column("secret")));
+        database_.workload().column_renames = to.renames;
+      },
+      false);
+}
+
 void Tables::swap_for_shadow(uint32_t choice) {
-  const std::array<std::string, 3> tables{newest(false).table(), newest(true).table(), "soak.rows_hot"};
+  const std::array<std::string, 4> tables{newest(false).table(), newest(true).table(), "soak.rows_hot",
+                                          Accounts::kTable};
   const std::string& table = tables.at(choice % tables.size());
   const std::string shadow = "soak._" + table.substr(table.find('.') + 1);
   support::MySql& primary = database_.primary();

@@ -17,7 +17,9 @@ class Tables {
   void rename_ledger_away_and_back();
   // Between the two names that the event matches.
   void rename_guests();
-  // As gh-ost ends a migration, for one of three kinds of rule.
+  // Those of Accounts that a rule names and masks.
+  void rename_columns();
+  // As gh-ost ends a migration, for one of four kinds of rule.
   void swap_for_shadow(uint32_t choice);
 
   // For Truth.
