@@ -13,6 +13,7 @@ TableWatch::TableWatch(const WatchOptions& options, const TableRecords& stored, 
     : options_(options),
       aliases_(aliases),
       hides_cascades_(read_keys != nullptr),
+      arrivals_(options),
       copies_(options, stored.filled),
       departures_(options, stored.departed, stop),
       cascades_(options, hides_cascades_ ? stored.cascading_keys : std::vector<binlog::ForeignKey>(),
@@ -20,6 +21,7 @@ TableWatch::TableWatch(const WatchOptions& options, const TableRecords& stored, 
 
 TableRecords TableWatch::start(std::span<const TableName> captured) {
   Copies::refuse_clashes(options_, captured);
+  arrivals_.add(captured);
   copies_.add(captured);
   if (hides_cascades_) cascades_.look_up(captured);
   with_known_keys_.insert(captured.begin(), captured.end());
@@ -44,6 +46,7 @@ TableNews TableWatch::follow(const binlog::Transaction& transaction, bool is_ski
   for (const binlog::RowLog::Table& table : transaction.rows.tables()) {
     if (!noticed_.try_emplace(table.definition.get(), table.definition).second) continue;
     const TableName& name = news.noticed.emplace_back(table.definition->name);
+    arrivals_.notice(name);
     copies_.notice(name, news.update);
     look_up_keys(name, news.update);
   }
@@ -55,6 +58,7 @@ TableNews TableWatch::follow(const binlog::Transaction& transaction, bool is_ski
 void TableWatch::follow_ddl(const binlog::Effect& effect, bool is_skipped, TableNews& news) {
   noticed_.clear();
   news.turnovers = turnovers_of(effect);
+  arrivals_.follow(news.turnovers);
   // Skipping the statement would not keep the table's later rows back.
   copies_.keep_excluded(news.turnovers, *aliases_.get());
   if (Aliases aliases = *aliases_.get(); aliases.follow(effect, options_.fold_case)) {

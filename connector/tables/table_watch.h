@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "connector/rules/shared_aliases.h"
+#include "connector/tables/arrivals.h"
 #include "connector/tables/cascades.h"
 #include "connector/tables/copies.h"
 #include "connector/tables/departures.h"
@@ -47,6 +48,7 @@ class TableWatch {
   WatchOptions options_;
   SharedAliases& aliases_;
   const bool hides_cascades_;
+  Arrivals arrivals_;
   Copies copies_;
   Departures departures_;
   Cascades cascades_;
