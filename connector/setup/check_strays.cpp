@@ -28,8 +28,7 @@ bool are_alike(const TableDef& one, const TableDef& other) {
   return 2 * shared >= one.columns.size() + other.columns.size() - shared;
 }
 
-std::string fix_for(const RuleConfig& rule, TablePattern pattern, const Names& kin, const Names& strays,
-                    bool fold_case) {
+std::string fix_for(TablePattern pattern, const Names& kin, const Names& strays, bool fold_case) {
   const auto matches_any = [&](const TablePattern& candidate, const Names& names) {
     return std::ranges::any_of(names, [&](const auto& name) { return candidate.matches(name, fold_case); });
   };
@@ -38,10 +37,9 @@ std::string fix_for(const RuleConfig& rule, TablePattern pattern, const Names& k
     const TablePattern shards = shard_pattern(stray);
     exceptions.insert('"' + (matches_any(shards, kin) ? stray.text() : shards.text()) + '"');
   }
-  const char* key = rule.is_changes() ? "exclude" : "except";
   std::string leave_out = exceptions.size() > kMostExceptions
-                              ? fmt::format("name the tables that are meant, or put the others in `{}`", key)
-                              : fmt::format("add {} = [{}]", key, fmt::join(exceptions, ", "));
+                              ? "name the tables that are meant, or put the others in `except`"
+                              : fmt::format("add except = [{}]", fmt::join(exceptions, ", "));
   std::ranges::replace(pattern.table, '*', '#');
   if (!matches_any(pattern, kin) || matches_any(pattern, strays)) return leave_out;
   return fmt::format("write {}, where # is a run of digits, or {}", pattern.text(), leave_out);
@@ -60,7 +58,7 @@ void check_group(const RuleConfig& rule, const TablePattern& pattern, const std:
           fmt::format("{}: {} matches tables that share few columns{}: {} {} not like {}", rule.origin, pattern.text(),
                       rule.is_changes() ? ", and gives them one topic" : "", name_tables(strays),
                       strays.size() == 1 ? "is" : "are", model.name.text()),
-          fix_for(rule, pattern, kin, strays, fold_case)});
+          fix_for(pattern, kin, strays, fold_case)});
 }
 
 }  // namespace

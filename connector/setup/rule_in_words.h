@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "connector/config/rule_config.h"
+
+namespace connector {
+
+// When a rule fires, and for which of the tables that there are:
+// "OrderPaid fires when an update makes `status = 1` true, for shop.t_order_0 … shop.t_order_3".
+std::string rule_in_words(const RuleConfig& rule, const std::vector<binlog::TableName>& tables);
+
+}  // namespace connector
