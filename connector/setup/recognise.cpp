@@ -157,16 +157,14 @@ std::vector<Proposal> propose_rules(std::span<const binlog::TablePtr> tables) {
 
   std::vector<Proposal> proposals;
   for (const auto& [family, shards] : families) {
-    // order_* will do only if it matches the shards and nothing else, such as order_item_3.
-    const binlog::TablePattern star{family.database, family.table + "_*"};
-    const auto is_shard = [&](const binlog::TablePtr& table) {
-      return star.matches(table->name, false) == (std::ranges::count(shards, table.get()) > 0);
-    };
     std::vector<std::string> names;
-    for (const TableDef* shard : shards) names.push_back(toml_table_name(shard->name));
-    const std::string pattern = shards.size() == 1                      ? names[0]
-                                : std::ranges::all_of(tables, is_shard) ? toml_table_name({star.database, star.table})
-                                                                        : fmt::format("[{}]", fmt::join(names, ", "));
+    for (const TableDef* shard : shards) {
+      const bool is_numbered = shards.size() > 1 && shard->name != family;
+      const std::string name =
+          toml_table_name({family.database, is_numbered ? family.table + "_#" : shard->name.table});
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
+    }
+    const std::string pattern = names.size() == 1 ? names[0] : fmt::format("[{}]", fmt::join(names, ", "));
     if (std::string toml = Recogniser(*shards[0], pattern).rule(); !toml.empty())
       proposals.push_back({shards[0]->name, std::move(toml)});
   }

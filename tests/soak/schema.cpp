@@ -134,14 +134,14 @@ mark_sent = "delete")") +
 mark_sent = {{ from = {{ state = 0 }}, set = {{ state = 1 }} }}
 resend = {{ where = "due = 1", every = "500ms", count = "tries", limit = {} }})",
                           kResendLimit)) +
-         rule("event", "Promoted", "ledger_00000", R"(on = "update"
+         rule("event", "Promoted", "ledger_00000", R"toml(on = "update"
 changed = ["level"]
 when = "level > old.level OR old.level = 3"
-fields = { key = "id", version = "version * 100 + old.level * 10 + level", token = "COALESCE(token, old.token)"
-})") +
-         fmt::format("[[changes]]\ntables = ['{0}']\nsnapshot = false\n"
-                     "replace = {{ '{0}.secret' = \"CONCAT('{1}', SUBSTRING(secret, {2}))\" }}\n\n",
-                     Accounts::kTable, Accounts::kMask, Accounts::kSecret.size() + 1);
+fields = { key = "id", version = "version * 100 + old.level * 10 + level", token = "COALESCE(token, old.token)" })toml") +
+         fmt::format(
+             "[[changes]]\ntables = ['{0}']\nsnapshot = false\n"
+             "replace = {{ '{0}.secret' = \"CONCAT('{1}', SUBSTRING(secret, {2}))\" }}\n\n",
+             Accounts::kTable, Accounts::kMask, Accounts::kSecret.size() + 1);
 }
 
 std::vector<int64_t> marked_keys(MySql& primary) {

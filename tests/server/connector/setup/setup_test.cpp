@@ -24,7 +24,7 @@ TEST(Init, RecognisesTheUsualTablesAndItsConfigWorks) {
   ASSERT_EQ(made.exit_code, 0) << made.log;
   EXPECT_THAT(made.out, Not(testing::AnyOf(HasSubstr(kPassword), HasSubstr("phone"), HasSubstr("customer"),
                                            HasSubstr("order_item"))));
-  EXPECT_THAT(made.out, HasSubstr(".t_order_*"));
+  EXPECT_THAT(made.out, HasSubstr(".t_order_#"));
 
   const TempDir dir;
   write_file(dir / "made.toml", made.out);
