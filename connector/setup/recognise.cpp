@@ -8,7 +8,7 @@
 #include "base/json.h"
 #include "base/words.h"
 #include "binlog/client/session.h"
-#include "connector/format/compiled_template.h"
+#include "connector/binding/fields.h"
 #include "sinks/topic_name.h"
 
 namespace connector {
