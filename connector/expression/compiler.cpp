@@ -288,7 +288,7 @@ class Compiler {
     if (bits != 0 && bits != 224 && bits != 256 && bits != 384 && bits != 512) {
       source_.fail(term.args[1].at, "SHA2 has no such length", fix);
     }
-    term.sha2 = std::make_unique<Sha2>(bits == 0 ? 256 : bits);
+    term.sha2_bits = bits == 0 ? 256 : static_cast<int>(bits);
     term.collation = std::make_unique<binlog::Collation>(type.charset);
     type = literal_text();
     type.only_ascii = true;

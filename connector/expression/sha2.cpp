@@ -1,31 +1,37 @@
 #include "connector/expression/sha2.h"
 
-#include <openssl/evp.h>
+// The newer EVP interface allocates for each digest.
+#define OPENSSL_API_COMPAT 10101
+
+#include <openssl/sha.h>
 
 #include <array>
+#include <span>
 
-#include "base/error.h"
+#include "base/assert.h"
 
 namespace connector::expr {
+namespace {
 
-Sha2::Sha2(int bits)
-    : digest_(EVP_MD_fetch(nullptr, ("SHA2-" + std::to_string(bits)).c_str(), nullptr), EVP_MD_free),
-      context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {}
+template <typename Context>
+bool digest(int (*start)(Context*), int (*add)(Context*, const void*, size_t), int (*end)(unsigned char*, Context*),
+            std::string_view bytes, unsigned char* sum) {
+  Context context{};
+  return start(&context) == 1 && add(&context, bytes.data(), bytes.size()) == 1 && end(sum, &context) == 1;
+}
 
-void Sha2::hash(std::string_view bytes, std::string& hex) {
-  std::array<unsigned char, EVP_MAX_MD_SIZE> sum;
-  unsigned size = 0;
-  if (!digest_ || !context_ || EVP_DigestInit_ex2(context_.get(), digest_.get(), nullptr) != 1 ||
-      EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) != 1 ||
-      EVP_DigestFinal_ex(context_.get(), sum.data(), &size) != 1) {
-    throw base::Fault("OpenSSL cannot compute SHA2", "enable its default provider in openssl.cnf");
-  }
+}  // namespace
+
+void sha2_hex(int bits, std::string_view bytes, std::string& hex) {
+  std::array<unsigned char, SHA512_DIGEST_LENGTH> sum{};
+  const bool is_made = bits == 224   ? digest(SHA224_Init, SHA224_Update, SHA224_Final, bytes, sum.data())
+                       : bits == 256 ? digest(SHA256_Init, SHA256_Update, SHA256_Final, bytes, sum.data())
+                       : bits == 384 ? digest(SHA384_Init, SHA384_Update, SHA384_Final, bytes, sum.data())
+                                     : digest(SHA512_Init, SHA512_Update, SHA512_Final, bytes, sum.data());
+  ASSERT_HOLDS(is_made);
   constexpr std::string_view kDigits = "0123456789abcdef";
-  hex.resize(size_t{2} * size);
-  for (size_t at = 0; at < size; ++at) {
-    hex[2 * at] = kDigits[sum[at] >> 4];
-    hex[(2 * at) + 1] = kDigits[sum[at] & 0xF];
-  }
+  hex.clear();
+  for (const unsigned char byte : std::span(sum).first(bits / 8)) hex.append({kDigits[byte >> 4], kDigits[byte & 0xF]});
 }
 
 }  // namespace connector::expr

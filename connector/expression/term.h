@@ -12,7 +12,6 @@
 #include "binlog/client/exact_number.h"
 #include "connector/expression/json_normaliser.h"
 #include "connector/expression/json_query.h"
-#include "connector/expression/sha2.h"
 #include "connector/expression/syntax.h"
 
 namespace connector::expr {
@@ -61,7 +60,7 @@ struct Term {
   size_t input = 0;    // of a reference
 
   std::unique_ptr<binlog::Collation> collation;  // under which it works on its texts
-  std::unique_ptr<Sha2> sha2;
+  int sha2_bits = 0;
   std::unique_ptr<JsonNormaliser> normaliser;  // for a path into a column of text
   JsonPath path;
   cctz::time_zone zone;  // of a wall clock

@@ -8,6 +8,7 @@
 #include "base/assert.h"
 #include "binlog/value/digits.h"
 #include "connector/expression/moments.h"
+#include "connector/expression/sha2.h"
 #include "connector/format/unsendable.h"
 
 namespace connector::expr {
@@ -140,7 +141,7 @@ bool compute_on_text(Term& term, const Inputs& inputs) {
       text = term.collation->upper(first.value.text);
       break;
     case Op::sha2:
-      term.sha2->hash(term.collation->stored(first.value.text), term.buffer);
+      sha2_hex(term.sha2_bits, term.collation->stored(first.value.text), term.buffer);
       text = term.buffer;
       break;
     case Op::to_text:

@@ -9,6 +9,9 @@
 #include "connector/binding/fields.h"
 #include "connector/rules/compile.h"
 #include "connector/rules/validate.h"
+#include "connector/setup/check_strays.h"
+#include "connector/setup/rule_in_words.h"
+#include "connector/setup/wording.h"
 
 namespace connector {
 namespace {
@@ -62,6 +65,14 @@ void check_pattern(const RuleConfig& rule, const binlog::TablePattern& pattern,
                        : fmt::format("did you mean {}? If not, {}", near, grant)});
 }
 
+void describe(const Config& config, const RuleConfig& rule, std::span<const binlog::TablePtr> tables, bool fold_case,
+              const Reporter& report) {
+  std::vector<binlog::TableName> names;
+  for (const binlog::TablePtr& table : tables) names.push_back(table->name);
+  report({Level::note, fmt::format("{}: {}", rule.origin, rule_in_words(rule, names))});
+  passes(report, [&] { check_strays(config, rule, tables, fold_case, report); });
+}
+
 }  // namespace
 
 Survey check_rules(const Naming& naming, binlog::Source& source, const Reporter& report) {
@@ -78,9 +89,11 @@ Survey check_rules(const Naming& naming, binlog::Source& source, const Reporter&
   Config one_rule = config;
   for (const RuleConfig& rule : config.rules) {
     for (const auto& pattern : rule.tables.include) check_pattern(rule, pattern, visible, source, report);
+    std::vector<binlog::TablePtr> tables = survey.tables;
+    std::erase_if(tables, [&](const auto& table) { return !rule.tables.matches(table->name, fold_case); });
+    describe(config, rule, tables, fold_case, report);
     bool fits = true;
-    for (const binlog::TablePtr& table : survey.tables) {
-      if (!rule.tables.matches(table->name, fold_case)) continue;
+    for (const binlog::TablePtr& table : tables) {
       IncludeUses uses;
       const Scope scope{{naming, rule, *table}, Place::message, {}, &uses};
       for (const ColumnName& name : named_columns(rule))
@@ -95,7 +108,7 @@ Survey check_rules(const Naming& naming, binlog::Source& source, const Reporter&
     all_fit &= fits;
   }
   if (all_fit && passes(report, [&] { validate_rules(naming, survey.tables, {}); })) {
-    report({Level::ok, fmt::format("the rules fit the {} tables that they capture", survey.tables.size())});
+    report({Level::ok, fmt::format("the rules fit the {} that they capture", counted(survey.tables.size(), "table"))});
   }
   return survey;
 }

@@ -8,6 +8,7 @@
 #include "binlog/sql/literal.h"
 #include "connector/config/times.h"
 #include "connector/rules/writeback_plan.h"
+#include "connector/setup/wording.h"
 #include "connector/writeback/conditions.h"
 #include "connector/writeback/due_filter.h"
 #include "connector/writeback/server_due_rows.h"
@@ -22,11 +23,13 @@ constexpr auto kCountTime = 5000ms;
 
 std::string count_rows(binlog::Session& session, const binlog::TableDef& table, const std::string& condition) {
   try {
-    return session.value(fmt::format("SELECT /*+ MAX_EXECUTION_TIME({}) */ COUNT(*) FROM {} WHERE {}",
-                                     kCountTime.count(), quote_name(table.name), condition));
+    const std::string count =
+        session.value(fmt::format("SELECT /*+ MAX_EXECUTION_TIME({}) */ COUNT(*) FROM {} WHERE {}", kCountTime.count(),
+                                  quote_name(table.name), condition));
+    return counted(std::stoull(count), "row");
   } catch (const binlog::SqlError& error) {
     if (!error.timed_out()) throw;
-    return fmt::format("up to about {}", estimated_rows(session, table.name));
+    return fmt::format("up to about {} rows", estimated_rows(session, table.name));
   }
 }
 
@@ -86,7 +89,7 @@ std::string count_due(const RuleTable& named, const Resend& resend, const binlog
     cursor = chunk.cursor;
     more = chunk.more;
   }
-  return fmt::format("{}{}", more ? "at least " : "", due);
+  return fmt::format("{}{}", more ? "at least " : "", counted(due, "row"));
 }
 
 }  // namespace
@@ -106,8 +109,7 @@ void forecast_snapshots(const Naming& naming, binlog::Source& source, const Scan
         rule.snapshot->empty() ? "TRUE" : binlog::enclose_condition(named.current_sql(*rule.snapshot, rule.origin));
     try {
       const std::string rows = count_rows(source.session(), *table, condition + " AND " + sql_of_when(named));
-      report({Level::note,
-              fmt::format("{}: the snapshot would send {} rows of {}", rule.origin, rows, task.table.text())});
+      report({Level::note, fmt::format("{}: the snapshot would send {} of {}", rule.origin, rows, task.table.text())});
     } catch (const binlog::SqlError& error) {
       report({Level::problem, fmt::format("{}: cannot scan {}: {}", rule.origin, task.table.text(), error.what()),
               error.denied() ? error.fix() : "correct the condition in `snapshot`"});
@@ -132,7 +134,7 @@ void forecast_resends(const Naming& naming, binlog::Source& source, std::span<co
           const Resend fitted = fit_to_table(resend, named);
           warn_of_full_scans(config, fitted, *table, session, source.stop(), report);
           report(
-              {Level::note, fmt::format("{}: resend would send {} rows of {} now, at most {} a round", resend.origin,
+              {Level::note, fmt::format("{}: resend would send {} of {} now, at most {} a round", resend.origin,
                                         count_due(named, fitted, table, finder), table->name.text(), resend.max_rows)});
         }
       });
