@@ -69,7 +69,8 @@ void check_strays(const Config& config, const RuleConfig& rule, std::span<const 
     std::map<std::string, std::vector<const TableDef*>> by_topic;
     for (const binlog::TablePtr& table : tables) {
       if (!pattern.matches(table->name, fold_case)) continue;
-      by_topic[rule.is_changes() ? change_topic(config, rule, table->name).intent : ""].push_back(table.get());
+      by_topic[rule.is_changes() ? change_topic(config, rule, table->name, fold_case).intent : ""].push_back(
+          table.get());
     }
     for (const auto& [topic, group] : by_topic) check_group(rule, pattern, group, fold_case, report);
   }

@@ -15,7 +15,7 @@ namespace {
 using Phrases = std::vector<std::string>;
 
 // On one line, as a config's string may have several.
-std::string quoted(std::string_view sql) {
+std::string backticked(std::string_view sql) {
   Phrases lines;
   for (const std::string_view line : base::split(base::trim(sql), '\n')) lines.emplace_back(base::trim(line));
   return fmt::format("`{}`", fmt::join(lines, " "));
@@ -38,11 +38,11 @@ std::string as_sql(const Condition& condition, bool is_alone) {
 }
 
 // Empty if there is no condition.
-std::string quoted(const std::vector<Condition>& conditions, const ExpressionText& expression) {
-  if (expression) return quoted(expression.text);
+std::string backticked(const std::vector<Condition>& conditions, const ExpressionText& expression) {
+  if (expression) return backticked(expression.text);
   Phrases terms;
   for (const Condition& condition : conditions) terms.push_back(as_sql(condition, conditions.size() == 1));
-  return terms.empty() ? "" : quoted(fmt::format("{}", fmt::join(terms, " AND ")));
+  return terms.empty() ? "" : backticked(fmt::format("{}", fmt::join(terms, " AND ")));
 }
 
 bool names_old(const ExpressionText& expression) {
@@ -58,7 +58,7 @@ std::string row_with(Phrases conditions) {
 
 std::string update_in_words(const Trigger& trigger, const std::string& when, const std::string& was) {
   Phrases changed;
-  for (const ExpressionText& column : trigger.changed) changed.push_back(quoted(column.text));
+  for (const ExpressionText& column : trigger.changed) changed.push_back(backticked(column.text));
   if (changed.empty() && when.empty()) return row_with({was}) + " is updated";
   const std::string update = was.empty() ? "an update" : "an update of " + row_with({was});
   if (!changed.empty())
@@ -69,7 +69,7 @@ std::string update_in_words(const Trigger& trigger, const std::string& when, con
 
 std::string event_in_words(const RuleConfig& rule, const std::string& when) {
   const Trigger& trigger = rule.trigger;
-  const std::string was = quoted(trigger.was, trigger.was_expression);
+  const std::string was = backticked(trigger.was, trigger.was_expression);
   Phrases occasions;
   if (trigger.on.insert) occasions.push_back("when " + row_with({when}) + " is inserted");
   if (trigger.on.update) occasions.push_back("when " + update_in_words(trigger, when, was));
@@ -91,17 +91,17 @@ std::string every(std::chrono::milliseconds pause) {
 }  // namespace
 
 std::string rule_in_words(const RuleConfig& rule, const std::vector<binlog::TableName>& tables) {
-  const std::string when = quoted(rule.trigger.when, rule.trigger.when_expression);
+  const std::string when = backticked(rule.trigger.when, rule.trigger.when_expression);
   std::string text = rule.is_changes()
                          ? (rule.name.empty() ? "[[changes]]" : rule.name) + " sends every insert, update and delete"
                          : event_in_words(rule, when);
   text += ", for " + (tables.empty() ? "no table yet" : name_tables(tables));
   if (rule.snapshot) {
-    const std::string condition = rule.snapshot->empty() ? "" : quoted(*rule.snapshot);
+    const std::string condition = rule.snapshot->empty() ? "" : backticked(*rule.snapshot);
     text += fmt::format("; a snapshot sends {} once if it is there already", row_with({condition, when}));
   }
   for (const Resend& resend : rule.resends) {
-    text += fmt::format("; {} is resent {}", row_with({quoted(resend.where), when}), every(resend.every));
+    text += fmt::format("; {} is resent {}", row_with({backticked(resend.where), when}), every(resend.every));
     if (resend.limit) text += ", at most " + counted(*resend.limit, "time");
     if (resend.unless) text += fmt::format(", unless {} has its partner", resend.unless->table.text());
   }

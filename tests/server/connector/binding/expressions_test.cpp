@@ -17,25 +17,26 @@ TEST_P(Expressions, GiveTheSameOnTheLogInASnapshotAResendAndAReplay) {
        "CREATE TABLE sale (id INT PRIMARY KEY, buyer INT, total DECIMAL(8,2), ext JSON, state ENUM('new', 'paid'))"});
   const std::string start = shop.server().file_position();
   const auto rule = [&](const std::string& keys) {
-    return event_on(db + ".sale", keys + "\ninclude.b = { table = '" + db + R"(.buyer', match = { id = 'buyer' }, one = true }
+    return event_on(db + ".sale",
+                    keys + "\ninclude.b = { table = '" + db + R"x(.buyer', match = { id = 'buyer' }, one = true }
 when = "state = 'PAID' AND total > 10"
-fields = { op = "@op", who = "UPPER(b.name)", due = "total * COALESCE(b.rate, 1)", via = "ext->>'$.via'" })");
-};
-const auto bodies = [](const std::string& op) {
-  return Strings{R"({"op":")" + op + R"(","who":null,"due":"20.0000","via":null})",
-                 R"({"op":")" + op + R"(","who":"ZOË","due":"10.3500","via":"app"})"};
-};
-EXPECT_EQ(values(messages_of(shop, rule(""), {R"(INSERT INTO sale VALUES (1, NULL, 20, NULL, 'paid'),
+fields = { op = "@op", who = "UPPER(b.name)", due = "total * COALESCE(b.rate, 1)", via = "ext->>'$.via'" })x");
+  };
+  const auto bodies = [](const std::string& op) {
+    return Strings{R"({"op":")" + op + R"(","who":null,"due":"20.0000","via":null})",
+                   R"({"op":")" + op + R"(","who":"ZOË","due":"10.3500","via":"app"})"};
+  };
+  EXPECT_EQ(values(messages_of(shop, rule(""), {R"(INSERT INTO sale VALUES (1, NULL, 20, NULL, 'paid'),
       (2, 1, 11.5, '{"via": "app"}', 'paid'), (3, 1, 10, NULL, 'paid'), (4, 1, 50, NULL, 'new'))"})),
-          bodies("insert"));
-for (const auto& [op, keys] : {std::pair("snapshot", "snapshot = true"), {"resend", "resend = { where = 'TRUE' }"}}) {
-  Connector connector({.source = shop.server().url(), .rules = rule(keys)});
-  connector.catch_up();
-  EXPECT_EQ(values(connector.messages()), bodies(op));
-}
-Connector replay({.source = shop.server().url(), .rules = rule("")});
-const Outcome replayed = replay.command("replay", {"--from", start, "--to", "now", "--sink", "stdout:"});
-EXPECT_EQ(values(parse_lines(replayed.out)), bodies("insert")) << replayed.err;
+            bodies("insert"));
+  for (const auto& [op, keys] : {std::pair("snapshot", "snapshot = true"), {"resend", "resend = { where = 'TRUE' }"}}) {
+    Connector connector({.source = shop.server().url(), .rules = rule(keys)});
+    connector.catch_up();
+    EXPECT_EQ(values(connector.messages()), bodies(op));
+  }
+  Connector replay({.source = shop.server().url(), .rules = rule("")});
+  const Outcome replayed = replay.command("replay", {"--from", start, "--to", "now", "--sink", "stdout:"});
+  EXPECT_EQ(values(parse_lines(replayed.out)), bodies("insert")) << replayed.log;
 }
 
 TEST_P(Expressions, AnIncludeGoesWhereItIsNamedAndIsNeverEmptyByMistake) {
@@ -61,7 +62,7 @@ TEST_P(Expressions, AnIncludeGoesWhereItIsNamedAndIsNeverEmptyByMistake) {
   shop.sql({"CREATE TABLE sale_1 LIKE sale_0", "INSERT INTO sale_1 VALUES (3)"});
   const Outcome stop = lenient.process().wait();
   EXPECT_EQ(stop.exit_code, 1);
-  EXPECT_THAT(stop.err, HasSubstr("there is no table " + shop.database() + ".sale_item_1"));
+  EXPECT_THAT(stop.log, HasSubstr("there is no table " + shop.database() + ".sale_item_1"));
   EXPECT_THAT(values(lenient.messages()), ElementsAre(first, R"({"data":{"lines":[]},"id":2})"));
 }
 
@@ -76,11 +77,11 @@ TEST_P(Expressions, AHiddenKeyLeavesByNoOtherWay) {
   Connector connector({.source = shop.server().url(), .rules = rule});
   const Outcome refused = connector.run({"--to", "now"});
   EXPECT_EQ(refused.exit_code, 2);
-  EXPECT_THAT(refused.err, HasSubstr("the default `key` would carry it"));
+  EXPECT_THAT(refused.log, HasSubstr("the default `key` would carry it"));
 
   connector.config.rules += "key = '{LEFT(email, 1)}'\n";
   const Outcome stopped = connector.run({"--to", "now"});
-  EXPECT_THAT(stopped.err, AllOf(HasSubstr("cannot send a row of"), Not(HasSubstr("secret"))));
+  EXPECT_THAT(stopped.log, AllOf(HasSubstr("cannot send a row of"), Not(HasSubstr("secret"))));
   connector.config.sink_keys = "dead_letter = 'dead'";
   connector.catch_up();
   shop.sql("INSERT INTO member VALUES ('secret4', NULL)");
@@ -123,7 +124,7 @@ TEST_P(Expressions, ARenameIsFollowedInSqlConditionsAndADropStillStops) {
   shop.sql({"ALTER TABLE job DROP COLUMN phase", "ALTER TABLE job ADD COLUMN phase INT DEFAULT 9", "DELETE FROM job"});
   const Outcome stop = connector.run({"--to", "now"});
   EXPECT_NE(stop.exit_code, 0);
-  EXPECT_THAT(stop.err, HasSubstr("`state`"));
+  EXPECT_THAT(stop.log, HasSubstr("`state`"));
   EXPECT_EQ(connector.messages().size(), 2);
 }
 

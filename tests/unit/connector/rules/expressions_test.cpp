@@ -70,16 +70,15 @@ TEST_F(RuleExpressions, FieldsAndTemplatesHaveTheOldRowAndTheMessagesFacts) {
   transaction.add(orders, Ints{1, 0, 0}, Ints{1, 5, 0});
   transaction.add(orders, kNone, Ints{2, 5, 0});
   const std::string rule = "[[event]]\ntable = 'shop.orders_#'\ntopic = 't'\non = ['insert', 'update']\n";
-  EXPECT_THAT(bodies(rule + R"(type = "{IF(@op = 'insert', 'New', 'Changed}')}"
+  EXPECT_THAT(bodies(rule + R"x(type = "{IF(@op = 'insert', 'New', 'Changed}')}"
 id = "{@type}-{id + 1}"
-fields = { id = "@id", from = "old.status", up = "status > old.status", of = "CONCAT(@name, '|', @logical_table)"
-})"),
+fields = { id = "@id", from = "old.status", up = "status > old.status", of = "CONCAT(@name, '|', @logical_table)" })x"),
               ElementsAre(R"({"id":"Changed}-2","from":0,"up":true,"of":"n|orders"})",
                           R"({"id":"New-3","from":null,"up":null,"of":"n|orders"})"));
-EXPECT_EQ(bodies(rule +
-                 "type = 'T'\nfields = { at = '@committed_at', ms = '@committed_at | epoch_ms', in = '@position' }")
-              .at(0),
-          R"({"at":"2025-03-04T05:06:07.120000Z","ms":1741064767120,"in":"binlog.000001:200"})");
+  EXPECT_EQ(
+      bodies(rule + "type = 'T'\nfields = { at = '@committed_at', ms = '@committed_at | epoch_ms', in = '@position' }")
+          .at(0),
+      R"({"at":"2025-03-04T05:06:07.120000Z","ms":1741064767120,"in":"binlog.000001:200"})");
 }
 
 TEST_F(RuleExpressions, ReleasedFormsKeepTheirMeaning) {

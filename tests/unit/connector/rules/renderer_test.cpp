@@ -82,7 +82,7 @@ TEST_F(Rules, ARowThatCannotBeSentIsNamedByItsKey) {
   const auto fault = [](const Output& output, const base::Fault& why) {
     const Outcome& outcome = output.outcomes.at(0);
     std::vector<std::string_view> cells;
-    return error_of<base::Fault>([&] { throw cannot_send(*outcome.rule->config, output.row_of(outcome, cells), why); });
+    return error_of<base::Fault>([&] { throw cannot_send(*outcome.rule, output.row_of(outcome, cells), why); });
   };
   use(kEvent + "fields = '*'\nid = '{user_id}'");
   const Output output = render();

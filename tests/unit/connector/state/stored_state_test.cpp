@@ -185,6 +185,7 @@ Checkpoint any_checkpoint() {
                         {},
                         {},
                         any<bool>(),
+                        any<bool>() ? "" : "0f1e2d3c",
                         some(any_rule),
                         some(any_scan),
                         {},
