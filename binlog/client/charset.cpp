@@ -101,7 +101,9 @@ Charset Charset::of_collation(uint32_t id) {
 std::optional<Charset> Charset::named(const std::string& name) {
   constexpr unsigned kDefaultCollation = 32;
   initialise_client_library();
-  const unsigned id = get_charset_number(name.c_str(), kDefaultCollation);
+  const bool is_collation = name.find('_') != std::string::npos;
+  const unsigned id =
+      is_collation ? get_collation_number(name.c_str()) : get_charset_number(name.c_str(), kDefaultCollation);
   return id == 0 ? std::nullopt : std::optional(of_collation(id));
 }
 

@@ -17,7 +17,7 @@ class Charset {
   Charset() = default;
   // Throws Fault for a collation that the client library does not know.
   static Charset of_collation(uint32_t id);
-  // With its default collation; empty for a name that the client library does not know.
+  // By a collation's name, or by a character set's for its default. Empty for one that the client library lacks.
   static std::optional<Charset> named(const std::string& name);
 
   bool is_binary() const { return info_ == nullptr; }

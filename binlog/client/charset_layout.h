@@ -8,6 +8,7 @@
 struct CHARSET_INFO;
 CHARSET_INFO* get_charset(unsigned id, int flags);
 unsigned get_charset_number(const char* name, unsigned state);
+unsigned get_collation_number(const char* name);
 const char* get_collation_name(unsigned id);
 size_t my_convert(char* to, size_t to_size, const CHARSET_INFO* to_charset, const char* from, size_t from_size,
                   const CHARSET_INFO* from_charset, unsigned* errors);

@@ -9,9 +9,11 @@
 
 // The stored form is one zstd frame around this JSON, written as CBOR since a label need not be valid UTF-8:
 //   {"version": 1, "shapes": [SHAPE...], "base": CHANGES, "floor": POSITION or null, "steps": [[POSITION, CHANGES]...]}
-//   SHAPE     [[COLUMN...], [[name, doubt, [[column, prefix]...]]...], index names, charset, generated key, lists
-//   tables] COLUMN    [name, type, length, nullable, virtual, labels, charset, label bytes] CHANGES   [[database,
-//   table, index into "shapes" or null]...] POSITION  [server UUID, text]
+//   SHAPE     [[COLUMN...], [KEY...], index names, charset, generated key, lists tables]
+//   KEY       [name, doubt, [[column, prefix]...]]
+//   COLUMN    [name, type, length, nullable, virtual, labels, charset, label bytes]
+//   CHANGES   [[database, table, index into "shapes" or null]...]
+//   POSITION  [server UUID, text]
 // Checkpoints of format 1 lack the members from `charset` on.
 
 namespace binlog {

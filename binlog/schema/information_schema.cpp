@@ -81,7 +81,7 @@ class CatalogueReader {
     session_.each_row("SELECT COLLATION_NAME, ID FROM information_schema.COLLATIONS",
                       [&](Row row) { collations.emplace(row[0], number(row[1])); });
     session_.each_row(
-        "SELECT TABLE_SCHEMA, TABLE_NAME, ENGINE, SUBSTRING_INDEX(TABLE_COLLATION, '_', 1), CREATE_OPTIONS FROM "
+        "SELECT TABLE_SCHEMA, TABLE_NAME, ENGINE, TABLE_COLLATION, CREATE_OPTIONS FROM "
         "information_schema.TABLES WHERE TABLE_TYPE = 'BASE TABLE' AND " +
             condition_,
         [&](Row row) {
@@ -186,7 +186,8 @@ class CatalogueReader {
       SchemaColumn& shaped = entry.edit.definitions[i].column;
       if (!shaped.has_labels()) continue;
       Column& column = entry.columns[i];
-      read_stored_labels(session_, table, entry.declared_types[i], std::string(column.charset.name()), shaped);
+      read_stored_labels(session_, table, entry.declared_types[i], std::string(column.charset.collation_name()),
+                         shaped);
       column.labels = shaped.labels;
       const auto count = static_cast<uint32_t>(column.labels.size());
       column.size = column.type == ColumnType::enumeration ? (count < 256 ? 1 : 2) : count > 32 ? 8 : (count + 7) / 8;
@@ -252,7 +253,7 @@ std::vector<SchemaChange> read_schemas(Session& session, std::span<const TableNa
 std::vector<SchemaChange> read_databases(Session& session) {
   const Grants grants(session);
   std::vector<SchemaChange> outlines;
-  session.each_row("SELECT SCHEMA_NAME, DEFAULT_CHARACTER_SET_NAME FROM information_schema.SCHEMATA", [&](Row row) {
+  session.each_row("SELECT SCHEMA_NAME, DEFAULT_COLLATION_NAME FROM information_schema.SCHEMATA", [&](Row row) {
     const TableName entry = database_entry(std::string(row[0]));
     const TableSchema outline{.charset = std::string(row[1]), .lists_tables = grants.allow("select", entry)};
     outlines.push_back({entry, std::make_shared<const TableSchema>(outline)});

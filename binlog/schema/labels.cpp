@@ -79,7 +79,7 @@ void declare_labels(const LabelLiterals& literals, const std::string& charset, S
 void store_labels(std::vector<std::string> bytes, const std::string& charset, SchemaColumn& column) {
   const auto known = Charset::named(charset);
   const Charset reader = known.value_or(Charset());
-  column.charset = known ? known->name() : "";
+  column.charset = known ? known->collation_name() : "";
   column.labels.clear();
   bool is_text = true;
   for (std::string scratch; const std::string& label : bytes) {

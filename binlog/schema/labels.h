@@ -11,7 +11,7 @@
 namespace binlog {
 
 // How the server comes by the labels of an ENUM or SET. Each function leaves a column without labels if they are in
-// doubt. Character sets go by name, and an empty one is not known.
+// doubt. Character sets go by the name of a collation, and an empty one is not known.
 
 // A label as a statement has it, before the column's character set applies.
 struct LabelLiteral {

@@ -55,13 +55,13 @@ struct Context {
 
 bool at_charset(const Lexer& sql) { return sql.peek().is_any({"CHARSET", "SET", "COLLATE"}); }
 
-// A collation's name begins with that of its character set.
+// Gives the collation that the clause names or implies.
 std::string read_charset(Lexer& sql) {
   sql.take();
   sql.accept("=");
   const std::string name = base::lower_case(sql.peek().kind == Token::Kind::string ? sql.string() : sql.name());
-  const std::string charset = name.substr(0, name.find('_'));
-  return charset == "utf8" ? "utf8mb3" : charset;
+  const std::optional<Charset> known = Charset::named(name);
+  return known ? std::string(known->collation_name()) : name;
 }
 
 void read_type(Lexer& sql, const Context& context, TableEdit::Definition& definition) {
@@ -139,7 +139,10 @@ void read_attribute(Lexer& sql, TableEdit::Definition& definition, Attributes& a
   } else if (sql.accept("STORED")) {
     column.is_virtual = false;
   } else if (at_charset(sql)) {
+    definition.sorts_by_bytes &= !sql.peek().is("COLLATE");
     definition.charset = read_charset(sql);
+  } else if (sql.accept("BINARY")) {
+    definition.sorts_by_bytes = true;
   } else if (sql.peek().is_any({"ASCII", "UNICODE", "BYTE"})) {
     const Token word = sql.take();
     definition.charset = word.is("ASCII") ? "latin1" : word.is("UNICODE") ? "ucs2" : "binary";
@@ -302,9 +305,12 @@ std::optional<std::string> read_default_charset(Lexer& sql) {
   while (!at_clause_end(sql)) {
     if (!at_charset(sql)) {
       sql.skip();
-    } else if (std::string name = read_charset(sql); !charset || charset == kDatabaseCharset) {
-      charset = std::move(name);
+      continue;
     }
+    const bool is_collation = sql.peek().is("COLLATE");
+    std::string name = read_charset(sql);
+    if (!charset || charset == kDatabaseCharset || (is_collation && name != kDatabaseCharset))
+      charset = std::move(name);
   }
   return charset;
 }

@@ -184,7 +184,10 @@ void settle_labels(Slot& slot, const TableEdit& edit, const std::string& table_c
   } else if (!slot.definition->literals.empty()) {
     const std::string& own = slot.definition->charset;
     const bool inherits = own.empty() || (edit.converts_text && own != "binary");
-    declare_labels(slot.definition->literals, inherits ? table_charset : own, slot.column);
+    std::string collation = inherits ? table_charset : own;
+    if (slot.definition->sorts_by_bytes && !collation.empty() && collation != "binary")
+      collation = collation.substr(0, collation.find('_')) + "_bin";
+    declare_labels(slot.definition->literals, collation, slot.column);
   }
 }
 

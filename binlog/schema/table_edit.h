@@ -24,6 +24,7 @@ struct TableEdit {
     LabelLiterals literals;        // empty if `column` has its labels already
     std::string charset;           // empty for the table's
     bool looks_generated = false;  // UNSIGNED AUTO_INCREMENT INVISIBLE
+    bool sorts_by_bytes = false;   // BINARY, which picks the character set's _bin collation
   };
   struct Part {
     std::string column;

@@ -81,8 +81,13 @@ bool apply_schema(const TableSchema& schema, TableDef& table) {
         "write the true labels into the dump, with \\? for a real question mark");
   }
   for (size_t i = 0; i < schema.columns.size(); ++i) {
-    table.columns[i].name = schema.columns[i].name;
-    table.columns[i].labels = schema.columns[i].labels;
+    Column& column = table.columns[i];
+    column.name = schema.columns[i].name;
+    if (!schema.columns[i].has_labels()) continue;
+    column.labels = schema.columns[i].labels;
+    const std::optional<Charset> charset = Charset::named(schema.columns[i].charset);
+    column.charset = charset.value_or(column.charset);
+    column.lacks_collation = !charset;
   }
   table.key = schema.key_columns();
   return true;

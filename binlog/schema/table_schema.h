@@ -20,7 +20,7 @@ struct SchemaColumn {
   bool nullable = true;
   bool is_virtual = false;
   std::vector<std::string> labels;  // empty for an ENUM or SET whose labels are in doubt
-  std::string charset;              // of the labels; empty if it is not known
+  std::string charset;              // the labels' collation; empty if it is not known
   // The labels as the server stores them, but only if they are not valid text, so that `labels` does not tell.
   std::vector<std::string> label_bytes;
 
@@ -62,7 +62,7 @@ struct TableSchema {
   std::vector<UniqueKey> keys;  // in the server's order
   // Every name that another index has or may have, in lower case. They decide what an unnamed key is called.
   std::set<std::string> index_names;
-  std::string charset;             // the default for new columns or tables; empty if it is not known
+  std::string charset;             // the default collation for new columns or tables; empty if it is not known
   bool has_generated_key = false;  // it is certain that the server takes the first column for its own `my_row_id`
   bool lists_tables = false;       // of a database: each of its tables has a schema or an outline
 

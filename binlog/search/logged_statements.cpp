@@ -9,9 +9,9 @@ namespace binlog {
 namespace {
 
 // Empty for a collation that the client library does not know, which matters only if a label depends on it.
-std::string_view charset_name(uint16_t collation) {
+std::optional<Charset> known_charset(uint16_t collation) {
   try {
-    return Charset::of_collation(collation).name();
+    return Charset::of_collation(collation);
   } catch (const base::Fault&) {
     return {};
   }
@@ -36,8 +36,10 @@ Statement read_statement(const LogEntry& entry, const LogParser& log, std::strin
   if (settings.client_collation != 0 && !printed) {
     client = Charset::of_collation(settings.client_collation);
     statement.client_charset = client.name();
-    statement.connection_charset = charset_name(settings.connection_collation);
-    statement.server_charset = charset_name(settings.server_collation);
+    const std::optional<Charset> connection = known_charset(settings.connection_collation);
+    statement.connection_charset = connection ? connection->name() : "";
+    if (const auto server = known_charset(settings.server_collation))
+      statement.server_charset = server->collation_name();
   }
   statement.sql = client.to_utf8(entry.query.sql, scratch);
   statement.is_lossy = !base::is_ascii(entry.query.sql) && client.encode(statement.sql) != entry.query.sql;

@@ -26,7 +26,7 @@ struct Statement {
   bool has_xid = false;          // it committed a change to the data dictionary
   // Those of all tables that it used, through triggers and views too; empty if the log does not say.
   std::vector<std::string_view> databases_used;
-  // A literal passes through the first two, and the third is the default of a new database.
+  // A literal passes through the first two, and the third is the default collation of a new database.
   std::string_view client_charset = "utf8mb4";
   std::string_view connection_charset = "utf8mb4";
   std::string_view server_charset;

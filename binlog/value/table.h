@@ -47,6 +47,7 @@ struct Column {
   uint8_t scale = 0;  // digits after the point, of a decimal or of seconds
   Charset charset;
   std::vector<std::string> labels;  // of an ENUM or SET, in UTF-8
+  bool lacks_collation = false;     // neither the log nor its DDL has told the `charset` of those labels
 
   bool is_any(std::initializer_list<ColumnType> types) const;
 };

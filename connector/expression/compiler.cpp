@@ -91,6 +91,11 @@ class Compiler {
       term.op = Op::null;
       return;
     }
+    if (operand.type->lacks_collation) {
+      source_.fail(node.at, "the log does not tell the collation of this ENUM or SET",
+                   "give the table as it was then with --schema FILE, a `mysqldump --no-data` file; "
+                   "SET PERSIST binlog_row_metadata = 'FULL'; prevents this for later rows");
+    }
     term.type = type_of(*operand.type);
     term.may_be_padded = operand.type->type == ColumnType::fixed_string && !operand.type->charset.is_binary();
   }

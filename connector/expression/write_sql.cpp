@@ -65,20 +65,21 @@ std::string choice(std::span<const std::string> args, bool has_subject) {
   return fmt::format("{} ELSE {} END)", sql, args.back());
 }
 
+bool is_wall_clock(const Term& term) { return term.type.is_temporal() && term.type.kind != Kind::timestamp; }
+
 // Under NO_ZERO_DATE the server takes a computed zero date for NULL, and it misses times in a list. Numbers have
 // neither trouble. Plain dates are left alone, so that they can use an index.
-void compare_moments_as_numbers(const Term& term, Strings& args) {
-  std::vector<size_t> compared;
-  for (size_t at = 0; at < args.size(); ++at) {
-    const Type& type = term.args[at].type;
-    const bool is_compared = term.op == Op::case_of ? at == 0 || (at % 2 == 1 && at + 1 < args.size())
+std::vector<bool> moments_to_compare_as_numbers(const Term& term) {
+  std::vector<bool> chosen(term.args.size());
+  bool all_are_plain = true;
+  for (size_t at = 0; at < chosen.size(); ++at) {
+    const Term& arg = term.args[at];
+    const bool is_compared = term.op == Op::case_of ? at == 0 || (at % 2 == 1 && at + 1 < chosen.size())
                                                     : term.op >= Op::is_null && term.op <= Op::between;
-    if (is_compared && type.is_temporal() && type.kind != Kind::timestamp) compared.push_back(at);
+    chosen[at] = is_compared && is_wall_clock(arg);
+    all_are_plain &= !chosen[at] || (arg.args.empty() && arg.type.kind != Kind::time);
   }
-  const auto is_plain = [&](size_t at) { return term.args[at].args.empty() && term.args[at].type.kind != Kind::time; };
-  if (std::ranges::all_of(compared, is_plain)) return;
-  for (const size_t at : compared)
-    args[at] = fmt::format("({} * {})", args[at], term.args[at].type.kind == Kind::date ? 1000000 : 1);
+  return all_are_plain ? std::vector<bool>(chosen.size()) : chosen;
 }
 
 class Writer {
@@ -104,10 +105,17 @@ class Writer {
     return term.may_be_padded ? fmt::format("RTRIM({})", sql) : sql;
   }
 
-  std::string bare(const Term& term) const {
+  // A choice has the number of the branch that it takes, and a DATE's has fewer digits. So each branch is converted.
+  std::string number_of(const Term& moment) const {
+    if (!moment.args.empty() && moment.op != Op::wall_clock) return bare(moment, true);
+    return fmt::format("({} * {})", bare(moment), moment.type.kind == Kind::date ? 1000000 : 1);
+  }
+
+  std::string bare(const Term& term, bool as_number = false) const {
+    const std::vector<bool> compared = moments_to_compare_as_numbers(term);
     Strings args;
-    for (const Term& arg : term.args) args.push_back(write(arg));
-    compare_moments_as_numbers(term, args);
+    for (const Term& arg : term.args)
+      args.push_back(compared[args.size()] || (as_number && is_wall_clock(arg)) ? number_of(arg) : write(arg));
     if (term.op == Op::subtract && term.type.is_unsigned) {
       // Against NO_UNSIGNED_SUBTRACTION.
       return fmt::format("(({} + 0.0 - {}) DIV CAST(1 AS UNSIGNED))", args[0], args[1]);

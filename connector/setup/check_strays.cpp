@@ -34,7 +34,7 @@ std::string fix_for(TablePattern pattern, const Names& kin, const Names& strays,
   };
   std::set<std::string> exceptions;
   for (const binlog::TableName& stray : strays) {
-    const TablePattern shards = shard_pattern(stray);
+    const TablePattern shards{pattern.database, shard_pattern(stray).table};
     exceptions.insert('"' + (matches_any(shards, kin) ? stray.text() : shards.text()) + '"');
   }
   std::string leave_out = exceptions.size() > kMostExceptions

@@ -1,5 +1,6 @@
 #include "tests/simulation/connector_process.h"
 
+#include <algorithm>
 #include <fstream>
 
 namespace simulation {
@@ -52,7 +53,10 @@ void ConnectorProcess::run(Until until) {
 
 bool ConnectorProcess::has_ended() {
   if (bug_) std::rethrow_exception(bug_);
-  if (connects_ > 1 + process_.outages()) throw Violation("the pipeline has restarted without an outage");
+  // A name that a table lacks makes it read the log ahead, which helps once for each rename.
+  const auto renames = std::ranges::count_if(
+      world_.server.log(), [](const Transaction& transaction) { return !transaction.effect.renamed_columns.empty(); });
+  if (connects_ > 1 + process_.outages() + renames) throw Violation("the pipeline has restarted without an outage");
   const bool is_stuck = process_.longest_hang() > connector::StatusReport::kTolerableWait + 1s;
   if (is_stuck && !status_.report().trouble()) throw Violation("a call hangs, and the health check finds nothing");
   return ended_;

@@ -172,7 +172,7 @@ class RandomDdl {
                  option(),
                  option(),
                  "CONVERT TO CHARACTER SET " + (one_in(5) ? "DEFAULT" : charset()),
-                 "CONVERT TO CHARSET utf8mb4",
+                 "CONVERT TO CHARSET utf8mb4" + pick({"", " COLLATE utf8mb4_general_ci"}),
                  "ALTER " + old + " SET DEFAULT NULL"});
   }
 
@@ -183,9 +183,9 @@ class RandomDdl {
 std::string describe(const TableDef& table) {
   std::string text;
   for (const binlog::Column& column : table.columns) {
-    text += fmt::format("{} type {} size {}.{} null {} unsigned {} binary {} ({})\n", column.name,
+    text += fmt::format("{} type {} size {}.{} null {} unsigned {} collation {} ({})\n", column.name,
                         static_cast<int>(column.type), column.size, column.scale, column.nullable, column.is_unsigned,
-                        column.charset.is_binary(), fmt::join(column.labels, "|"));
+                        column.charset.collation_name(), fmt::join(column.labels, "|"));
   }
   return text + fmt::format("key {}", fmt::join(table.key, " "));
 }
@@ -195,6 +195,7 @@ std::string describe(TableDef table, const binlog::TableSchema& schema) {
   table.key.clear();
   for (binlog::Column& column : table.columns) {
     column.name.clear();
+    if (!column.labels.empty()) column.charset = {};
     column.labels.clear();
   }
   return apply_schema(schema, table) ? describe(table) : "contradicted";

@@ -99,7 +99,7 @@ TEST_P(Expressions, AHiddenKeyLeavesByNoOtherWay) {
 
 TEST_P(Expressions, ARenameIsFollowedInSqlConditionsAndADropStillStops) {
   Shop shop(shared());
-  shop.sql({"CREATE TABLE job (id INT PRIMARY KEY, state INT, tries INT DEFAULT 0)"});
+  shop.sql({"CREATE TABLE job (id INT PRIMARY KEY, state INT, tries INT DEFAULT 0)", "GRANT UPDATE ON job TO cdc"});
   Connector connector({.source = shop.server().url(),
                        .rules = event_on(shop.database() + ".job",
                                          "on = 'delete'\nfields = { state = 'state' }\n"

@@ -71,7 +71,9 @@ class ExpressionDifferential : public testing::Test {
       SCOPED_TRACE(fmt::format("seed {}: {}", seed, text));
       const Results ours = evaluate(*computation, rows);
       const std::string sql = computation->sql([&](size_t input) { return rows.table()->columns[input].name; });
-      if (is_offset && !agrees(plain_, text, computation->type(), ours, rows)) continue;
+      // Against its manual, the server drops a literal's offset in a comparison, so there too only `sql()` is compared.
+      const bool has_offset = text.find("+00:00'") != std::string::npos || text.find("+08:00'") != std::string::npos;
+      if (is_offset && !has_offset && !agrees(plain_, text, computation->type(), ours, rows)) continue;
       if (agrees(odd_, sql, computation->type(), ours, rows)) check_where(*computation, sql, ours, rows);
     }
   }
