@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cstdint>
 #include <numeric>
 
 #include "base/error.h"
@@ -79,6 +82,38 @@ size_t choose(std::string_view typed, const std::vector<std::string>& choices, s
   if (found == choices.end())
     throw ConfigError(fmt::format("{} has an unknown value", subject), suggest(typed, choices));
   return found - choices.begin();
+}
+
+std::optional<std::string> from_hex(std::string_view digits) {
+  if (digits.size() % 2 != 0) return std::nullopt;
+  std::string bytes;
+  for (const char* at = digits.begin(); at != digits.end(); at += 2) {
+    uint8_t byte = 0;
+    if (std::from_chars(at, at + 2, byte, 16).ptr != at + 2) return std::nullopt;
+    bytes += static_cast<char>(byte);
+  }
+  return bytes;
+}
+
+std::string counted(size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string listed(const std::vector<std::string>& items, std::string_view conjunction) {
+  std::string text;
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (i > 0) text += i + 1 < items.size() ? ", " : fmt::format(" {} ", conjunction);
+    text += items[i];
+  }
+  return text;
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || (c >= '-' && c <= ':'); };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? R"('\'')" : std::string(1, c);
+  return word + '\'';
 }
 
 }  // namespace base

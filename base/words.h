@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,5 +24,17 @@ std::string suggest(std::string_view typed, std::span<const std::string> names);
 // The index of `typed` among `choices`, whatever its letter case and with - for _.
 // Throws ConfigError, which starts with `subject` and does not repeat `typed`.
 size_t choose(std::string_view typed, const std::vector<std::string>& choices, std::string_view subject);
+
+// Empty unless there are two hexadecimal digits for each byte.
+std::optional<std::string> from_hex(std::string_view digits);
+
+// And for what they read.
+
+// "1 row", "2 rows".
+std::string counted(size_t count, std::string_view noun);
+// "a, b and c".
+std::string listed(const std::vector<std::string>& items, std::string_view conjunction);
+// One argument of a command that a shell is to read.
+std::string shell_word(std::string_view text);
 
 }  // namespace base

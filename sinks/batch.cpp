@@ -38,7 +38,7 @@ std::string_view take_text(const char*& in) {
 
 void Batch::add(const Message& message) {
   const auto texts = {message.id, message.topic, message.exchange, message.key.bytes};
-  size_t size = 3 + 2 * sizeof(Length) + message.body.bytes.size();
+  size_t size = 3 + 2 * sizeof(Length);
   for (const auto text : texts) size += sizeof(Length) + text.size();
   for (const auto& header : message.headers) size += 2 * sizeof(Length) + header.name.size() + header.value.size();
 
@@ -51,7 +51,8 @@ void Batch::add(const Message& message) {
   out = put(out, static_cast<Length>(message.headers.size()));
   for (const auto text : texts) out = put(out, text);
   for (const auto& header : message.headers) out = put(put(out, header.name), header.value);
-  put(out, message.body.bytes);
+  put(out, static_cast<Length>(message.body.bytes.size()));
+  buffer_ += message.body.bytes;
 }
 
 void Batch::append(const Batch& other) {

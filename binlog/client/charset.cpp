@@ -101,6 +101,7 @@ Charset Charset::of_collation(uint32_t id) {
 std::optional<Charset> Charset::named(const std::string& name) {
   constexpr unsigned kDefaultCollation = 32;
   initialise_client_library();
+  if (name == "utf8" || name.starts_with("utf8_")) return named("utf8mb3" + name.substr(4));
   const bool is_collation = name.find('_') != std::string::npos;
   const unsigned id =
       is_collation ? get_collation_number(name.c_str()) : get_charset_number(name.c_str(), kDefaultCollation);

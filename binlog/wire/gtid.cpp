@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cstring>
 #include <limits>
 
 #include "binlog/wire/bytes.h"
@@ -44,12 +45,16 @@ bool is_gtid_tag(std::string_view text) {
 }
 
 void write_uuid(const Uuid& uuid, char* out) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
+  static constexpr auto kPairs = [] {
+    constexpr std::string_view kDigits = "0123456789abcdef";
+    std::array<std::array<char, 2>, 256> pairs{};
+    for (size_t byte = 0; byte < pairs.size(); ++byte) pairs[byte] = {kDigits[byte >> 4], kDigits[byte & 15]};
+    return pairs;
+  }();
 #pragma GCC unroll 16
-  for (size_t i = 0; i < 16; ++i) {
+  for (size_t i = 0; i < 16; ++i, out += 2) {
     if (dash_before(i)) *out++ = '-';
-    *out++ = kDigits[uuid[i] >> 4];
-    *out++ = kDigits[uuid[i] & 15];
+    std::memcpy(out, kPairs[uuid[i]].data(), 2);
   }
 }
 

@@ -82,7 +82,7 @@ Operand BoundExpression::bind(const Reference& reference) {
     require_place(Place::condition, "`old.`");
     const size_t column = find(table_, name);
     binlog::Column type = columns[column];
-    type.nullable |= table_.rule().trigger.on.insert || table_.rule().snapshot || !table_.rule().resends.empty();
+    type.nullable = true;
     return add({Input::Kind::old_column, column}, std::move(type));
   }
   if (qualifier.empty() && name.starts_with('@')) return bind_fact(base::lower_case(name));

@@ -106,6 +106,9 @@ class Compiler {
       term.type = literal_text();
       term.type.only_ascii = base::is_ascii(text);
       term.buffer = text;
+    } else if (term.op == Op::bytes) {
+      term.type = {.kind = Kind::text};
+      term.buffer = text;
     } else if (term.op == Op::truth) {
       term.type = {.kind = Kind::integer, .is_boolean = true};
       term.value.integer = text == "TRUE" ? 1 : 0;
@@ -285,7 +288,11 @@ class Compiler {
       source_.fail(count->at, "this must be an integer", "write a whole number, without quotes");
     }
     if (term.op == Op::char_length) return {.kind = Kind::integer};
-    if (term.op == Op::lower || term.op == Op::upper) mixer_.collate(term, type);
+    if (term.op == Op::lower || term.op == Op::upper) {
+      if (type.charset.collation_name().ends_with("_turkish_ci"))
+        source_.fail(term.at, "the server garbles the letter case of this collation", "use utf8mb4_tr_0900_ai_ci");
+      mixer_.collate(term, type);
+    }
     if (term.op != Op::sha2) return type;
 
     const std::string fix = "write 224, 256, 384 or 512";

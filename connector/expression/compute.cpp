@@ -74,10 +74,13 @@ bool same(Term& term, const Inputs& inputs) {
 }
 
 bool in(Term& term, const Inputs& inputs) {
-  if (!compute(term.args[0], inputs)) return false;
+  const bool has_subject = compute(term.args[0], inputs);
   bool known = true;
   for (Term& arg : std::span(term.args).subspan(1)) {
-    if (!compute(arg, inputs)) {
+    // The server computes a list of decimals even for a NULL, and so raises its errors.
+    const bool is_needed =
+        has_subject || (term.args.size() > 2 && std::max(term.args[0].type.kind, arg.type.kind) == Kind::decimal);
+    if (!is_needed || !compute(arg, inputs) || !has_subject) {
       known = false;
     } else if (compare(term, term.args[0], arg) == 0) {
       return answer(term, true);
@@ -210,6 +213,7 @@ bool compute(Term& term, const Inputs& inputs) {
     case Op::constant:
       return true;
     case Op::string:
+    case Op::bytes:
       term.value.text = term.buffer;
       return true;
     case Op::reference:
@@ -218,6 +222,8 @@ bool compute(Term& term, const Inputs& inputs) {
     case Op::any:
       return connect(term, inputs, term.op == Op::any);
     case Op::invert:
+      // The server spares itself what cannot be NULL only under IS NULL.
+      if (term.args[0].op == Op::is_null) return answer(term, compute(term.args[0].args[0], inputs));
       return compute(term.args[0], inputs) && answer(term, !is_true(term.args[0]));
     case Op::is_null:
       return answer(term, term.args[0].type.nullable && !compute(term.args[0], inputs));

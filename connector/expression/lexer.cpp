@@ -66,7 +66,8 @@ class Lexer {
     const bool qualifies = after_name_ && !is_space(text_[at_ - 1]);
     if (!is_digit(peek()) && (peek() != '.' || !is_digit(peek(1)) || qualifies)) return false;
     if (peek() == '0' && (peek(1) == 'x' || peek(1) == 'b')) {
-      source_.fail(start, "hexadecimal and binary literals are not supported", "write a decimal number or a string");
+      source_.fail(start, "hexadecimal and binary numbers are not supported",
+                   "write a decimal number, or X'1F' for bytes");
     }
     skip(is_digit);
     const bool has_point = peek() == '.';

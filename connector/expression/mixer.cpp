@@ -57,6 +57,18 @@ bool can_hold_time(const Term& term, const Term& literal) {
   return literal.value.integer % unit == 0;
 }
 
+bool may_be_negative(const Term* term) {
+  const Type& type = term->type;
+  return type.kind == Kind::integer && !type.is_unsigned && !type.is_boolean &&
+         (term->op != Op::constant || term->value.integer < 0);
+}
+
+bool may_pass_signed_range(const Term* term) {
+  const Type& type = term->type;
+  return type.kind == Kind::integer && type.is_unsigned && type.size == sizeof(int64_t) &&
+         (term->op != Op::constant || term->value.integer > INT64_MAX);
+}
+
 // Whether the term's text comes through a conversion unharmed.
 bool fits(const Term& term, const Charset& to) {
   const Charset& from = term.type.charset;
@@ -139,6 +151,9 @@ Type Mixer::common_collation(const Type& a, const Type& b, size_t at) const {
 Type Mixer::as_texts(const Terms& terms, size_t at) const {
   const Terms texts = without_nulls(terms);
   for (Term* term : texts) make_text(*term);
+  const auto is_text = [](const Term* term) { return !term->type.charset.is_binary(); };
+  if (std::ranges::count(texts, Op::bytes, &Term::op) > 0 && std::ranges::any_of(texts, is_text))
+    source_.fail(at, "X'…' goes only with a binary column", "write text in single quotes");
   Type type = texts.empty() ? literal_text() : texts[0]->type;
   for (const Term* term : texts) type = common_collation(type, term->type, at);
   type.only_ascii = std::ranges::all_of(texts, [](const Term* term) { return term->type.only_ascii; });
@@ -178,6 +193,8 @@ void Mixer::make_comparable(Term& user, const Terms& terms) const {
                        "JSON, use -> and not ->>");
   }
   if (type.is_number()) return compare_numbers(user, known);
+  if (type.kind == Kind::time && user.op == Op::in && known.size() < terms.size())
+    source_.fail(user.at, "the server misses times in a list that has NULL", "remove the NULL");
   if (type.is_temporal()) return compare_moments(known);
   collate(user, as_texts(known, user.at));
 }
@@ -199,6 +216,7 @@ void Mixer::compare_with_json(Term& user, const Terms& terms) const {
     if (type.kind == Kind::text && !type.charset.is_binary()) {
       // The server wants the collations to mix, though it then compares bytes.
       term->recoded_to = find_kind(terms, Kind::json)->type.charset;
+      collate(user, type);
       common_collation(find_kind(terms, Kind::json)->type, type, user.at);
       continue;
     }
@@ -207,6 +225,11 @@ void Mixer::compare_with_json(Term& user, const Terms& terms) const {
 }
 
 void Mixer::compare_numbers(const Term& user, const Terms& terms) const {
+  const bool is_list = user.op == Op::in || user.op == Op::case_of;
+  if (is_list && std::ranges::any_of(terms, may_be_negative) && std::ranges::any_of(terms, may_pass_signed_range)) {
+    source_.fail(user.at, "in a list, the server takes a BIGINT UNSIGNED for a negative number with the same bits",
+                 "compare them one by one, with =");
+  }
   const bool has_year = std::ranges::any_of(terms, [](const Term* term) { return term->type.is_year; });
   const bool all_real = user.op == Op::between && find_kind(terms, Kind::real) != nullptr;
   for (Term* term : terms) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/utf8.h"
+#include "base/words.h"
 #include "connector/expression/lexer.h"
 #include "connector/expression/syntax.h"
 #include "connector/expression/vocabulary.h"
@@ -180,8 +181,16 @@ class Parser {
     if (token.kind == name) return reference();
     if (token.kind != word) fail("write a column, a literal or a function here");
     if (is_reserved(token)) fail("write a value here; a column of this name goes in backticks");
+    if (token.key == "X" && peek(1).kind == string && peek(1).at == token.at + 1) return bytes();
     if (peek(1).kind == string) fail("put an operator between a column and a string; a string takes no prefix");
     return peek(1).key == "(" ? call() : reference();
+  }
+
+  Node bytes() {
+    const size_t at = take().at;
+    const std::optional<std::string> value = base::from_hex(take().text);
+    if (!value) source_.fail(at, "this is not hexadecimal", "write two of 0-9 and A-F for each byte");
+    return {Op::bytes, at, *value};
   }
 
   Node reference() {

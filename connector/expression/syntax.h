@@ -19,6 +19,7 @@ enum class Op : uint8_t {
   truth,
   number,
   string,
+  bytes,
   reference,
   all,  // AND
   any,  // OR

@@ -90,7 +90,8 @@ class Writer {
     std::string sql = bare(term);
     if (!term.recoded_to) return sql;
     const binlog::Charset& to = *term.recoded_to;
-    if (to.is_binary()) return term.op == Op::string ? sql : fmt::format("CAST({} AS BINARY)", sql);
+    if (to.is_binary())
+      return term.op == Op::string || term.type.charset.is_binary() ? sql : fmt::format("CAST({} AS BINARY)", sql);
     // Left alone, these can use an index.
     const bool is_column = term.op == Op::reference && !term.is_fact;
     if (term.op == Op::string || (is_column && term.type.charset.collation() == to.collation())) return sql;
@@ -130,6 +131,8 @@ class Writer {
         return constant(term);
       case Op::string:
         return string_literal(term.buffer);
+      case Op::bytes:
+        return "_binary " + binlog::quote_bytes(term.buffer);
       case Op::reference:
         return reference(term);
       case Op::invert:

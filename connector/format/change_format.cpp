@@ -1,6 +1,7 @@
 #include "connector/format/change_format.h"
 
 #include <algorithm>
+#include <charconv>
 #include <chrono>
 
 #include "base/json.h"
@@ -11,6 +12,8 @@
 namespace connector {
 namespace {
 
+using namespace std::string_view_literals;
+
 std::string json_string(std::string_view text) {
   std::string json;
   base::append_json_string(json, text);
@@ -19,11 +22,19 @@ std::string json_string(std::string_view text) {
 
 char* write(char* at, std::string_view text) { return std::ranges::copy(text, at).out; }
 
+// With one check of the capacity.
+void append_all(std::string& out, const auto&... texts) {
+  const size_t start = out.size();
+  out.resize(start + (texts.size() + ...));
+  char* at = out.data() + start;
+  ((at = write(at, texts)), ...);
+}
+
 // The envelope's end: the op, and the time now in three units, whose digits are found once.
 void append_ending(std::string& out, ChangeOp op) {
   const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
-  std::array<char, binlog::kDigitsRoom> digits;
-  const std::string_view ns(digits.data(), std::to_chars(digits.begin(), digits.end(), now.count()).ptr);
+  const fmt::format_int digits(now.count());
+  const std::string_view ns(digits.data(), digits.size());
   std::array<char, 4 * binlog::kDigitsRoom> text;
   char* at = text.data();
   *at++ = static_cast<char>(op);
@@ -37,34 +48,37 @@ void append_ending(std::string& out, ChangeOp op) {
 }  // namespace
 
 void ChangeSource::set(const binlog::Commit& commit) {
-  time_ms_.clear();
-  append_integer(time_ms_, commit.time_us / 1000);
-
+  const fmt::format_int time(commit.time_us);
+  const std::string_view digits(time.data(), time.size());
+  time_ms_ = commit.time_us < 1000 ? "0" : digits.substr(0, digits.size() - 3);
   time_us_.clear();
-  append_integer(time_us_, commit.time_us);
-  const size_t digits = time_us_.size();
-  time_us_ += R"(,"ts_ns":)";
-  time_us_.append(time_us_, 0, digits);
-  if (commit.time_us != 0) time_us_ += "000";
+  append_all(time_us_, digits, R"(,"ts_ns":)"sv, digits, commit.time_us != 0 ? "000"sv : ""sv);
 
-  place_.clear();
-  append_integer(place_, commit.server_id);
+  // From one transaction to the next, mostly the GTID's number alone changes.
+  if (file_text_.empty() || file_ != commit.start.file) {
+    file_ = commit.start.file;
+    file_text_ = R"(,"file":)" + json_string(file_) + R"(,"pos":)";
+  }
+  if (!commit.gtid || gtid_source_ != commit.gtid->source || server_id_ != commit.server_id) {
+    server_id_ = commit.server_id;
+    gtid_source_ = commit.gtid ? std::optional(commit.gtid->source) : std::nullopt;
+    place_.clear();
+    append_integer(place_, commit.server_id);
+    place_ += commit.gtid ? R"(,"gtid":")" : R"(,"gtid":null)";
+    if (commit.gtid) commit.gtid->append_to(place_);
+    origin_size_ = commit.gtid ? place_.rfind(':') + 1 : place_.size();
+  }
+  place_.resize(origin_size_);
   if (commit.gtid) {
-    place_ += R"(,"gtid":")";
-    commit.gtid->append_to(place_);
-    place_ += R"(","file":)";
-  } else {
-    place_ += R"(,"gtid":null,"file":)";
+    append_integer(place_, commit.gtid->number);
+    place_ += '"';
   }
-  base::append_json_string(place_, commit.start.file);
-  place_ += R"(,"pos":)";
+  place_ += file_text_;
 
+  if (!thread_.empty() && thread_id_ == commit.thread_id) return;
+  thread_id_ = commit.thread_id;
   thread_ = R"(,"thread":)";
-  if (commit.thread_id == 0) {
-    thread_ += "null";
-  } else {
-    append_integer(thread_, commit.thread_id);
-  }
+  commit.thread_id == 0 ? void(thread_ += "null") : append_integer(thread_, commit.thread_id);
   thread_ += R"(,"query":null},"transaction":null,"op":")";
 }
 
@@ -104,14 +118,9 @@ void EnvelopeEncoder::append_envelope(std::string& out, ChangeOp op, const binlo
   append_row(out, fields_, before);
   out += R"(,"after":)";
   append_row(out, fields_, after);
-  out += connector_;
-  out += source.time_ms_;
   // Debezium's word for a scan that runs beside the stream.
-  out += op == ChangeOp::read ? R"(,"snapshot":"incremental)" : R"(,"snapshot":"false)";
-  out += database_;
-  out += source.time_us_;
-  out += table_;
-  out += source.place_;
+  const std::string_view snapshot = op == ChangeOp::read ? R"(,"snapshot":"incremental)" : R"(,"snapshot":"false)";
+  append_all(out, connector_, source.time_ms_, snapshot, database_, source.time_us_, table_, source.place_);
   append_written(out, [&](char* at) {
     at = write(std::to_chars(at, at + 20, log_offset).ptr, R"(,"row":)");
     return std::to_chars(at, at + 10, row_in_event).ptr;

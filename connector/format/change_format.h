@@ -31,6 +31,14 @@ class ChangeSource {
   std::string time_us_;  // up to the table's name
   std::string place_;    // from the table's name to the event's offset
   std::string thread_;   // from the row's number to the op
+
+  // What those were last written from.
+  uint32_t server_id_ = 0;
+  std::optional<binlog::GtidSource> gtid_source_;
+  size_t origin_size_ = 0;  // of `place_`, up to the GTID's number
+  std::string file_;
+  std::string file_text_;
+  uint32_t thread_id_ = 0;
 };
 
 // Writes the keys and envelopes of one table's changes, with no allocation per row. One thread.

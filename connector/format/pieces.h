@@ -1,7 +1,8 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <concepts>
 #include <string>
@@ -20,7 +21,8 @@ void append_written(std::string& out, auto write) {
 }
 
 void append_integer(std::string& out, std::integral auto number) {
-  append_written(out, [&](char* at) { return std::to_chars(at, at + binlog::kDigitsRoom, number).ptr; });
+  const fmt::format_int digits(number);
+  out.append(digits.data(), digits.size());
 }
 
 // JSON has no infinity and no NaN, which a vector or a point can be made to hold: they are null.

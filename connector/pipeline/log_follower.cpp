@@ -40,16 +40,15 @@ void LogFollower::queue_item(const binlog::StreamItem& item) {
 
 void LogFollower::queue_transaction(const binlog::StreamItem& item) {
   const binlog::Transaction& transaction = *item.transaction;
-  TableUpdate table_update;
+  std::unique_ptr<TableNews> news;
   if (!item.published || (!unfollowed_.empty() && unfollowed_.contains(transaction.commit.name()))) {
-    TableNews news = tables_.follow(transaction, item.published);
-    if (news.changes_captures()) stream_.reconsider_tables();
-    sender_.carry(snapshot_.follow(item, news));
-    if (!item.published) sender_.send_changes(news.emptied);
-    table_update = std::move(news.update);
+    news = tables_.follow(transaction, item.published);
+    if (news && news->changes_captures()) stream_.reconsider_tables();
+    if (news) sender_.carry(snapshot_.follow(item, *news));
+    if (!item.published) sender_.send_changes(news ? news->emptied : std::span<const binlog::TableName>());
   }
   snapshot_.observe(item, sender_);
-  sender_.end(std::move(table_update));
+  sender_.end(news && !news->update.empty() ? &news->update : nullptr);
 }
 
 }  // namespace connector

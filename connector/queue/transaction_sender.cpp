@@ -70,7 +70,7 @@ void TransactionSender::send_as_scanned(size_t rule, const binlog::TablePtr& tab
   for (size_t i = 0; i < firings.size(); ++i) render(std::span(firings).subspan(i), counter);
 }
 
-void TransactionSender::end(TableUpdate table_update) {
+void TransactionSender::end(TableUpdate* table_update) {
   Entry entry;
   if (const binlog::Transaction* transaction = item_->transaction) {
     entry.commit = transaction->commit;
@@ -80,14 +80,15 @@ void TransactionSender::end(TableUpdate table_update) {
     entry.kind = Entry::Kind::gap;
     entry.commit.start = item_->here;
   }
-  if (!item_->schema_steps.empty() || !scan_updates_.empty() || !table_update.empty() ||
+  if (!item_->schema_steps.empty() || !scan_updates_.empty() || table_update != nullptr ||
       !item_->decided_branch.empty() || !item_->prepared_branch.empty()) {
-    entry.extras = std::make_unique<Entry::Extras>(Entry::Extras{{},
-                                                                 item_->schema_steps,
-                                                                 std::exchange(scan_updates_, {}),
-                                                                 std::move(table_update),
-                                                                 item_->decided_branch,
-                                                                 item_->prepared_branch});
+    entry.extras = std::make_unique<Entry::Extras>(
+        Entry::Extras{{},
+                      item_->schema_steps,
+                      std::exchange(scan_updates_, {}),
+                      table_update != nullptr ? std::move(*table_update) : TableUpdate(),
+                      item_->decided_branch,
+                      item_->prepared_branch});
   }
   emitter_.put(std::move(entry), item_);
 }

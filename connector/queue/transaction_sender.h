@@ -27,7 +27,8 @@ class TransactionSender {
   // one rule and table. `rule` is an index into Config::rules.
   void send_as_scanned(size_t rule, const binlog::TablePtr& table, std::span<const binlog::Row> rows,
                        std::span<const uint64_t> ordinals);
-  void end(TableUpdate table_update = {});
+  // It takes what `table_update` has.
+  void end(TableUpdate* table_update = nullptr);
 
  private:
   // How many changes of one table are done. What a snapshot sends is counted apart, under a name that no table has.

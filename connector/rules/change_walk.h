@@ -33,7 +33,7 @@ class ChangeWalk {
   // What an event or an outbox sees.
   struct View {
     binlog::NetChanges net_changes;
-    std::vector<bool> wanted;
+    std::vector<bool> wanted;  // by table; empty if none is
     std::optional<binlog::Change> current;
   };
 

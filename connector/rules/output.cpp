@@ -11,8 +11,10 @@ constexpr uint32_t kNull = UINT32_MAX;
 
 }  // namespace
 
-void Output::add(Outcome outcome, const binlog::Row& row) {
-  const BoundRule& rule = *outcome.rule;
+void Output::add(Outcome outcome, const std::shared_ptr<const BoundRule>& bound, const binlog::Row& row) {
+  const BoundRule& rule = *bound;
+  keep(bound);
+  outcome.rule = &rule;
   outcome.has_row = static_cast<bool>(row);
   outcome.origin = row.origin();
   outcome.cells = cells_.size();
@@ -49,6 +51,7 @@ binlog::Row Output::row_of(const Outcome& outcome, std::vector<std::string_view>
 void Output::take_from(Output& other) {
   messages.append(other.messages);
   for (Outcome& outcome : other.outcomes) outcomes.emplace_back(std::move(outcome)).cells += cells_.size();
+  for (const auto& rule : other.rules_) keep(rule);
   cells_ += other.cells_;
   mark_bytes_ += other.mark_bytes_;
   other.clear();
@@ -57,6 +60,7 @@ void Output::take_from(Output& other) {
 void Output::clear() {
   messages.clear();
   outcomes.clear();
+  if (rules_.size() > 1) rules_.clear();
   cells_.clear();
   mark_bytes_ = 0;
 }

@@ -48,7 +48,7 @@ struct Outcome {
   uint64_t ordinal = 0;     // counts the changes to this table in the transaction
   size_t cells = 0;         // where its Output has the kept columns
   const Resend* resend = nullptr;
-  std::shared_ptr<const BoundRule> rule;
+  const BoundRule* rule = nullptr;  // its Output keeps it alive
   // If it is unsendable. The fix is empty where the rule or the row is at fault, and not the sink.
   std::shared_ptr<const base::Fault> why;
 };
@@ -60,7 +60,7 @@ class Output {
   std::vector<Outcome> outcomes;
 
   // `row` is false for a TRUNCATE.
-  void add(Outcome outcome, const binlog::Row& row);
+  void add(Outcome outcome, const std::shared_ptr<const BoundRule>& bound, const binlog::Row& row);
   // The outcome's row, with NULL in all but the kept columns. It borrows from this object and from `cells`.
   binlog::Row row_of(const Outcome& outcome, std::vector<std::string_view>& cells) const;
 
@@ -73,6 +73,12 @@ class Output {
   void clear();
 
  private:
+  void keep(const std::shared_ptr<const BoundRule>& rule) {
+    if (rules_.empty() || rules_.back() != rule) rules_.push_back(rule);
+  }
+
+  // Once for each run of outcomes, since two threads that count references for every row slow each other down.
+  std::vector<std::shared_ptr<const BoundRule>> rules_;
   std::string cells_;
   size_t mark_bytes_ = 0;
   std::string last_expected_;  // marks that expect the same values share a group

@@ -93,8 +93,7 @@ Outcome::Kind Renderer::render(CompiledRule& rule, const Occasion& occasion, std
   } catch (const base::Fault& fault) {
     throw cannot_send(*rule.bound, occasion.row(), fault);
   }
-  outcome.rule = rule.bound;
-  output_->add(std::move(outcome), occasion.row());
+  output_->add(std::move(outcome), rule.bound, occasion.row());
   return output_->outcomes.back().kind;
 }
 
@@ -106,7 +105,7 @@ void Renderer::render_truncate(const binlog::TableName& table) {
                                                   std::make_shared<const binlog::TableDef>(binlog::TableDef{table})});
   const size_t earlier = output_->messages.size();
   ChangeBuilder({naming_, *rule, *bound->table}, {}).build_truncate(context_);
-  if (output_->messages.size() > earlier) output_->add({.row_remains = false, .messages = 1, .rule = bound}, {});
+  if (output_->messages.size() > earlier) output_->add({.row_remains = false, .messages = 1}, bound, {});
 }
 
 // An outbox's row that changes after it was sent usually means that a message is missing.

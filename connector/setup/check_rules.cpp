@@ -11,7 +11,6 @@
 #include "connector/rules/validate.h"
 #include "connector/setup/check_strays.h"
 #include "connector/setup/rule_in_words.h"
-#include "connector/setup/wording.h"
 
 namespace connector {
 namespace {
@@ -108,7 +107,8 @@ Survey check_rules(const Naming& naming, binlog::Source& source, const Reporter&
     all_fit &= fits;
   }
   if (all_fit && passes(report, [&] { validate_rules(naming, survey.tables, {}); })) {
-    report({Level::ok, fmt::format("the rules fit the {} that they capture", counted(survey.tables.size(), "table"))});
+    report({Level::ok,
+            fmt::format("the rules fit the {} that they capture", base::counted(survey.tables.size(), "table"))});
   }
   return survey;
 }

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "base/words.h"
 #include "binlog/sql/lexer.h"
 #include "binlog/sql/literal.h"
 #include "connector/config/times.h"
 #include "connector/rules/writeback_plan.h"
-#include "connector/setup/wording.h"
 #include "connector/writeback/conditions.h"
 #include "connector/writeback/due_filter.h"
 #include "connector/writeback/server_due_rows.h"
@@ -26,7 +26,7 @@ std::string count_rows(binlog::Session& session, const binlog::TableDef& table, 
     const std::string count =
         session.value(fmt::format("SELECT /*+ MAX_EXECUTION_TIME({}) */ COUNT(*) FROM {} WHERE {}", kCountTime.count(),
                                   quote_name(table.name), condition));
-    return counted(std::stoull(count), "row");
+    return base::counted(std::stoull(count), "row");
   } catch (const binlog::SqlError& error) {
     if (!error.timed_out()) throw;
     return fmt::format("up to about {} rows", estimated_rows(session, table.name));
@@ -89,7 +89,7 @@ std::string count_due(const RuleTable& named, const Resend& resend, const binlog
     cursor = chunk.cursor;
     more = chunk.more;
   }
-  return fmt::format("{}{}", more ? "at least " : "", counted(due, "row"));
+  return fmt::format("{}{}", more ? "at least " : "", base::counted(due, "row"));
 }
 
 }  // namespace

@@ -7,7 +7,6 @@
 #include "base/words.h"
 #include "connector/expression/expression.h"
 #include "connector/setup/table_list.h"
-#include "connector/setup/wording.h"
 
 namespace connector {
 namespace {
@@ -53,7 +52,7 @@ bool names_old(const ExpressionText& expression) {
 // "a row with `a` and `b`", of the conditions that are not empty.
 std::string row_with(Phrases conditions) {
   std::erase(conditions, "");
-  return conditions.empty() ? "a row" : "a row with " + listed(conditions, "and");
+  return conditions.empty() ? "a row" : "a row with " + base::listed(conditions, "and");
 }
 
 std::string update_in_words(const Trigger& trigger, const std::string& when, const std::string& was) {
@@ -62,7 +61,8 @@ std::string update_in_words(const Trigger& trigger, const std::string& when, con
   if (changed.empty() && when.empty()) return row_with({was}) + " is updated";
   const std::string update = was.empty() ? "an update" : "an update of " + row_with({was});
   if (!changed.empty())
-    return fmt::format("{} changes {}{}", update, listed(changed, "or"), when.empty() ? "" : " and " + when + " holds");
+    return fmt::format("{} changes {}{}", update, base::listed(changed, "or"),
+                       when.empty() ? "" : " and " + when + " holds");
   if (names_old(trigger.when_expression)) return fmt::format("{} holds for {}", when, update);
   return fmt::format("{} makes {} true", update, when);
 }
@@ -79,7 +79,7 @@ std::string event_in_words(const RuleConfig& rule, const std::string& when) {
                               : has_fixed_type                        ? rule.type.literals.front()
                               : rule.kind == RuleConfig::Kind::outbox ? "the outbox"
                                                                       : rule.type.written;
-  return fmt::format("{} fires {}", subject, listed(occasions, "or"));
+  return fmt::format("{} fires {}", subject, base::listed(occasions, "or"));
 }
 
 std::string every(std::chrono::milliseconds pause) {
@@ -102,7 +102,7 @@ std::string rule_in_words(const RuleConfig& rule, const std::vector<binlog::Tabl
   }
   for (const Resend& resend : rule.resends) {
     text += fmt::format("; {} is resent {}", row_with({backticked(resend.where), when}), every(resend.every));
-    if (resend.limit) text += ", at most " + counted(*resend.limit, "time");
+    if (resend.limit) text += ", at most " + base::counted(*resend.limit, "time");
     if (resend.unless) text += fmt::format(", unless {} has its partner", resend.unless->table.text());
   }
   return text;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "connector/setup/wording.h"
+#include "base/words.h"
 
 namespace connector {
 namespace {
@@ -85,8 +85,8 @@ std::string name_tables(const std::vector<binlog::TableName>& tables) {
       std::ranges::copy(ranges_of(shards), std::back_inserter(parts));
     }
   }
-  if (left_out > 0) parts.push_back(counted(left_out, "more table"));
-  return listed(parts, "and");
+  if (left_out > 0) parts.push_back(base::counted(left_out, "more table"));
+  return base::listed(parts, "and");
 }
 
 }  // namespace connector

@@ -1,6 +1,7 @@
 #include "connector/tables/table_watch.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "connector/rules/compile.h"
 
@@ -38,17 +39,22 @@ const TableName* TableWatch::name_since_departure(const TableName& former) const
   return found == departed.end() ? nullptr : &found->first;
 }
 
-TableNews TableWatch::follow(const binlog::Transaction& transaction, bool is_skipped) {
-  TableNews news;
-  if (!transaction.ddl.empty()) follow_ddl(transaction.effect, is_skipped, news);
+std::unique_ptr<TableNews> TableWatch::follow(const binlog::Transaction& transaction, bool is_skipped) {
+  std::unique_ptr<TableNews> news;
+  if (!transaction.ddl.empty()) {
+    news = std::make_unique<TableNews>();
+    follow_ddl(transaction.effect, is_skipped, *news);
+  }
   if (is_skipped) return news;
 
   for (const binlog::RowLog::Table& table : transaction.rows.tables()) {
+    if (table.definition.get() == std::exchange(last_noticed_, table.definition.get())) continue;
     if (!noticed_.try_emplace(table.definition.get(), table.definition).second) continue;
-    const TableName& name = news.noticed.emplace_back(table.definition->name);
+    if (!news) news = std::make_unique<TableNews>();
+    const TableName& name = news->noticed.emplace_back(table.definition->name);
     arrivals_.notice(name);
-    copies_.notice(name, news.update);
-    look_up_keys(name, news.update);
+    copies_.notice(name, news->update);
+    look_up_keys(name, news->update);
   }
   departures_.check_rows(transaction);
   cascades_.check_rows(transaction);
@@ -57,6 +63,7 @@ TableNews TableWatch::follow(const binlog::Transaction& transaction, bool is_ski
 
 void TableWatch::follow_ddl(const binlog::Effect& effect, bool is_skipped, TableNews& news) {
   noticed_.clear();
+  last_noticed_ = nullptr;
   news.turnovers = turnovers_of(effect);
   arrivals_.follow(news.turnovers);
   // Skipping the statement would not keep the table's later rows back.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <unordered_map>
 
 #include "connector/rules/shared_aliases.h"
@@ -38,8 +39,8 @@ class TableWatch {
   // Null unless the event's table has been renamed out of its reach.
   const binlog::TableName* name_since_departure(const binlog::TableName& former) const;
 
-  // Takes each transaction once, before any of its messages is made.
-  TableNews follow(const binlog::Transaction& transaction, bool is_skipped);
+  // Takes each transaction once, before any of its messages is made. Most have no news, and give null.
+  std::unique_ptr<TableNews> follow(const binlog::Transaction& transaction, bool is_skipped);
 
  private:
   void follow_ddl(const binlog::Effect& effect, bool is_skipped, TableNews& news);
@@ -55,6 +56,7 @@ class TableWatch {
   std::set<binlog::TableName> with_known_keys_;
   // Each keeps its address from being used again.
   std::unordered_map<const binlog::TableDef*, binlog::TablePtr> noticed_;
+  const binlog::TableDef* last_noticed_ = nullptr;  // one of those
 };
 
 }  // namespace connector

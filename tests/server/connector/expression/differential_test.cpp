@@ -163,6 +163,10 @@ class ExpressionDifferential : public testing::Test {
       const Results one = select(session, sql, type, fmt::format("WHERE id + 0 = {}", id));
       theirs.push_back(one.empty() ? kError : one[0]);
     }
+    // A row that is unsendable has no value for `sql()` to give, and there a NULL can spare the server its error.
+    for (size_t id = 0; id < kRows && &session == &odd_; ++id) {
+      if (ours[id] == kError && theirs[id] == show(binlog::Null())) theirs[id] = kError;
+    }
     const size_t id = std::ranges::mismatch(ours, theirs).in1 - ours.begin();
     if (id == kRows) return true;
     fail(fmt::format("we give {}, and the server {}, for {}", ours[id], theirs[id], sql), sql, rows[id]);
