@@ -3,12 +3,15 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "sinks/finder.h"
+#include "sinks/mailbox.h"
 #include "sinks/sink.h"
 
 namespace sinks {
@@ -22,6 +25,9 @@ struct Driver {
   // Throws ConfigError, which starts with `subject` and repeats nothing of the URL.
   void (*parse)(std::string_view url, std::string_view rest, std::string_view subject, Options& options) = nullptr;
   std::unique_ptr<Sink> (*make)(const Options& options) = nullptr;
+  std::unique_ptr<Mailbox> (*make_mailbox)(const Options& options) = nullptr;
+  // Null if the sink cannot look for a message.
+  std::unique_ptr<Finder> (*make_finder)(const Options& options) = nullptr;
   // Whether two sinks of this kind reach the same consumers, as far as their addresses show.
   bool (*is_same_place)(const Options& a, const Options& b) = nullptr;
   // The same question to the brokers, which can have many addresses. Null if the addresses tell all.
@@ -29,6 +35,8 @@ struct Driver {
 
   // How long a dead holder's lease can outlast it.
   std::chrono::seconds lease_expiry{2};
+  // The broker turns some messages down, as for their size.
+  bool refuses_messages = false;
   // Messages go to an exchange, and their topic is a routing key, which may be any text or none.
   bool routes_by_exchange = false;
   // The broker refuses a topic that is_legal_topic does not pass.
@@ -69,7 +77,17 @@ struct Options {
   bool exactly_once = true;                   // kafka: use transactions
   std::map<std::string, std::string> client;  // kafka: for librdkafka
   AmqpOptions amqp;
+  std::string token;                                          // kafka: for OAUTHBEARER
+  std::optional<std::chrono::milliseconds> unroutable_after;  // amqp: see Transport::offer
+  // Reads the logins again from their files; null if there are none. Any thread may call it. Throws Rebuff.
+  std::function<void(Options&)> renew;
 
+  // For a new connection.
+  Options renewed() const {
+    Options options = *this;
+    if (renew) renew(options);
+    return options;
+  }
   // Without credentials.
   std::string label() const { return std::string(driver->prefix) + address; }
   bool is_same_place(const Options& other) const {

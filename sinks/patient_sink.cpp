@@ -53,6 +53,11 @@ class PatientSink final : public Sink {
     return patiently([&] { return sink_->stage(batch, stop, waiting); });
   }
 
+  std::vector<Refusal> offer(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override {
+    delivering_ |= !batch.empty();
+    return patiently([&] { return sink_->offer(batch, stop, waiting); });
+  }
+
   void send(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override {
     patiently([&] { sink_->send(batch, stop, waiting); });
     note_success();

@@ -64,6 +64,12 @@ class Transport {
   virtual bool stage(Batch& /*batch*/, const std::stop_token& /*stop*/, const WaitObserver& /*waiting*/) {
     return false;
   }
+  // As `write`, but it gives up on messages that have had no route for Options::unroutable_after, and returns them in
+  // order. The others are acknowledged on return, and a `write` may follow. Only for a sink that routes by exchange.
+  virtual std::vector<Refusal> offer(const Batch& /*batch*/, const std::stop_token& /*stop*/,
+                                     const WaitObserver& /*waiting*/) {
+    throw std::logic_error("this sink has a route for every message");
+  }
   // Returns once every message is acknowledged. Needs no lease, and disturbs neither its holder nor the stored state.
   virtual void send(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) = 0;
 

@@ -13,4 +13,7 @@ inline std::string store_name(const Options& options) { return "aftercommit." + 
 // The topic or exchange that shows that the name has had a checkpoint, and does not die with it.
 inline std::string started_name(const Options& options) { return store_name(options) + ".started"; }
 
+// The topic or queue of the Mailbox.
+inline std::string requests_name(const Options& options) { return store_name(options) + ".requests"; }
+
 }  // namespace sinks

@@ -58,6 +58,7 @@ void configure(MYSQL* handle, const Endpoint& endpoint, std::chrono::seconds pat
   set_number(MYSQL_OPT_SSL_MODE, library_mode(endpoint.ssl_mode));
   set_text(MYSQL_SERVER_PUBLIC_KEY, endpoint.server_public_key_path);
   mysql_options(handle, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &endpoint.get_server_public_key);
+  mysql_options(handle, MYSQL_ENABLE_CLEARTEXT_PLUGIN, &endpoint.cleartext);
   mysql_options4(handle, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "aftercommit");
 }
 
@@ -83,6 +84,7 @@ bool log_in(const std::shared_ptr<MYSQL>& handle, const Endpoint& endpoint, cons
 Connection::Connection(Endpoint endpoint, const std::stop_token& stop, std::chrono::seconds patience)
     : endpoint_(std::move(endpoint)), stop_(stop), handle_(new_handle(), mysql_close) {
   if (stop.stop_requested()) throw base::Stopped();
+  if (endpoint_.renew) endpoint_.renew(endpoint_);
   configure(handle(), endpoint_, patience);
   if (!log_in(handle_, endpoint_, stop)) fail();
   socket_ = fcntl(handle()->net.fd, F_DUPFD_CLOEXEC, 0);

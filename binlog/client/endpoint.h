@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 namespace binlog {
@@ -21,6 +22,9 @@ struct Endpoint {
   // What caching_sha2_password needs without TLS.
   std::string server_public_key_path;
   bool get_server_public_key = false;
+  bool cleartext = false;  // the server may ask for the password as it is, as for a token
+  // Reads `user` and `password` again from their files; null if there are none. Any thread may call it. Throws Rebuff.
+  std::function<void(Endpoint&)> renew;
 
   // For messages; it holds no credentials.
   std::string label() const { return host + ':' + std::to_string(port); }

@@ -114,6 +114,9 @@ std::string remedy(unsigned code, const Endpoint& endpoint) {
     case CR_AUTH_PLUGIN_ERR:
       return "use TLS (ssl-mode=REQUIRED in the URL), or give the server's public key with "
              "server-public-key-path=FILE or get-server-public-key=true";
+    case CR_AUTH_PLUGIN_CANNOT_LOAD:
+      return "for an account that logs in with a token, put enable-cleartext-plugin, ssl-mode=VERIFY_IDENTITY and "
+             "ssl-ca=FILE in the URL; otherwise give it caching_sha2_password";
     case ER_SECURE_TRANSPORT_REQUIRED:
       return "use TLS: put ssl-mode=REQUIRED in the URL";
     case CR_SSL_CONNECTION_ERROR:

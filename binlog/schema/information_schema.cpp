@@ -281,7 +281,11 @@ bool logs_cascades(Session& session) {
 }
 
 std::vector<ForeignKey> read_cascading_keys(Session& session, std::span<const TableName> tables) {
-  if (tables.empty() || logs_cascades(session)) return {};
+  return tables.empty() || logs_cascades(session) ? std::vector<ForeignKey>()
+                                                  : read_foreign_keys(session, tables, true);
+}
+
+std::vector<ForeignKey> read_foreign_keys(Session& session, std::span<const TableName> tables, bool only_cascading) {
   const auto asked = by_stored_name(session, tables);
   std::map<std::pair<TableName, std::string>, ForeignKey> found;
   session.each_row(
@@ -293,7 +297,7 @@ std::vector<ForeignKey> read_cascading_keys(Session& session, std::span<const Ta
         ForeignKey key{
             .name = base::lower_case(row[2]), .on_delete = action_of(row[3]), .on_update = action_of(row[4])};
         const bool acts = key.on_delete != ForeignKey::Action::none || key.on_update != ForeignKey::Action::none;
-        if (!acts || table == asked.end()) return;
+        if ((only_cascading && !acts) || table == asked.end()) return;
         key.table = table->second;
         found.emplace(std::pair(table->first, key.name), key);
       });

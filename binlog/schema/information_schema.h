@@ -34,5 +34,8 @@ bool logs_cascades(Session& session);
 // The foreign keys by which rows of these tables change without the log showing it, by table and name.
 // SELECT on a table is enough to see its keys.
 std::vector<ForeignKey> read_cascading_keys(Session& session, std::span<const TableName> tables);
+// The same for any key, of at least one table.
+std::vector<ForeignKey> read_foreign_keys(Session& session, std::span<const TableName> tables,
+                                          bool only_cascading = false);
 
 }  // namespace binlog

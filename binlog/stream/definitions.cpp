@@ -131,7 +131,7 @@ SchemaPtr Definitions::name_columns(TableDef& table, const Position& before, con
                        [&](const auto& made) { return captures_(made.first) || may_be_shadow(made.first); });
   if (SchemaPtr schema = fitting_among(found)) return schema;
 
-  throw base::Fault(
+  throw UnknownColumns(
       fmt::format("the column names of {} cannot be known for certain: the log has none (binlog_row_metadata is "
                   "MINIMAL), and the table has been altered or dropped since, or this account cannot see it",
                   name.text()),

@@ -26,6 +26,7 @@ class Group {
 
   // A fault counts only if the transaction takes effect, which for XA is known much later.
   bool has_fault() const { return fault_ != nullptr; }
+  const std::exception_ptr& fault() const { return fault_; }
   void defer_fault(std::exception_ptr fault) { fault_ = std::move(fault); }
   void throw_deferred_fault() const {
     if (fault_) std::rethrow_exception(fault_);

@@ -55,6 +55,7 @@ const StreamItem& Stream::next() {
   Transaction& transaction = group_.transaction();
   if (item_.transaction != nullptr) item_.before.advance(transaction.commit);
   item_.idle = false;
+  item_.unreadable = nullptr;
   item_.decided_branch.clear();
   item_.prepared_branch.clear();
   for (;;) {
@@ -198,6 +199,7 @@ void Stream::finish(Ending ending) {
   if (ending == Ending::xa_commit || ending == Ending::xa_rollback) decide_prepared(ending == Ending::xa_commit);
   // After a ROLLBACK too: it is logged only when a statement changed a table that cannot roll back.
   if (!item_.published) group_.throw_deferred_fault();
+  item_.unreadable = group_.fault();
   if (group_.has_fault() || ending == Ending::rollback) group_.clear();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -9,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "binlog/schema/history.h"
 #include "binlog/stream/transaction.h"
 
@@ -41,12 +43,19 @@ struct StreamOptions {
   std::filesystem::path spill_directory;
 };
 
+// The names of a table's columns cannot be known, which holds until DDL changes the table.
+class UnknownColumns : public base::Fault {
+ public:
+  using Fault::Fault;
+};
+
 // Where a stream stands, and what it has just passed.
 struct StreamItem {
   // Null where the log has only moved on, and at a heartbeat. One that did nothing to captured tables has no rows.
   const Transaction* transaction = nullptr;
-  bool published = false;  // StreamOptions::published covers the transaction
-  Position before;         // the transaction
+  bool published = false;         // StreamOptions::published covers the transaction
+  std::exception_ptr unreadable;  // why such a transaction comes without its rows; usually null
+  Position before;                // the transaction
   Position after;
   FilePosition here;  // `after`, in this server's files
   bool idle = false;  // the server has nothing more

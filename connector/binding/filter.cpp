@@ -32,11 +32,7 @@ bool Filter::answer(const Question& question) {
 }
 
 bool Filter::passes(const binlog::Row& before, const binlog::Row& after) {
-  return answer([&] {
-    if (!before) return on_.insert && holds(when_, after, before);
-    if (!after) return on_.remove && holds(when_, before, before) && holds(was_, before, before);
-    return on_.update && passes_update(before, after);
-  });
+  return answer([&] { return examine(before, after) == Miss::none; });
 }
 
 bool Filter::passes_scanned(const binlog::Row& row) {
@@ -47,11 +43,15 @@ void Filter::require_answer() const {
   if (failure_) throw Unsendable(*failure_);
 }
 
-bool Filter::passes_update(const binlog::Row& before, const binlog::Row& after) {
+Filter::Miss Filter::examine(const binlog::Row& before, const binlog::Row& after) {
+  if (!(!before ? on_.insert : after ? on_.update : on_.remove)) return Miss::on;
+  if (!before) return holds(when_, after, before) ? Miss::none : Miss::when;
+  if (!after) return !holds(when_, before, before) ? Miss::when : holds(was_, before, before) ? Miss::none : Miss::was;
   const auto has_changed = [&](size_t column) { return differs(before, after, column); };
-  if (!changed_.empty() && std::ranges::none_of(changed_, has_changed)) return false;
-  return holds(was_, before, before) && holds(when_, after, before) &&
-         (fires_whenever_ || !holds(when_, before, before));
+  if (!changed_.empty() && std::ranges::none_of(changed_, has_changed)) return Miss::changed;
+  if (!holds(was_, before, before)) return Miss::was;
+  if (!holds(when_, after, before)) return Miss::when;
+  return fires_whenever_ || !holds(when_, before, before) ? Miss::none : Miss::when_held;
 }
 
 // Equal JSON can be stored in different ways.

@@ -13,11 +13,16 @@ namespace connector {
 // A rule's trigger, compiled for one table. It borrows as `table` does. One thread.
 class Filter {
  public:
+  // The first thing that keeps a change from firing the rule.
+  enum class Miss : uint8_t { none, on, changed, was, when, when_held };
+
   // Throws ConfigError for a missing column. A value that the column cannot hold never matches, and goes in `doubts`.
   Filter(const Trigger& trigger, const RuleTable& table, std::vector<base::ConfigError>& doubts);
 
   // A row whose condition cannot be worked out passes, so that it becomes a dead letter or a stop.
   bool passes(const binlog::Row& before, const binlog::Row& after);
+  // The same with the reason. Throws Unsendable for such a row.
+  Miss examine(const binlog::Row& before, const binlog::Row& after);
   // A scanned row need only meet `when`.
   bool passes_scanned(const binlog::Row& row);
   // Throws Unsendable if the last row has passed only for that reason.
@@ -44,7 +49,6 @@ class Filter {
   static Test compile(const Condition& condition, const RuleTable& table, std::vector<base::ConfigError>& doubts);
   template <typename Question>
   bool answer(const Question& question);
-  bool passes_update(const binlog::Row& before, const binlog::Row& after);
   bool differs(const binlog::Row& before, const binlog::Row& after, size_t column);
   bool holds(const Clause& clause, const binlog::Row& row, const binlog::Row& old);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,13 @@ struct Arguments {
   std::string position;
   std::optional<std::string> only;
   std::optional<std::string> key;
+  std::optional<std::string> rule;
+  std::string table;
+  std::optional<uint64_t> change;
+  std::string where;
+  std::string id;
+  bool wait = false;
+  bool cancel = false;
   bool dry_run = false;
   bool json = false;
 };
@@ -29,6 +37,8 @@ struct Arguments {
 void tail(const Arguments& arguments, const base::Shutdown& shutdown);
 void run(const Arguments& arguments, const base::Shutdown& shutdown);
 void replay(const Arguments& arguments, const base::Shutdown& shutdown);
+void trace(const Arguments& arguments, const base::Shutdown& shutdown);
+void backfill(const Arguments& arguments, const base::Shutdown& shutdown);
 void init(const Arguments& arguments, const base::Shutdown& shutdown);
 void check(const Arguments& arguments, const base::Shutdown& shutdown);
 void status(const Arguments& arguments, const base::Shutdown& shutdown);

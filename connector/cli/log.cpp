@@ -9,6 +9,7 @@
 
 #include "base/json.h"
 #include "base/printable.h"
+#include "connector/config/config.h"
 
 namespace connector {
 namespace {
@@ -16,6 +17,7 @@ namespace {
 constexpr std::string_view kClearLine = "\r\x1b[K";
 
 LogFormat chosen_format = LogFormat::text;
+std::filesystem::path config_file;
 std::atomic<bool> has_status_line = false;
 
 std::string time_text(std::chrono::system_clock::time_point time) {
@@ -34,7 +36,7 @@ class Formatter : public spdlog::formatter {
  public:
   void format(const spdlog::details::log_msg& entry, spdlog::memory_buf_t& out) override {
     const std::string level = fmt::to_string(spdlog::level::to_string_view(entry.level));
-    const std::string_view message(entry.payload.data(), entry.payload.size());
+    const std::string message = naming_config({entry.payload.data(), entry.payload.size()}, config_file);
     if (has_status_line) out.append(kClearLine);
     out.append(chosen_format == LogFormat::json
                    ? json_entry(entry.time, level, message) + "}\n"
@@ -45,7 +47,8 @@ class Formatter : public spdlog::formatter {
 
 }  // namespace
 
-void start_log(LogFormat format) {
+void start_log(LogFormat format, const std::string& config) {
+  config_file = config;
   chosen_format = format;
   auto logger = std::make_shared<spdlog::logger>("", std::make_shared<spdlog::sinks::stderr_sink_mt>());
   logger->set_formatter(std::make_unique<Formatter>());
@@ -59,7 +62,8 @@ void show_status_line(std::string_view text) {
     fmt::print(stderr, "{}{}", kClearLine, base::printable(text));
 }
 
-void log_failure(std::string_view cause, std::string_view fix) {
+void log_failure(std::string_view cause, std::string_view advice) {
+  const std::string fix = naming_config(std::string(advice), config_file);
   if (chosen_format == LogFormat::text) {
     fmt::print(stderr, "error: {}\n  fix: {}\n", base::printable(cause), base::printable(fix));
     return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace connector {
@@ -7,13 +8,14 @@ namespace connector {
 enum class LogFormat { text, json };
 
 // Sends spdlog's default logger to standard error, one line an entry whatever it holds.
-void start_log(LogFormat format);
+// `config` takes the place of CONFIG in the commands that it advises, unless it is empty.
+void start_log(LogFormat format, const std::string& config);
 
 bool log_is_on_terminal();
 // Keeps a line at the foot of the terminal, in place of the last one; an empty text removes it.
 void show_status_line(std::string_view text);
 
 // The last words of a command that failed.
-void log_failure(std::string_view cause, std::string_view fix);
+void log_failure(std::string_view cause, std::string_view advice);
 
 }  // namespace connector

@@ -1,9 +1,13 @@
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <functional>
 
 #include "base/assert.h"
 #include "base/deadline.h"
 #include "base/rebuff.h"
+#include "base/words.h"
 #include "connector/cli/commands.h"
 #include "connector/cli/log.h"
 #include "connector/cli/signals.h"
@@ -37,25 +41,45 @@ class CommandLine {
     add_check();
     add_run();
     add_status();
+    add_trace();
+    add_backfill();
     add_replay();
     add_offset();
   }
 
   int execute(int argc, char** argv) {
+    std::vector<std::string> words(argv + 1, argv + argc);
+    put_config_before_verb(words);
+    require_command(words);
     try {
-      app_.parse(argc, argv);
+      app_.parse(std::vector(words.rbegin(), words.rend()));
     } catch (const CLI::Success& success) {
       return app_.exit(success);
     } catch (const CLI::ParseError& error) {
       throw base::ConfigError(error.what(), "see `aftercommit --help`");
     }
-    start_log(log_format_ == "json" ? LogFormat::json : LogFormat::text);
+    start_log(log_format_ == "json" ? LogFormat::json : LogFormat::text, arguments_.config);
+    if (command_ == run && !arguments_.dry_run) hold_hangups();
     command_(arguments_, shutdown_on_signals());
     flush_standard_output();
     return done;
   }
 
  private:
+  // `offset show CONFIG` can mean only one thing.
+  static void put_config_before_verb(std::vector<std::string>& words) {
+    const auto is_verb = [](const std::string& word) { return word == "show" || word == "set" || word == "skip"; };
+    if (words.size() >= 3 && words[0] == "offset" && is_verb(words[1]) && !words[2].starts_with('-'))
+      std::swap(words[1], words[2]);
+  }
+  void require_command(const std::vector<std::string>& words) {
+    if (words.empty() || words[0].starts_with('-')) return;
+    std::vector<std::string> names;
+    for (const CLI::App* command : app_.get_subcommands({})) names.push_back(command->get_name());
+    if (std::ranges::count(names, words[0]) == 0)
+      throw base::ConfigError(fmt::format("`{}` is not a command", words[0]), base::suggest(words[0], names));
+  }
+
   CLI::App& add(CLI::App& parent, const char* name, const char* description, Command command) {
     return *parent.add_subcommand(name, description)->callback([this, command] { command_ = command; });
   }
@@ -70,6 +94,9 @@ class CommandLine {
   }
   void add_range(CLI::App& command, const char* to_description) {
     command.add_option("--to", arguments_.to, to_description)->type_name("POS");
+    add_schema(command);
+  }
+  void add_schema(CLI::App& command) {
     command
         .add_option("--schema", arguments_.schema,
                     "A `mysqldump --no-data` file of the tables as they were at the start")
@@ -112,6 +139,47 @@ class CommandLine {
     command.footer("Examples:\n  aftercommit status orders.toml\n  aftercommit status orders.toml --json");
   }
 
+  void add_trace() {
+    CLI::App& command = add(app_, "trace", "Tell what became of each change of one row; changes nothing", trace);
+    add_config(command);
+    command.add_option("--table", arguments_.table, "The row's table, or a pattern for its shards")
+        ->required()
+        ->type_name("DB.TABLE");
+    command.add_option("--key", arguments_.key, R"(Its primary key: 42, 42:7 or {"id":42})")
+        ->required()
+        ->type_name("KEY");
+    command.add_option("--from", arguments_.from, "Where to start; by default earliest")->type_name("POS");
+    add_schema(command);
+    command.add_flag("--json", arguments_.json, "Print one JSON object a line");
+    command.footer(std::string(kPositions) +
+                   "Examples:\n"
+                   "  aftercommit trace orders.toml --table shop.orders --key 42\n"
+                   "  aftercommit trace orders.toml --table 'shop.t_order_#' --key 42 --from '2h ago' --json");
+  }
+
+  void add_backfill() {
+    CLI::App& command = add(app_, "backfill", "Ask for a table's rows to be sent, with no restart", backfill);
+    add_config(command);
+    CLI::Option* table =
+        command.add_option("--table", arguments_.table, "The table, or a pattern")->type_name("DB.TABLE");
+    command.add_option("--where", arguments_.where, "Only the rows that meet this expression")
+        ->needs(table)
+        ->type_name("SQL");
+    command.add_option("--rule", arguments_.rule, "An event's name or type; by default [[changes]]")
+        ->needs(table)
+        ->type_name("NAME");
+    CLI::Option* id = command.add_option("--id", arguments_.id, "An earlier backfill, to wait for or to cancel")
+                          ->excludes(table)
+                          ->type_name("ID");
+    command.add_flag("--wait", arguments_.wait, "Exit only once it has ended");
+    command.add_flag("--cancel", arguments_.cancel, "Stop it")->needs(id);
+    command.footer(
+        "Examples:\n"
+        "  aftercommit backfill orders.toml --table shop.customer --wait\n"
+        "  aftercommit backfill orders.toml --table shop.orders --rule OrderCreated --where 'id BETWEEN 100 AND 200'\n"
+        "  aftercommit backfill orders.toml --id 3f2a9c01b7e4 --cancel");
+  }
+
   void add_replay() {
     CLI::App& command = add(app_, "replay", "Send a stretch of the log again, with the same ids", replay);
     add_config(command);
@@ -120,6 +188,13 @@ class CommandLine {
     command.add_option("--sink", arguments_.sink, "Where to publish, in place of the config's sink")->type_name("URL");
     command.add_option("--only", arguments_.only, "Only events of this type")->type_name("TYPE");
     command.add_option("--key", arguments_.key, "Only messages with this key")->type_name("KEY");
+    command.add_option("--rule", arguments_.rule, "Only this rule, by its name or type")
+        ->excludes("--only")
+        ->type_name("NAME");
+    command.add_option("--table", arguments_.table, "Only rows of this table")->type_name("DB.TABLE");
+    command.add_option("--change", arguments_.change, "Only the table's Nth change in a transaction")
+        ->check(CLI::PositiveNumber.description(""))
+        ->type_name("N");
     command.footer(std::string(kPositions) +
                    "Examples:\n"
                    "  aftercommit replay orders.toml --from '2h ago' --only OrderCreated\n"
@@ -127,7 +202,7 @@ class CommandLine {
   }
 
   void add_run() {
-    CLI::App& command = add(app_, "run", "Publish from the stored offset", run);
+    CLI::App& command = add(app_, "run", "Publish from the stored offset; SIGHUP reloads the config", run);
     add_config(command);
     add_range(command, "Exit once this is published, and scans and marks are done");
     command.add_flag("--dry-run", arguments_.dry_run, "Print instead; take no lease, store nothing, write nothing");

@@ -5,12 +5,14 @@
 #include "base/deadline.h"
 #include "base/printable.h"
 #include "binlog/search/locate.h"
+#include "connector/backfill/request_watch.h"
 #include "connector/cli/commands.h"
 #include "connector/http/routes.h"
 #include "connector/monitor/report.h"
 #include "connector/setup/check.h"
 #include "connector/setup/init.h"
 #include "connector/state/codec.h"
+#include "connector/state/summary.h"
 
 namespace connector {
 namespace {
@@ -27,6 +29,14 @@ void try_to(StatusInquiry& inquiry, const Work& work) {
   }
 }
 
+void add_request(const Request& request, std::vector<StatusReport::Scan>& scans) {
+  const Backfill& backfill = request.backfill;
+  auto scan = std::ranges::find(scans, backfill.id, &StatusReport::Scan::backfill);
+  if (scan == scans.end())
+    scan = scans.insert(scan, {backfill.id, backfill.rule, "requested", "", backfill.tables.text()});
+  if (request.cancels && scan->state != "done") scan->state = "cancelled";
+}
+
 }  // namespace
 
 void init(const Arguments& arguments, const base::Shutdown& shutdown) {
@@ -40,12 +50,14 @@ void check(const Arguments& arguments, const base::Shutdown& shutdown) {
   const Reporter print = [&](const Finding& finding) {
     constexpr std::array kLabels{"ok", "note", "warning", "problem", "problem"};
     problems += finding.level >= Finding::Level::hold ? 1 : 0;
-    fmt::print("{:>7}: {}\n", kLabels.at(static_cast<size_t>(finding.level)), base::printable(finding.text));
-    if (!finding.fix.empty()) fmt::print("    fix: {}\n", base::printable(finding.fix));
+    fmt::print("{:>7}: {}\n", kLabels.at(static_cast<size_t>(finding.level)),
+               base::printable(naming_config(finding.text, arguments.config)));
+    if (!finding.fix.empty())
+      fmt::print("    fix: {}\n", base::printable(naming_config(finding.fix, arguments.config)));
     std::fflush(stdout);
   };
   passes(print, [&] { require_address(config); });
-  check_config(config, shutdown.wind_down, print);
+  check_config(config, Forecasts::with, shutdown.wind_down, print);
   if (problems == 0) return;
   throw base::Fault(fmt::format("{} problem{} in the way of `run`", problems, problems == 1 ? " is" : "s are"),
                     "each has its fix above");
@@ -58,10 +70,11 @@ void status(const Arguments& arguments, const base::Shutdown& shutdown) {
 
   std::optional<Checkpoint> checkpoint;
   try_to(inquiry, [&] {
-    const auto stored =
-        sinks::make_sink(config.sink)->peek(base::Deadline(shutdown.wind_down, std::chrono::seconds(5)).token());
+    const base::Deadline deadline(shutdown.wind_down, std::chrono::seconds(5));
+    const auto stored = sinks::make_sink(config.sink)->peek(deadline.token());
     if (!stored) return;
     checkpoint = decode_state(*stored).checkpoint;
+    inquiry.stored = summarise(*checkpoint);
     inquiry.published = checkpoint->published.text();
     inquiry.resume = checkpoint->resume.text();
     inquiry.pending_marks = checkpoint->marks.rows();
@@ -72,6 +85,9 @@ void status(const Arguments& arguments, const base::Shutdown& shutdown) {
     for (const PatternScan& scan : checkpoint->pattern_scans) {
       if (!scan.done) inquiry.scans.push_back(scan.table.text());
     }
+    const auto open_mailbox = [&] { return config.sink.driver->make_mailbox(config.sink); };
+    for (const Request& request : RequestWatch(open_mailbox, *checkpoint).peek(deadline.token()))
+      add_request(request, inquiry.stored.scans);
   });
   try_to(inquiry, [&] {
     const base::Deadline deadline(shutdown.wind_down);

@@ -7,6 +7,29 @@
 #include <thread>
 
 namespace connector {
+namespace {
+
+sigset_t hangup() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGHUP);
+  return signals;
+}
+
+}  // namespace
+
+void hold_hangups() {
+  const sigset_t signals = hangup();
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+bool wait_for_hangup(const std::stop_token& stop) {
+  const sigset_t signals = hangup();
+  const std::stop_callback wake(stop, [waiter = pthread_self()] { pthread_kill(waiter, SIGHUP); });
+  int signal = 0;
+  sigwait(&signals, &signal);
+  return !stop.stop_requested();
+}
 
 base::Shutdown shutdown_on_signals() {
   using namespace std::chrono_literals;

@@ -1,13 +1,15 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <functional>
+#include <span>
 
 #include "base/deadline.h"
 #include "base/words.h"
 #include "connector/cli/commands.h"
 #include "connector/cli/lease.h"
 #include "connector/cli/progress_bar.h"
-#include "connector/http/routes.h"
+#include "connector/cli/service.h"
 #include "connector/monitor/retry.h"
 #include "connector/pipeline/pipeline.h"
 #include "connector/pipeline/server_database.h"
@@ -43,7 +45,7 @@ void print_stream(Config config, const Job& job, const std::optional<sinks::Stat
   Status status;
   const ProgressBar bar(status);
   const auto printer = sinks::make_sink(config.sink);
-  Committer committer(*printer, Committer::Keeping::in_memory, status, shutdown);
+  Committer committer(*printer, Committer::Keeping::in_memory, status);
   if (start) committer.begin_with(*start);
   try {
     run_pipeline(config, job, committer, status, shutdown);
@@ -68,6 +70,15 @@ void choose_rules(Config& config, const std::optional<std::string>& type) {
   }
   // One that writes back stays, as it tells our own marks from the application's writes.
   std::erase_if(config.rules, [&](const RuleConfig& rule) { return !may_have_type(rule) && !rule.writes_back(); });
+}
+
+// Returns its index. [[changes]] would make the replay need the lease, so an event leaves none.
+size_t choose_rule(Config& config, const std::string& label) {
+  const size_t chosen = find_rule(config, label);
+  if (config.rules[chosen].is_changes()) return chosen;
+  const size_t earlier = std::ranges::count_if(std::span(config.rules).first(chosen), &RuleConfig::is_changes);
+  std::erase_if(config.rules, std::mem_fn(&RuleConfig::is_changes));
+  return chosen - earlier;
 }
 
 constexpr const char* kUnfinishedReplay =
@@ -103,31 +114,27 @@ void tail(const Arguments& arguments, const base::Shutdown& shutdown) {
 
 void run(const Arguments& arguments, const base::Shutdown& shutdown) {
   const Config config = load_config(arguments.config);
-  Job job = make_job(arguments, config.source.start);
+  const Job job = make_job(arguments, config.source.start);
+  if (!arguments.dry_run) return serve(config, arguments.config, job, shutdown) ? void() : require_end_if_any(job);
   Status status;
   const auto sink = sinks::make_sink(config.sink);
-  if (arguments.dry_run) {
-    std::optional<sinks::State> stored;
-    const auto peek = [&] { stored = sink->peek(base::Deadline(shutdown.wind_down).token()); };
-    if (!outlast_outages(base::system_scheduler(), status, Status::Part::stream, shutdown.wind_down, peek))
-      return require_end_if_any(job);
-    return print_stream(config, job, stored, shutdown);
-  }
-  const ProgressBar bar(status);
-  const auto http = serve_status(config, status);
-  job.writes_back = true;
-  Committer committer(*sink, Committer::Keeping::in_sink, status, shutdown);
-  run_pipeline(config, job, committer, status, shutdown);
+  std::optional<sinks::State> stored;
+  const auto peek = [&] { stored = sink->peek(base::Deadline(shutdown.wind_down).token()); };
+  if (!outlast_outages(base::system_scheduler(), status, Status::Part::stream, shutdown.wind_down, peek))
+    return require_end_if_any(job);
+  print_stream(config, job, stored, shutdown);
 }
 
 void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   Config config = load_config(arguments.config);
   Job job = make_job(arguments, binlog::Now());
-  job.replay = {arguments.only, arguments.key};
+  job.replay = {.type = arguments.only, .key = arguments.key, .change = arguments.change};
+  if (!arguments.table.empty()) job.replay->table = parse_table_argument(arguments.table);
   Aliases aliases;
   aliases.track(config);
   const bool needs_checkpoint = !job.to || ids_depend_on_checkpoint(config) || aliases.hides_anything();
   choose_rules(config, arguments.only);
+  if (arguments.rule) job.replay->rule = choose_rule(config, *arguments.rule);
   const bool has_changes = std::ranges::any_of(config.rules, &RuleConfig::is_changes);
 
   const sinks::Options live = config.sink;
@@ -179,7 +186,7 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   const ProgressBar bar(status);
   const auto other_sink = needs_lease ? nullptr : sinks::make_sink(config.sink);
   Committer committer(needs_lease ? *live_sink : *other_sink,
-                      needs_lease ? Committer::Keeping::beside_sink : Committer::Keeping::in_memory, status, shutdown);
+                      needs_lease ? Committer::Keeping::beside_sink : Committer::Keeping::in_memory, status);
   if (rewinds) committer.store_before_sending(with_replay_fault(*stored, arguments.from));
   run_pipeline(config, job, committer, status, shutdown);
   if (rewinds) live_sink->store(*stored, base::Deadline(shutdown.abort).token(), {});
@@ -187,7 +194,7 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   const StatusReport report = status.report();
   uint64_t messages = 0;
   for (const auto& [rule, counts] : report.rules) messages += counts.messages;
-  spdlog::info("replayed {} messages, up to {}", messages, report.published);
+  spdlog::info("replayed {}, up to {}", base::counted(messages, "message"), report.published);
 }
 
 }  // namespace connector

@@ -10,6 +10,7 @@
 #include "connector/config/names.h"
 #include "connector/config/rule_parser.h"
 #include "connector/config/setting.h"
+#include "connector/config/sink_parser.h"
 #include "connector/config/times.h"
 
 namespace connector {
@@ -28,17 +29,14 @@ std::string parse_name(const Setting& setting) {
   return name;
 }
 
-std::string parse_password(const Setting& source) {
+Setting password_of(const Setting& source) {
   const Setting* secret = source.find("password");
-  return secret != nullptr ? secret->text() : "";
+  return secret != nullptr ? *secret : Setting{.kind = Setting::Kind::text};
 }
 
 SourceConfig parse_source(const Setting& table) {
   table.allow_only({"url", "password", "start", "readers", "writer", "time_zone", "gate", "gate_timeout"});
-  const std::string password = parse_password(table);
-  const auto endpoint = [&](const Setting& url) {
-    return parse_mysql_url(url.url(), password, url.subject()).endpoint;
-  };
+  const auto endpoint = [password = password_of(table)](const Setting& url) { return parse_endpoint(url, password); };
 
   SourceConfig source{endpoint(table.require("url", R"("mysql://user@host:3306")"))};
   if (const Setting* start = table.find("start")) source.start = parse_point(start->scalar(), start->subject());
@@ -58,33 +56,6 @@ SourceConfig parse_source(const Setting& table) {
   return source;
 }
 
-void parse_sink(const Setting& table, Config& config) {
-  table.allow_only({"url", "delivery", "options", "topic_prefix", "dead_letter"});
-  const Setting& url = table.require("url", R"("kafka://broker:9092")");
-  sinks::parse_url(url.url(), url.subject(), config.sink);
-  if (const Setting* delivery = table.find("delivery")) {
-    config.sink.exactly_once =
-        base::choose(delivery->text(), {"exactly-once", "at-least-once"}, delivery->subject()) == 0;
-  }
-  if (const Setting* options = table.find("options")) {
-    for (const Setting& option : options->flattened()) {
-      const std::string value = option.scalar();
-      if (const auto why = sinks::refuse_client_option(option.key, value)) {
-        option.fail(fmt::format("is refused: {}", *why), "correct or remove it");
-      }
-      config.sink.client[option.key] = value;
-    }
-  }
-  if (const Setting* prefix = table.find("topic_prefix")) {
-    config.topic_prefix = prefix->text();
-    require_topic_characters(config.topic_prefix, *prefix);
-  }
-  if (const Setting* dead_letter = table.find("dead_letter")) {
-    config.dead_letter = dead_letter->text();
-    require_topic_characters(config.dead_letter, *dead_letter);
-  }
-}
-
 HttpConfig parse_http(const Setting& table) {
   table.allow_only({"listen"});
   const Setting& listen = table.require("listen", R"("127.0.0.1:9480")");
@@ -98,7 +69,7 @@ HttpConfig parse_http(const Setting& table) {
 
 // In the order of their lines within each kind, and of the kinds' first lines.
 void parse_rules(const Setting& top, Config& config) {
-  const RuleContext context{*config.sink.driver, parse_password(*top.find("source"))};
+  const RuleContext context{*config.sink.driver, password_of(*top.find("source"))};
   for (const Setting& entry : top.entries()) {
     for (const Setting& rule : entry.items()) {
       if (entry.key == "event") config.rules.push_back(parse_event(rule, RuleConfig::Kind::event, context));
@@ -131,7 +102,17 @@ Config parse_config(const Setting& top) {
 
 }  // namespace
 
-Config load_config(const std::filesystem::path& file) { return parse_config(Setting::load(file)); }
+Config load_config(const std::filesystem::path& file) {
+  Config config = parse_config(Setting::load(file));
+  config.file = std::filesystem::absolute(file);
+  return config;
+}
+
+binlog::TablePattern parse_table_argument(const std::string& text, const std::string& database) {
+  const std::vector<std::string> parts = split_name(text);
+  if (parts.size() == 1 && !parts[0].empty() && !database.empty()) return {database, parts[0]};
+  return parse_table(text, "--table");
+}
 
 Config tail_config(std::string_view url, const std::vector<std::string>& tables, std::string_view format) {
   const char* password = std::getenv("MYSQL_PWD");
@@ -139,7 +120,7 @@ Config tail_config(std::string_view url, const std::vector<std::string>& tables,
   const MysqlAddress address = parse_mysql_url(url, password != nullptr ? password : "", "the URL argument");
   RuleConfig rule = changes_rule(format, "--format");
   rule.origin = "--table";
-  for (const std::string& table : tables) rule.tables.include.push_back(parse_table(table, rule.origin));
+  for (const std::string& table : tables) rule.tables.include.push_back(parse_table_argument(table, address.database));
   if (tables.empty()) rule.tables.include.push_back({address.database.empty() ? "*" : address.database, "*"});
 
   Config config{.name = "aftercommit", .source = {.endpoint = address.endpoint, .gate = false}, .rules = {rule}};

@@ -43,7 +43,17 @@ struct Config {
   std::string dead_letter;  // a topic; empty if a row that cannot be sent is a fault
   std::optional<HttpConfig> http;
   std::vector<RuleConfig> rules;
+  std::filesystem::path file;  // absolute; empty for `tail`
+  uint64_t sink_digest = 0;    // of the settings that `sink` is made of, as they are written
 };
+
+// A label for each rule, all different: its `name`, or its type if that is fixed, or else its first table.
+std::vector<std::string> rule_labels(const Config& config);
+// The index of the rule with that label. Throws ConfigError.
+size_t find_rule(const Config& config, const std::string& label);
+
+// Puts the file in place of CONFIG, in the commands that a text advises.
+std::string naming_config(std::string text, const std::filesystem::path& file);
 
 // The primary, for mark_sent and resend.
 inline const binlog::Endpoint& writer_endpoint(const SourceConfig& source) {
@@ -66,6 +76,9 @@ Config load_config(const std::filesystem::path& file);
 // What `tail` runs: the changes of `tables`, or of every table, to standard output and with no gate.
 // A URL without a password takes MYSQL_PWD, as the mysql client does, or else MYSQL_PASSWORD.
 Config tail_config(std::string_view url, const std::vector<std::string>& tables, std::string_view format);
+
+// What --table names: DATABASE.TABLE, or a table alone if `database` is not empty.
+binlog::TablePattern parse_table_argument(const std::string& text, const std::string& database = "");
 
 // A POS. `origin` says where it was written, such as "--from".
 binlog::Point parse_point(std::string_view text, std::string_view origin);

@@ -84,16 +84,11 @@ std::string parse_rule_name(const Setting& table) {
   return name->text();
 }
 
-void append_settings(std::string& out, const Setting& setting) {
-  out.append(setting.key).append(1, '=').append(setting.written).append(1, '\0');
-  for (const Setting& child : setting.children) append_settings(out, child);
-}
-
 // `resend` stays out, as its URL can hold a password.
 uint64_t digest_of(const Setting& table) {
   std::string settings;
   for (const char* key : {"key", "id", "headers", "exchange", "fields", "payload", "exclude", "include", "mark_sent"}) {
-    if (const Setting* setting = table.find(key)) append_settings(settings, *setting);
+    if (const Setting* setting = table.find(key)) setting->append_written(settings);
   }
   return base::hash_bytes(settings).low;
 }
@@ -102,7 +97,7 @@ uint64_t fingerprint_of(const Setting& table) {
   std::string settings = table.key;
   for (const Setting& setting : table.entries()) {
     if (setting.key == "resend") settings += setting.key;
-    if (setting.key != "resend" && setting.key != "name") append_settings(settings, setting);
+    if (setting.key != "resend" && setting.key != "name") setting.append_written(settings);
   }
   return base::hash_bytes(settings).low;
 }

@@ -12,7 +12,7 @@ namespace connector {
 // What a rule needs to know of the rest of its config.
 struct RuleContext {
   const sinks::Driver& sink;
-  std::string password;  // for a MySQL URL that has none
+  Setting password;  // for a MySQL URL that has none
 };
 
 // These throw ConfigError.

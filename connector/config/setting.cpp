@@ -113,6 +113,11 @@ void Setting::fail(std::string_view problem, std::string fix) const {
   throw base::ConfigError(fmt::format("{} {}", subject(), problem), std::move(fix));
 }
 
+void Setting::append_written(std::string& out) const {
+  out.append(key).append(1, '=').append(written).append(1, '\0');
+  for (const Setting& child : children) child.append_written(out);
+}
+
 std::string Setting::scalar() const {
   if (kind == Kind::list || kind == Kind::table) fail("must be a single value", fmt::format("write {} = \"...\"", key));
   return expand(written, subject());

@@ -26,6 +26,9 @@ struct Setting {
   std::string subject() const;
   [[noreturn]] void fail(std::string_view problem, std::string fix) const;
 
+  // Appends its keys and scalars as they are written, for a hash.
+  void append_written(std::string& out) const;
+
   // Any scalar, with ${...} filled in.
   std::string scalar() const;
   // These insist on their kind. `flag` also takes a string, so that a variable can set it.

@@ -70,6 +70,10 @@ std::optional<binlog::Instant> parse_instant(std::string_view text) {
   return std::nullopt;
 }
 
+std::string instant_text(binlog::Instant instant) {
+  return cctz::format("%Y-%m-%dT%H:%M:%E3SZ", instant, cctz::utc_time_zone());
+}
+
 std::optional<cctz::time_zone> load_time_zone(const std::string& name) {
   if (base::lower_case(name) == "utc") return cctz::utc_time_zone();
   // Midnight at an offset is that much before midnight in UTC.

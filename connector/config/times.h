@@ -17,6 +17,9 @@ std::optional<std::chrono::milliseconds> parse_duration(std::string_view text);
 // A date and a time with its zone: `2025-03-04T05:06:07Z`, `2025-03-04 13:06+08:00`, `2025-03-04 05:06:07.5 UTC`.
 std::optional<binlog::Instant> parse_instant(std::string_view text);
 
+// `2025-03-04T05:06:07.123Z`.
+std::string instant_text(binlog::Instant instant);
+
 // `Asia/Shanghai`, `UTC` or `+08:00`.
 std::optional<cctz::time_zone> load_time_zone(const std::string& name);
 // What to set a session's time_zone to, so that its NOW() is that of the application: `name` may be empty.

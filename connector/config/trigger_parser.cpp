@@ -28,8 +28,7 @@ bool parse_condition(const Setting& setting, std::vector<Condition>& list, Expre
                  fmt::format(R"(write {0} = {{ status = 1 }}, or {0} = "total > 1000")", setting.key));
   }
   expression = {setting.text(), setting.origin};
-  const auto is_old = [](const Reference& reference) { return base::lower_case(reference.qualifier) == "old"; };
-  return std::ranges::any_of(Expression(expression.text, expression.origin).references(), is_old);
+  return names_old(expression);
 }
 
 void require_old_rows(const Setting& setting, std::string_view subject, const RuleConfig& rule) {
@@ -42,6 +41,15 @@ void require_old_rows(const Setting& setting, std::string_view subject, const Ru
 }
 
 }  // namespace
+
+bool names_old(const ExpressionText& expression) {
+  const auto is_old = [](const Reference& reference) { return base::lower_case(reference.qualifier) == "old"; };
+  return expression && std::ranges::any_of(Expression(expression.text, expression.origin).references(), is_old);
+}
+
+bool can_scan(const Trigger& trigger) {
+  return (trigger.on.insert || trigger.on.update) && trigger.changed.empty() && !names_old(trigger.when_expression);
+}
 
 void parse_trigger(const Setting& table, RuleConfig& rule) {
   Trigger& trigger = rule.trigger;

@@ -8,4 +8,9 @@ namespace connector {
 // Reads `on`, `when`, `was` and `changed` into a rule that has all its other keys. Throws ConfigError.
 void parse_trigger(const Setting& table, RuleConfig& rule);
 
+// Throws ConfigError if the text is no expression.
+bool names_old(const ExpressionText& expression);
+// Whether a row that is there can fire it, with no change to go by.
+bool can_scan(const Trigger& trigger);
+
 }  // namespace connector

@@ -10,7 +10,7 @@
 #include <system_error>
 #include <vector>
 
-#include "base/error.h"
+#include "base/rebuff.h"
 #include "base/url.h"
 #include "base/words.h"
 
@@ -81,6 +81,16 @@ std::string expand_url(std::string_view text, std::string_view subject) {
     for (const auto piece : base::split(value, ':')) pieces.push_back(base::percent_encode(piece));
     return fmt::to_string(fmt::join(pieces, ":"));
   });
+}
+
+bool reads_file(std::string_view text) { return text.find("${file:") != std::string_view::npos; }
+
+void read_again(const std::function<void()>& read) {
+  try {
+    read();
+  } catch (const base::ConfigError& error) {
+    throw base::Rebuff(error.what(), error.fix());
+  }
 }
 
 std::string read_small_file(const std::filesystem::path& file, std::string_view subject) {

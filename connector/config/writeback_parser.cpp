@@ -18,7 +18,7 @@ std::vector<Condition> parse_assignments(const Setting& table) {
   return assignments;
 }
 
-Unless parse_unless(const Setting& table, std::string_view password) {
+Unless parse_unless(const Setting& table, const Setting& password) {
   table.allow_only({"url", "table", "match"});
   const Setting& name = table.require("table", R"("inventory.reservation")");
   const binlog::TablePattern pattern = parse_table(name.text(), name.subject());
@@ -26,7 +26,7 @@ Unless parse_unless(const Setting& table, std::string_view password) {
     name.fail("cannot have a *", "name one table, or a view over the shards");
   Unless unless{.table = {pattern.database, pattern.table}, .match = parse_match(table)};
   if (const Setting* url = table.find("url")) {
-    unless.endpoint = parse_mysql_url(url->url(), password, url->subject()).endpoint;
+    unless.endpoint = parse_endpoint(*url, password);
   }
   return unless;
 }
@@ -48,7 +48,7 @@ MarkSent parse_mark_sent(const Setting& setting) {
   return mark;
 }
 
-Resend parse_resend(const Setting& table, std::string_view password) {
+Resend parse_resend(const Setting& table, const Setting& password) {
   table.allow_only({"where", "every", "max_rows", "unless", "count", "limit", "give_up"});
   const Setting& where = table.require("where", R"("status = 0 AND created_at < NOW() - INTERVAL 1 MINUTE")");
   Resend resend{.origin = table.origin, .where = std::string(base::trim(where.text()))};

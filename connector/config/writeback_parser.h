@@ -11,6 +11,6 @@ namespace connector {
 
 MarkSent parse_mark_sent(const Setting& setting);
 // `password` is for a URL that has none.
-Resend parse_resend(const Setting& table, std::string_view password);
+Resend parse_resend(const Setting& table, const Setting& password);
 
 }  // namespace connector

@@ -12,11 +12,13 @@ namespace {
 
 constexpr const char* kText = "text/plain; charset=utf-8";
 
-HttpReply route(std::string_view path, const Config& config, const StatusReport& report) {
+HttpReply route(std::string_view path, const Status& status) {
+  const StatusReport report = status.report();
   if (path == "/") return {200, "text/html; charset=utf-8", std::string(kPage)};
-  if (path == "/status") return {200, "application/json", status_json(config, report) + '\n'};
-  if (path == "/metrics") return {200, "text/plain; version=0.0.4; charset=utf-8", metrics_text(config, report)};
-  if (path != "/healthz") return {404, kText, "there are /, /status, /healthz and /metrics\n"};
+  if (path == "/status") return {200, "application/json", status_json(report) + '\n'};
+  if (path == "/history") return {200, "application/json", history_json(status.history(), report.taken_at) + '\n'};
+  if (path == "/metrics") return {200, "text/plain; version=0.0.4; charset=utf-8", metrics_text(report)};
+  if (path != "/healthz") return {404, kText, "there are /, /status, /history, /healthz and /metrics\n"};
   if (const auto trouble = report.trouble()) return {503, kText, base::printable(*trouble) + '\n'};
   return {200, kText, fmt::format("{}\n", report.state())};
 }
@@ -32,7 +34,7 @@ std::unique_ptr<HttpServer> serve_status(const Config& config, const Status& sta
   if (!config.http) return nullptr;
   try {
     return std::make_unique<HttpServer>(config.http->host, config.http->port,
-                                        [&](std::string_view path) { return route(path, config, status.report()); });
+                                        [&status](std::string_view path) { return route(path, status); });
   } catch (const std::runtime_error& error) {
     throw cannot_listen(*config.http, error);
   }

@@ -8,8 +8,8 @@
 
 namespace connector {
 
-// Serves /, /status, /healthz and /metrics for as long as the result lives; null if the config has no [http].
-// It borrows both arguments. Throws ConfigError.
+// Serves /, /status, /history, /healthz and /metrics for as long as the result lives; null if the config has no [http].
+// It borrows `status`, which has adopted a config. Throws ConfigError.
 std::unique_ptr<HttpServer> serve_status(const Config& config, const Status& status);
 // Throws what that would throw, and serves nothing.
 void require_address(const Config& config);

@@ -5,7 +5,7 @@
 
 #include <limits>
 
-#include "connector/monitor/report.h"
+#include "connector/config/config.h"
 
 namespace connector {
 namespace {
@@ -66,7 +66,8 @@ void add_rules(Families& out, const Config& config, const StatusReport& report) 
 
 }  // namespace
 
-std::string metrics_text(const Config& config, const StatusReport& report) {
+std::string metrics_text(const StatusReport& report) {
+  const Config& config = *report.config;
   Families out(config.name);
   out.gauge("active", "1 if this instance holds the lease and has begun to stream.",
             report.role == StatusReport::Role::active);

@@ -2,12 +2,11 @@
 
 #include <string>
 
-#include "connector/config/config.h"
 #include "connector/monitor/status_report.h"
 
 namespace connector {
 
 // In Prometheus's text format.
-std::string metrics_text(const Config& config, const StatusReport& report);
+std::string metrics_text(const StatusReport& report);
 
 }  // namespace connector

@@ -1,19 +1,19 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "connector/config/config.h"
+#include "connector/monitor/history.h"
 #include "connector/monitor/status_report.h"
 
 namespace connector {
 
-// A label for each rule, all different: its `name`, or its type if that is fixed, or else its first table.
-std::vector<std::string> rule_labels(const Config& config);
-
-// The body of /status.
-std::string status_json(const Config& config, const StatusReport& report);
+// The bodies of /status, for a report that has its config, and of /history.
+std::string status_json(const StatusReport& report);
+std::string history_json(const std::deque<History::Point>& points, base::Instant now);
 
 // What `aftercommit status` has found out, from the running instance, the sink and the source.
 struct StatusInquiry {
@@ -21,6 +21,7 @@ struct StatusInquiry {
   std::optional<std::string> published;
   std::optional<std::string> resume;
   std::vector<std::string> scans;  // the tables that are being scanned
+  StatusReport::Stored stored;
   size_t pending_marks = 0;
   std::optional<std::string> source_position;
   std::optional<uint64_t> transactions_behind;

@@ -2,7 +2,10 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <utility>
+
+#include "connector/config/config.h"
 
 namespace connector {
 namespace {
@@ -11,8 +14,9 @@ using namespace std::chrono_literals;
 
 constexpr auto kLogInterval = 10s;
 
-void log_wait(const std::string& reason, std::chrono::nanoseconds lasted) {
-  spdlog::warn("waiting for {}{}", reason, lasted < 5s ? "" : fmt::format(" ({} s so far)", lasted / 1s));
+void log_wait(const std::string& reason, std::chrono::nanoseconds lasted, bool is_usual = false) {
+  spdlog::log(is_usual ? spdlog::level::info : spdlog::level::warn, "waiting for {}{}", reason,
+              lasted < 5s ? "" : fmt::format(" ({} s so far)", lasted / 1s));
 }
 
 }  // namespace
@@ -22,11 +26,33 @@ void Status::flowing(Part part) {
   waits_.erase(part);
 }
 
-void Status::log_blocked_calls() const {
+void Status::tick() {
   for (const auto& [reason, since, holds] : blocked_calls_.list()) {
     const auto lasted = clock_.now() - since;
     if (holds != Holds::nothing && lasted % kLogInterval / 1s == 2) log_wait(reason, lasted);
   }
+  const double lag = report().lag_seconds();
+  const std::scoped_lock lock(mutex_);
+  uint64_t messages = messages_of_former_rules_;
+  for (const auto& [rule, counts] : report_.rules) messages += counts.messages;
+  history_.look(clock_.now(), clock_.wall(), messages, lag);
+}
+
+std::deque<History::Point> Status::history() const {
+  const std::scoped_lock lock(mutex_);
+  return history_.points();
+}
+
+void Status::adopt(std::shared_ptr<const Config> config) {
+  const std::scoped_lock lock(mutex_);
+  const std::vector<std::string> labels = rule_labels(*config);
+  const std::vector<std::string> former = report_.config ? rule_labels(*report_.config) : labels;
+  for (const auto& [rule, counts] : std::exchange(report_.rules, {})) {
+    const auto label = std::ranges::find(labels, former.at(rule));
+    label != labels.end() ? void(report_.rules[label - labels.begin()] = counts)
+                          : void(messages_of_former_rules_ += counts.messages);
+  }
+  report_.config = std::move(config);
 }
 
 void Status::standing_by(const std::string& reason) {
@@ -73,8 +99,10 @@ void Status::note_wait(Part part, const std::string& reason, bool outage) {
   if (outage) std::erase_if(line.subject, [](char c) { return c >= '0' && c <= '9'; });
   if (line.subject == logged_[part].subject && now - logged_[part].at < kLogInterval) return;
   logged_[part] = line;
+  // Kafka takes some seconds to grant a lease that nobody holds.
+  const bool is_usual = !outage && report_.role == StatusReport::Role::starting && now - since < kLogInterval;
   lock.unlock();
-  log_wait(reason, now - since);
+  log_wait(reason, now - since, is_usual);
 }
 
 }  // namespace connector

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/scheduler.h"
+#include "connector/monitor/history.h"
 #include "connector/monitor/status_report.h"
 
 namespace connector {
@@ -33,8 +34,12 @@ class Status {
     return {&blocked_calls_, std::move(reason), holds};
   }
   base::BlockedCalls& blocked_calls() { return blocked_calls_; }
-  // Call it every second.
-  void log_blocked_calls() const;
+  // Call it every second. It logs the calls that are blocked, and keeps the history.
+  void tick();
+  std::deque<History::Point> history() const;
+
+  // The counts of a rule go on under its label.
+  void adopt(std::shared_ptr<const Config> config);
 
   // These end the waits of all parts.
   void standing_by(const std::string& reason);
@@ -66,6 +71,8 @@ class Status {
   base::BlockedCalls blocked_calls_;
   mutable std::mutex mutex_;
   StatusReport report_;
+  History history_;
+  uint64_t messages_of_former_rules_ = 0;
   std::map<Part, Wait> waits_;
   std::map<Part, Logged> logged_;
   std::atomic<size_t> queue_bytes_ = 0;

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,8 @@
 #include "base/blocked_calls.h"
 
 namespace connector {
+
+struct Config;
 
 // The state of a pipeline at one moment. It has positions and keys, never other row values or credentials.
 struct StatusReport {
@@ -25,6 +28,33 @@ struct StatusReport {
   struct RuleCounts {
     uint64_t messages = 0;  // acknowledged
     uint64_t resends = 0;
+    std::optional<base::Instant> last_message;
+  };
+  // A snapshot or a backfill.
+  struct Scan {
+    std::string backfill;  // its id; empty for a snapshot
+    std::string rule;
+    std::string state;   // requested, running, done, cancelled or failed
+    std::string reason;  // of a failure
+    std::string table;   // the next one, or those of a backfill that has none to scan
+    size_t tables = 0;
+    size_t tables_done = 0;
+  };
+  struct DeadLetter {
+    base::Instant time;
+    std::string text;
+  };
+  struct Fault {
+    base::Instant time;
+    std::string cause;
+    std::string fix;
+    bool is_past = false;
+  };
+  // What the checkpoint tells, whichever instance wrote it.
+  struct Stored {
+    std::vector<Scan> scans;
+    std::vector<DeadLetter> dead_letters;  // the newest first
+    std::optional<Fault> last_fault;
   };
   // Something long with an end; the label is empty while there is none.
   struct Task {
@@ -37,6 +67,9 @@ struct StatusReport {
   // A hold that is shorter is no sign of trouble.
   static constexpr std::chrono::seconds kTolerableWait{10};
 
+  std::shared_ptr<const Config> config;  // null unless the command is `run`
+  std::string refused_reload;            // why the last reload was not taken; empty if it was
+  Stored stored;
   Role role = Role::starting;
   base::Instant taken_at;
   std::vector<Wait> waits;

@@ -1,17 +1,22 @@
 #pragma once
 
-#include <optional>
+#include <exception>
 
 #include "connector/queue/attempt.h"
 #include "connector/state/committer.h"
+#include "connector/state/progress.h"
 
 namespace connector {
 
-// Leaves in a batch only messages that the sink will take. A row that the renderer or the sink has found unsendable
-// gets its dead letter, in its place. Where it cannot have one, the batch is cut short before the row's entry, and the
-// result is the fault to stop with once that much is published. `start` is the position before the batch. Throws what
-// the sink throws.
-std::optional<base::Fault> admit(const Attempt& attempt, Committer& committer, const binlog::Position& start,
-                                 PendingBatch& batch);
+// Leaves only what the sink will take in the batch, which follows what `progress` has read. A row that cannot be sent
+// becomes a dead letter in its place. If it cannot be that, its entry and all later ones are dropped, and the result is
+// the Fault or the BackfillFailed to throw once the rest is published; otherwise null.
+std::exception_ptr admit(const Attempt& attempt, Committer& committer, const Progress& progress, PendingBatch& batch);
+
+// For a sink with `unroutable_after`. Sends the batch's messages, and leaves in their place a dead letter for each row
+// that has found no route.
+void send_routable(const Attempt& attempt, Committer& committer, const Progress& progress, PendingBatch& batch);
+
+void record_dead_letters(const PendingBatch& batch, Progress& progress);
 
 }  // namespace connector

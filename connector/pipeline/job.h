@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "binlog/search/point.h"
+#include "connector/backfill/request_watch.h"
 #include "connector/queue/pending_batch.h"
 #include "connector/rules/replay_filter.h"
 #include "sinks/sink.h"
@@ -21,7 +22,11 @@ struct Job {
   std::optional<ReplayFilter> replay;
   // For a replay, the live stream's state: it knows the rules' ids, and the tables as they were at `from`.
   std::optional<sinks::State> live;
-  bool ends_where_live_is = false;  // `to` was taken from that state
+  bool ends_where_live_is = false;         // `to` was taken from that state
+  RequestWatch::OpenMailbox open_mailbox;  // null unless backfills are at work
+  bool has_streamed = false;               // under this config, in an earlier pipeline of the process
+  // For a trace: only these tables are read, and no transaction is a fault.
+  binlog::Captures traced;
   Sizes sizes;
 
   // Such a run must not do what is due today.

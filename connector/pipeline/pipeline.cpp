@@ -8,6 +8,7 @@
 #include "connector/monitor/retry.h"
 #include "connector/pipeline/log_follower.h"
 #include "connector/pipeline/publisher.h"
+#include "connector/state/summary.h"
 
 namespace connector {
 namespace {
@@ -46,6 +47,7 @@ Pipeline::Pipeline(const Config& config, Job job, Connect connect, Committer& co
       status_(status),
       shutdown_(std::move(shutdown)),
       startup_(config, job_, scheduler, status, shutdown_.abort) {
+  committer.obey(shutdown_);
   if (job_.writes_back && !job_.ends_in_past()) turns_ = resend_turns(config);
 }
 
@@ -53,13 +55,13 @@ bool Pipeline::run() {
   std::error_code reported_by_preflight;
   std::filesystem::create_directories(config_.state_dir, reported_by_preflight);
   const base::Worker watchdog(scheduler_, [&](const std::stop_token& stop) {
-    while (scheduler_.pause(stop, std::chrono::seconds(1))) status_.log_blocked_calls();
+    while (scheduler_.pause(stop, std::chrono::seconds(1))) status_.tick();
   });
   return outlast_outages(scheduler_, status_, Status::Part::stream, shutdown_.wind_down, [&] {
     try {
-      attempt_through_renames();
+      attempt_through_news();
     } catch (const base::Rebuff& rebuff) {
-      if (startup_.has_streamed()) throw;
+      if (job_.has_streamed || startup_.has_streamed()) throw;
       store_fault(rebuff.as_fault());
       throw rebuff.as_fault();
     } catch (const base::Fault& fault) {
@@ -85,16 +87,26 @@ void Pipeline::store_fault(const base::Fault& fault) {
   }
 }
 
-// The writer, the source's tables and the config can each have a name that the stream has yet to reach.
-void Pipeline::attempt_through_renames() {
+// Whatever changes the plan of scans or the names of columns is taken in by a new attempt.
+void Pipeline::attempt_through_news() {
   for (;;) {
     try {
       return attempt();
+    } catch (const NewRequests& news) {
+      startup_.add_requests(news.requests);
+    } catch (const BackfillFailed& failure) {
+      if (!suspects_rename(failure.why)) startup_.add_failure(failure);
     } catch (const base::Fault& fault) {
-      if (!fault.lacks_column || startup_.is_explaining()) throw;
-      startup_.suspect_rename(std::current_exception());
+      if (!suspects_rename(fault)) throw;
     }
   }
+}
+
+// The writer, the source's tables and the config can each have a name that the stream has yet to reach.
+bool Pipeline::suspects_rename(const base::Fault& fault) {
+  if (!fault.lacks_column || startup_.is_explaining()) return false;
+  startup_.suspect_rename(std::current_exception());
+  return true;
 }
 
 void Pipeline::attempt() {
@@ -117,6 +129,8 @@ void Pipeline::attempt() {
   status_.update([&](StatusReport& report) {
     report.published = checkpoint.published.text();
     report.resume = checkpoint.resume.text();
+    report.stored = summarise(checkpoint);
+    report.task = {};
     report.retention = start.database->facts().log_retention;
   });
   status_.streaming();
@@ -128,20 +142,8 @@ void Pipeline::stream(Start& start, const std::stop_source& reading) {
   Database& database = *start.database;
   Progress& progress = *start.progress;
   const Checkpoint& checkpoint = progress.checkpoint();
-  const Database::Facts& facts = database.facts();
   BatchQueue queue(scheduler_, job_.sizes, status_, start.stream->current().here);
-  const Attempt attempt{config_,
-                        *start.identities,
-                        *start.aliases,
-                        {facts.uuid, facts.fold_case, job_.replay, startup_.validated_at()},
-                        facts.server_id,
-                        job_.sizes,
-                        scheduler_,
-                        status_,
-                        queue,
-                        reading.get_token(),
-                        [&] { return database.new_table_reader(); },
-                        [&] { return database.new_source_gate(); }};
+  const Attempt attempt = startup_.attempt_of(start, queue, job_.replay, reading.get_token());
   const Marker::NewWriter new_writer = [&](const std::stop_token& stop) { return database.new_row_writer(stop); };
   std::optional<Marker> marker;
   const bool has_marks = !checkpoint.marks.empty() || std::ranges::any_of(config_.rules, &RuleConfig::writes_back);
@@ -158,6 +160,10 @@ void Pipeline::stream(Start& start, const std::stop_source& reading) {
       Resender(attempt, *marker, [&] { return database.new_due_rows(); }, new_writer).run(turns_, job_.to.has_value());
       finish.job_is_done();
     });
+  }
+  if (job_.open_mailbox && !job_.ends_in_past()) {
+    const auto watch = std::make_shared<RequestWatch>(job_.open_mailbox, checkpoint);
+    feeders.start([&, watch] { watch->run(scheduler_, attempt.stop); });
   }
   feeders.start([&] { follower.run(startup_.stop_position(), finish); });
   Publisher(attempt, progress, committer_, start.gate.get(), marker ? &*marker : nullptr, shutdown_.wind_down)

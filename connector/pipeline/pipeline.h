@@ -17,9 +17,12 @@ class Pipeline {
 
   // Returns true at the job's end, and false on a stop. Throws a fault once all that came before it is published.
   bool run();
+  bool has_streamed() const { return startup_.has_streamed(); }
 
  private:
-  void attempt_through_renames();
+  void attempt_through_news();
+  // Whether the next attempt will look for a rename that explains the fault which is being handled.
+  bool suspects_rename(const base::Fault& fault);
   void attempt();
   void store_fault(const base::Fault& fault);
   void stream(Start& start, const std::stop_source& reading);

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "connector/state/summary.h"
+
 namespace connector {
 namespace {
 
 // Progress without messages is seen only this often.
 constexpr double kQuietSeconds = 1;
+constexpr std::chrono::milliseconds kSummaryInterval{500};
 
 std::optional<base::Instant> oldest_commit(const PendingBatch& batch) {
   for (const Entry& entry : batch.entries) {
@@ -50,12 +53,20 @@ void PublishMetrics::reached(const Vitals& vitals, const Progress& progress) {
 void PublishMetrics::committed(const Checkpoint& checkpoint) {
   const Uncommitted sent = std::exchange(uncommitted_, {});
   attempt_.status.flowing(Status::Part::stream);
+  // There can be many thousands of tables to count.
+  std::optional<StatusReport::Stored> stored;
+  if (attempt_.scheduler.now() >= next_summary_) {
+    stored = summarise(checkpoint);
+    next_summary_ = attempt_.scheduler.now() + kSummaryInterval;
+  }
   attempt_.status.update([&](StatusReport& report) {
+    if (stored) report.stored = std::move(*stored);
     report.published = checkpoint.published.text();
     report.resume = checkpoint.resume.text();
     report.pending_marks = checkpoint.marks.rows();
     for (size_t rule = 0; rule < sent.rules.size(); ++rule) {
       report.rules[rule].messages += sent.rules[rule].messages;
+      if (sent.rules[rule].messages > 0) report.rules[rule].last_message = attempt_.scheduler.wall();
       report.rules[rule].resends += sent.rules[rule].resends;
     }
     report.dead_letters += sent.dead_letters;

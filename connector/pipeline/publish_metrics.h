@@ -32,6 +32,7 @@ class PublishMetrics {
   const Attempt& attempt_;
   Uncommitted uncommitted_;
   std::optional<base::Instant> last_time_;
+  base::Time next_summary_;
 };
 
 }  // namespace connector

@@ -67,12 +67,13 @@ void Publisher::run(const std::function<void(const Vitals&)>& committed) {
     if (!more) failure = attempt_.queue.failure();
     committer_.verify_lease();
     metrics_.taken(batch);
-    if (const auto fault = admit(attempt_, committer_, progress_.read(), batch)) {
-      failure = std::make_exception_ptr(*fault);
+    if (const std::exception_ptr fault = admit(attempt_, committer_, progress_, batch)) {
+      failure = fault;
       more = false;
     }
     if (gate_ != nullptr) pass_gate(batch);
     if (!batch.output.messages.empty()) base::pass_step("gated");
+    if (gives_up_on_routes() && !batch.output.messages.empty()) send_routable(attempt_, committer_, progress_, batch);
 
     Marks marks = marker_ != nullptr ? marks_of(batch.output) : Marks();
     count_as_published(batch, marks);
@@ -86,6 +87,11 @@ void Publisher::run(const std::function<void(const Vitals&)>& committed) {
   }
   if (marker_ != nullptr) finish_marks(failure == nullptr);
   if (failure) std::rethrow_exception(failure);
+}
+
+bool Publisher::gives_up_on_routes() const {
+  const sinks::Options& sink = attempt_.config.sink;
+  return sink.unroutable_after && sink.driver->routes_by_exchange && committer_.keeps_in_sink();
 }
 
 bool Publisher::take(PendingBatch& batch) {
@@ -141,6 +147,7 @@ void Publisher::pass_gate(const PendingBatch& batch) {
 }
 
 void Publisher::count_as_published(PendingBatch& batch, const Marks& marks) {
+  if (batch.has_dead_letters) record_dead_letters(batch, progress_);
   for (Entry& entry : batch.entries) {
     if (entry.kind == Entry::Kind::transaction)
       progress_.pass_transaction(entry.commit, std::move(entry.oldest_prepare), impact_of(entry));

@@ -22,6 +22,7 @@ class Publisher {
   void run(const std::function<void(const Vitals&)>& committed);
 
  private:
+  bool gives_up_on_routes() const;
   bool take(PendingBatch& batch);
   binlog::GateTarget target_of(const PendingBatch& batch);
   void pass_gate(const PendingBatch& batch);

@@ -10,7 +10,6 @@
 
 #include "base/rebuff.h"
 #include "binlog/schema/catalog.h"
-#include "connector/queue/attempt.h"
 #include "connector/rules/compile.h"
 #include "connector/rules/validate.h"
 
@@ -73,6 +72,38 @@ void Startup::prepare(Start& start, const std::optional<sinks::State>& committed
   open_stream(start);
 }
 
+Attempt Startup::attempt_of(Start& start, BatchQueue& queue, std::optional<ReplayFilter> replay,
+                            std::stop_token stop) const {
+  Database& database = *start.database;
+  const Database::Facts& facts = database.facts();
+  return {config_,
+          *start.identities,
+          *start.aliases,
+          {facts.uuid, facts.fold_case, std::move(replay), validated_at_},
+          facts.server_id,
+          job_.sizes,
+          scheduler_,
+          status_,
+          queue,
+          std::move(stop),
+          [&database] { return database.new_table_reader(); },
+          [&database] { return database.new_source_gate(); }};
+}
+
+void Startup::note_streaming() {
+  has_streamed_ = true;
+  backfill_news_ = {};
+}
+
+void Startup::add_requests(std::span<const Request> requests) {
+  std::ranges::copy(requests, std::back_inserter(backfill_news_.requests));
+}
+
+void Startup::add_failure(const BackfillFailed& failure) {
+  backfill_news_.failures.push_back(failure);
+  unexplained_ = nullptr;
+}
+
 void Startup::find_place(Start& start, const std::optional<sinks::State>& committed) {
   Database& database = *start.database;
   if (committed) start.progress.emplace(*committed);
@@ -121,9 +152,11 @@ void Startup::take_up_config(Start& start, const std::stop_token& stop) {
     wait_for_catalogue(start, checkpoint.published);
     start.visible = database.list_tables();
   }
+  start.identities.emplace(config_, checkpoint, fold_case);
+  take_up_backfills(start, stop);
   using enum ScanPlan::NewTables;
-  start.scans.emplace(config_, start.identities.emplace(config_, checkpoint, fold_case), checkpoint, start.visible,
-                      fold_case, job_.ends_in_past() ? leave : scan_unless_created);
+  start.scans.emplace(config_, *start.identities, checkpoint, start.visible, fold_case,
+                      job_.ends_in_past() ? leave : scan_unless_created);
   if (!checkpoint.pattern_scans.empty()) log_migrated_scans(start.scans->records());
   const std::vector<binlog::TableName> captured = captured_among(start.visible, config_, fold_case);
   Aliases aliases = checkpoint.tables.aliases;
@@ -142,6 +175,18 @@ void Startup::take_up_config(Start& start, const std::stop_token& stop) {
   start.aliases.emplace(std::move(aliases));
   watch_tables(start, captured, stop);
   start.progress->adopt(start.identities->records(), start.scans->records(), start.identities->marks());
+}
+
+void Startup::take_up_backfills(Start& start, const std::stop_token& stop) {
+  const Checkpoint& checkpoint = start.progress->checkpoint();
+  if (!job_.open_mailbox) return start.progress->adopt_backfills({});
+  // Any other run looks for requests beside the stream.
+  if (!has_streamed_ && job_.to && !job_.ends_in_past()) {
+    const auto waiting = status_.blocked("the sink to tell which backfills are asked for", Status::Holds::stream);
+    add_requests(RequestWatch(job_.open_mailbox, checkpoint).peek(stop));
+  }
+  start.progress->adopt_backfills(take_in(backfill_news_, checkpoint, config_, *start.identities, start.visible,
+                                          start.database->facts().fold_case));
 }
 
 void Startup::explain(const Start& start, Aliases& aliases) {
@@ -238,6 +283,11 @@ void Startup::open_stream(Start& start) {
       // The dump describes the first start only.
       .dumped_schemas = read_dump_file(has_streamed_ ? "" : job_.schema_dump, fold_case),
       .spill_directory = spill_directory(config_)};
+  if (job_.traced) {
+    options.published = database.log().locate(binlog::Now());
+    options.captures = job_.traced;
+    options.watched = nullptr;
+  }
   const bool starts_now = first_position_ && std::holds_alternative<binlog::Now>(job_.from);
   options.is_behind = !has_streamed_ && !starts_now && !options.from.covers(database.log().locate(binlog::Now()));
   options.learn_schemas = !has_streamed_ && !(options.is_behind && job_.ends_in_past());

@@ -6,9 +6,11 @@
 #include <span>
 #include <vector>
 
+#include "connector/backfill/intake.h"
 #include "connector/monitor/status.h"
 #include "connector/pipeline/database.h"
 #include "connector/pipeline/job.h"
+#include "connector/queue/attempt.h"
 #include "connector/snapshot/scan_plan.h"
 #include "connector/state/progress.h"
 #include "connector/tables/table_watch.h"
@@ -38,20 +40,26 @@ class Startup {
   // Fills in a Start that has its database. Throws Outage or Fault.
   void prepare(Start& start, const std::optional<sinks::State>& committed, const std::stop_token& stop);
 
+  // For a Start that is prepared. The result borrows it and `queue`.
+  Attempt attempt_of(Start& start, BatchQueue& queue, std::optional<ReplayFilter> replay, std::stop_token stop) const;
+
   // From then on the config is known to work, and is not checked again.
-  void note_streaming() { has_streamed_ = true; }
+  void note_streaming();
+  // The next `prepare` takes these in.
+  void add_requests(std::span<const Request> requests);
+  void add_failure(const BackfillFailed& failure);
   // For a Fault that `lacks_column`. The next `prepare` looks for renames in the log ahead, and throws the fault again
   // unless it then knows more than the attempt that failed.
   void suspect_rename(std::exception_ptr fault) { unexplained_ = std::move(fault); }
   bool is_explaining() const { return unexplained_ != nullptr; }
   bool has_streamed() const { return has_streamed_; }
   const std::optional<StopPosition>& stop_position() const { return stop_position_; }
-  base::Instant validated_at() const { return validated_at_; }
 
  private:
   void find_place(Start& start, const std::optional<sinks::State>& committed);
   Progress first_progress(const Start& start);
   void take_up_config(Start& start, const std::stop_token& stop);
+  void take_up_backfills(Start& start, const std::stop_token& stop);
   void explain(const Start& start, Aliases& aliases);
   void look_ahead(const Start& start, Aliases& aliases) const;
   void validate(const Start& start, std::span<const binlog::TablePtr> definitions, Aliases& aliases);
@@ -70,6 +78,7 @@ class Startup {
   std::optional<StopPosition> stop_position_;
   base::Instant validated_at_;
   std::exception_ptr unexplained_;
+  BackfillNews backfill_news_;
   Aliases last_aliases_;  // those that the last attempt began with
   bool has_streamed_ = false;
 };

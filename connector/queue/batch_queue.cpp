@@ -67,6 +67,7 @@ bool BatchQueue::take(PendingBatch& batch, size_t bytes, base::Time deadline) {
   if (batch.output.bytes() > 2 * sizes_.batch_bytes) Output discarded = std::move(batch.output);
   batch.output.clear();
   batch.entries.clear();
+  batch.has_dead_letters = false;
 
   std::unique_lock lock(mutex_);
   wanted_bytes_ = bytes;

@@ -68,6 +68,7 @@ struct PendingBatch {
   Vitals vitals;
   uint64_t number = 1;
   bool flush_now = false;  // somebody waits for the batch, even without messages
+  bool has_dead_letters = false;
 
   // The position just before an entry, where `start` is the one before the batch.
   binlog::Position position_before(size_t entry, binlog::Position start) const {

@@ -52,10 +52,10 @@ void TransactionSender::send_changes(std::span<const binlog::TableName> emptied)
   for (const binlog::TableName& table : emptied) emitter_.renderer().render_truncate(table);
 }
 
-void TransactionSender::send_as_scanned(size_t rule, const binlog::TablePtr& table, std::span<const binlog::Row> rows,
-                                        std::span<const uint64_t> ordinals) {
+void TransactionSender::send_as_scanned(size_t rule, const std::string& backfill, const binlog::TablePtr& table,
+                                        std::span<const binlog::Row> rows, std::span<const uint64_t> ordinals) {
   ASSERT_HOLDS(!item_->published && held_.empty());
-  const binlog::TableName name{"", attempt_.identities.key(rule) + '\n' + table->name.text()};
+  const binlog::TableName name{"", backfill + attempt_.identities.key(rule) + '\n' + table->name.text()};
   size_t counter =
       std::ranges::find(counters_, name, [](const Counter& each) { return *each.name; }) - counters_.begin();
   if (counter == counters_.size()) counter = add_counter(counter_names_.emplace_back(name));

@@ -24,9 +24,9 @@ class TransactionSender {
   // What the rules make of the transaction, and a `t` for each table that it has `emptied`.
   void send_changes(std::span<const binlog::TableName> emptied);
   // Sends rows that the transaction has left behind as a snapshot would. Their `ordinals` rise from call to call, for
-  // one rule and table. `rule` is an index into Config::rules.
-  void send_as_scanned(size_t rule, const binlog::TablePtr& table, std::span<const binlog::Row> rows,
-                       std::span<const uint64_t> ordinals);
+  // one scan and table. `rule` is an index into Config::rules, and `backfill` is empty for its snapshot.
+  void send_as_scanned(size_t rule, const std::string& backfill, const binlog::TablePtr& table,
+                       std::span<const binlog::Row> rows, std::span<const uint64_t> ordinals);
   // It takes what `table_update` has.
   void end(TableUpdate* table_update = nullptr);
 

@@ -3,6 +3,7 @@
 #include "connector/format/columns.h"
 #include "connector/format/value_json.h"
 #include "connector/rules/message_id.h"
+#include "connector/rules/recovery.h"
 
 namespace connector {
 
@@ -27,7 +28,11 @@ void write_dead_letter(const Config& config, const Outcome& outcome, const binlo
     headers.push_back(header);
     if (header.name == "position") add(header.name, header.value);
   }
-  body.append(R"("key":)").append(key).append(1, '}');
+  body.append(R"("key":)").append(key).append(1, ',');
+  const Recovery recovery = recovery_of(config, outcome, row, context);
+  if (!recovery.replay.empty()) add("replay", recovery.replay);
+  if (!recovery.backfill.empty()) add("backfill", recovery.backfill);
+  body.back() = '}';
 
   const IdSalts& salts = outcome.rule->salts;
   const base::Hash by_rule = salted(hash_names({table.name.database, table.name.table, rule.identity}), salts.twin);

@@ -42,11 +42,12 @@ struct Outcome {
   Kind kind = Kind::sent;
   Cause cause = Cause::log;
   binlog::Row::Origin origin = binlog::Row::Origin::log;
-  bool has_row = true;      // false for a TRUNCATE
-  bool row_remains = true;  // false for a delete
-  uint32_t messages = 0;    // they follow those of the outcome before
-  uint64_t ordinal = 0;     // counts the changes to this table in the transaction
-  size_t cells = 0;         // where its Output has the kept columns
+  bool has_row = true;       // false for a TRUNCATE
+  bool row_remains = true;   // false for a delete
+  bool changes_key = false;  // known only of an unsendable one
+  uint32_t messages = 0;     // they follow those of the outcome before
+  uint64_t ordinal = 0;      // counts the changes to this table in the transaction
+  size_t cells = 0;          // where its Output has the kept columns
   const Resend* resend = nullptr;
   const BoundRule* rule = nullptr;  // its Output keeps it alive
   // If it is unsendable. The fix is empty where the rule or the row is at fault, and not the sink.

@@ -37,6 +37,7 @@ class RenderContext {
   // none.
   void begin(const binlog::Commit& commit, const binlog::Position* before, sinks::Batch& batch);
 
+  const std::optional<ReplayFilter>& replay() const { return replay_; }
   const binlog::Commit& commit() const { return *commit_; }
   const base::Hash& transaction_hash();
   const ChangeSource& change_source();

@@ -71,6 +71,11 @@ void Renderer::begin(const binlog::Commit& commit, const binlog::Position* befor
 }
 
 Outcome::Kind Renderer::render(CompiledRule& rule, const Occasion& occasion, std::span<const IncludedRows> included) {
+  if (const auto& replay = context_.replay()) {
+    const auto ordinal = occasion.cause == Cause::log ? std::optional(occasion.ordinal) : std::nullopt;
+    if (!replay->passes(rule.bound->index, rule.bound->table->name, ordinal, naming_.fold_case))
+      return Outcome::Kind::filtered;
+  }
   if (!rule.fires(occasion)) {
     note_outbox_update(*rule.bound, occasion);
     return Outcome::Kind::filtered;
@@ -90,6 +95,8 @@ Outcome::Kind Renderer::render(CompiledRule& rule, const Occasion& occasion, std
     messages.truncate(earlier);
     outcome.kind = Outcome::Kind::unsendable;
     outcome.why = std::make_shared<const base::Fault>(reason.what(), "");
+    const binlog::Change& change = occasion.change;
+    outcome.changes_key = change.before && change.after && changes_key(change.before, change.after);
   } catch (const base::Fault& fault) {
     throw cannot_send(*rule.bound, occasion.row(), fault);
   }
@@ -100,9 +107,10 @@ Outcome::Kind Renderer::render(CompiledRule& rule, const Occasion& occasion, std
 void Renderer::render_truncate(const binlog::TableName& table) {
   const RuleConfig* rule = changes_rule_for(config_, table, naming_.fold_case);
   ASSERT_HOLDS(rule != nullptr);
-  const auto bound =
-      std::make_shared<const BoundRule>(BoundRule{static_cast<size_t>(rule - config_.rules.data()), rule,
-                                                  std::make_shared<const binlog::TableDef>(binlog::TableDef{table})});
+  const size_t index = rule - config_.rules.data();
+  if (context_.replay() && !context_.replay()->passes(index, table, std::nullopt, naming_.fold_case)) return;
+  const auto bound = std::make_shared<const BoundRule>(
+      BoundRule{index, rule, std::make_shared<const binlog::TableDef>(binlog::TableDef{table})});
   const size_t earlier = output_->messages.size();
   ChangeBuilder({naming_, *rule, *bound->table}, {}).build_truncate(context_);
   if (output_->messages.size() > earlier) output_->add({.row_remains = false, .messages = 1}, bound, {});

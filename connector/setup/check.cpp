@@ -8,6 +8,7 @@
 #include "binlog/schema/information_schema.h"
 #include "binlog/search/server_log_inspector.h"
 #include "binlog/stream/preflight.h"
+#include "connector/config/times.h"
 #include "connector/setup/check_rules.h"
 #include "connector/setup/forecast.h"
 #include "connector/setup/preflight.h"
@@ -91,8 +92,15 @@ void check_tables(const Config& config, const Survey& survey, binlog::Source& so
   passes(report, [&] { TableWatch(options, {}, unused, read_keys, source.stop()).start(survey.names); });
 }
 
-void check_source(const Config& config, std::optional<Progress>& stored, const std::stop_token& stop,
-                  const Reporter& report) {
+void report_stop(const std::optional<Progress>& stored, const Reporter& report) {
+  const std::optional<StoredFault> fault = stored ? stored->checkpoint().last_fault : std::nullopt;
+  // One that holds is a problem of the log.
+  if (!fault || fault->is_past || fault->holds) return;
+  report({Level::warning, fmt::format("`run` stopped at {}: {}", instant_text(fault->time), fault->cause), fault->fix});
+}
+
+void check_source(const Config& config, Forecasts forecasts, std::optional<Progress>& stored,
+                  const std::stop_token& stop, const Reporter& report) {
   binlog::Source source(config.source.endpoint, stop);
   require_supported(source);
   const bool fold_case = source.settings().fold_case();
@@ -120,6 +128,7 @@ void check_source(const Config& config, std::optional<Progress>& stored, const s
       report(finding);
     });
   });
+  if (forecasts == Forecasts::without) return;
   forecast_snapshots(naming, source, scans, survey.sound_tables, report);
   forecast_resends(naming, source, survey.sound_tables, [&](const Finding& finding) {
     if (is_ready || finding.level != Level::problem) report(finding);  // or it is the same problem again
@@ -128,14 +137,15 @@ void check_source(const Config& config, std::optional<Progress>& stored, const s
 
 }  // namespace
 
-void check_config(const Config& config, const std::stop_token& stop, const Reporter& report) {
+void check_config(const Config& config, Forecasts forecasts, const std::stop_token& stop, const Reporter& report) {
   // One cause, such as a missing grant, can fail several checks in the same words.
   std::set<std::string> said;
   const Reporter once = [&](const Finding& finding) {
     if (said.insert(finding.text).second) report(finding);
   };
   std::optional<Progress> stored = check_sink(config, stop, once);
-  passes(once, [&] { check_source(config, stored, stop, once); });
+  report_stop(stored, once);
+  passes(once, [&] { check_source(config, forecasts, stored, stop, once); });
 }
 
 }  // namespace connector

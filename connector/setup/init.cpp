@@ -6,12 +6,14 @@
 #include <algorithm>
 #include <set>
 
+#include "base/printable.h"
 #include "base/url.h"
 #include "binlog/schema/information_schema.h"
 #include "binlog/stream/preflight.h"
 #include "connector/config/addresses.h"
 #include "connector/config/config.h"
 #include "connector/setup/recognise.h"
+#include "connector/setup/table_list.h"
 #include "sinks/topic_name.h"
 
 namespace connector {
@@ -45,18 +47,21 @@ std::string propose_config(std::string_view source_url, std::string_view sink_ur
   std::erase_if(names,
                 [&](const auto& name) { return !all.rules[0].tables.matches(name, source.settings().fold_case()); });
   if (names.empty()) {
+    const std::string& database = all.rules[0].tables.include[0].database;
     throw base::Fault(
         fmt::format("this account sees no tables on {}", source.endpoint().label()),
-        fmt::format("GRANT SELECT ON your_database.* TO {};", binlog::quote_account(source.endpoint().user)));
+        fmt::format("GRANT SELECT ON {}.* TO {};", database == "*" ? database : binlog::quote_name(database),
+                    binlog::quote_account(source.endpoint().user)));
   }
 
-  const std::vector<Proposal> proposals = propose_rules(read_tables(source.session(), names));
-  std::string text = head(proposals.empty() ? names[0].database : proposals[0].table.database, source_url,
+  const std::vector<Proposal> proposals =
+      propose_rules(read_tables(source.session(), names), read_foreign_keys(source.session(), names));
+  std::string text = head(proposals.empty() ? names[0].database : proposals[0].tables[0].database, source_url,
                           !source.endpoint().password.empty(), sink_url);
   std::vector<binlog::TableName> used;
   for (const Proposal& proposal : proposals) {
     text += '\n' + proposal.toml;
-    used.push_back(proposal.table);
+    used.insert(used.end(), proposal.tables.begin(), proposal.tables.end());
   }
   if (proposals.empty()) {
     used = {names[0]};
@@ -65,6 +70,9 @@ std::string propose_config(std::string_view source_url, std::string_view sink_ur
         "[[changes]]\ntables = [{}]\nsnapshot = false  # true also sends the rows that are there now\n",
         toml_table_name(names[0]));
   }
+  const std::set<binlog::TableName> taken(used.begin(), used.end());
+  std::erase_if(names, [&](const auto& name) { return taken.contains(name); });
+  if (!names.empty()) text += fmt::format("\n# Left out: {}.\n", base::printable(name_tables(names)));
   for (const base::Fault& problem : source_problems(source, used)) {
     spdlog::warn("{}; fix: {}", problem.what(), problem.fix());
   }

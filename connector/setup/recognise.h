@@ -5,18 +5,19 @@
 #include <string_view>
 #include <vector>
 
+#include "binlog/schema/foreign_key.h"
 #include "binlog/value/table.h"
 
 namespace connector {
 
 struct Proposal {
-  binlog::TableName table;  // the first, if it has shards
+  std::vector<binlog::TableName> tables;  // its shards, and then those that it includes
   std::string toml;
 };
 
 // A rule for each table that looks like orders, an outbox, tasks or local messages. Fields are named one by one, so
 // that nothing personal is sent by accident, and whatever would write to MySQL is commented out.
-std::vector<Proposal> propose_rules(std::span<const binlog::TablePtr> tables);
+std::vector<Proposal> propose_rules(std::span<const binlog::TablePtr> tables, std::span<const binlog::ForeignKey> keys);
 
 // Text that a config reads back as it is.
 std::string toml_string(std::string_view text);

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/words.h"
-#include "connector/expression/expression.h"
+#include "connector/config/trigger_parser.h"
 #include "connector/setup/table_list.h"
 
 namespace connector {
@@ -42,11 +42,6 @@ std::string backticked(const std::vector<Condition>& conditions, const Expressio
   Phrases terms;
   for (const Condition& condition : conditions) terms.push_back(as_sql(condition, conditions.size() == 1));
   return terms.empty() ? "" : backticked(fmt::format("{}", fmt::join(terms, " AND ")));
-}
-
-bool names_old(const ExpressionText& expression) {
-  const auto is_old = [](const Reference& reference) { return base::lower_case(reference.qualifier) == "old"; };
-  return expression && std::ranges::any_of(Expression(expression.text, expression.origin).references(), is_old);
 }
 
 // "a row with `a` and `b`", of the conditions that are not empty.
@@ -89,6 +84,27 @@ std::string every(std::chrono::milliseconds pause) {
 }
 
 }  // namespace
+
+std::string miss_in_words(const Trigger& trigger, Filter::Miss miss) {
+  const std::string when = backticked(trigger.when, trigger.when_expression);
+  Phrases changed;
+  for (const ExpressionText& column : trigger.changed) changed.push_back(backticked(column.text));
+  switch (miss) {
+    case Filter::Miss::on:
+      return "`on` does not have this kind of change";
+    case Filter::Miss::changed:
+      return base::listed(changed, "and") + " did not change";
+    case Filter::Miss::was:
+      return backticked(trigger.was, trigger.was_expression) + " did not hold before";
+    case Filter::Miss::when:
+      return when + " does not hold";
+    case Filter::Miss::when_held:
+      return when + " held before too";
+    case Filter::Miss::none:
+      break;
+  }
+  return "";
+}
 
 std::string rule_in_words(const RuleConfig& rule, const std::vector<binlog::TableName>& tables) {
   const std::string when = backticked(rule.trigger.when, rule.trigger.when_expression);

@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include "binlog/client/session.h"
+#include "connector/backfill/failure.h"
+
 namespace connector {
 namespace {
 
@@ -136,15 +139,21 @@ void Announcements::announce_moved(Watch& watch, TransactionSender& sender) {
   if (watch.ordinals.empty()) return;
   const binlog::TablePtr table = watch.moved_to.table();
   const size_t rule = *plan_.rule_for(watch.scan, table->name);
+  const ScanRecord& record = plan_.records()[watch.scan];
   std::vector<bool> owed;
   try {
     const auto waiting = attempt_.status.blocked(
         fmt::format("the source to tell which moved rows of {} are scanned", table->name.text()),
         Status::Holds::stream);
-    owed = sender.tables().awaits_scan(watch.moved_from, watch.moved_to, plan_.records()[watch.scan].condition,
+    owed = sender.tables().awaits_scan(watch.moved_from, watch.moved_to,
+                                       scan_condition(record, attempt_.rule_table(attempt_.config.rules[rule], *table)),
                                        plan_.cursor(watch.scan, table->name));
-  } catch (const binlog::CursorLost& lost) {
-    throw lost_place(attempt_.config.rules[rule], table->name, lost);
+  } catch (const base::Fault& fault) {
+    binlog::throw_if_passing(fault);
+    if (!record.backfill.empty()) throw BackfillFailed(record.backfill, fault);
+    const auto* lost = dynamic_cast<const binlog::CursorLost*>(&fault);
+    if (lost == nullptr) throw;
+    throw lost_place(attempt_.config.rules[rule], table->name, *lost);
   }
   std::vector<binlog::Row> rows;
   std::vector<uint64_t> ordinals;
@@ -153,7 +162,7 @@ void Announcements::announce_moved(Watch& watch, TransactionSender& sender) {
     rows.push_back(watch.moved_to[i]);
     ordinals.push_back(watch.ordinals[i]);
   }
-  sender.send_as_scanned(rule, table, rows, ordinals);
+  sender.send_as_scanned(rule, record.backfill, table, rows, ordinals);
   watch.moved_from = {table, binlog::Row::Origin::log};
   watch.moved_to = {table, binlog::Row::Origin::log};
   watch.ordinals.clear();

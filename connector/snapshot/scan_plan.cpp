@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "binlog/scan/table_scan.h"
+#include "connector/backfill/where.h"
 
 namespace connector {
 
@@ -18,7 +19,8 @@ Epoch ScanPlan::epoch_of(const RuleConfig& rule, binlog::Position from, PartialC
 }
 
 uint64_t ScanPlan::cause_of(size_t scan, const std::string& occasion) const {
-  return records_[scan].is_of_changes() ? base::hash_bytes(occasion + '\n' + records_[scan].condition).low : 0;
+  const ScanRecord& record = records_[scan];
+  return record.is_of_changes() ? base::hash_bytes(occasion + '\n' + record.condition + record.backfill).low : 0;
 }
 
 ScanPlan::ScanPlan(const Config& config, const Identities& identities, const Checkpoint& stored,
@@ -29,7 +31,7 @@ ScanPlan::ScanPlan(const Config& config, const Identities& identities, const Che
   // would repeat business messages.
   std::erase_if(records_, [&](const ScanRecord& record) {
     const auto uses = [&](const RuleConfig& rule) { return rule.is_changes() && rule.snapshot == record.condition; };
-    return record.is_of_changes() && std::ranges::none_of(config.rules, uses);
+    return record.is_of_changes() && record.backfill.empty() && std::ranges::none_of(config.rules, uses);
   });
   rules_.resize(records_.size());
   for (size_t rule = 0; rule < config.rules.size(); ++rule) {
@@ -39,12 +41,17 @@ ScanPlan::ScanPlan(const Config& config, const Identities& identities, const Che
     rules_[scan].push_back(rule);
     plan_rule(rule, scan, identities, stored, tables, new_tables);
   }
+  for (const Backfill& backfill : stored.backfills.list) {
+    if (backfill.state == Backfill::State::running) plan_backfill(backfill, identities, tables);
+  }
   tidy_records();
   for (size_t scan = 0; scan < records_.size(); ++scan) extend_epochs(scan, stored);
 }
 
 size_t ScanPlan::record_for(const std::string& key, const std::string& condition) {
-  const auto is_it = [&](const ScanRecord& record) { return record.rule == key && record.condition == condition; };
+  const auto is_it = [&](const ScanRecord& record) {
+    return record.rule == key && record.condition == condition && record.backfill.empty();
+  };
   const size_t index = std::ranges::find_if(records_, is_it) - records_.begin();
   if (index == records_.size()) records_.push_back({key, condition});
   return index;
@@ -81,8 +88,8 @@ void ScanPlan::plan_rule(size_t rule, size_t scan, const Identities& identities,
   const auto is_done_by_predecessor = [&](const TableName& table) {
     const std::vector<std::string> keys = identities.predecessors(rule, table);
     return std::ranges::any_of(records_, [&](const ScanRecord& other) {
-      return other.condition == record.condition && std::ranges::count(keys, other.rule) > 0 &&
-             is_done(&other - records_.data(), table);
+      return other.backfill.empty() && other.condition == record.condition &&
+             std::ranges::count(keys, other.rule) > 0 && is_done(&other - records_.data(), table);
     });
   };
   const uint64_t cause = cause_of(scan, stored.published.text());
@@ -103,9 +110,30 @@ void ScanPlan::plan_rule(size_t rule, size_t scan, const Identities& identities,
   for (const TableName& table : turned_up) await({rule, scan, table}, cause);
 }
 
+// Its tables are those that were there when it began.
+void ScanPlan::plan_backfill(const Backfill& backfill, const Identities& identities,
+                             std::span<const TableName> tables) {
+  const size_t scan = std::ranges::find(records_, backfill.id, &ScanRecord::backfill) - records_.begin();
+  const bool is_new = scan == records_.size();
+  if (is_new)
+    records_.push_back({backfill.rule, backfill.where, {{.include = {backfill.tables}}}, {}, {}, backfill.id});
+  rules_.resize(records_.size());
+  for (size_t rule = 0; rule < config_.rules.size(); ++rule) {
+    if (identities.key(rule) == backfill.rule) rules_[scan].push_back(rule);
+  }
+  for (const TableName& table : tables) {
+    if (is_new && rule_for(scan, table)) records_[scan].tables[table] = {.cause = cause_of(scan, "")};
+  }
+  for (const auto& [table, progress] : records_[scan].tables) {
+    const std::optional<size_t> rule = rule_for(scan, table);
+    if (rule && !progress.done) await({*rule, scan, table}, progress.cause);
+  }
+}
+
 void ScanPlan::tidy_records() {
   for (size_t scan = 0; scan < records_.size(); ++scan) {
     ScanRecord& record = records_[scan];
+    if (!record.backfill.empty()) continue;
     record.reach.clear();
     for (const size_t rule : rules_[scan]) record.reach.push_back(config_.rules[rule].tables);
     std::erase_if(record.tables, [&](const auto& entry) {
@@ -135,7 +163,8 @@ bool ScanPlan::has_awaited(size_t scan) const {
 std::vector<ScanPlan::Task> ScanPlan::certain_tasks() const {
   std::vector<Task> tasks;
   std::ranges::copy_if(tasks_, std::back_inserter(tasks), [&](const Task& task) {
-    return awaits(task.scan, task.table) && records_[task.scan].tables.contains(task.table);
+    return awaits(task.scan, task.table) && records_[task.scan].tables.contains(task.table) &&
+           backfill(task.scan).empty();
   });
   return tasks;
 }
@@ -163,6 +192,11 @@ binlog::ScanCursor ScanPlan::cursor(size_t scan, const TableName& table) const {
 }
 
 std::optional<size_t> ScanPlan::rule_for(size_t scan, const TableName& table) const {
+  const ScanRecord& record = records_[scan];
+  const auto is_asked_for = [&](const binlog::TableFilter& filter) { return filter.matches(table, fold_case_); };
+  // A backfill follows its table to another name.
+  if (!record.backfill.empty() && !record.tables.contains(table) && std::ranges::none_of(record.reach, is_asked_for))
+    return std::nullopt;
   const auto matches = [&](size_t rule) { return config_.rules[rule].tables.matches(table, fold_case_); };
   const auto found = std::ranges::find_if(rules_[scan], matches);
   return found == rules_[scan].end() ? std::nullopt : std::optional(*found);
@@ -184,6 +218,11 @@ ScanUpdate ScanPlan::settle(size_t scan, const TableName& table, std::optional<T
   ScanUpdate update{scan, table, std::move(progress), !has_awaited(scan)};
   update.apply_to(records_[scan]);
   return update;
+}
+
+std::string scan_condition(const ScanRecord& record, const RuleTable& table) {
+  return record.backfill.empty() ? table.current_sql(record.condition, table.rule().origin)
+                                 : sql_of_where(record.condition, table);
 }
 
 std::vector<base::Fault> scan_problems(const ScanPlan& plan, std::span<const binlog::TablePtr> tables) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "binlog/stream/transaction.h"
+#include "connector/binding/rule_table.h"
 #include "connector/state/identities.h"
 #include "connector/tables/turnover.h"
 
@@ -33,7 +34,7 @@ class ScanPlan {
            NewTables new_tables = NewTables::scan_unless_created);
 
   const std::vector<ScanRecord>& records() const { return records_; }
-  // Those that are certain to be scanned.
+  // Those of snapshots that are certain to be scanned.
   std::vector<Task> certain_tasks() const;
   // The first that is awaited and not parked; empty once none is.
   std::optional<Task> next_task();
@@ -43,6 +44,8 @@ class ScanPlan {
   uint64_t cause(const Task& task) const { return awaited_.at({task.scan, task.table}); }
   bool is_done(size_t scan, const binlog::TableName& table) const;
   binlog::ScanCursor cursor(size_t scan, const binlog::TableName& table) const;
+  // Empty unless the record is a backfill's.
+  const std::string& backfill(size_t scan) const { return records_[scan].backfill; }
   // The rule that a record's scan of a table is for, if the config has one.
   std::optional<size_t> rule_for(size_t scan, const binlog::TableName& table) const;
   // Null unless the record is an event's, and has tables to scan.
@@ -74,6 +77,7 @@ class ScanPlan {
                std::span<const binlog::TableName> tables);
   void plan_rule(size_t rule, size_t scan, const Identities& identities, const Checkpoint& stored,
                  std::span<const binlog::TableName> tables, NewTables new_tables);
+  void plan_backfill(const Backfill& backfill, const Identities& identities, std::span<const binlog::TableName> tables);
   void tidy_records();
   void extend_epochs(size_t scan, const Checkpoint& stored);
   void await(const Task& task, uint64_t cause);
@@ -98,6 +102,9 @@ class ScanPlan {
   std::map<std::pair<size_t, binlog::TableName>, uint64_t> awaited_;  // each with its cause
   std::set<std::pair<size_t, binlog::TableName>> parked_;
 };
+
+// The SQL that picks a scan's rows from one table; empty for all. Throws ConfigError.
+std::string scan_condition(const ScanRecord& record, const RuleTable& table);
 
 // Each table of the plan that cannot be scanned.
 std::vector<base::Fault> scan_problems(const ScanPlan& plan, std::span<const binlog::TablePtr> tables);

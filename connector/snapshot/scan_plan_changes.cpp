@@ -48,6 +48,8 @@ void ScanPlan::replace(size_t scan, const TableName& table, const std::optional<
   set(progress);
   const std::optional<size_t> rule = rule_for(scan, table);
   if (rule && !progress->done) await({*rule, scan, table}, progress->cause);
+  // A backfill is over once all its tables are done, so it keeps none that it cannot scan.
+  if (!rule && !backfill(scan).empty()) set(std::nullopt);
 }
 
 void ScanPlan::fit_epochs(size_t scan, const binlog::Position& at, std::vector<ScanUpdate>& updates) {
@@ -63,6 +65,7 @@ void ScanPlan::follow(const binlog::Transaction& transaction, std::span<const Tu
                       const binlog::Position& at, std::vector<ScanUpdate>& updates) {
   const binlog::Effect& effect = transaction.effect;
   for (size_t scan = 0; scan < records_.size(); ++scan) {
+    if (!backfill(scan).empty() && !has_awaited(scan)) continue;
     if (!effect.renamed_columns.empty()) {
       const TableName& table = effect.renamed_columns.front().table;
       std::optional<TableProgress> progress = progress_of(scan, table);
@@ -80,8 +83,14 @@ void ScanPlan::follow_for_changes(size_t scan, const binlog::Transaction& transa
                                   std::span<const Turnover> turnovers, std::vector<ScanUpdate>& updates) {
   const binlog::Commit& commit = transaction.commit;
   const TableProgress afresh{.cause = cause_of(scan, fmt::format("{} {}", commit.name(), commit.time_us))};
+  std::set<TableName> awaited_before;
   for (const Turnover& turnover : turnovers) {
-    if (!turnover.is_taken || !rule_for(scan, turnover.name)) {
+    if (awaits(scan, turnover.name)) awaited_before.insert(turnover.name);
+  }
+  for (const Turnover& turnover : turnovers) {
+    if (turnover.came_from && !backfill(scan).empty() && awaited_before.contains(*turnover.came_from)) {
+      replace(scan, turnover.name, afresh, updates);
+    } else if (!turnover.is_taken || !rule_for(scan, turnover.name)) {
       replace(scan, turnover.name, std::nullopt, updates);
     } else if (turnover.came_from) {
       replace(scan, turnover.name, afresh, updates);
@@ -130,6 +139,7 @@ void ScanPlan::follow_dropped_database(size_t scan, const std::string& database,
 
 void ScanPlan::notice(std::span<const TableName> tables, const binlog::Position& at, std::vector<ScanUpdate>& updates) {
   for (size_t scan = 0; scan < records_.size(); ++scan) {
+    if (!backfill(scan).empty()) continue;
     for (const TableName& table : tables) {
       if (records_[scan].tables.contains(table) || !rule_for(scan, table)) continue;
       // A table that is only awaited would be forgotten by a restart that no longer sees it, and its epochs too.

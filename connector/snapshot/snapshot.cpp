@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "base/interrupt.h"
+#include "base/words.h"
 #include "binlog/client/session.h"
 #include "binlog/scan/table_scan.h"
+#include "connector/backfill/failure.h"
 #include "connector/format/columns.h"
 
 namespace connector {
@@ -29,7 +31,7 @@ Snapshot::Snapshot(const Attempt& attempt, ScanPlan plan, const binlog::Position
                    const TableWatch& watch, FinishLine& finish)
     : attempt_(attempt),
       turn_(attempt.scheduler),
-      is_enabled_(has_snapshots(attempt.config)),
+      is_enabled_(has_snapshots(attempt.config) || plan.awaits_any()),
       skipped_(std::move(skipped)),
       watch_(watch),
       finish_(finish),
@@ -141,7 +143,14 @@ bool Snapshot::work() {
   const std::optional<Task> task = plan_.next_task();
   if (!task && !has_new_grants) return rest(), false;
   turn.unlock();
-  has_new_grants ? look_for_tables() : scan(*task);
+  if (has_new_grants) return look_for_tables(), true;
+  try {
+    scan(*task);
+  } catch (const base::Fault& fault) {
+    if (plan_.backfill(task->scan).empty()) throw;
+    binlog::throw_if_passing(fault);
+    throw BackfillFailed(plan_.backfill(task->scan), fault);
+  }
   return true;
 }
 
@@ -199,7 +208,7 @@ void Snapshot::scan(const Task& task) {
     if (!error.contended()) {
       throw error.reworded(
           fmt::format("{}: cannot scan {}: {}", rule.origin, task.table.text(), error.what()),
-          rule.snapshot->empty() || error.denied() ? error.fix() : "correct the condition in `snapshot`");
+          rule.snapshot.value_or("").empty() || error.denied() ? error.fix() : "correct the condition in `snapshot`");
     }
   }
   attempt_.status.waiting(Status::Part::snapshot,
@@ -222,7 +231,7 @@ void Snapshot::scan_from_cursor(const Task& task) {
 
   const RuleConfig& rule = attempt_.config.rules[task.rule];
   ChunkReader reader(attempt_, *tables_, table,
-                     attempt_.rule_table(rule, *table).current_sql(*rule.snapshot, rule.origin), cursor);
+                     scan_condition(plan_.records()[task.scan], attempt_.rule_table(rule, *table)), cursor);
   for (bool more = true; more;) {
     more = !needs_low_watermark(task.table);
     const ChunkReader::Read read = reader.next(more);
@@ -234,7 +243,7 @@ void Snapshot::scan_from_cursor(const Task& task) {
     attempt_.status.update(
         [&](StatusReport& report) { report.task = {"scanning " + task.table.text(), rows_read_, rows_estimated_}; });
     if (read.chunk.more) continue;
-    spdlog::info("scanned {}: {} rows", task.table.text(), rows_read_);
+    spdlog::info("scanned {}: {}", task.table.text(), base::counted(rows_read_, "row"));
     return begun_.reset();
   }
 }
@@ -269,7 +278,7 @@ binlog::TablePtr Snapshot::open_table(const Task& task) {
   begun_ = {task.scan, task.table};
   rows_read_ = 0;
   rows_estimated_ = tables_->estimated_rows(task.table);
-  spdlog::info("scanning {} (about {} rows)", task.table.text(), rows_estimated_);
+  spdlog::info("scanning {} (about {})", task.table.text(), base::counted(rows_estimated_, "row"));
   return table;
 }
 

@@ -35,7 +35,7 @@ class Snapshot {
   Snapshot(const Attempt& attempt, ScanPlan plan, const binlog::Position& start, PartialCounts skipped,
            const TableWatch& watch, FinishLine& finish);
 
-  // Whether a rule has a snapshot, so that `run` is needed.
+  // Whether a rule has a snapshot, or a backfill runs, so that `run` is needed.
   bool is_enabled() const { return is_enabled_; }
   // Scans each table that is awaited, now or later. It ends only by throwing Outage or Fault.
   [[noreturn]] void run();

@@ -10,6 +10,7 @@
 #include "binlog/search/landmark.h"
 #include "binlog/stream/transaction_source.h"
 #include "connector/config/rule_config.h"
+#include "connector/state/backfills.h"
 #include "connector/state/marks.h"
 #include "connector/state/table_records.h"
 
@@ -60,7 +61,7 @@ struct TableProgress {
   bool operator==(const TableProgress&) const = default;
 };
 
-// The snapshot of one rule with one condition. All [[changes]] count as one rule.
+// The snapshot of one rule with one condition, or a backfill. All [[changes]] count as one rule.
 struct ScanRecord {
   std::string rule;  // RuleRecord::key
   std::string condition;
@@ -68,6 +69,8 @@ struct ScanRecord {
   std::vector<binlog::TableFilter> reach;
   std::map<binlog::TableName, TableProgress> tables;
   std::vector<Epoch> epochs;  // only while an event has tables to scan; oldest first
+  // Empty for a snapshot. A backfill's `condition` is an expression and not SQL, and its `reach` is what was asked for.
+  std::string backfill;
 
   bool is_of_changes() const { return rule == RuleConfig::kChangesIdentity; }
   bool operator==(const ScanRecord&) const = default;
@@ -126,9 +129,29 @@ struct StoredFault {
   base::Instant time;
   std::string cause;
   std::string fix;
-  bool holds = false;  // later writes could hide it, so it stops every run until an `offset set`
+  bool holds = false;    // later writes could hide it, so it stops every run until an `offset set`
+  bool is_past = false;  // a stream has started since, or the offset was moved
 
   bool operator==(const StoredFault&) const = default;
+};
+
+struct DeadLetterRecord {
+  base::Instant time;       // of the row's commit, or of its selection
+  std::string transaction;  // Commit::name(); empty for a selected row
+  binlog::TableName table;
+  uint64_t ordinal = 0;
+  std::string rule;         // Identities::key
+  std::string text;         // the row and the reason
+  bool is_refusal = false;  // by the sink, which rendering the row again would not show
+
+  bool operator==(const DeadLetterRecord&) const = default;
+};
+
+struct DeadLetters {
+  std::vector<DeadLetterRecord> latest;  // oldest first
+  base::Instant refusals_forgotten_up_to;
+
+  bool operator==(const DeadLetters&) const = default;
 };
 
 // How far one name has got. Only Progress changes one.
@@ -160,6 +183,9 @@ struct Checkpoint {
   std::map<uint64_t, std::string> rule_starts;
   std::vector<OffsetMove> offset_moves;  // the latest, oldest first
   std::optional<StoredFault> last_fault;
+  std::string started;  // the position before which nothing was ever sent; empty if that is not known
+  Backfills backfills;
+  DeadLetters dead_letters;
 
   bool operator==(const Checkpoint&) const = default;
 };

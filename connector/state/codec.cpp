@@ -161,6 +161,7 @@ json write_scan(const ScanRecord& scan) {
            {"condition", scan.condition},
            {"reach", write_all(scan.reach, write_filter)},
            {"epochs", write_all(scan.epochs, write_epoch)},
+           {"backfill", scan.backfill},
            {"done", json::object()},
            {"waiting", json::object()},
            {"begun", json::array()}};
@@ -176,6 +177,7 @@ json write_scan(const ScanRecord& scan) {
 ScanRecord read_scan(const json& in) {
   ScanRecord scan{in.at("rule"), in.at("condition"), read_all(in.at("reach"), read_filter)};
   scan.epochs = read_all(in.at("epochs"), read_epoch);
+  scan.backfill = in.at("backfill");
   for (const bool done : {true, false}) {
     for (const auto& [database, tables] : in.at(done ? "done" : "waiting").items()) {
       for (const json& table : items(tables)) scan.tables[{database, table}] = {done};
@@ -266,6 +268,9 @@ std::string encode_attachment(const Checkpoint& checkpoint, std::string_view his
                   {"tables", write_table_records(checkpoint.tables)},
                   {"rule_starts", checkpoint.rule_starts},
                   {"offset_moves", write_all(checkpoint.offset_moves, write_offset_move)},
+                  {"started", checkpoint.started},
+                  {"backfills", write_backfills(checkpoint.backfills)},
+                  {"dead_letters", write_dead_letters(checkpoint.dead_letters)},
                   {"last_fault", checkpoint.last_fault ? write_fault(*checkpoint.last_fault) : json()}};
   // A fault can quote a server, whose words need not be UTF-8.
   return rest.dump(-1, ' ', false, json::error_handler_t::replace).append(1, '\0').append(history);
@@ -307,6 +312,9 @@ DecodedState decode_state(const sinks::State& state) try {
   rest.at("rule_starts").get_to(checkpoint.rule_starts);
   checkpoint.offset_moves = read_all(rest.at("offset_moves"), read_offset_move);
   if (!rest.at("last_fault").is_null()) checkpoint.last_fault = read_fault(rest.at("last_fault"));
+  checkpoint.started = rest.at("started");
+  checkpoint.backfills = read_backfills(rest.at("backfills"));
+  checkpoint.dead_letters = read_dead_letters(rest.at("dead_letters"));
   checkpoint.log = read_log_record(head.at("log"));
   checkpoint.empty_branches = read_branches(head.at("empty_branches"));
   read_journal(head.at("scanning"), checkpoint);

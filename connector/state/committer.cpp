@@ -7,11 +7,8 @@
 
 namespace connector {
 
-Committer::Committer(sinks::Sink& sink, Keeping keeping, Status& status, base::Shutdown shutdown)
-    : sink_(sink),
-      keeping_(keeping),
-      shutdown_(std::move(shutdown)),
-      waiting_([&status](const sinks::Waiting& waiting) {
+Committer::Committer(sinks::Sink& sink, Keeping keeping, Status& status)
+    : sink_(sink), keeping_(keeping), waiting_([&status](const sinks::Waiting& waiting) {
         waiting.standby ? status.standing_by("waiting for " + waiting.reason)
                         : status.waiting(Status::Part::stream, waiting.reason);
       }) {}
@@ -49,6 +46,14 @@ void Committer::verify_lease() {
 std::vector<sinks::Refusal> Committer::admit(const sinks::Batch& messages) {
   std::vector<sinks::Refusal> refusals;
   if (!messages.empty()) call_sink([&] { refusals = sink_.admit(messages, shutdown_.abort, waiting_); });
+  return refusals;
+}
+
+std::vector<sinks::Refusal> Committer::offer(const sinks::Batch& messages) {
+  ASSERT_HOLDS(keeps_in_sink());
+  std::vector<sinks::Refusal> refusals;
+  call_sink([&] { refusals = sink_.offer(messages, shutdown_.abort, waiting_); });
+  standing_ = Standing::staging;
   return refusals;
 }
 

@@ -21,19 +21,24 @@ class Committer {
     beside_sink,
   };
 
-  Committer(sinks::Sink& sink, Keeping keeping, Status& status, base::Shutdown shutdown);
+  Committer(sinks::Sink& sink, Keeping keeping, Status& status);
+
+  // What ends the waits of later calls.
+  void obey(base::Shutdown shutdown) { shutdown_ = std::move(shutdown); }
 
   // Takes the lease unless it is still good, and returns the last state that was committed: empty if there is none.
   const std::optional<sinks::State>& open();
   // Gives a state that is kept in memory its start.
-  void begin_with(sinks::State state) {
-    committed_ = std::move(state);
-  }  // With Keeping::beside_sink, this becomes the sink's own state before the first message leaves.
+  void begin_with(sinks::State state) { committed_ = std::move(state); }
+  // With Keeping::beside_sink, this becomes the sink's own state before the first message leaves.
   void store_before_sending(sinks::State state) { first_state_ = std::move(state); }
 
   void verify_lease();
 
   std::vector<sinks::Refusal> admit(const sinks::Batch& messages);
+  bool keeps_in_sink() const { return keeping_ == Keeping::in_sink; }
+  // As Transport::offer, if it `keeps_in_sink`. The next `commit` counts those that were taken among its own.
+  std::vector<sinks::Refusal> offer(const sinks::Batch& messages);
   // Takes messages that the next `commit` will count among its own. Returns false, having done nothing, if the sink
   // cannot.
   bool stage(sinks::Batch& messages);
@@ -55,7 +60,7 @@ class Committer {
 
   sinks::Sink& sink_;
   const Keeping keeping_;
-  const base::Shutdown shutdown_;
+  base::Shutdown shutdown_;
   const sinks::WaitObserver waiting_;
   Standing standing_ = Standing::in_doubt;
   std::optional<sinks::State> committed_;

@@ -41,6 +41,7 @@ MoveReport move_offset(Progress& progress, const binlog::Position& to, binlog::L
   }
   if (is_back) progress.move_back_to(to);
   if (!is_back || !has_log_for([&] { log.require_sendable(checkpoint.resume); })) progress.move_to(to);
+  if (!report.is_same_log) progress.forget_starts();
   progress.set_landmark(log.landmark_before(to));
   return report;
 }

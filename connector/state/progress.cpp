@@ -15,6 +15,7 @@ constexpr size_t kLongestJournal = 100;
 // The head carries these too. The prepare of a branch beyond them is searched for, if it commits after a restart.
 constexpr size_t kMostEmptyBranches = 200;
 constexpr size_t kMostOffsetMoves = 100;
+constexpr size_t kMostDeadLetters = 100;
 
 // The greatest position that both cover, where they are of one kind.
 binlog::Position earlier_of(const binlog::Position& a, const binlog::Position& b) {
@@ -28,6 +29,7 @@ bool has_epochs(const ScanRecord& scan) { return !scan.epochs.empty(); }
 
 Progress::Progress(const binlog::Position& start) : checkpoint_{start, start} {
   checkpoint_.id_secret = base::new_secret();
+  checkpoint_.started = start.text();
 }
 
 Progress::Progress(const sinks::State& stored) : attachment_(stored.attachment) {
@@ -61,6 +63,13 @@ void Progress::move_to(const binlog::Position& position) {
 void Progress::move_back_to(const binlog::Position& position) {
   ASSERT_HOLDS(!read_ && checkpoint_.published.covers(position));
   change_positions([&](binlog::Position& each) { each = earlier_of(position, each); });
+  const auto move_back = [&](std::string& text) {
+    const auto start = binlog::Position::parse(position.server_uuid(), text);
+    if (start && (start->gtids() == nullptr) == (position.gtids() == nullptr))
+      text = earlier_of(position, *start).text();
+  };
+  move_back(checkpoint_.started);
+  for (auto& [rule, start] : checkpoint_.rule_starts) move_back(start);
   later_schemas_ = history_.rewind(position);
   // What is read again is sent again, and whole.
   const auto is_ahead = [&](const auto& entry) {
@@ -76,6 +85,13 @@ void Progress::move_back_to(const binlog::Position& position) {
   checkpoint_.empty_branches.clear();
   release_fault();
   encoded_history_.reset();
+  attachment_is_stale_ = unsealed_ = true;
+}
+
+void Progress::forget_starts() {
+  checkpoint_.started.clear();
+  for (auto& [rule, start] : checkpoint_.rule_starts) start = checkpoint_.published.text();
+  checkpoint_.offset_moves.clear();
   attachment_is_stale_ = unsealed_ = true;
 }
 
@@ -117,6 +133,9 @@ bool Progress::skip(const binlog::Commit& commit, const std::string& server_uuid
 
 void Progress::note_move(OffsetMove move) {
   std::vector<OffsetMove>& moves = checkpoint_.offset_moves;
+  // The name may have run before, and lost its checkpoint.
+  if (move.from.empty()) checkpoint_.started.clear();
+  if (checkpoint_.last_fault && !checkpoint_.last_fault->holds) checkpoint_.last_fault->is_past = true;
   moves.push_back(std::move(move));
   if (moves.size() > kMostOffsetMoves) moves.erase(moves.begin());
   attachment_is_stale_ = unsealed_ = true;
@@ -164,6 +183,16 @@ void Progress::adopt_tables(const std::set<uint64_t>& fingerprints, TableRecords
   attachment_is_stale_ = unsealed_ = true;
 }
 
+void Progress::adopt_backfills(Backfills backfills) {
+  ASSERT_HOLDS(!read_);
+  std::erase_if(checkpoint_.scans, [&](const ScanRecord& scan) {
+    const auto backfill = std::ranges::find(backfills.list, scan.backfill, &Backfill::id);
+    return !scan.backfill.empty() && (backfill == backfills.list.end() || backfill->state != Backfill::State::running);
+  });
+  checkpoint_.backfills = std::move(backfills);
+  attachment_is_stale_ = unsealed_ = true;
+}
+
 void Progress::adopt(std::vector<RuleRecord> rules, std::vector<ScanRecord> scans, Marks marks) {
   ASSERT_HOLDS(!read_ && marks.rows() == checkpoint_.marks.rows());
   checkpoint_.rules = std::move(rules);
@@ -177,6 +206,7 @@ const binlog::Position& Progress::start_reading(const std::string& server_uuid) 
   ASSERT_HOLDS(!read_);
   const binlog::Position& resume = checkpoint_.resume;
   ASSERT_HOLDS(resume.gtids() != nullptr || resume.server_uuid() == server_uuid);
+  if (checkpoint_.last_fault) checkpoint_.last_fault->is_past = true;
   // Reading on brings the later steps again.
   std::ranges::move(history_.rewind(resume), std::back_inserter(later_schemas_));
   encoded_history_.reset();
@@ -251,6 +281,17 @@ void Progress::update_scan(const ScanUpdate& update) {
   update.apply_to(scan);
   journal_.emplace(update.scan, update.table);
   unsealed_ = unsealed_work_ = true;
+}
+
+void Progress::note_dead_letter(DeadLetterRecord letter) {
+  auto& [latest, forgotten] = checkpoint_.dead_letters;
+  latest.push_back(std::move(letter));
+  if (latest.size() > kMostDeadLetters) {
+    const DeadLetterRecord& oldest = latest.front();
+    if (oldest.is_refusal && !oldest.transaction.empty()) forgotten = std::max(forgotten, oldest.time);
+    latest.erase(latest.begin());
+  }
+  attachment_is_stale_ = unsealed_ = true;
 }
 
 void Progress::set_marks(Marks pending) {

@@ -41,6 +41,8 @@ class Progress {
   void move_back_to(const binlog::Position& position);
   // Takes the renames between the old position and the new one, for which no stream will.
   void pass_renames(const std::vector<binlog::Effect>& effects, bool fold_case);
+  // For a position that cannot be held against the earlier ones: nothing is known of what lies before it.
+  void forget_starts();
   // Counts the next transaction as published. Returns whether a part of it had been.
   bool skip(const binlog::Commit& commit, const std::string& server_uuid);
   void note_move(OffsetMove move);
@@ -53,6 +55,8 @@ class Progress {
   void fit(const LogFit& fit);
   // For a checkpoint that has no last transaction.
   void set_landmark(std::optional<binlog::Landmark> landmark) { checkpoint_.log.last = std::move(landmark); }
+  // Drops the scans of those that do not run.
+  void adopt_backfills(Backfills backfills);
   // Takes up the rules, the snapshots and the marks as they stand under the current config.
   void adopt(std::vector<RuleRecord> rules, std::vector<ScanRecord> scans, Marks marks);
   // The same for the rules' fingerprints, the tables, and the branches that are still empty.
@@ -75,6 +79,7 @@ class Progress {
   void learn(std::vector<binlog::SchemaStep> steps);
   void update_scan(const ScanUpdate& update);
   void update_tables(const TableUpdate& update);
+  void note_dead_letter(DeadLetterRecord letter);
   void set_marks(Marks pending);
   // Moves `published` over all that has been passed, and `resume` as far as nothing holds it back.
   void advance();

@@ -152,11 +152,54 @@ json write_fault(const StoredFault& fault) {
   return {{"time_us", fault.time.time_since_epoch().count()},
           {"cause", fault.cause},
           {"fix", fault.fix},
-          {"holds", fault.holds}};
+          {"holds", fault.holds},
+          {"is_past", fault.is_past}};
 }
 
 StoredFault read_fault(const json& in) {
-  return {read_time(in.at("time_us")), in.at("cause"), in.at("fix"), in.at("holds")};
+  return {read_time(in.at("time_us")), in.at("cause"), in.at("fix"), in.at("holds"), in.at("is_past")};
+}
+
+json write_backfill(const Backfill& backfill) {
+  return {{"id", backfill.id},        {"time_us", backfill.time.time_since_epoch().count()},
+          {"rule", backfill.rule},    {"tables", write_pattern(backfill.tables)},
+          {"where", backfill.where},  {"state", backfill.state},
+          {"reason", backfill.reason}};
+}
+
+Backfill read_backfill(const json& in) {
+  const auto state = static_cast<Backfill::State>(read_number<uint8_t>(in.at("state")));
+  if (state > Backfill::State::failed) damaged("a backfill has an unknown state");
+  return {
+      in.at("id"),    read_time(in.at("time_us")), in.at("rule"), read_pattern(in.at("tables")), in.at("where"), state,
+      in.at("reason")};
+}
+
+json write_backfills(const Backfills& backfills) {
+  return {{"list", write_all(backfills.list, write_backfill)},
+          {"forgotten_up_to_us", backfills.forgotten_up_to.time_since_epoch().count()}};
+}
+
+Backfills read_backfills(const json& in) {
+  return {read_all(in.at("list"), read_backfill), read_time(in.at("forgotten_up_to_us"))};
+}
+
+json write_dead_letters(const DeadLetters& letters) {
+  const auto write = [](const DeadLetterRecord& letter) {
+    return json::array({letter.time.time_since_epoch().count(), letter.transaction, write_name(letter.table),
+                        letter.ordinal, letter.rule, letter.text, letter.is_refusal});
+  };
+  return {{"latest", write_all(letters.latest, write)},
+          {"refusals_forgotten_up_to_us", letters.refusals_forgotten_up_to.time_since_epoch().count()}};
+}
+
+DeadLetters read_dead_letters(const json& in) {
+  DeadLetters letters{.refusals_forgotten_up_to = read_time(in.at("refusals_forgotten_up_to_us"))};
+  for (const json& each : items(in.at("latest"))) {
+    letters.latest.push_back({read_time(each.at(0)), each.at(1), read_name(each.at(2)),
+                              read_number<uint64_t>(each.at(3)), each.at(4), each.at(5), each.at(6)});
+  }
+  return letters;
 }
 
 }  // namespace connector::stored

@@ -21,4 +21,11 @@ OffsetMove read_offset_move(const json& in);
 json write_fault(const StoredFault& fault);
 StoredFault read_fault(const json& in);
 
+json write_backfill(const Backfill& backfill);
+Backfill read_backfill(const json& in);
+json write_backfills(const Backfills& backfills);
+Backfills read_backfills(const json& in);
+json write_dead_letters(const DeadLetters& letters);
+DeadLetters read_dead_letters(const json& in);
+
 }  // namespace connector::stored

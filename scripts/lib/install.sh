@@ -94,7 +94,19 @@ need_build_tools() {
   export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$root CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_DEPEND=1
 }
 
-need_package_tools() { need_packages dpkg-dev file; }
+# copy_mysql_licence DIR: conda keeps it with the downloaded package, and not in the environment.
+copy_mysql_licence() {
+  local package
+  package=$(jq --raw-output .extracted_package_dir "$cache"/libraries/conda-meta/mysql-devel-*.json)
+  install -D -m 644 "$package/info/licenses/LICENSE" "$1/LICENSE" ||
+    die "MySQL's licence is no longer in conda's cache" "remove $cache/libraries, and run this again"
+}
+
+need_package_tools() {
+  need_build_tools
+  need_packages dpkg-dev file jq
+  system_has_clients || cached "$cache/libraries/share/doc/mysql" copy_mysql_licence
+}
 
 # Puts docker-compose, kustomize and promtool on PATH.
 need_validators() {

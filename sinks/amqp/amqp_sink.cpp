@@ -58,7 +58,11 @@ void AmqpSink::acquire(const std::stop_token& stop, const WaitObserver& waiting)
 
 std::optional<State> AmqpSink::load(const std::stop_token& stop, const WaitObserver& waiting) {
   std::optional<State> state;
-  as_holder(stop, waiting, [&] { state = holder_->store.load(accepts_loss_); });
+  as_holder(stop, waiting, [&] {
+    state = holder_->store.load(accepts_loss_);
+    // The broker would log each look at a queue that is missing.
+    holder_->thread.connection().declare_queue(requests_name(options_));
+  });
   return state;
 }
 
@@ -81,6 +85,12 @@ std::vector<Refusal> AmqpSink::admit(const Batch& batch, const std::stop_token& 
 
 void AmqpSink::write(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) {
   as_holder(stop, waiting, [&] { holder_->sender.deliver(batch); });
+}
+
+std::vector<Refusal> AmqpSink::offer(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) {
+  std::vector<Refusal> refusals;
+  as_holder(stop, waiting, [&] { refusals = holder_->sender.deliver(batch, options_.unroutable_after); });
+  return refusals;
 }
 
 void AmqpSink::store(const State& state, const std::stop_token& stop, const WaitObserver& waiting) {

@@ -18,6 +18,7 @@ class AmqpSink final : public Sink {
 
   std::vector<Refusal> admit(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override;
   void write(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override;
+  std::vector<Refusal> offer(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override;
   void send(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) override;
   void probe(const std::set<std::string>& exchanges, const std::stop_token& stop) override;
 

@@ -102,13 +102,12 @@ uint32_t Connection::count_ready(const std::string& queue) {
   return static_cast<const amqp_queue_declare_ok_t*>(answer)->message_count;
 }
 
-bool Connection::has_queue(const std::string& queue) try {
-  count_ready(queue);
-  return true;
+std::optional<uint32_t> Connection::count_messages(const std::string& queue) try {
+  return count_ready(queue);
 } catch (const ChannelClosed& refusal) {
   // A queue whose node is down has the same code.
   if (!mentions(refusal.what(), "NOT_FOUND - no queue")) throw;
-  return false;
+  return std::nullopt;
 }
 
 std::optional<bool> Connection::has_exchange(const std::string& name) try {
@@ -159,7 +158,8 @@ bool Connection::consume_alone(const std::string& queue) try {
   return false;
 }
 
-std::vector<std::string> Connection::browse(const std::string& queue) {
+std::vector<std::string> Connection::browse(const std::string& queue,
+                                            const std::function<bool(std::string_view)>& taken) {
   delivered_.clear();
   // Overrides the broker's default_consumer_prefetch, at which deliveries would stall.
   const auto lift_prefetch = [&] { call(AMQP_BASIC_QOS_METHOD, amqp_basic_qos_t{}, AMQP_BASIC_QOS_OK_METHOD); };
@@ -171,6 +171,10 @@ std::vector<std::string> Connection::browse(const std::string& queue) {
   while (count_ready(queue) > 0) pause(1ms);
   // The last deliveries may follow that answer, but not the next.
   count_ready(queue);
+  // The channel has had no other deliveries, so their tags count from one.
+  for (size_t i = 0; taken && i < delivered_.size(); ++i) {
+    if (taken(delivered_[i])) check(amqp_basic_ack(state_.get(), kChannel, i + 1, 0));
+  }
   // In one step, the queue takes its messages back and admits the next reader.
   call(AMQP_CHANNEL_CLOSE_METHOD, amqp_channel_close_t{.reply_code = AMQP_REPLY_SUCCESS}, AMQP_CHANNEL_CLOSE_OK_METHOD);
   channel_open_ = false;

@@ -3,6 +3,7 @@
 #include <amqp.h>
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -47,7 +48,9 @@ class Connection {
   void declare_queue(const std::string& queue, std::optional<int> keep = {});
   // Makes a queue that lasts as long as this connection. False if another connection has it.
   bool claim_queue(const std::string& queue);
-  bool has_queue(const std::string& queue);
+  // Those that no reader holds; empty if there is no such queue.
+  std::optional<uint32_t> count_messages(const std::string& queue);
+  bool has_queue(const std::string& queue) { return count_messages(queue).has_value(); }
   // Empty if this user may not ask: RabbitMQ 4.2.6 and 4.3.0 want the permission to configure it.
   std::optional<bool> has_exchange(const std::string& name);
   // A durable exchange that nobody can publish to.
@@ -55,8 +58,9 @@ class Connection {
   // False if it is missing, or known to be of one of the broker's own types.
   bool may_delay(const std::string& exchange);
   void purge(const std::string& queue);
-  // The bodies of all messages, which stay in the queue. Readers take turns, so that none hides a message from another.
-  std::vector<std::string> browse(const std::string& queue);
+  // The bodies of all messages, which stay in the queue unless they are `taken`. Readers take turns, so that none hides
+  // a message from another.
+  std::vector<std::string> browse(const std::string& queue, const std::function<bool(std::string_view)>& taken = {});
 
   std::optional<std::string> misfit(const Message& message);
   // False while a notice is waiting or the socket is full.

@@ -14,7 +14,7 @@ constexpr std::chrono::milliseconds kSlice{Wait::kSliceMs};
 
 // Nothing interrupts a name lookup or a login, so after a stop their thread is left to end by itself.
 std::unique_ptr<Connection> connect(const Options& options, Wait& wait) {
-  std::packaged_task task([options] { return std::make_unique<Connection>(options); });
+  std::packaged_task task([options] { return std::make_unique<Connection>(options.renewed()); });
   auto connection = task.get_future();
   std::thread login(std::move(task));
   try {

@@ -8,6 +8,7 @@
 #include "base/url.h"
 #include "base/words.h"
 #include "sinks/amqp/amqp_sink.h"
+#include "sinks/amqp/request_queue.h"
 #include "sinks/patient_sink.h"
 
 namespace sinks {
@@ -56,10 +57,14 @@ const Driver kAmqp{
           options.address = fmt::format("{}:{}", options.amqp.host, options.amqp.port);
         },
     .make = [](const Options& options) { return make_patient(std::make_unique<amqp::AmqpSink>(options)); },
+    .make_mailbox = [](const Options& options) -> std::unique_ptr<Mailbox> {
+      return std::make_unique<amqp::RequestQueue>(options);
+    },
     .is_same_place = [](const Options& a,
                         const Options& b) { return a.address == b.address && a.amqp.vhost == b.amqp.vhost; },
     .confirm_same_place = amqp::are_one_broker,
     .lease_expiry = std::chrono::seconds(15),
+    .refuses_messages = true,
     .routes_by_exchange = true,
     .password_variable = "AMQP_PASSWORD"};
 

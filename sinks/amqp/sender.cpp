@@ -126,12 +126,14 @@ class Sender::Round {
   void land(const Flight& flight, bool acked) {
     bytes_ -= flight.message.body.bytes.size();
     if (acked && !flight.returned) return take(flight);
+    if (flight.returned) sender_.routes_[std::string(flight.message.exchange)].erase(std::string(flight.message.topic));
     if (obstacle_ && obstacle_->index < flight.index) return;
     const std::string route = route_of(flight.message);
     obstacle_ =
         flight.returned
             ? Obstacle{flight.index, fmt::format("a queue to be bound for {}: the message is unroutable", route)}
             : Obstacle{flight.index, fmt::format("a full or failed queue to take a message for {}", route), true};
+    obstacle_->lacks_route = flight.returned;
   }
 
   void take(const Flight& flight) {
@@ -139,6 +141,7 @@ class Sender::Round {
     sender_.window_ = std::min(sender_.window_ + 1, kMaxWindow);
     connection_.set_waiting_for("");
     if (!flight.new_route) return;
+    if (!sender_.missing_routes_.empty()) sender_.missing_routes_.erase(route_of(flight.message));
     auto& keys = sender_.routes_[std::string(flight.message.exchange)];
     if (keys.size() == kMaxRoutesPerExchange) keys.clear();
     keys.emplace(flight.message.topic);
@@ -158,6 +161,7 @@ class Sender::Round {
     }
     if (refusal.code() != AMQP_NOT_FOUND) throw refusal;
     obstacle_->reason = fmt::format("the missing exchange to be declared, for {}", route_of(first.message));
+    obstacle_->lacks_route = true;
   }
 
   // What got past an earlier message with its key is sent again behind it, so that the newest is the last word.
@@ -184,11 +188,19 @@ class Sender::Round {
   std::optional<Obstacle> obstacle_;
 };
 
-void Sender::deliver(const Batch& batch) {
+std::vector<Refusal> Sender::deliver(const Batch& batch, std::optional<std::chrono::milliseconds> patience) {
+  std::vector<Refusal> refusals;
+  std::vector<Header> headers;
   std::vector<bool> taken(batch.size());
   std::optional<size_t> stuck_at;
   auto pause = kFirstPause;
   while (const auto obstacle = Round(*this, batch, taken).run()) {
+    const Message message = batch.at(obstacle->index, headers);
+    if (patience && obstacle->lacks_route && is_given_up(message, *patience)) {
+      taken[obstacle->index] = true;
+      refusals.push_back({obstacle->index, unsendable(message, "is unroutable", "bind a queue for it")});
+      continue;
+    }
     pause = stuck_at == obstacle->index
                 ? std::min(2 * pause, obstacle->copies ? kLongestPauseWithCopies : kLongestPause)
                 : kFirstPause;
@@ -196,6 +208,15 @@ void Sender::deliver(const Batch& batch) {
     connection_.set_waiting_for(obstacle->reason);
     connection_.pause(pause);
   }
+  return refusals;
+}
+
+// No dead letter can stand for a `t`.
+bool Sender::is_given_up(const Message& message, std::chrono::milliseconds patience) {
+  if (missing_routes_.size() > kMaxRoutesPerExchange) missing_routes_.clear();
+  const auto now = std::chrono::steady_clock::now();
+  const auto since = missing_routes_.try_emplace(route_of(message), now).first->second;
+  return now - since >= patience && !message.to_every_partition;
 }
 
 std::optional<std::string> Sender::try_to_deliver(const Batch& batch) {

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
-#include <cerrno>
 #include <cstdio>
 
 #include "base/interrupt.h"
@@ -17,29 +16,12 @@ namespace fs = std::filesystem;
 // The numbers of a head's Record.
 enum Field { sequence, owner, length, tail_checksum, attachments, attachment_checksum, field_count };
 
-// The file appears whole or not at all.
-void replace(const fs::path& path, std::string_view bytes) {
-  const fs::path draft = path.parent_path() / "draft";
-  File file(draft, O_WRONLY | O_CREAT | O_TRUNC);
-  file.write(bytes);
-  file.sync();
-  if (std::rename(draft.c_str(), path.c_str()) != 0) fail_with_errno("create", path);
-  sync_entry(path);
-}
+void replace(const fs::path& path, std::string_view bytes) { replace_file(path, path.parent_path() / "draft", bytes); }
 
 void overwrite(const fs::path& path, std::string_view bytes) {
   File file(path, O_WRONLY);
   file.write(bytes);
   file.sync();
-}
-
-void create_durably(const fs::path& directory) {
-  if (is_present(directory)) return;
-  std::error_code error;
-  fs::create_directories(directory, error);
-  errno = error.value();
-  if (error) fail_with_errno("create", directory);
-  sync_entry(directory);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <system_error>
 
 #include "sinks/denied.h"
@@ -38,6 +39,23 @@ bool is_present(const std::filesystem::path& path) {
 
 void sync_entry(const std::filesystem::path& path) {
   File(std::filesystem::absolute(path).parent_path(), O_RDONLY | O_DIRECTORY).sync();
+}
+
+void create_durably(const std::filesystem::path& directory) {
+  if (is_present(directory)) return;
+  std::error_code error;
+  std::filesystem::create_directories(directory, error);
+  errno = error.value();
+  if (error) fail_with_errno("create", directory);
+  sync_entry(directory);
+}
+
+void replace_file(const std::filesystem::path& path, const std::filesystem::path& draft, std::string_view bytes) {
+  File file(draft, O_WRONLY | O_CREAT | O_TRUNC);
+  file.write(bytes);
+  file.sync();
+  if (std::rename(draft.c_str(), path.c_str()) != 0) fail_with_errno("create", path);
+  sync_entry(path);
 }
 
 File::File(std::filesystem::path path, int flags)

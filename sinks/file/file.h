@@ -19,6 +19,12 @@ void require_writable(const std::filesystem::path& path);
 // Makes the creation or renaming of `path` durable.
 void sync_entry(const std::filesystem::path& path);
 
+// Along with its parents, unless it is there.
+void create_durably(const std::filesystem::path& directory);
+
+// The file appears whole or not at all, by way of `draft`.
+void replace_file(const std::filesystem::path& path, const std::filesystem::path& draft, std::string_view bytes);
+
 // Owns an open file or directory.
 class File {
  public:

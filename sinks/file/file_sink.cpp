@@ -55,7 +55,7 @@ void require_regular(const fs::path& path) {
 }  // namespace
 
 FileSink::FileSink(const Options& options)
-    : path_(options.address), directory_(options.address + ".checkpoint", options.name) {}
+    : path_(options.address), directory_(checkpoint_path(options), options.name) {}
 
 void FileSink::acquire(const std::stop_token& stop, const WaitObserver& waiting) {
   require_regular(path_);

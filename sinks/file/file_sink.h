@@ -15,6 +15,8 @@ class FileSink final : public Sink {
  public:
   explicit FileSink(const Options& options);
 
+  static std::filesystem::path checkpoint_path(const Options& options) { return options.address + ".checkpoint"; }
+
   void acquire(const std::stop_token& stop, const WaitObserver& waiting) override;
   void verify_lease() override;
 

@@ -33,7 +33,7 @@ bool becomes_writable(int descriptor, int timeout_ms) {
 
 StdoutSink::StdoutSink(const Options& options, int descriptor) : descriptor_(descriptor) {
   std::signal(SIGPIPE, SIG_IGN);
-  if (!options.state_dir.empty()) directory_.emplace(options.state_dir / (options.name + ".checkpoint"), options.name);
+  if (!options.state_dir.empty()) directory_.emplace(checkpoint_path(options), options.name);
 }
 
 void StdoutSink::acquire(const std::stop_token& stop, const WaitObserver& waiting) {

@@ -16,6 +16,11 @@ class StdoutSink final : public Sink {
   // Borrows the descriptor.
   StdoutSink(const Options& options, int descriptor);
 
+  // Empty without a state_dir.
+  static std::filesystem::path checkpoint_path(const Options& options) {
+    return options.state_dir.empty() ? options.state_dir : options.state_dir / (options.name + ".checkpoint");
+  }
+
   void acquire(const std::stop_token& stop, const WaitObserver& waiting) override;
   void verify_lease() override;
 

@@ -195,9 +195,15 @@ std::map<std::string, Settings> Admin::settings_of(rd_kafka_ResourceType_t type,
   return found;
 }
 
-int64_t Admin::offset(const std::string& topic, rd_kafka_OffsetSpec_t which, rd_kafka_IsolationLevel_t isolation) {
+int32_t Admin::count_partitions(const std::string& topic) {
+  size_t count = 0;
+  describe({topic}, [&](const auto* found) { rd_kafka_TopicDescription_partitions(found, &count); });
+  return static_cast<int32_t>(count);
+}
+
+int64_t Admin::offset(const std::string& topic, int64_t which, rd_kafka_IsolationLevel_t isolation, int32_t partition) {
   const Partitions wanted(rd_kafka_topic_partition_list_new(1));
-  rd_kafka_topic_partition_list_add(wanted.get(), topic.c_str(), 0)->offset = which;
+  rd_kafka_topic_partition_list_add(wanted.get(), topic.c_str(), partition)->offset = which;
   const std::string task = "list the offsets of topic " + topic;
   int64_t offset = 0;
   ask(
@@ -209,9 +215,9 @@ int64_t Admin::offset(const std::string& topic, rd_kafka_OffsetSpec_t which, rd_
       [&](rd_kafka_event_t* answer) {
         const auto results = list(rd_kafka_ListOffsets_result_infos, answer);
         if (results.empty()) return false;
-        const auto* partition = rd_kafka_ListOffsetsResultInfo_topic_partition(results.front());
-        offset = partition->offset;
-        return is_fine(partition->err, task, nullptr) && offset >= 0;
+        const auto* result = rd_kafka_ListOffsetsResultInfo_topic_partition(results.front());
+        offset = result->offset;
+        return is_fine(result->err, task, nullptr) && (offset >= 0 || which >= 0);
       });
   return offset;
 }

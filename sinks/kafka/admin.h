@@ -35,8 +35,10 @@ class Admin {
   std::string topic_id(const std::string& topic);
   // By name. Empty for one that does not exist; left out for one that this user may not see.
   std::map<std::string, Settings> settings_of(rd_kafka_ResourceType_t type, const Names& names);
-  // Of partition 0.
-  int64_t offset(const std::string& topic, rd_kafka_OffsetSpec_t which, rd_kafka_IsolationLevel_t isolation);
+  // 0 if there is no such topic.
+  int32_t count_partitions(const std::string& topic);
+  // `which` is an rd_kafka_OffsetSpec_t, or a time in milliseconds; that gives -1 if no record is as late.
+  int64_t offset(const std::string& topic, int64_t which, rd_kafka_IsolationLevel_t isolation, int32_t partition = 0);
   std::string cluster_id();
   // The ids of the brokers that are up.
   Names brokers();

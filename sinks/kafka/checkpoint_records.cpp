@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sinks/kafka/admin.h"
+#include "sinks/kafka/reader.h"
 #include "sinks/record.h"
 #include "sinks/store_name.h"
 
@@ -17,51 +18,12 @@ constexpr int64_t kFirstWindow = 512;  // in offsets
 // The numbers of a head's Record.
 enum Field { attachment_checksum, attachment_size, field_count };
 
-Settings reader_settings() {
-  return {{"isolation.level", "read_committed"}, {"enable.partition.eof", "true"},
-          {"enable.auto.commit", "false"},       {"auto.offset.reset", "error"},
-          {"fetch.wait.max.ms", "10"},           {"fetch.error.backoff.ms", "50"},
-          {"fetch.queue.backoff.ms", "1"},       {"queued.max.messages.kbytes", "4096"},
-          {"queued.min.messages", "10000"}};
-}
-
-// Reads partition 0, outside any consumer group.
-class Reader {
- public:
-  using Fetched = Handle<rd_kafka_message_t, rd_kafka_message_destroy>;
-
-  Reader(TopicHandle topic, int64_t offset) : topic_(std::move(topic)) {
-    rd_kafka_consume_start(topic_.get(), 0, offset);
-  }
-  ~Reader() { rd_kafka_consume_stop(topic_.get(), 0); }
-
-  Fetched next() { return Fetched(rd_kafka_consume(topic_.get(), 0, Wait::kSliceMs)); }
-
- private:
-  TopicHandle topic_;
-};
-
-std::string_view view(const void* bytes, size_t size) { return {static_cast<const char*>(bytes), size}; }
-
 CheckpointRecords read_between(const Options& options, int64_t from, int64_t end, Client& client, Wait& wait) {
   const std::string task = "read the checkpoint in topic " + store_name(options);
   CheckpointRecords records;
-  Reader reader(client.open_topic(store_name(options)), from);
-  for (bool done = from >= end; !done; client.tick(wait, task)) {
-    const auto record = reader.next();
-    if (!record) continue;
-    if (record->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
-      // A later record may belong to a checkpoint of which the rest is still to come.
-      if (record->offset < end) records.apply(*record);
-      done = record->offset + 1 >= end;
-    } else if (record->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-      // An open transaction makes the topic seem to end early.
-      done = record->offset >= end;
-    } else {
-      fail_if_refused(record->err, task, rd_kafka_message_errstr(record.get()));
-      throw base::Outage(fmt::format("cannot {}: {}", task, rd_kafka_message_errstr(record.get())));
-    }
-  }
+  // A record after the end may belong to a checkpoint of which the rest is still to come.
+  read_topic(client, store_name(options), {{0, {from, end}}}, task, wait,
+             [&](const rd_kafka_message_t& record) { return records.apply(record), true; });
   records.has_gaps = records.count < end - from;
   return records;
 }

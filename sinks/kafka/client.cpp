@@ -57,7 +57,7 @@ std::string_view fix_for(rd_kafka_resp_err_t code, std::string_view detail) {
       // A connection that breaks during the login has the same code.
       if (mentions(detail, "Local: ") || mentions(detail, "Disconnected")) return {};
       if (mentions(detail, "token"))
-        return "check the sasl.oauthbearer settings in sink.options, and the token's issuer";
+        return "check the sasl.oauthbearer settings in sink.options or sink.token, and the token's issuer";
       return "check sasl.mechanism, sasl.username and sasl.password in sink.options";
     case RD_KAFKA_RESP_ERR__SSL:
       if (!mentions(detail, "certificate") && !mentions(detail, "alert") && !mentions(detail, "wrong version")) {
@@ -67,7 +67,7 @@ std::string_view fix_for(rd_kafka_resp_err_t code, std::string_view detail) {
              "host in sink.url, and ssl.certificate.location and ssl.key.location if the broker asks for them";
     case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
       return "allow this user Write, DescribeConfigs and (unless they exist) Create on its topics, and also Read on "
-             "aftercommit.NAME";
+             "aftercommit.NAME; a backfill needs those on aftercommit.NAME.requests";
     case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
       return "allow this user Read on the consumer group aftercommit.NAME";
     case RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED:
@@ -122,8 +122,8 @@ void fail_if_refused(rd_kafka_resp_err_t code, std::string_view action, std::str
 }
 
 Client::Client(rd_kafka_type_t type, const Options& options, const Settings& settings, Listener listener)
-    : address_(options.address), listener_(std::move(listener)) {
-  Conf conf = configure(options, settings);
+    : address_(options.address), listener_(std::move(listener)), login_(options) {
+  Conf conf = configure(login_.options(), settings);
   std::array<char, 512> error{};
   handle_.reset(rd_kafka_new(type, conf.get(), error.data(), error.size()));
   if (!handle_) {
@@ -191,8 +191,9 @@ void Client::forget_error() {
 void Client::serve(const std::stop_token& stop) {
   const std::stop_callback wake(stop, [this] { rd_kafka_queue_yield(events_.get()); });
   while (!stop.stop_requested()) {
+    login_.supply(get());
     const Event event(rd_kafka_queue_poll(events_.get(), 500));
-    if (!event) continue;
+    if (!event || rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_OAUTHBEARER_TOKEN_REFRESH) continue;
     if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_ERROR) {
       note(rd_kafka_event_error(event.get()), rd_kafka_event_error_string(event.get()));
     } else if (listener_) {

@@ -10,6 +10,7 @@
 
 #include "sinks/driver.h"
 #include "sinks/kafka/handles.h"
+#include "sinks/kafka/login.h"
 #include "sinks/wait.h"
 
 namespace sinks::kafka {
@@ -56,6 +57,7 @@ class Client {
 
   std::string address_;
   Listener listener_;
+  Login login_;  // the thread's, once it runs
   mutable std::mutex mutex_;
   Trouble trouble_;
   Handle<rd_kafka_t, destroy> handle_;

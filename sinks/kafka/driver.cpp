@@ -8,6 +8,8 @@
 #include "base/words.h"
 #include "sinks/denied.h"
 #include "sinks/kafka/kafka_sink.h"
+#include "sinks/kafka/request_topic.h"
+#include "sinks/kafka/topic_search.h"
 #include "sinks/patient_sink.h"
 #include "sinks/store_name.h"
 
@@ -67,11 +69,19 @@ const Driver kKafka{
     .parse = [](std::string_view /*url*/, std::string_view rest, std::string_view subject,
                 Options& options) { options.address = parse_brokers(rest, subject); },
     .make = [](const Options& options) { return make_patient(std::make_unique<kafka::KafkaSink>(options)); },
+    .make_mailbox = [](const Options& options) -> std::unique_ptr<Mailbox> {
+      return std::make_unique<kafka::RequestTopic>(options);
+    },
+    .make_finder = [](const Options& options) -> std::unique_ptr<Finder> {
+      return std::make_unique<kafka::TopicSearch>(options);
+    },
     .is_same_place = share_a_broker,
     .confirm_same_place = are_one_cluster,
     .lease_expiry = std::chrono::seconds(15),
+    .refuses_messages = true,
     .restricts_topics = true,
     .advice_for_exactly_once =
-        "Java and Spring consumers also see aborted messages unless they set isolation.level=read_committed"};
+        "Consumers need isolation.level=read_committed, or a crash repeats messages; most clients for Java, Go and "
+        "Python lack it by default"};
 
 }  // namespace sinks

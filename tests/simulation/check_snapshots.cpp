@@ -46,20 +46,45 @@ void check_announcements_of(const Rule& rule, const Evidence& evidence) {
   const std::span<const Reign> reigns = reigns_with_snapshot(evidence.history, rule);
   const size_t first_reign = reigns.data() - evidence.history.reigns.data();
   std::map<int32_t, const Message*> announced;  // by uid
+  std::map<int32_t, size_t> repeats;
   for (const Message& message : evidence.messages) {
     if (message.kind != event || message.rule->tag != rule.tag || !message.delivery->counted ||
         message.delivery->reign < first_reign)
       continue;
     const auto [earlier, is_first] = announced.try_emplace(message.row()[uid], &message);
     if (is_first || rule.resends || evidence.lives.at(message.row()[uid]).was_lost) continue;
-    if (!message.transaction) fail("the snapshot sends a row that has been announced", message);
-    const bool was_in_snapshot =
-        !earlier->second->transaction && std::cmp_less(*message.transaction, earlier->second->row()[ver]);
+    if (!message.transaction && ++repeats[message.row()[uid]] > evidence.backfills_before(message))
+      fail("a scan sends a row that has been announced", message);
+    const bool was_in_snapshot = message.transaction && !earlier->second->transaction &&
+                                 std::cmp_less(*message.transaction, earlier->second->row()[ver]);
     if (was_in_snapshot) fail("the stream tells again what the snapshot has sent", message);
   }
   for (const auto& [row_uid, life] : evidence.lives) {
     if (announced.contains(row_uid) || !is_owed(life, rule, reigns, evidence)) continue;
     throw Violation(fmt::format("rule {} never announces the row with uid {}", rule.tag, row_uid));
+  }
+}
+
+// From the request on, consumers hear of each row that was to be sent whenever the scan came to it.
+void check_backfill(const AskedBackfill& backfill, const Evidence& evidence) {
+  const History& history = evidence.history;
+  std::vector<Reign> reigns;
+  std::ranges::copy_if(history.reigns, std::back_inserter(reigns),
+                       [&](const Reign& reign) { return reign.rules.find(backfill.rule) != nullptr; });
+  Rule rule = *reigns.front().rules.find(backfill.rule);
+  rule.snapshot = backfill.low_v ? Rule::Snapshot::low_v : Rule::Snapshot::all;
+  reigns.front().published = backfill.published;
+  std::set<int32_t> heard_of;
+  for (const Message& message : std::span(evidence.messages).subspan(backfill.deliveries)) {
+    if (message.rule->tag == rule.tag && (message.before || message.after)) heard_of.insert(message.row()[uid]);
+  }
+  for (const auto& [row_uid, life] : evidence.lives) {
+    // Its tables are those that it could see when it began.
+    const bool was_there = life.table >= kFirstOrders && life.table < evidence.server.first_rows().size() &&
+                           !evidence.was_hidden(life.table) && evidence.arrival_of(life.table).logged == 0;
+    const bool was_changed_unheard = rule.kind == Rule::Kind::changes && (life.was_skipped || life.was_bad);
+    if (!heard_of.contains(row_uid) && was_there && !was_changed_unheard && is_owed(life, rule, reigns, evidence))
+      throw Violation(fmt::format("backfill {} never sends the row with uid {}", backfill.id, row_uid));
   }
 }
 
@@ -70,6 +95,9 @@ void check_announcements(const Evidence& evidence) {
     if (rule.kind != Rule::Kind::changes && rule.snapshot != Rule::Snapshot::none)
       check_announcements_of(rule, evidence);
   }
+  for (const AskedBackfill& backfill : evidence.history.backfills) {
+    if (backfill.is_done) check_backfill(backfill, evidence);
+  }
 }
 
 void check_rebuild(const Evidence& evidence) {
@@ -79,7 +107,7 @@ void check_rebuild(const Evidence& evidence) {
   const auto is_whole = [&](const Life& life) { return !life.was_bad && !life.was_skipped && !life.was_lost; };
 
   std::map<std::pair<std::string, int32_t>, Row> copy;  // by topic and key, repeats and all
-  std::set<std::pair<int32_t, size_t>> scanned;         // by uid and Message::clearings
+  std::map<std::pair<int32_t, size_t>, size_t> scans;   // by uid and Message::clearings
   std::map<int32_t, Row> latest;                        // by uid, without repeats
   for (const Message& message : evidence.messages) {
     const std::string& topic = message.delivery->topic;
@@ -88,7 +116,8 @@ void check_rebuild(const Evidence& evidence) {
     const Life& life = evidence.lives.at(message.row()[uid]);
     message.after ? void(copy[{topic, message.key}] = *message.after) : void(copy.erase({topic, message.key}));
     if (!message.delivery->counted || !is_whole(life)) continue;
-    if (message.op == 'r' && !life.has_moved && !scanned.emplace(message.row()[uid], message.clearings).second)
+    if (message.op == 'r' && !life.has_moved &&
+        ++scans[{message.row()[uid], message.clearings}] > 1 + evidence.backfills_before(message))
       fail("its table is scanned again for nothing", message);
     const auto known = latest.find(message.row()[uid]);
     if (known != latest.end() && message.op != 'c' &&

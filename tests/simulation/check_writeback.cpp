@@ -37,7 +37,8 @@ void check_writeback(const Evidence& evidence) {
     const Rule& rule = *message.rule;
     const std::pair subject(rule.tag, message.row()[uid]);
     const Life& life = evidence.lives.at(subject.second);
-    const bool is_resend = !message.transaction && rule.snapshot == Rule::Snapshot::none;
+    const bool is_resend =
+        !message.transaction && rule.snapshot == Rule::Snapshot::none && evidence.backfills_before(message) == 0;
     if (is_resend && (!rule.resends || message.row()[status] != 0 || !rule.when(message.row())))
       fail("its row is not due", message);
 

@@ -64,8 +64,10 @@ void check_ids(const Evidence& evidence) {
     counted_ids[subject].insert(message.delivery->id);
     const auto [earlier, is_new] = subjects.try_emplace(message.delivery->id, subject);
     // An outbox's id is made of its row.
+    // So is that of an event from a scan, which a backfill sends again.
+    const bool is_backfilled = message.kind == event && !message.transaction && evidence.backfills_before(message) > 0;
     const bool may_repeat =
-        message.rule->kind == Rule::Kind::outbox || (message.op == 'r' && earlier->second == subject);
+        message.rule->kind == Rule::Kind::outbox || is_backfilled || (message.op == 'r' && earlier->second == subject);
     if (!is_new && !may_repeat) fail("another message has its id", message);
   }
   for (const auto& [subject, message] : repeats) {

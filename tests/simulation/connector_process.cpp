@@ -4,45 +4,54 @@
 #include <fstream>
 
 namespace simulation {
-namespace {
 
 // Most restarts have the config of the one before, and a file is slow beside all else.
-connector::Config config_of(const Rules& rules, const std::filesystem::path& directory) {
+std::shared_ptr<const connector::Config> config_of(const Rules& rules, const std::filesystem::path& directory) {
   static std::optional<std::pair<Rules, connector::Config>> last;
   if (!last || last->first != rules) {
     std::ofstream(directory / "sim.toml") << rules.toml();
     last.emplace(rules, connector::load_config(directory / "sim.toml"));
     last->second.state_dir = directory;
   }
-  return last->second;
+  return std::make_shared<const connector::Config>(last->second);
 }
-
-}  // namespace
 
 ConnectorProcess::ConnectorProcess(World& world, Rules rules, Until until)
     : world_(world),
+      configs_{{config_of(rules, world.directory), rules}},
       rules_(std::move(rules)),
-      config_(config_of(rules_, world.directory)),
       process_(world.fibers, world.dice),
       status_(world.fibers),
-      thread_(world.fibers.spawn([this, until] { run(until); })) {}
+      sink_(process_, world.fibers, world.broker, world.server, rules_, world.history),
+      committer_(sink_, connector::Committer::Keeping::in_sink, status_),
+      supervisor_(
+          configs_.front().first, job_until(until), [this](const auto& config) { return servers_for(config); },
+          committer_, world.fibers, status_, process_.shutdown()),
+      thread_(world.fibers.spawn([this] { run(); })) {}
 
 ConnectorProcess::~ConnectorProcess() { process_.kill(); }
 
-void ConnectorProcess::run(Until until) {
-  const connector::Connect connect = [&](const std::stop_token& stop) {
+connector::Job ConnectorProcess::job_until(Until until) {
+  connector::Job job{.from = binlog::Now(), .writes_back = true, .sizes = world_.sizes};
+  if (until == Until::now) job.to = binlog::Now();
+  job.open_mailbox = [this] { return std::make_unique<FakeMailbox>(process_, world_.broker); };
+  return job;
+}
+
+connector::Connect ConnectorProcess::servers_for(const connector::Config& config) {
+  rules_ = std::ranges::find(configs_, &config, [](const auto& each) { return each.first.get(); })->second;
+  sink_.begin_reign();
+  return [this](const std::stop_token& stop) {
     if (awaited_server().empty()) ++connects_;
     return fake_database({process_, world_.fibers, world_.dice, world_.server, world_.history, world_.freezes, stop,
                           world_.server.generation()},
                          rules_.has_reader);
   };
-  connector::Job job{.from = binlog::Now(), .writes_back = true, .sizes = world_.sizes};
-  if (until == Until::now) job.to = binlog::Now();
-  FakeSink sink(process_, world_.fibers, world_.broker, world_.server, rules_, world_.history);
+}
+
+void ConnectorProcess::run() {
   try {
-    connector::Committer committer(sink, connector::Committer::Keeping::in_sink, status_, process_.shutdown());
-    finished_ =
-        connector::Pipeline(config_, job, connect, committer, world_.fibers, status_, process_.shutdown()).run();
+    finished_ = supervisor_.run();
   } catch (const base::Fault& fault) {
     if (!process_.is_dead()) fault_ = fault;
   } catch (...) {
@@ -51,12 +60,20 @@ void ConnectorProcess::run(Until until) {
   ended_ = true;
 }
 
+void ConnectorProcess::reload(const Rules& rules) {
+  supervisor_.reload(configs_.emplace_back(config_of(rules, world_.directory), rules).first);
+}
+
 bool ConnectorProcess::has_ended() {
   if (bug_) std::rethrow_exception(bug_);
   // A name that a table lacks makes it read the log ahead, which helps once for each rename.
   const auto renames = std::ranges::count_if(
       world_.server.log(), [](const Transaction& transaction) { return !transaction.effect.renamed_columns.empty(); });
-  if (connects_ > 1 + process_.outages() + renames) throw Violation("the pipeline has restarted without an outage");
+  // A config may be tried and given up, and a backfill may begin and end.
+  const auto asked_for =
+      static_cast<int>(2 * (configs_.size() - 1 + world_.history.backfills.size()) + world_.broker.cancels);
+  if (connects_ > 1 + process_.outages() + renames + asked_for)
+    throw Violation("the pipeline has restarted without an outage");
   const bool is_stuck = process_.longest_hang() > connector::StatusReport::kTolerableWait + 1s;
   if (is_stuck && !status_.report().trouble()) throw Violation("a call hangs, and the health check finds nothing");
   return ended_;

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 
-#include "connector/pipeline/pipeline.h"
+#include "connector/reload/supervisor.h"
 #include "tests/simulation/fake_sink.h"
 #include "tests/simulation/fakes.h"
 
@@ -19,6 +20,8 @@ struct World {
   connector::Sizes sizes;
   std::filesystem::path directory;  // for the config file
 };
+
+std::shared_ptr<const connector::Config> config_of(const Rules& rules, const std::filesystem::path& directory);
 
 // One `aftercommit run`: the production pipeline, between the fakes. It borrows `world`, and is killed with this
 // object.
@@ -39,18 +42,26 @@ class ConnectorProcess {
   // What it says while the source lacks transactions; otherwise empty.
   std::string awaited_server() const;
 
+  // As SIGHUP does, once the config has passed its checks.
+  void reload(const Rules& rules);
   // As SIGTERM does. Throws Violation where the program would have to force its exit.
   void terminate();
 
  private:
-  void run(Until until);
+  void run();
+  connector::Job job_until(Until until);
+  connector::Connect servers_for(const connector::Config& config);
   bool ends_within(std::chrono::seconds limit);
 
   World& world_;
-  const Rules rules_;
-  const connector::Config config_;
+  // Each config that it has been given, and what that means.
+  std::vector<std::pair<std::shared_ptr<const connector::Config>, Rules>> configs_;
+  Rules rules_;  // those that run
   Process process_;
   connector::Status status_;
+  FakeSink sink_;
+  connector::Committer committer_;
+  connector::Supervisor supervisor_;
   int connects_ = 0;
   bool ended_ = false;
   bool finished_ = false;

@@ -144,6 +144,12 @@ bool Evidence::is_torn(size_t transaction) const {
   return history.skipped.contains(transaction) || server.log()[transaction].is_lost;
 }
 
+size_t Evidence::backfills_before(const Message& message) const {
+  return std::ranges::count_if(history.backfills, [&](const AskedBackfill& backfill) {
+    return backfill.rule == message.rule->tag && backfill.deliveries <= message.index;
+  });
+}
+
 bool Evidence::may_be_ambiguous(const Rule& rule) const {
   bool has_twin = false;
   bool is_edited = false;

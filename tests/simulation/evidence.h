@@ -59,8 +59,12 @@ struct Evidence {
   // Whether the rule has had a twin and been edited, so that its pending marks may have lost their owner.
   bool may_be_ambiguous(const Rule& rule) const;
 
+  // How many backfills of its rule had been asked for before the message. Each may send a row once more.
+  size_t backfills_before(const Message& message) const;
+
   // Its name in the end.
   const binlog::TableName& name_of(const Life& life) const { return server.schemas()[life.table].name; }
+  bool was_hidden(size_t table) const { return server.first_schemas().at(table).hidden; }
   Arrival arrival_of(size_t table) const { return arrivals.contains(table) ? arrivals.at(table) : Arrival(); }
 
   const Server& server;

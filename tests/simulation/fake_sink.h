@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sinks/mailbox.h"
 #include "sinks/sink.h"
 #include "tests/simulation/history.h"
 #include "tests/simulation/process.h"
@@ -10,6 +11,24 @@ namespace simulation {
 struct Broker {
   bool exactly_once = true;  // and able to stage
   std::optional<sinks::State> state;
+  std::vector<std::string> notes;
+  size_t cancels = 0;
+};
+
+// Like Kafka's, it keeps every note for ever. It borrows `process` and `broker`.
+class FakeMailbox final : public sinks::Mailbox {
+ public:
+  FakeMailbox(Process& process, Broker& broker) : process_(process), broker_(broker) {}
+
+  void post(std::string_view note, const std::stop_token& /*stop*/) override { broker_.notes.emplace_back(note); }
+  std::vector<std::string> read(const std::stop_token& stop) override {
+    if (!broker_.notes.empty()) process_.step(stop);
+    return broker_.notes;
+  }
+
+ private:
+  Process& process_;
+  Broker& broker_;
 };
 
 // One process's connection to the broker. It refuses each message that has kHuge in it. It borrows all that it is
@@ -18,6 +37,9 @@ class FakeSink final : public sinks::Sink {
  public:
   FakeSink(Process& process, Fibers& fibers, Broker& broker, const Server& server, const Rules& rules, History& history)
       : process_(process), fibers_(fibers), broker_(broker), server_(server), rules_(rules), history_(history) {}
+
+  // With the next checkpoint, as another config runs.
+  void begin_reign() { reigns_ = false; }
 
   void acquire(const std::stop_token& stop, const sinks::WaitObserver& waiting) override;
   void verify_lease() override;

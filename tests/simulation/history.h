@@ -23,11 +23,22 @@ struct Delivery {
   bool counted = false;
 };
 
-// From a process's first checkpoint until the next process's.
+// From the first checkpoint of a process or a reload until that of the next.
 struct Reign {
   Rules rules;
   size_t published = 0;      // how many transactions were, at its start
   bool has_partial = false;  // the next one was, in part
+};
+
+// A backfill of all of a rule's tables.
+struct AskedBackfill {
+  std::string id;
+  int rule = 0;  // its tag
+  bool low_v = false;
+  size_t deliveries = 0;  // how many there were when it was asked for
+  size_t published = 0;   // how many transactions were
+  size_t logged = 0;      // and how many were in the log
+  bool is_done = false;   // in the end, and not cancelled or failed
 };
 
 struct MadeMark {
@@ -42,6 +53,7 @@ struct History {
   std::vector<Reign> reigns;
   std::vector<Delivery> deliveries;
   std::vector<MadeMark> marks;
+  std::vector<AskedBackfill> backfills;
   std::vector<size_t> accepted_losses;  // how many deliveries there were at each `offset set`
   std::set<size_t> skipped;             // indexes into the log
   size_t acknowledged = 0;              // how many deliveries there were at the last checkpoint

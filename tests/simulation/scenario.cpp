@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include "connector/backfill/request.h"
 #include "connector/state/offset_move.h"
+#include "connector/state/summary.h"
 #include "tests/simulation/application.h"
 #include "tests/simulation/checker.h"
 #include "tests/simulation/connector_process.h"
@@ -211,14 +213,80 @@ class Scenario {
   void restart() {
     stop();
     for (int writes = dice_.pick({0, 0, 3}); writes > 0; --writes) application_.write(server_);
-    // The checker tells an edited rule from a replaced one by its tag, which the connector can do for one edit only.
-    const std::vector<Reign>& reigns = world_.history.reigns;
-    if (!dice_.one_in(3) && !reigns.empty() && reigns.back().rules == rules_) {
-      tell("an edit of the config");
-      rules_.edit(dice_);
-    }
+    if (!dice_.one_in(3)) edit();
     if (dice_.one_in(5)) skip();
     start(Until::stopped);
+  }
+
+  bool has_taken_up_rules() const {
+    return !world_.history.reigns.empty() && world_.history.reigns.back().rules == rules_;
+  }
+
+  void edit() {
+    // The checker tells an edited rule from a replaced one by its tag, which the connector can do for one edit only.
+    if (!has_taken_up_rules()) return;
+    tell("an edit of the config");
+    rules_.edit(dice_);
+  }
+
+  void reload() {
+    edit();
+    tell("a reload");
+    connector_->reload(rules_);
+  }
+
+  std::string key_of(const Rule& rule, const connector::Checkpoint& checkpoint) const {
+    const auto config = config_of(rules_, world_.directory);
+    // The config has its rules by kind.
+    const auto is_it = [&](const connector::RuleConfig& each) {
+      return rules_.at_line(std::stoul(each.origin.substr(each.origin.rfind(':') + 1))).tag == rule.tag;
+    };
+    return connector::Identities(*config, checkpoint, false)
+        .key(std::ranges::find_if(config->rules, is_it) - config->rules.begin());
+  }
+
+  void ask_for_backfill() {
+    const Rule& rule = rules_.list[dice_.below(rules_.list.size())];
+    if (!has_taken_up_rules() || rule.changed_a) return;
+    tell("a backfill");
+    History& history = world_.history;
+    const connector::Checkpoint checkpoint = connector::decode_state(world_.broker.state.value()).checkpoint;
+    const AskedBackfill& asked = history.backfills.emplace_back(
+        AskedBackfill{std::to_string(history.backfills.size()), rule.tag, dice_.one_in(2), history.deliveries.size(),
+                      published(), server_.log().size()});
+    requests_.push_back({{asked.id,
+                          world_.fibers.wall(),
+                          key_of(rule, checkpoint),
+                          {"shop", "t_*"},
+                          asked.low_v ? fmt::format("v < {}", kLowV) : ""},
+                         false,
+                         addressee_of(checkpoint)});
+    world_.broker.notes.push_back(requests_.back().encode());
+  }
+
+  void cancel_backfill() {
+    if (requests_.empty()) return;
+    tell("a backfill is cancelled");
+    connector::Request request = requests_[dice_.below(requests_.size())];
+    request.cancels = true;
+    world_.broker.notes.push_back(request.encode());
+    ++world_.broker.cancels;
+  }
+
+  // Only a row that cannot be sent, a rule that is gone or a table that has left it may keep one from its end.
+  void note_backfills(const connector::Checkpoint& checkpoint) {
+    using State = connector::Backfill::State;
+    for (AskedBackfill& asked : world_.history.backfills) {
+      const auto backfill = std::ranges::find(checkpoint.backfills.list, asked.id, &connector::Backfill::id);
+      if (backfill == checkpoint.backfills.list.end()) throw Violation("a backfill is never taken up");
+      const State state = state_of(*backfill, checkpoint);
+      const auto says = [&](const char* words) { return backfill->reason.find(words) != std::string::npos; };
+      if (state == State::running) throw Violation("a backfill never ends");
+      if (state == State::failed && !says("cannot send") && !says("does not have its rule") && !says("has no table"))
+        throw Violation("a backfill fails: " + backfill->reason);
+      asked.is_done = state == State::done;
+      if (asked.is_done) ++tally_["backfills that are done"];
+    }
   }
 
   void lock_rows() {
@@ -244,7 +312,7 @@ class Scenario {
   }
 
   void make_trouble() {
-    switch (dice_.below(17)) {
+    switch (dice_.below(21)) {
       case 0:
       case 1:
       case 2:
@@ -276,6 +344,13 @@ class Scenario {
       case 12:
       case 13:
         return lose_server();
+      case 14:
+      case 15:
+        return reload();
+      case 16:
+        return ask_for_backfill();
+      case 17:
+        return dice_.one_in(2) ? ask_for_backfill() : cancel_backfill();
       default:
         return end_trouble();
     }
@@ -321,6 +396,7 @@ class Scenario {
     connector_.reset();
     world_.history.published = published();
     const connector::Checkpoint checkpoint = connector::decode_state(world_.broker.state.value()).checkpoint;
+    note_backfills(checkpoint);
     if (!checkpoint.marks.empty()) throw Violation("marks are left");
     if (!checkpoint.resume.covers(checkpoint.published)) throw Violation("`resume` stays behind for nothing");
   }
@@ -332,6 +408,7 @@ class Scenario {
   Tally& tally_;
   Rules rules_;
   FakeLog log_{server_, [] {}};  // for the operator's commands
+  std::vector<connector::Request> requests_;
   int advised_generation_ = 0;
   int restores_ = 0;
   size_t last_loss_ = 0;  // how many transactions had been logged

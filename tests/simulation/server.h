@@ -93,6 +93,7 @@ class Server {
 
   const std::vector<Transaction>& log() const { return log_; }
   const Tables& first_rows() const { return first_; }
+  const std::vector<Schema>& first_schemas() const { return *first_schemas_; }
   // With all that is logged.
   const Tables& rows() const { return latest_; }
   const std::vector<Schema>& schemas() const { return *schemas_; }

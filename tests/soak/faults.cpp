@@ -41,6 +41,14 @@ void restart_active(Rig& rig, Random& /*random*/) {
   connector.launch();
 }
 
+void reload(Rig& rig, Random& /*random*/) {
+  for (Connector* connector : {&rig.active(), &rig.standby()}) {
+    // A process that has just been launched would still die of the signal.
+    connector->process().wait_until("the first line of its log", [&] { return !connector->log().empty(); });
+    connector->process().signal(SIGHUP);
+  }
+}
+
 void freeze(Rig& rig, const std::function<void()>& meanwhile) {
   Process& process = rig.active().process();
   process.signal(SIGSTOP);
@@ -134,6 +142,7 @@ std::vector<Fault> faults_for(const Options& options) {
       {"kill it after a large transaction", kafka ? 4 : 2, false, kill_in_large_transaction},
       {"kill the standby", kafka ? 2 : 8, false, [](Rig& rig, Random&) { kill(rig.standby()); }},
       {"SIGTERM the active connector", kafka ? 4 : 12, false, restart_active, true},
+      {"reload both connectors", 8, true, reload},
       {"freeze it for a moment", 20, true,
        [](Rig& rig, Random& random) {
          freeze(rig, [&] {
