@@ -25,8 +25,11 @@ target_link_libraries(server_tests PRIVATE test_support connector GTest::gmock_m
 set_source_files_properties(server/examples/patterns_test.cpp server/examples/shop_test.cpp
   server/examples/spring_test.cpp
   PROPERTIES COMPILE_DEFINITIONS AFTERCOMMIT_SHOP_DIR="${PROJECT_BINARY_DIR}/examples/shop")
+add_library(token_plugin MODULE token_plugin/token_plugin.cpp)
+set_source_files_properties(server/connector/reload/reload_test.cpp
+  PROPERTIES COMPILE_DEFINITIONS AFTERCOMMIT_TOKEN_PLUGIN="$<TARGET_FILE:token_plugin>")
 aftercommit_precompile(server_tests <gmock/gmock.h>)
-add_dependencies(server_tests shared_servers shop)
+add_dependencies(server_tests shared_servers shop token_plugin)
 if(TARGET aftercommit)
   add_dependencies(server_tests aftercommit)
 endif()

@@ -39,7 +39,7 @@ class ServerDatabase final : public Database {
     if (omissions.empty()) throw base::Fault(problems.front());
     throw HeldFault(omissions.front().what(),
                     omissions.front().fix() +
-                        "; what was written meanwhile is in no log, so send it with a new `snapshot` condition, and "
+                        "; what was written meanwhile is in no log, so send it with `aftercommit backfill`, and "
                         "go on with `aftercommit offset CONFIG set \"$(aftercommit offset CONFIG show)\"`");
   }
 

@@ -167,103 +167,96 @@ class Recogniser {
   const binlog::Column& column(std::string_view name) const { return table_.columns[*table_.find(name)]; }
 
   // Bytes would be base64 in an id or a key.
-  std::string own_id() const {
-    return table_.find("id") && is_uuid(column("id")) ? "id = \"{id | uuid}\"
-                                                        " : "
-                                                        "; }
-        std::string
-        key(std::string_view name) const {
-      const binlog::Column* key = !name.empty()            ? &column(name)
-                                  : table_.key.size() == 1 ? &table_.columns[table_.key[0]]
-                                                           : nullptr;
-      return key != nullptr && (!name.empty() || is_uuid(*key)) ? member("key", '{' + value_of(*key) + '}') + '
-' : "";
-    }
+  std::string own_id() const { return table_.find("id") && is_uuid(column("id")) ? "id = \"{id | uuid}\"\n" : ""; }
+  std::string key(std::string_view name) const {
+    if (name.empty() && (table_.key.size() != 1 || !is_uuid(table_.columns[table_.key[0]]))) return "";
+    return member("key", '{' + value_of(name.empty() ? table_.columns[table_.key[0]] : column(name)) + '}') + '\n';
+  }
 
-    std::string opening(std::string_view comment, std::string_view kind) const {
-      return fmt::format("# {}\n[[{}]]\ntable = {}\n", comment, kind, pattern_);
-    }
+  std::string opening(std::string_view comment, std::string_view kind) const {
+    return fmt::format("# {}\n[[{}]]\ntable = {}\n", comment, kind, pattern_);
+  }
 
-    std::string topic_named(std::string_view ending) const {
-      std::string topic = fmt::format("{}.{}", table_.name.database, ending);
-      std::ranges::replace_if(topic, [](char c) { return !sinks::is_topic_character(c); }, '_');
-      return topic;
-    }
-    std::string fixed_topic(std::string_view ending) const { return member("topic", topic_named(ending)) + '\n'; }
-    std::string topic() const {
-      const std::string_view own = first_of(table_, kTopics);
-      if (own.empty()) return fixed_topic(name_);
-      const bool may_lack = column(own).nullable;
-      return member("topic", may_lack ? fmt::format("{{COALESCE({}, '{}')}}", own, topic_named(name_))
-                                      : fmt::format("{{{}}}", own)) +
-             '\n';
-    }
+  std::string topic_named(std::string_view ending) const {
+    std::string topic = fmt::format("{}.{}", table_.name.database, ending);
+    std::ranges::replace_if(topic, [](char c) { return !sinks::is_topic_character(c); }, '_');
+    return topic;
+  }
+  std::string fixed_topic(std::string_view ending) const { return member("topic", topic_named(ending)) + '\n'; }
+  std::string topic() const {
+    const std::string_view own = first_of(table_, kTopics);
+    if (own.empty()) return fixed_topic(name_);
+    const bool may_lack = column(own).nullable;
+    return member("topic", may_lack ? fmt::format("{{COALESCE({}, '{}')}}", own, topic_named(name_))
+                                    : fmt::format("{{{}}}", own)) +
+           '\n';
+  }
 
-    std::string address(std::string_view fixed_type) const {
-      const std::string_view type = first_filled(table_, kTypes);
-      return fmt::format("type = \"{}\"\n{}{}", type.empty() ? std::string(fixed_type) : fmt::format("{{{}}}", type),
-                         topic(), key(first_of(table_, kKeys)));
-    }
+  std::string address(std::string_view fixed_type) const {
+    const std::string_view type = first_filled(table_, kTypes);
+    return fmt::format("type = \"{}\"\n{}{}", type.empty() ? std::string(fixed_type) : fmt::format("{{{}}}", type),
+                       topic(), key(first_of(table_, kKeys)));
+  }
 
-    // A guess at the state in which a row waits, and at the next, as SQL.
-    std::pair<std::string, std::string> first_states(std::string_view status) const {
-      const binlog::Column& state = column(status);
-      if (state.type == ColumnType::integer) return {"0", "1"};
-      if (state.labels.size() < 2 || !is_plain(state.labels[0] + state.labels[1])) return {"'PENDING'", "'SENT'"};
-      return {'\'' + state.labels[0] + '\'', '\'' + state.labels[1] + '\''};
-    }
+  // A guess at the state in which a row waits, and at the next, as SQL.
+  std::pair<std::string, std::string> first_states(std::string_view status) const {
+    const binlog::Column& state = column(status);
+    if (state.type == ColumnType::integer) return {"0", "1"};
+    if (state.labels.size() < 2 || !is_plain(state.labels[0] + state.labels[1])) return {"'PENDING'", "'SENT'"};
+    return {'\'' + state.labels[0] + '\'', '\'' + state.labels[1] + '\''};
+  }
 
-    std::string waiting_rows() const {
-      const std::string_view status = first_of(table_, kStatuses);
-      if (status.empty()) return "";
-      return fmt::format("snapshot = \"{} = {}\"  # also sends the rows that wait now; check this value\n", status,
-                         first_states(status).first);
-    }
+  std::string waiting_rows() const {
+    const std::string_view status = first_of(table_, kStatuses);
+    if (status.empty()) return "";
+    return fmt::format("snapshot = \"{} = {}\"  # also sends the rows that wait now; check this value\n", status,
+                       first_states(status).first);
+  }
 
-    std::string marking() const {
-      const std::string_view status = first_of(table_, kStatuses);
-      if (status.empty()) return "# mark_sent = \"delete\"  # needs the DELETE privilege\n";
-      const auto [waiting, sent] = first_states(status);
-      std::string text = fmt::format(
-          "# To mark and resend, check these values and grant UPDATE:\n"
-          "# mark_sent = {{ from = {{ {0} = {1} }}, set = {{ {0} = {2} }} }}\n",
-          status, waiting, sent);
-      if (const std::string_view time = first_of(table_, kTimes); !time.empty())
-        text += fmt::format("# resend = {{ where = \"{} = {} AND {} < NOW() - INTERVAL 5 MINUTE\" }}\n", status,
-                            waiting, time);
-      return text;
-    }
+  std::string marking() const {
+    const std::string_view status = first_of(table_, kStatuses);
+    if (status.empty()) return "# mark_sent = \"delete\"  # needs the DELETE privilege\n";
+    const auto [waiting, sent] = first_states(status);
+    std::string text = fmt::format(
+        "# To mark and resend, check these values and grant UPDATE:\n"
+        "# mark_sent = {{ from = {{ {0} = {1} }}, set = {{ {0} = {2} }} }}\n",
+        status, waiting, sent);
+    if (const std::string_view time = first_of(table_, kTimes); !time.empty())
+      text += fmt::format("# resend = {{ where = \"{} = {} AND {} < NOW() - INTERVAL 5 MINUTE\" }}\n", status, waiting,
+                          time);
+    return text;
+  }
 
-    std::string include() const {
-      if (!items_) return "";
-      std::vector<std::string> pairs;
-      const binlog::ForeignKey& key = *items_->key;
-      pairs.reserve(key.columns.size());
-      for (size_t i = 0; i < key.columns.size(); ++i) pairs.push_back(member(key.columns[i], key.parent_columns[i]));
-      return fmt::format("include.items = {{ table = {}, match = {{ {} }}, {} }}\n", items_->family->pattern(),
-                         fmt::join(pairs, ", "), fields_of(items_->family->first(), "item", kItemFields));
-    }
+  std::string include() const {
+    if (!items_) return "";
+    std::vector<std::string> pairs;
+    const binlog::ForeignKey& key = *items_->key;
+    pairs.reserve(key.columns.size());
+    for (size_t i = 0; i < key.columns.size(); ++i) pairs.push_back(member(key.columns[i], key.parent_columns[i]));
+    return fmt::format("include.items = {{ table = {}, match = {{ {} }}, {} }}\n", items_->family->pattern(),
+                       fmt::join(pairs, ", "), fields_of(items_->family->first(), "item", kItemFields));
+  }
 
-    std::string messages() const {
-      return opening("A table of messages: each row's body is sent as it is.", "outbox") + address("Message") +
-             own_id() + fmt::format("payload = \"{}\"\n", first_of(table_, kPayloads)) + waiting_rows() + marking();
-    }
-    std::string tasks() const {
-      return opening("A table of tasks: each new one becomes a message.", "event") + address("TaskCreated") +
-             fields_of(table_, "task", fmt::format("{} {}", kTypes, kKeys)) + '\n' + marking();
-    }
-    std::string orders() const {
-      return opening("A table of orders: each committed one becomes OrderCreated.", "event") +
-             "type = \"OrderCreated\"\n" + fixed_topic("order.created") + key("") +
-             fields_of(table_, "order", kOrderFields) + '\n' + include();
-    }
+  std::string messages() const {
+    return opening("A table of messages: each row's body is sent as it is.", "outbox") + address("Message") + own_id() +
+           fmt::format("payload = \"{}\"\n", first_of(table_, kPayloads)) + waiting_rows() + marking();
+  }
+  std::string tasks() const {
+    return opening("A table of tasks: each new one becomes a message.", "event") + address("TaskCreated") +
+           fields_of(table_, "task", fmt::format("{} {}", kTypes, kKeys)) + '\n' + marking();
+  }
+  std::string orders() const {
+    return opening("A table of orders: each committed one becomes OrderCreated.", "event") +
+           "type = \"OrderCreated\"\n" + fixed_topic("order.created") + key("") +
+           fields_of(table_, "order", kOrderFields) + '\n' + include();
+  }
 
-    const TableDef& table_;
-    std::string pattern_;
-    std::string name_;
-    bool is_of_orders_;
-    std::optional<Items> items_;
-  };
+  const TableDef& table_;
+  std::string pattern_;
+  std::string name_;
+  bool is_of_orders_;
+  std::optional<Items> items_;
+};
 
 }  // namespace
 

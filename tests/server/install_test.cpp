@@ -51,6 +51,14 @@ TEST(Install, ThePackageSendsAnOrderToKafka) {
   const std::string program = root / "usr/bin/aftercommit";
   EXPECT_THAT(run_tool({"file", program}), HasSubstr(", stripped"));
   EXPECT_EQ(read_file(root / "usr/share/doc/aftercommit/docs/install.md"), read_file(project_file("docs/install.md")));
+  const auto notice = [&](const std::string& name) {
+    return read_file(root / ("usr/share/doc/aftercommit/notices/" + name + ".txt"));
+  };
+  EXPECT_THAT(notice("libmysqlclient"), HasSubstr("Universal FOSS Exception"));
+  for (const char* name :
+       {"librdkafka", "libboost1.74", "libcli11", "nlohmann-json3", "libfmt", "libspdlog", "libtomlplusplus"})
+    EXPECT_THAT(notice(name), HasSubstr("Copyright")) << name;
+  EXPECT_THAT(read_file(root / "usr/lib/systemd/system/aftercommit@.service"), HasSubstr("\nExecReload="));
   expect_a_sound_unit(root);
   expect_to_send_an_order(program);
 }

@@ -44,6 +44,11 @@ TokenIssuer::~TokenIssuer() {
   close(listener_);
 }
 
+std::string TokenIssuer::issue(std::chrono::seconds lifetime) {
+  const std::string claims = fmt::format(R"({{"sub":"cdc","exp":{}}})", std::time(nullptr) + lifetime.count());
+  return fmt::format("{}.{}.", base64url(R"({"alg":"none"})"), base64url(claims));
+}
+
 void TokenIssuer::answer(int client) const {
   std::array<char, 4096> buffer{};
   for (std::string request; request.find("grant_type") == std::string::npos;) {
@@ -51,9 +56,7 @@ void TokenIssuer::answer(int client) const {
     if (size <= 0) return;
     request.append(buffer.data(), size);
   }
-  const std::string claims = fmt::format(R"({{"sub":"cdc","exp":{}}})", std::time(nullptr) + 12);
-  const std::string body =
-      fmt::format(R"({{"access_token":"{}.{}."}})", base64url(R"({"alg":"none"})"), base64url(claims));
+  const std::string body = fmt::format(R"({{"access_token":"{}"}})", issue(std::chrono::seconds(12)));
   const std::string response = refuses_
                                    ? "HTTP/1.1 401 Unauthorized\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"
                                    : fmt::format(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <thread>
@@ -17,6 +18,8 @@ class TokenIssuer {
   ~TokenIssuer();
 
   std::string url() const { return "http://127.0.0.1:" + std::to_string(port_) + "/token"; }
+  // Such a token.
+  static std::string issue(std::chrono::seconds lifetime);
   void refuse(bool refuses) { refuses_ = refuses; }
 
  private:

@@ -211,13 +211,45 @@ TEST(Monitoring, SlowAndOversizedRequestsHoldNothingUp) {
   for (const int socket : sockets) close(socket);
 }
 
-TEST(Monitoring, ThePageShowsTheStateAndPlotsAndUsersTextStaysText) {
+TEST(Monitoring, StatusAndCheckSayWhyItStoppedUntilItHasGoneOn) {
+  Shop shop(shared_mysql());
+  Connector connector(
+      {.source = shop.server().url(), .rules = event_on(shop.orders(), "fields = { a = 'status | json' }")});
+  connector.catch_up();
+  shop.place(7);
+  const std::string skip = fmt::format("`aftercommit offset {} skip`", connector.write_config());
+  expect_fault(connector.run(), {"id=7", skip});
+  const auto tells = AllOf(HasSubstr("cannot send the row id=7"), HasSubstr(skip));
+  EXPECT_THAT(connector.command("status").out, AllOf(tells, testing::ContainsRegex("state +stopped")));
+  EXPECT_THAT(connector.command("check").out, AllOf(tells, HasSubstr("warning: `run` stopped at 20")));
+
+  connector.config.sink_keys = "dead_letter = 'dead'";
+  connector.catch_up();
+  const json status = json::parse(connector.command("status", {"--json"}).out);
+  EXPECT_EQ(status.at("last_fault").at("past"), true);
+  EXPECT_NE(status.at("state"), "stopped");
+  EXPECT_THAT(status.at("recent_dead_letters").dump(), HasSubstr("id=7"));
+  EXPECT_THAT(connector.command("check").out, Not(HasSubstr("stopped")));
+}
+
+TEST(Monitoring, ThePageOpensWithItsHistoryAndExplainsAndUsersTextStaysText) {
   Shop shop(shared_gtid_mysql());
-  Watched connector(
-      {.source = shop.server().url(),
-       .rules = fmt::format("[[event]]\ntype = '<b>Created'\ntopic = 't'\ntable = '{}'\nfields = '*'", shop.orders())});
+  shop.sql({"CREATE TABLE note (id CHAR(9) PRIMARY KEY, doc TEXT)", "CREATE TABLE stuck (id INT PRIMARY KEY)",
+            "INSERT INTO stuck VALUES (1)"});
+  const std::string rules =
+      fmt::format("[[event]]\ntype = '<b>Created'\ntopic = 't'\ntable = '{}'\nfields = '*'\n", shop.orders()) +
+      event_on(shop.database() + ".note", "fields = { doc = 'doc | json' }");
+  Watched connector({.source = shop.server().url(), .rules = rules});
+  connector.catch_up();
+  shop.sql("INSERT INTO note VALUES ('<i>', 'bad')");
+  ASSERT_EQ(connector.run().exit_code, 1);
+  Barrier barrier(shop);
+  connector.config.sink_keys = "dead_letter = 'dead'";
+  connector.config.rules += changes_of(shop.database() + ".stuck", barrier.snapshot("TRUE"));
   connector.start();
   const Load load(shop);
+  eventually("a history", [&] { return occurrences(connector.get("/history"), R"("rate":)") > 0; });
+  eventually("a wait", [&] { return !connector.status().at("waiting_for").empty(); });
   const TempDir profile;
   Strings chromium{"chromium",
                    "--headless",
@@ -229,13 +261,19 @@ TEST(Monitoring, ThePageShowsTheStateAndPlotsAndUsersTextStaysText) {
                    "--disable-component-update",
                    "--disable-sync",
                    "--user-data-dir=" + profile.path(),
-                   "--virtual-time-budget=4000",
+                   "--virtual-time-budget=900",
                    "--dump-dom",
                    connector.url("/")};
   if (geteuid() == 0) chromium.emplace_back("--no-sandbox");
   const std::string page = run_tool(chromium);
-  EXPECT_THAT(page, AllOf(HasSubstr(">" + connector.config.name + "</h1>"), HasSubstr(">streaming</span>"),
-                          HasSubstr("<td>&lt;b&gt;Created</td>"), HasSubstr("<dd>gtid:")));
+  EXPECT_THAT(page,
+              AllOf(HasSubstr(">" + connector.config.name + "</h1>"), HasSubstr(">waiting</span>"),
+                    HasSubstr("<td>&lt;b&gt;Created<small>" + shop.orders()), HasSubstr("<td>[[changes]]<small>"),
+                    HasSubstr("<li>Waiting for the source to send rows"), HasSubstr("<dd>gtid:"),
+                    HasSubstr("Snapshot for changes: running<small>0 of 1 table done"),
+                    testing::ContainsRegex("<td>(just now|[0-9.]+ s ago)</td>"), Not(HasSubstr("<section hidden"))));
+  // As the last fault, and as a dead letter.
+  EXPECT_EQ(occurrences(page, R"(cannot send the row id="&lt;i&gt;")"), 2);
   EXPECT_EQ(occurrences(page, "<polyline points="), 2);
 }
 

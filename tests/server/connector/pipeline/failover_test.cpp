@@ -98,7 +98,7 @@ TEST(Failover, WithoutGtidsIsAStopThatOffsetSetEnds) {
   connector.wait_for(1);
   servers.b.catch_up_with(servers.a);
   servers.switch_to_b();
-  expect_fault(connector.process().wait(), {"another server", "server_uuid", "offset CONFIG set"});
+  expect_fault(connector.process().wait(), {"another server", "server_uuid", "config.toml set"});
 
   EXPECT_THAT(connector.command("offset", {"set", "now"}).out, HasSubstr("cannot be compared"));
   connector.start();

@@ -22,8 +22,10 @@ TEST(Init, RecognisesTheUsualTablesAndItsConfigWorks) {
        "DATETIME)"});
   const Outcome made = Process(aftercommit({"init", shop.server().url() + '/' + shop.database()})).wait();
   ASSERT_EQ(made.exit_code, 0) << made.log;
-  EXPECT_THAT(made.out, Not(testing::AnyOf(HasSubstr(kPassword), HasSubstr("phone"), HasSubstr("customer"),
-                                           HasSubstr("order_item"))));
+  EXPECT_THAT(made.out, Not(testing::AnyOf(HasSubstr(kPassword), HasSubstr("phone"))));
+  EXPECT_THAT(made.out,
+              testing::EndsWith(fmt::format("\n# Left out: {0}.customer and {0}.order_item.\n", shop.database())));
+  EXPECT_EQ(occurrences(made.out, "customer") + occurrences(made.out, "order_item"), 2);
   EXPECT_THAT(made.out, HasSubstr(".t_order_#"));
 
   const TempDir dir;
@@ -32,7 +34,7 @@ TEST(Init, RecognisesTheUsualTablesAndItsConfigWorks) {
   EXPECT_EQ(checked.exit_code, 0) << made.out << checked.out << checked.log;
 
   Process run(aftercommit({"run", dir / "made.toml"}), kWithPassword);
-  run.wait_for_log("streaming from");
+  run.wait_for_log("scanned");
   shop.sql({"INSERT INTO orders (id, phone) VALUES (1, '555')", "INSERT INTO t_order_1 VALUES (2, 9)",
             "INSERT INTO outbox VALUES ('e', 'Order', '3', 'A', '[3]')",
             "INSERT INTO dispatch_task VALUES (4, 'Ship', 40, 0)",
@@ -41,6 +43,54 @@ TEST(Init, RecognisesTheUsualTablesAndItsConfigWorks) {
   EXPECT_THAT(values(parse_lines(run.out())),
               ElementsAre(R"({"orderId":1,"status":"new","total":"0.00","createdAt":null})",
                           R"({"orderId":2,"userId":9})", "[3]", R"({"taskId":4,"bizType":"Ship","bizId":40})", "[5]"));
+}
+
+TEST(Init, ProposesIncludesUuidsATablesOwnTopicsAndItsWaitingRows) {
+  Shop shop(shared_mysql());
+  shop.sql("DROP TABLE orders");
+  for (const char* shard : {"0", "1"}) {
+    shop.sql(
+        {fmt::format("CREATE TABLE t_order_{} (id BINARY(16) PRIMARY KEY)", shard),
+         fmt::format("CREATE TABLE t_order_item_{0} (id INT PRIMARY KEY, parent BINARY(16), sku INT, gift_note TEXT, "
+                     "FOREIGN KEY (parent) REFERENCES t_order_{0} (id))",
+                     shard)});
+  }
+  shop.sql({"CREATE TABLE mq_message (id INT PRIMARY KEY, topic VARCHAR(9), body TEXT, state ENUM('NEW', 'DONE'))",
+            "INSERT INTO mq_message VALUES (1, 'old', '1', 'DONE'), (2, 'pay', '2', 'NEW'), (3, NULL, '3', 'NEW')"});
+  const Outcome made = Process(aftercommit({"init", shop.server().url() + '/' + shop.database()})).wait();
+  EXPECT_THAT(made.out, Not(HasSubstr("Left out")));
+  const TempDir dir;
+  write_file(dir / "made.toml", made.out);
+  Process run(aftercommit({"run", dir / "made.toml"}), kWithPassword);
+  run.wait_for_log("scanned");
+  const std::string uuid = "0190a1b2-c3d4-7e5f-8a6b-7c8d9e0f1a2b";
+  shop.sql({"BEGIN", fmt::format("INSERT INTO t_order_1 VALUES (UUID_TO_BIN('{}'))", uuid),
+            "INSERT INTO t_order_item_1 SELECT 5, id, 6, 'private' FROM t_order_1", "COMMIT"});
+  run.wait_until("the messages", [&] { return occurrences(run.out(), "\n") == 3; });
+  Strings sent;
+  for (const Message& message : parse_lines(run.out()))
+    sent.push_back(message.topic + ' ' + message.key + ' ' + *message.value);
+  EXPECT_THAT(sent,
+              ElementsAre("pay 2 2", shop.database() + ".mq_message 3 3",
+                          fmt::format(R"({0}.order.created {1} {{"orderId":"{1}","items":[{{"itemId":5,"sku":6}}]}})",
+                                      shop.database(), uuid)));
+}
+
+TEST(Commands, UnderstandWhatPeopleTypeOrNameTheMistake) {
+  Shop shop(shared_mysql());
+  const auto run = [](const Strings& words) { return Process(aftercommit(words)).wait(); };
+  expect_error(run({"stauts", "orders.toml"}), 2, {"`stauts` is not a command", "did you mean `status`"});
+  expect_error(run({"tail", "jdbc:" + shop.server().url()}), 2, {"is a JDBC URL"});
+  expect_fault(run({"init", shop.server().url() + "/nowhere"}), {"GRANT SELECT ON `nowhere`.*"});
+
+  Connector connector(orders_to_file(shop));
+  connector.catch_up();
+  const std::string offset = connector.offset();
+  EXPECT_EQ(run({"offset", "show", connector.write_config()}).out, offset + '\n');
+  shop.place(1);
+  const Outcome tailed =
+      run({"tail", shop.server().url() + '/' + shop.database(), "--table", "orders", "--from", offset, "--to", "now"});
+  EXPECT_THAT(values_at(parse_lines(tailed.out), "/after/id"), ElementsAre("1"));
 }
 
 TEST(Init, KeepsTheBrokersPasswordOutToo) {

@@ -15,7 +15,7 @@ constexpr const char* kOther = "aaaaaaaa-aaaa-aaaa-aaaa-aaaaaaaaaaaa";
 
 // Runs the last `offset set` that a text advises.
 Outcome follow_advice(Connector& connector, const std::string& text) {
-  const std::string_view command = "`aftercommit offset CONFIG set ";
+  const std::string command = fmt::format("`aftercommit offset {} set ", connector.write_config());
   const size_t start = text.rfind(command) + command.size();
   Outcome outcome = connector.command("offset", {"set", text.substr(start, text.find('`', start) - start)});
   EXPECT_EQ(outcome.exit_code, 0) << outcome.log;

@@ -110,7 +110,21 @@ TEST(KafkaSecurity, ARefusedLoginOrTokenIsAnOutageOnceItHasStreamed) {
                                             "method = 'oidc'\nclient.id = 'cdc'\nclient.secret = '{}'\n"
                                             "token.endpoint.url = '{}'\n",
                                             kPassword, issuer.url())));
-  for (Connector* connector : {&scram, &oidc}) connector->start();
+  // These two get new logins in their files.
+  const TempDir secrets;
+  kafka.add_scram_user("rotated", kPassword);
+  write_file(secrets / "password", kPassword);
+  write_file(secrets / "token", TokenIssuer::issue(15s));
+  Connector rotated(
+      config("rotated",
+             fmt::format("sasl = {{ mechanism = 'SCRAM-SHA-256', username = 'rotated', password = '${{file:{}}}' }}",
+                         secrets / "password")));
+  Connector token(config("token", ""));
+  token.config.sink_keys.insert(0, fmt::format("token = '${{file:{}}}'\n", secrets / "token"));
+  const auto connectors = {&token, &scram, &oidc, &rotated};
+  for (Connector* connector : connectors) connector->launch();
+  for (Connector* connector : connectors) connector->wait_for_log("streaming from");
+  kafka.add_scram_user("rotated", "second");
 
   kafka.add_scram_user("cdc", "another");
   issuer.refuse(true);
@@ -124,12 +138,17 @@ TEST(KafkaSecurity, ARefusedLoginOrTokenIsAnOutageOnceItHasStreamed) {
   wait_for_refusal(scram, "if that lasts");
   // The broker may refuse the old token first.
   wait_for_refusal(oidc, "if that lasts, check the sasl.oauthbearer");
+  for (Connector* connector : {&rotated, &token}) wait_for_refusal(*connector, "if that lasts");
+  EXPECT_THAT(token.log(), Not(HasSubstr(read_file(secrets / "token"))));
+  write_file(secrets / "password", "second");
+  write_file(secrets / "token", TokenIssuer::issue(600s));
   EXPECT_THAT(scram.log(), AllOf(HasSubstr("invalid credentials"), Not(HasSubstr(kPassword))));
   EXPECT_THAT(oidc.log(), AllOf(HasSubstr("sasl.oauthbearer"), Not(HasSubstr(kPassword))));
   kafka.add_scram_user("cdc", kPassword);
   issuer.refuse(false);
-  for (const char* topic : {"scram", "oidc"}) EXPECT_EQ(keys(kafka.wait_for(topic, orders)), numbers(1, orders));
-  for (Connector* connector : {&scram, &oidc}) connector->stop();
+  for (const char* topic : {"scram", "oidc", "rotated", "token"})
+    EXPECT_EQ(keys(kafka.wait_for(topic, orders)), numbers(1, orders));
+  for (Connector* connector : connectors) connector->stop();
 }
 
 }  // namespace

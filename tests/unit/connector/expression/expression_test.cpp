@@ -40,6 +40,7 @@ struct Order final : Inputs {
         {{.name = "created_at", .type = ColumnType::datetime}, noon},
         {{.name = "paid_at", .type = ColumnType::timestamp}, binlog::Timestamp{noon}},
         {{.name = "@id", .type = ColumnType::var_string, .charset = utf8}, binlog::Text{"abc"}},
+        {{.name = "uid", .type = ColumnType::fixed_string, .size = 2}, binlog::Bytes{"\xFF\x01"}},
     };
   }
 
@@ -83,6 +84,7 @@ using Cases = std::vector<std::pair<std::string, std::string>>;
 
 const Cases kEveryday = {
     {"total > 1000 AND status IN ('paid', 'SHIPPED')", "1"},
+    {"uid IN (x'0000', X'fF01')", "1"},
     {"total / 100", "12.345000"},
     {"ROUND(total * 0.07, 2)", "86.42"},
     {"total * 1000000000000000000000 / 7", "176357142857142857142857.142857"},
@@ -150,6 +152,8 @@ TEST(Expression, ErrorsNameTheLineThePlaceAndTheFix) {
       {"status = \"a\"", "single quotes"},
       {"id % 2", "+ - * /"},
       {"id = 0x1F", "hexadecimal"},
+      {"uid = X'1'", "not hexadecimal"},
+      {"phone = X'31'", "only with a binary column"},
       {"1 < id < 5", "join comparisons with AND"},
       {"id IS TRUE", "write IS NULL"},
       {"id NOT NULL", "IS NOT NULL"},
