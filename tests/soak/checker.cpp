@@ -61,11 +61,12 @@ class Checker {
     }
   }
 
-  // No key is used twice, so a key is scanned at most once after each `t`, and nothing follows its delete.
+  // No key is used twice, so nothing follows its delete. A key is scanned at most once after each `t`, and once for
+  // each backfill.
   void changes() {
     struct Partition {
       std::map<int64_t, Write> rows;
-      std::set<int64_t> scanned;
+      std::map<int64_t, int> scans;
       int clearings = 0;  // a swap may give two `t` in a row, which count as one
       bool just_cleared = false;
     };
@@ -80,7 +81,9 @@ class Checker {
       const bool is_write = op == 'c' || op == 'u';
       if (is_write) logged.push_back(row);
       const bool is_new = ids.insert(row.id).second;
-      const bool again = !is_new || (op == 'r' && !partition.scanned.insert(write.key).second);
+      const auto backfills = truth_.backfills.find(table);
+      const int most_scans = backfills == truth_.backfills.end() ? 1 : backfills->second;
+      const bool again = !is_new || (op == 'r' && ++partition.scans[write.key] > most_scans);
       if (again && !is_write && !repeat_is_allowed()) violation("change repeated", write);
       if (!is_new) continue;
       if (op == 't') {

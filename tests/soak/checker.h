@@ -80,6 +80,7 @@ struct Truth {
   std::vector<Write> ledger_writes;  // the inserts and updates under [[changes]]
   std::vector<Write> ledger;         // the rows that those tables are left with
   std::map<int, int> replacements;   // by table: how often a table with rows has taken its name
+  std::map<int, int> backfills;      // by table, for those that have no snapshot
   std::map<int64_t, Guest> guests;
   std::map<int64_t, Order> orders;
   std::set<Write> customers;  // each version

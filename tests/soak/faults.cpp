@@ -143,6 +143,7 @@ std::vector<Fault> faults_for(const Options& options) {
       {"kill the standby", kafka ? 2 : 8, false, [](Rig& rig, Random&) { kill(rig.standby()); }},
       {"SIGTERM the active connector", kafka ? 4 : 12, false, restart_active, true},
       {"reload both connectors", 8, true, reload},
+      {"ask for a backfill", 6, true, [](Rig& rig, Random&) { rig.backfill(); }, true},
       {"freeze it for a moment", 20, true,
        [](Rig& rig, Random& random) {
          freeze(rig, [&] {

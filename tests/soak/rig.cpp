@@ -4,6 +4,7 @@
 #include <sys/mount.h>
 
 #include <algorithm>
+#include <sstream>
 #include <thread>
 
 namespace soak {
@@ -141,6 +142,25 @@ void Rig::add_snapshot() {
   if (scanned.is_event()) await([&] { return coverage_[kKeysMoved] > moved || !is_scanning(); });
 }
 
+std::string Rig::run_backfill(const Strings& flags) {
+  // With a config file of its own, since a connector that is starting must not find its file half written.
+  const Outcome outcome = Connector(active().config).command("backfill", flags);
+  if (outcome.exit_code != 0) throw std::runtime_error("`backfill` has failed: " + outcome.log);
+  return outcome.out;
+}
+
+void Rig::backfill() {
+  await_backfill();
+  const std::string said = run_backfill({"--table", Accounts::kTable});
+  std::string id;
+  std::istringstream(said) >> id >> id;  // "backfill ID is requested"
+  backfills_.push_back(id);
+}
+
+void Rig::await_backfill() {
+  if (!backfills_.empty()) run_backfill({"--id", backfills_.back(), "--wait"});
+}
+
 bool Rig::count_strike() {
   if (!is_scanning()) return false;
   ++coverage_[newest().is_event() ? kEventStruck : kChangesStruck];
@@ -171,6 +191,7 @@ Strings Rig::other_topics() {
 
 std::vector<std::string> Rig::finish() {
   await_scan_end();
+  await_backfill();
   database_.stop_writers();
   // If marks or resends never come, the checker names them.
   await([&] { return is_settled(database_.primary()); });
@@ -179,6 +200,7 @@ std::vector<std::string> Rig::finish() {
   connectors_[0].catch_up();
   Truth truth = read_truth(database_.primary(), newest().round, coverage_);
   truth.replacements = tables_.replacements();
+  truth.backfills[0] = static_cast<int>(backfills_.size());
   truth.customers.insert(database_.lost_customers().begin(), database_.lost_customers().end());
   std::vector<int64_t> keys(truth.sendable.size());
   std::ranges::transform(truth.sendable, keys.begin(), &Write::key);
@@ -190,6 +212,8 @@ std::vector<std::string> Rig::finish() {
   const Received received = consumer_->finish(other_topics());
   coverage_["rows scanned for [[changes]]"] = std::ranges::count(received.changes, 'r', &Change::op);
   coverage_["masked changes"] = std::ranges::count(received.changes, 0, &Change::table);
+  coverage_["rows backfilled"] = std::ranges::count_if(
+      received.changes, [](const Change& change) { return change.table == 0 && change.op == 'r'; });
   coverage_["renames of columns"] = database_.workload().column_renames;
   coverage_["rows announced"] = received.announcements.size();
   coverage_["rows included from the source"] = received.inclusions.size();

@@ -39,6 +39,8 @@ class Rig {
   void add_snapshot();
   // Returns once no scan is under way, and what was sent of the last is stored.
   void await_stored_scan();
+  // Asks for a backfill of the accounts, once the one before is done, and returns without waiting for the new one.
+  void backfill();
   // Counts a fault that is about to strike, if a scan is under way, and says whether one is.
   bool count_strike();
   // Freezes both connectors until the message of each row that is marked has arrived. It leaves them running.
@@ -56,6 +58,9 @@ class Rig {
   // Whether the newest table is being scanned. It also counts the keys that move from one such answer to the next.
   bool is_scanning();
   void await_scan_end();
+  void await_backfill();
+  // Runs `backfill`, and returns what it prints.
+  std::string run_backfill(const support::Strings& flags);
   support::Strings other_topics();
 
   std::string disk_;
@@ -66,6 +71,7 @@ class Rig {
   std::array<support::Connector, 2> connectors_;
   std::optional<Consumer> consumer_;
   Coverage coverage_;
+  support::Strings backfills_;  // their ids
   std::optional<size_t> moved_when_last_scanning_;
   std::vector<std::string> early_marks_;
 };

@@ -124,6 +124,14 @@ TEST_F(SoakChecker, CatchesARowThatIsScannedAgainAfterAChange) {
   EXPECT_THAT(violations(), ElementsAre("change repeated: key 20, version 2, token 21"));
 }
 
+TEST_F(SoakChecker, TakesOneScanOfARowForEachBackfill) {
+  truth.backfills[0] = 2;
+  received.changes.push_back({'r', {kUpdated.row.write, "y"}});
+  EXPECT_THAT(violations(), IsEmpty());
+  received.changes.push_back({'r', {kUpdated.row.write, "z"}});
+  EXPECT_THAT(violations(), ElementsAre("change repeated: key 20, version 2, token 21"));
+}
+
 TEST_F(SoakChecker, TakesAScanWithNewIdsAfterASwapButNoOtherClearing) {
   const Change again{'r', {kUpdated.row.write, "again20"}};
   received.changes.insert(received.changes.end(),
