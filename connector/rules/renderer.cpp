@@ -72,7 +72,8 @@ void Renderer::begin(const binlog::Commit& commit, const binlog::Position* befor
 
 Outcome::Kind Renderer::render(CompiledRule& rule, const Occasion& occasion, std::span<const IncludedRows> included) {
   if (const auto& replay = context_.replay()) {
-    const auto ordinal = occasion.cause == Cause::log ? std::optional(occasion.ordinal) : std::nullopt;
+    std::optional<uint64_t> ordinal;
+    if (occasion.cause == Cause::log) ordinal = occasion.ordinal;
     if (!replay->passes(rule.bound->index, rule.bound->table->name, ordinal, naming_.fold_case))
       return Outcome::Kind::filtered;
   }
