@@ -388,8 +388,13 @@ class Scenario {
     server_.commit_delay = server_.replica_delay = 0ms;
     connector_->terminate();
     world_.fibers.sleep(6s);
-    // What a run marks or resends lengthens the log.
-    for (int runs = 0; runs == 0 || (runs < 3 && published() < server_.log().size()); ++runs) {
+    // What a run marks or resends lengthens the log. After a failed backfill, a run reads the log again only to its
+    // end.
+    const auto is_behind = [&] {
+      const connector::Checkpoint stored = connector::decode_state(world_.broker.state.value()).checkpoint;
+      return server_.count_before(stored.resume) < server_.log().size();
+    };
+    for (int runs = 0; runs == 0 || (runs < 3 && is_behind()); ++runs) {
       start(Until::now);
       await("`run --to now` does not end", [&] { return connector_->has_finished(); });
     }
