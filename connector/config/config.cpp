@@ -31,7 +31,9 @@ std::string parse_name(const Setting& setting) {
 
 Setting password_of(const Setting& source) {
   const Setting* secret = source.find("password");
-  return secret != nullptr ? *secret : Setting{.kind = Setting::Kind::text};
+  if (secret == nullptr) return {.kind = Setting::Kind::text};
+  secret->text();  // throws for another kind
+  return *secret;
 }
 
 SourceConfig parse_source(const Setting& table) {

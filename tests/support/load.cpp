@@ -4,9 +4,9 @@
 
 namespace support {
 
-Load::Load(Shop& shop)
-    : done_(std::async(std::launch::async, [this, &shop] {
-        for (bool connected = true; running_; std::this_thread::sleep_for(connected ? 4ms : 100ms)) {
+Load::Load(Shop& shop, std::chrono::milliseconds pause)
+    : done_(std::async(std::launch::async, [this, &shop, pause] {
+        for (bool connected = true; running_; std::this_thread::sleep_for(connected ? pause : 100ms)) {
           try {
             if (!connected) {
               shop.reconnect();

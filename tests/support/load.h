@@ -12,7 +12,8 @@ namespace support {
 // rolled-back ones between them. It waits out a restart of the server. Nothing else may use `shop` meanwhile.
 class Load {
  public:
-  explicit Load(Shop& shop);
+  // A longer `pause` between transactions makes the load lighter.
+  explicit Load(Shop& shop, std::chrono::milliseconds pause = 4ms);
   Load(const Load&) = delete;
   Load& operator=(const Load&) = delete;
   ~Load() { running_ = false; }

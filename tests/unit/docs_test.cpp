@@ -98,9 +98,12 @@ const char* example_value(const std::string& variable) {
 
 void expect_to_load(const std::string& text, const fs::path& origin) {
   static const std::regex kVariable(R"(\$\{(\w+)\})");
+  static const std::regex kFile(R"(\$\{file:[^}]*\})");
+  const ScratchFile secret("secret", "word");
+  const std::string here = std::regex_replace(text, kFile, "$${file:" + secret.path() + '}');
   const auto variables = matches(text, kVariable);
   for (const auto& name : variables) setenv(name.c_str(), example_value(name), 1);
-  EXPECT_EQ(error_of([&] { load_text(text); }), "no error") << "in " << origin << ":\n" << text;
+  EXPECT_EQ(error_of([&] { load_text(here); }), "no error") << "in " << origin << ":\n" << text;
   for (const auto& name : variables) unsetenv(name.c_str());
 }
 

@@ -35,7 +35,8 @@ TEST_P(ReloadOnEachSink, TwentyUnderLoadKeepTheLeaseAndLoseAndRepeatNothing) {
   Connector standby(first);
   active.start();
   standby.launch().wait_for_log("standing by");
-  Load load(shop);
+  // Each round reads the whole topic.
+  Load load(shop, 30ms);
 
   const std::vector<std::pair<std::function<void(Config&)>, std::string>> spoilers{
       {[](Config& config) { config.rules += "= 1"; }, "this is not TOML"},
