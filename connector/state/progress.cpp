@@ -79,6 +79,9 @@ void Progress::move_back_to(const binlog::Position& position) {
     return !start || start->covers(position.place());
   };
   std::erase_if(checkpoint_.skipped, is_ahead);
+  for (ScanRecord& scan : checkpoint_.scans) {
+    for (Epoch& epoch : scan.epochs) std::erase_if(epoch.partial, is_ahead);
+  }
   std::erase_if(checkpoint_.unfollowed, [&](const std::string& name) { return !checkpoint_.skipped.contains(name); });
   checkpoint_.partial.clear();
   checkpoint_.log = {};

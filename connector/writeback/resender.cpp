@@ -94,6 +94,10 @@ void Resender::run_round(ResendTurn& turn) {
       if (error.timed_out()) throw base::Outage(error.what());
       if (error.contended() || !is_altered(round, *table)) throw;
       turn.cursor = {};
+    } catch (const base::Fault& fault) {
+      // The stream forgets the former names of a dropped table's columns.
+      if (!fault.lacks_column || !is_altered(round, *table)) throw;
+      turn.cursor = {};
     }
   }
   turn.table = {};

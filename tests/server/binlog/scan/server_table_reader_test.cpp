@@ -60,6 +60,14 @@ TEST_F(ScanTest, AwaitsScanGoesByTheKeyBeforeAndTheValuesAfter) {
     before.add(rows[from]);
     after.add(rows[to]);
   }
+  // The server ends the log's thread once it has more to send, and that thread's statements then leave the sum.
+  eventually("the log's thread to end", [&] {
+    shop_.sql("UPDATE t SET n = -1 - n");
+    shop_.sql("UPDATE t SET n = -1 - n");
+    return server_.value(fmt::format("SELECT COUNT(*) FROM performance_schema.threads WHERE PROCESSLIST_USER = '{}' "
+                                     "AND PROCESSLIST_COMMAND <> 'Sleep'",
+                                     shop_.database())) == "0";
+  });
   const uint64_t statements = work("Questions");
   EXPECT_EQ(reader_.awaits_scan(before, after, "", cursor_), (std::vector{true, true, true}));
   EXPECT_EQ(work("Questions"), statements);

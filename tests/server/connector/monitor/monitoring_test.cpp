@@ -265,7 +265,9 @@ TEST(Monitoring, ThePageOpensWithItsHistoryAndExplainsAndUsersTextStaysText) {
                    "--dump-dom",
                    connector.url("/")};
   if (geteuid() == 0) chromium.emplace_back("--no-sandbox");
-  const std::string page = run_tool(chromium);
+  // The snapshot gives its query up now and then, and the next one counts as a wait only after a second.
+  std::string page;
+  within(kPatience, [&] { return occurrences(page = run_tool(chromium), "<li>Waiting") > 0; });
   EXPECT_THAT(page,
               AllOf(HasSubstr(">" + connector.config.name + "</h1>"), HasSubstr(">waiting</span>"),
                     HasSubstr("<td>&lt;b&gt;Created<small>" + shop.orders()), HasSubstr("<td>[[changes]]<small>"),

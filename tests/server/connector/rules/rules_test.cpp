@@ -205,17 +205,19 @@ TEST_F(RuleOutput, AnExcludedColumnStaysHiddenThroughARenameAndItsLossIsAStop) {
   EXPECT_THAT(values(connector.messages()), ElementsAre(R"({"id":1,"total":"0.00"})", R"({"id":2,"total":"0.00"})"));
 }
 
-TEST(RuleBacklog, IsSentByTheOldRuleUpToARename) {
+TEST(RuleBacklog, CrossesARenameWithEitherNameOfTheColumn) {
   for (MySql* server : {&shared_mysql(), &shared_gtid_mysql()}) {
     Shop shop(*server);
     Connector connector({.source = server->url(), .rules = shop.order_created() + "key = '{status}'"});
     connector.catch_up();
     shop.place(1);
     shop.sql({"ALTER TABLE orders RENAME COLUMN status TO state", "INSERT INTO orders VALUES (2, 'later', 0)"});
-    EXPECT_EQ(connector.run({"--to", "now"}).exit_code, 1);
-    connector.config.rules = shop.order_created() + "key = '{state}'";
     connector.catch_up();
-    EXPECT_THAT(keys(connector.messages()), ElementsAre("new", "later"));
+    shop.sql({"INSERT INTO orders VALUES (3, 'before', 0)", "ALTER TABLE orders RENAME COLUMN state TO stage",
+              "INSERT INTO orders VALUES (4, 'after', 0)"});
+    connector.config.rules = shop.order_created() + "key = '{stage}'";
+    connector.catch_up();
+    EXPECT_THAT(keys(connector.messages()), ElementsAre("new", "later", "before", "after"));
   }
 }
 

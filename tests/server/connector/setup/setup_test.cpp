@@ -76,7 +76,7 @@ TEST(Init, ProposesIncludesUuidsATablesOwnTopicsAndItsWaitingRows) {
                                       shop.database(), uuid)));
 }
 
-TEST(Commands, UnderstandWhatPeopleTypeOrNameTheMistake) {
+TEST(AllCommands, UnderstandWhatPeopleTypeOrNameTheMistake) {
   Shop shop(shared_mysql());
   const auto run = [](const Strings& words) { return Process(aftercommit(words)).wait(); };
   expect_error(run({"stauts", "orders.toml"}), 2, {"`stauts` is not a command", "did you mean `status`"});
