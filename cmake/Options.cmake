@@ -20,13 +20,27 @@ function(aftercommit_precompile target)
     <map> <memory> <optional> <set> <thread> <unordered_map> <variant> <vector> <fmt/format.h> ${ARGN})
 endfunction()
 
+# In a unity build, the sources of each folder are compiled as one. Their private names must therefore differ.
+function(aftercommit_unite_folders target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE folder)
+    cmake_path(GET folder PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
+    string(MAKE_C_IDENTIFIER "${folder}" group)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # A static library of every source below the calling folder, but for a main.cpp. Includes are relative to the root.
 function(aftercommit_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}")
-  # The release build has none precompiled: ccache then serves it, and it shows that each file includes what it needs.
+  aftercommit_unite_folders(${name})
+  # The release build has none precompiled, so that ccache serves it.
   if(AFTERCOMMIT_SANITIZE)
     aftercommit_precompile(${name} <spdlog/spdlog.h>)
   endif()

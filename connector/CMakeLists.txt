@@ -12,6 +12,9 @@ target_link_libraries(connector
   PRIVATE tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json PkgConfig::curl OpenSSL::Crypto
           Boost::headers PkgConfig::prometheus "${CCTZ_LIBRARY}")
 
+# GCC refuses a member of a private type in a source that another includes.
+set_source_files_properties(http/server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 add_executable(aftercommit cli/main.cpp)
 target_compile_definitions(aftercommit PRIVATE AFTERCOMMIT_VERSION="${PROJECT_VERSION}")
 if(NOT AFTERCOMMIT_SANITIZE)

@@ -13,6 +13,7 @@ add_executable(unit_tests ${unit_sources} soak/checker.cpp)
 target_link_libraries(unit_tests PRIVATE connector GTest::gmock_main rapidcheck nlohmann_json::nlohmann_json
   PkgConfig::zstd)
 aftercommit_precompile(unit_tests <gmock/gmock.h>)
+aftercommit_unite_folders(unit_tests)
 set_source_files_properties(unit/docs_test.cpp PROPERTIES COMPILE_DEFINITIONS AFTERCOMMIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 gtest_discover_tests(unit_tests PROPERTIES LABELS unit DISCOVERY_MODE PRE_TEST)
 
@@ -29,6 +30,7 @@ add_library(token_plugin MODULE token_plugin/token_plugin.cpp)
 set_source_files_properties(server/connector/reload/reload_test.cpp
   PROPERTIES COMPILE_DEFINITIONS AFTERCOMMIT_TOKEN_PLUGIN="$<TARGET_FILE:token_plugin>")
 aftercommit_precompile(server_tests <gmock/gmock.h>)
+aftercommit_unite_folders(server_tests)
 add_dependencies(server_tests shared_servers shop token_plugin)
 if(TARGET aftercommit)
   add_dependencies(server_tests aftercommit)
@@ -47,6 +49,7 @@ gtest_discover_tests(server_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "-Slow*" N
 file(GLOB soak_sources CONFIGURE_DEPENDS soak/*.cpp)
 add_executable(soak ${soak_sources})
 target_link_libraries(soak PRIVATE test_support)
+aftercommit_unite_folders(soak)
 add_dependencies(soak aftercommit shared_servers)
 foreach(sink kafka rabbitmq file)
   add_test(NAME Soak.${sink} COMMAND "${PROJECT_SOURCE_DIR}/scripts/soak" --sink ${sink} --short)

@@ -17,7 +17,6 @@ constexpr uint32_t kBinaryCollation = 63;
 constexpr uint32_t kGb18030Chinese = 248;
 // One byte can become three, as latin1's euro sign does; what becomes four is never shorter than two.
 constexpr size_t kMostGrowth = 3;
-constexpr size_t kMostCharacterBytes = 4;
 
 // No pointer is followed until the numbers around it have been found in their places.
 bool has_layout(unsigned id, unsigned least_bytes, unsigned most_bytes, unsigned no_pad) {

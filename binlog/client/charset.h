@@ -9,6 +9,9 @@ struct CHARSET_INFO;
 
 namespace binlog {
 
+// In any character set.
+inline constexpr size_t kMostCharacterBytes = 4;
+
 // One of MySQL's character sets, converting by the server's own tables (iconv's differ, latin1 included).
 // A small value that needs no connection; any thread may use it.
 class Charset {

@@ -9,7 +9,6 @@
 namespace binlog {
 namespace {
 
-constexpr size_t kMostCharacterBytes = 4;
 constexpr std::string_view kLower = "abcdefghijklmnopqrstuvwxyz";
 constexpr std::string_view kUpper = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 

@@ -10,9 +10,9 @@
 namespace binlog {
 namespace {
 
-constexpr uint8_t kMostDigits = 6;
+constexpr uint8_t kMostFractionDigits = 6;
 // The microseconds in one unit of a fraction, by its digits.
-constexpr std::array<uint32_t, kMostDigits + 1> kUnit = {1'000'000, 100'000, 10'000, 1'000, 100, 10, 1};
+constexpr std::array<uint32_t, kMostFractionDigits + 1> kUnit = {1'000'000, 100'000, 10'000, 1'000, 100, 10, 1};
 
 [[noreturn]] void out_of_range() { throw Malformed("a date or time is out of range"); }
 
@@ -76,7 +76,7 @@ uint64_t take_part(std::string_view& text) {
 }
 
 Fraction parse_fraction(std::string_view text) {
-  if (text.size() > kMostDigits) out_of_range();
+  if (text.size() > kMostFractionDigits) out_of_range();
   const auto digits = static_cast<uint8_t>(text.size());
   return {digits == 0 ? 0 : take_part(text) * kUnit[digits], digits};
 }
@@ -120,12 +120,12 @@ Timestamp decode_timestamp(const Column& column, std::string_view cell) {
 
 Time unpack_time(int64_t packed) {
   const uint64_t bits = magnitude(packed);
-  return time_of_bits(packed < 0, bits >> 24, {bits & 0xffffff, kMostDigits});
+  return time_of_bits(packed < 0, bits >> 24, {bits & 0xffffff, kMostFractionDigits});
 }
 
 DateTime unpack_datetime(int64_t packed) {
   const auto bits = static_cast<uint64_t>(packed);
-  return datetime_of_bits(bits >> 24, {bits & 0xffffff, kMostDigits});
+  return datetime_of_bits(bits >> 24, {bits & 0xffffff, kMostFractionDigits});
 }
 
 Date parse_date(std::string_view text) {

@@ -12,6 +12,7 @@
 #include "connector/backfill/request.h"
 #include "connector/backfill/where.h"
 #include "connector/cli/commands.h"
+#include "connector/cli/log.h"
 #include "connector/config/trigger_parser.h"
 #include "connector/state/codec.h"
 #include "connector/state/identities.h"
@@ -24,11 +25,6 @@ using State = Backfill::State;
 
 constexpr size_t kIdDigits = 12;
 constexpr std::chrono::milliseconds kLookInterval{500};
-
-void say(std::string_view line) {
-  fmt::print("{}\n", base::printable(line));
-  std::fflush(stdout);
-}
 
 Checkpoint peek_checkpoint(const Config& config, const std::stop_token& stop) {
   const auto stored = sinks::make_sink(config.sink)->peek(base::Deadline(stop).token());

@@ -73,4 +73,9 @@ void log_failure(std::string_view cause, std::string_view advice) {
   fmt::print(stderr, "{}}}\n", entry);
 }
 
+void say(std::string_view line) {
+  fmt::print("{}\n", base::printable(line));
+  std::fflush(stdout);
+}
+
 }  // namespace connector

@@ -18,4 +18,7 @@ void show_status_line(std::string_view text);
 // The last words of a command that failed.
 void log_failure(std::string_view cause, std::string_view advice);
 
+// A line of a command's answer, on standard output at once.
+void say(std::string_view line);
+
 }  // namespace connector

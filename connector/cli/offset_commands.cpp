@@ -10,6 +10,7 @@
 #include "binlog/stream/preflight.h"
 #include "connector/cli/commands.h"
 #include "connector/cli/lease.h"
+#include "connector/cli/log.h"
 #include "connector/config/config.h"
 #include "connector/state/offset_move.h"
 
@@ -20,8 +21,6 @@ base::Fault nothing_stored(const Config& config) {
   return {fmt::format("no offset is stored for the name {}", config.name),
           "`aftercommit run` stores one, from source.start"};
 }
-
-void say(std::string_view line) { fmt::print("{}\n", base::printable(line)); }
 
 void say_consequences(const binlog::Position& from, const binlog::Position& to, const binlog::GtidSet& executed) {
   if (from.gtids() != nullptr && to.gtids() != nullptr) {

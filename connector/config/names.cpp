@@ -34,7 +34,9 @@ size_t find_unquoted(std::string_view text, char wanted, size_t from = 0) {
 bool is_one_quoted_name(std::string_view text) {
   if (text.size() <= 2 || text.front() != '`' || text.back() != '`') return false;
   for (size_t at = 1; at + 1 < text.size(); ++at) {
-    if (text[at] == '`' && (text[++at] != '`' || at + 1 == text.size())) return false;
+    if (text[at] != '`') continue;
+    ++at;
+    if (text[at] != '`' || at + 1 == text.size()) return false;
   }
   return true;
 }

@@ -41,30 +41,29 @@ void fill_table(Setting& setting, const toml::table& table, const std::string& f
 }
 
 void fill(Setting& setting, const toml::node& node, const std::string& file, size_t depth) {
-  using Kind = Setting::Kind;
   if (const auto* table = node.as_table()) {
     fill_table(setting, *table, file, depth);
   } else if (const auto* list = node.as_array()) {
-    setting.kind = Kind::list;
+    setting.kind = Setting::Kind::list;
     for (const auto& item : *list) add_child(setting, {.key = setting.key, .path = setting.path}, item, file, depth);
   } else if (const auto* text = node.as_string()) {
-    setting.kind = Kind::text;
+    setting.kind = Setting::Kind::text;
     setting.written = text->get();
   } else if (const auto* flag = node.as_boolean()) {
-    setting.kind = Kind::boolean;
+    setting.kind = Setting::Kind::boolean;
     setting.written = fmt::to_string(flag->get());
   } else if (const auto* integer = node.as_integer()) {
-    setting.kind = Kind::number;
+    setting.kind = Setting::Kind::number;
     setting.written = fmt::to_string(integer->get());
   } else if (const auto* real = node.as_floating_point()) {
     if (!std::isfinite(real->get())) setting.fail("is not a finite number", "write a number, or put it in quotes");
-    setting.kind = Kind::number;
+    setting.kind = Setting::Kind::number;
     setting.written = fmt::format("{}", real->get());
     if (setting.written.find_first_of(".e") == std::string::npos) setting.written += ".0";
   } else {
     std::ostringstream time;
     time << toml::node_view(node);
-    setting.kind = Kind::time;
+    setting.kind = Setting::Kind::time;
     setting.written = time.str();
   }
 }

@@ -61,7 +61,7 @@ Json stored_json(const Config& config, const StatusReport::Stored& stored) {
 
 Json rule_json(const RuleConfig& rule, const std::string& label, const StatusReport::RuleCounts& counts) {
   constexpr std::array kKinds{"event", "outbox", "changes"};
-  std::vector<std::string> tables;
+  Json tables = Json::array();
   for (const binlog::TablePattern& pattern : rule.tables.include) tables.push_back(pattern.text());
   return {{"rule", label},
           {"kind", kKinds.at(static_cast<size_t>(rule.kind))},

@@ -16,21 +16,21 @@ namespace connector {
 namespace {
 
 using Level = Finding::Level;
-using Names = std::vector<ColumnName>;
+using ColumnNames = std::vector<ColumnName>;
 
-void collect(const Field& field, Names& names) {
+void collect(const Field& field, ColumnNames& names) {
   if (field.kind == Field::Kind::column) names.push_back(field.column);
   for (const Field& member : field.members) collect(member, names);
 }
 
-void collect(const std::vector<Condition>& conditions, Names& names) {
+void collect(const std::vector<Condition>& conditions, ColumnNames& names) {
   for (const Condition& condition : conditions) names.push_back(condition.column);
 }
 
 // The columns and expressions that a rule names. Compiling it would stop at the first that does not fit.
-Names named_columns(const RuleConfig& rule) {
+ColumnNames named_columns(const RuleConfig& rule) {
   if (rule.is_changes()) return {};
-  Names names;
+  ColumnNames names;
   if (rule.fields) collect(*rule.fields, names);
   if (!rule.fields) names.push_back(rule.payload);
   std::vector<Template> templates{rule.type, rule.topic, rule.exchange, rule.key.value_or(Template()),

@@ -14,7 +14,7 @@ namespace {
 
 using binlog::TableDef;
 using binlog::TablePattern;
-using Names = std::vector<binlog::TableName>;
+using TableNames = std::vector<binlog::TableName>;
 
 constexpr size_t kMostExceptions = 6;
 
@@ -28,8 +28,8 @@ bool are_alike(const TableDef& one, const TableDef& other) {
   return 2 * shared >= one.columns.size() + other.columns.size() - shared;
 }
 
-std::string fix_for(TablePattern pattern, const Names& kin, const Names& strays, bool fold_case) {
-  const auto matches_any = [&](const TablePattern& candidate, const Names& names) {
+std::string fix_for(TablePattern pattern, const TableNames& kin, const TableNames& strays, bool fold_case) {
+  const auto matches_any = [&](const TablePattern& candidate, const TableNames& names) {
     return std::ranges::any_of(names, [&](const auto& name) { return candidate.matches(name, fold_case); });
   };
   std::set<std::string> exceptions;
@@ -50,8 +50,8 @@ void check_group(const RuleConfig& rule, const TablePattern& pattern, const std:
   // A table's dependants and copies add to its name.
   const TableDef& model =
       **std::ranges::min_element(tables, {}, [](const TableDef* table) { return table->name.table.size(); });
-  Names kin;
-  Names strays;
+  TableNames kin;
+  TableNames strays;
   for (const TableDef* table : tables) (are_alike(model, *table) ? kin : strays).push_back(table->name);
   if (strays.empty()) return;
   report({Finding::Level::warning,

@@ -88,9 +88,9 @@ void ScanPlan::follow_for_changes(size_t scan, const binlog::Transaction& transa
     if (awaits(scan, turnover.name)) awaited_before.insert(turnover.name);
   }
   for (const Turnover& turnover : turnovers) {
-    if (turnover.came_from && !backfill(scan).empty() && awaited_before.contains(*turnover.came_from)) {
-      replace(scan, turnover.name, afresh, updates);
-    } else if (!turnover.is_taken || !rule_for(scan, turnover.name)) {
+    const bool is_followed =
+        turnover.came_from && !backfill(scan).empty() && awaited_before.contains(*turnover.came_from);
+    if (!is_followed && (!turnover.is_taken || !rule_for(scan, turnover.name))) {
       replace(scan, turnover.name, std::nullopt, updates);
     } else if (turnover.came_from) {
       replace(scan, turnover.name, afresh, updates);

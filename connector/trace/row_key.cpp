@@ -22,7 +22,7 @@ bool is_string(const Column& column) {
 }
 
 // What two equal values have in common.
-const std::string& comparable(const Column& column, const std::string& text, std::string& sort_key) {
+std::string_view comparable(const Column& column, std::string_view text, std::string& sort_key) {
   if (!is_string(column) || column.charset.is_binary()) return text;
   sort_key.clear();
   column.charset.append_sort_key(sort_key, text);
@@ -32,7 +32,7 @@ const std::string& comparable(const Column& column, const std::string& text, std
 std::vector<std::string> forms_of(const Column& column, const std::string& typed) {
   std::vector<std::string> forms;
   std::string sort_key;
-  if (const auto text = text_in_column(column, typed)) forms.push_back(comparable(column, *text, sort_key));
+  if (const auto text = text_in_column(column, typed)) forms.emplace_back(comparable(column, *text, sort_key));
   if (!is_string(column) || !column.charset.is_binary()) return forms;
   forms.push_back(typed);
   std::string digits = typed.substr(typed.starts_with("0x") ? 2 : 0);

@@ -16,7 +16,7 @@ using binlog::quote_name;
 constexpr size_t kMostJoins = 60;  // the server's limit
 
 // The time limit is for an index that was redefined under its name, which a join would scan once for each row.
-constexpr std::string_view kHints =
+constexpr std::string_view kTimedHints =
     "/*+ SET_VAR(optimizer_switch = 'use_invisible_indexes=on') MAX_EXECUTION_TIME(3000) */";
 
 bool among(std::span<const std::string> columns, std::string_view column) {
@@ -76,9 +76,9 @@ Rows RowLocks::take(binlog::Session& session, const KeyList& keys, const Rows& r
     for (const Index::Part& part : index->parts) found += fmt::format(" OR r.{} IS NULL", quote_name(part.column));
     found += ')';
   }
-  Rows ours = read_places(session, fmt::format("SELECT {} {} FROM {} r {}{} WHERE {}{} FOR UPDATE SKIP LOCKED", kHints,
-                                               keys.place(rows, "r."), quote_name(table_), force_index(key_index(keys)),
-                                               joins, keys.in(rows, "r."), found));
+  Rows ours = read_places(session, fmt::format("SELECT {} {} FROM {} r {}{} WHERE {}{} FOR UPDATE SKIP LOCKED",
+                                               kTimedHints, keys.place(rows, "r."), quote_name(table_),
+                                               force_index(key_index(keys)), joins, keys.in(rows, "r."), found));
   for (const Index* index : indexes) {
     if (!has_expression(*index) || ours.empty()) continue;
     ours = without(ours, lock_by_expression(session, table_, force_index(key_index(keys)), *index, keys, ours));
@@ -148,8 +148,8 @@ std::vector<const Index*> RowLocks::touched(const KeyList& keys, std::span<const
 // Past 16 parts or 3,072 bytes, the server leaves the row's key out of a lookup, which would then lock other rows.
 bool RowLocks::finds_one_entry(binlog::Session& session, const KeyList& keys, const Index& index) {
   if (const auto known = finds_one_entry_.find(index.name); known != finds_one_entry_.end()) return known->second;
-  const binlog::Result plan = session.query(fmt::format("EXPLAIN FORMAT=TRADITIONAL SELECT {} e.* FROM {} r{}", kHints,
-                                                        quote_name(table_), join(keys, index, "e")));
+  const binlog::Result plan = session.query(fmt::format("EXPLAIN FORMAT=TRADITIONAL SELECT {} e.* FROM {} r{}",
+                                                        kTimedHints, quote_name(table_), join(keys, index, "e")));
   const std::string compared = plan.at(plan.rows.size() - 1, "ref");
   const size_t parts = compared.empty() ? 0 : std::ranges::count(compared, ',') + 1;
   return finds_one_entry_[index.name] = parts >= entry_columns(keys, index).size();

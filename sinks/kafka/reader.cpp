@@ -43,7 +43,7 @@ void read_topic(Client& client, const std::string& topic, std::map<int32_t, Span
   std::erase_if(partitions, [](const auto& each) { return each.second.first >= each.second.end; });
   Fetcher fetcher(client, topic);
   for (const auto& [partition, span] : partitions) fetcher.start(partition, span.first);
-  for (; !partitions.empty(); client.tick(wait, task)) {
+  for (std::string hindrance; !partitions.empty(); client.tick(wait, task + hindrance)) {
     const auto record = fetcher.next();
     if (!record) continue;
     const bool is_end = record->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
@@ -55,7 +55,15 @@ void read_topic(Client& client, const std::string& topic, std::map<int32_t, Span
     if (unread == partitions.end()) continue;
     if (!is_end && record->offset < unread->second.end && !visit(*record)) return;
     // An open transaction makes a partition seem to end early.
-    if (record->offset + (is_end ? 0 : 1) >= unread->second.end) partitions.erase(unread);
+    const bool is_done = record->offset + (is_end ? 0 : 1) >= unread->second.end;
+    if (is_done) partitions.erase(unread);
+    hindrance.clear();
+    if (is_end && !is_done) {
+      hindrance = fmt::format(
+          ", where a transaction is open at offset {}; if it stays open, run "
+          "`kafka-transactions.sh find-hanging`",
+          record->offset);
+    }
   }
 }
 

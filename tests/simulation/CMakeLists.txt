@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(simulation ${sources})
 target_link_libraries(simulation PRIVATE connector)
+aftercommit_unite_folders(simulation)
 target_compile_options(simulation PRIVATE -O1)
 add_test(NAME Simulation COMMAND simulation)
 set_tests_properties(Simulation PROPERTIES LABELS unit TIMEOUT 300)

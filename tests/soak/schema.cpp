@@ -98,6 +98,10 @@ void create_tables(MySql& primary) {
       fmt::format("CREATE TABLE {} (id BIGINT PRIMARY KEY, version BIGINT, token BIGINT, level INT, "
                   "previous INT, secret VARCHAR(30))",
                   Accounts::kTable));
+  for (int64_t idle = 0; idle < Accounts::kIdleKeys; ++idle) {
+    primary.sql(fmt::format("INSERT INTO {} VALUES ({}, 1, 0, 0, 0, '{}0')", Accounts::kTable,
+                            Accounts::kFirstKey + Accounts::kKeys + idle, Accounts::kSecret));
+  }
   for (int64_t id = 0; id < kCustomers; ++id) primary.sql(fmt::format("INSERT soak.customers VALUES ({}, 1, 0)", id));
   primary.sql("INSERT INTO soak.journal SELECT 'customer', id, version, token FROM soak.customers");
 }

@@ -54,6 +54,8 @@ struct Accounts {
   static constexpr const char* kTable = "soak.ledger_00000";
   static constexpr int64_t kFirstKey = 500;  // clear of the plain event's
   static constexpr int64_t kKeys = 10;
+  // Those after the writers' keys. They are older than the stream, so only a backfill sends them.
+  static constexpr int64_t kIdleKeys = 20;
   // What comes before the token, in the column and in a message.
   static constexpr std::string_view kSecret = "hush-";
   static constexpr std::string_view kMask = "****-";

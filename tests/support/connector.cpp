@@ -8,6 +8,13 @@
 namespace support {
 namespace {
 
+// libmysqlclient parses the system's certificates for each connection, which would be a third of the tests' processor
+// time. No test's server has a certificate from there.
+ProcessOptions without_system_certificates(ProcessOptions options = {}) {
+  options.environment.insert(options.environment.begin(), "SSL_CERT_FILE=/dev/null");
+  return options;
+}
+
 void require_success(const Outcome& outcome) {
   if (outcome.exit_code == 0) return;
   throw std::runtime_error(fmt::format("aftercommit exited with {}\n{}", outcome.exit_code, outcome.log));
@@ -22,7 +29,7 @@ Strings aftercommit(const Strings& arguments) {
 }
 
 Process& Connector::launch(const Strings& flags, const ProcessOptions& options) {
-  return process_.emplace(aftercommit({"run", write_config()}) + flags, options);
+  return process_.emplace(aftercommit({"run", write_config()}) + flags, without_system_certificates(options));
 }
 
 void Connector::start(const Strings& flags) { launch(flags).wait_for_log("streaming from"); }
@@ -49,7 +56,7 @@ void Connector::interrupt(std::string_view how, Step step, int nth) {
 }
 
 Outcome Connector::command(const std::string& verb, const Strings& arguments) {
-  return Process(aftercommit({verb, write_config()}) + arguments).wait();
+  return Process(aftercommit({verb, write_config()}) + arguments, without_system_certificates()).wait();
 }
 
 std::string Connector::offset() {

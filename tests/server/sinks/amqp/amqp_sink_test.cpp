@@ -153,13 +153,14 @@ TEST_F(Amqp, HeartbeatsKeepAnIdleConnectionAndRevealADeadOne) {
   connector.start();
   shop.place(1);
   EXPECT_EQ(keys(rabbit.take(queue, 1)), Strings{"1"});
-  EXPECT_FALSE(within(4s, [&] { return proxy.accepted() > 1; }));
+  eventually("the connection that looks for requests", [&] { return proxy.accepted() == 2; });
+  EXPECT_FALSE(within(4s, [&] { return proxy.accepted() > 2; }));
   shop.place(2);
   EXPECT_EQ(keys(rabbit.take(queue, 1)), Strings{"2"});
-  EXPECT_EQ(proxy.accepted(), 1);
+  EXPECT_EQ(proxy.accepted(), 2);
 
   proxy.stall();
-  eventually("a new connection", [&] { return proxy.accepted() > 1; });
+  eventually("both to be replaced", [&] { return proxy.accepted() > 3; });
   connector.stop();
 }
 
