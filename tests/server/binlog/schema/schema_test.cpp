@@ -22,14 +22,14 @@ void migrate(Shop& shop) {
        "CREATE TABLE IF NOT EXISTS t (w INT KEY, x INT, y INT, z ENUM('z'))", "INSERT INTO t VALUES (5, 20, 10, 'x')"});
 }
 
-constexpr std::string_view kTable = "CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT, e ENUM('x', 'y'))";
+constexpr std::string_view kFollowedTable = "CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT, e ENUM('x', 'y'))";
 const Strings kMigrated{R"({"id":1,"a":10,"b":20,"e":"x"})", R"({"id":2,"b":20,"a":10,"e":"x"})",
                         R"({"id":3,"b":20,"a 2":10,"e":"y\\"})", R"({"id":4,"b":20,"a 2":10,"e":"x"})",
                         R"({"id":5,"c":20,"a 2":10,"e":"x"})"};
 
 TEST_P(SchemaChange, Live) {
   Shop shop(shared());
-  shop.sql(kTable);
+  shop.sql(kFollowedTable);
   Connector connector({.source = shared().url(), .rules = shop.changes()});
   connector.start();
   migrate(shop);
@@ -38,7 +38,7 @@ TEST_P(SchemaChange, Live) {
 
 TEST_P(SchemaChange, ReadAfterwards) {
   Shop shop(shared());
-  shop.sql(kTable);
+  shop.sql(kFollowedTable);
   const std::string start = end_of_log(shared());
   migrate(shop);
   shop.sql("DROP DATABASE " + shop.database());
@@ -93,7 +93,7 @@ TEST_P(SchemaChange, TruncateIsAnEventAndLostPartitionsAWarning) {
 TEST(Schema, WithoutTheLogThatMadeTheTable) {
   MySql server;
   Shop shop(server);
-  shop.sql(kTable);
+  shop.sql(kFollowedTable);
   Connector connector({.source = server.url(), .rules = shop.changes()});
   server.purge_logs();
   const std::string start = server.file_position();

@@ -135,24 +135,24 @@ TEST(Blocked, ByAFullPipe) {
 }
 
 TEST(Blocked, ASlowSinkHoldsTheLogBackInBoundedMemory) {
-  constexpr size_t kOrders = 3000;  // of 100 kB each
+  constexpr size_t kOrderCount = 3000;  // of 100 kB each
   MySql mysql({"--net-write-timeout=1"});
   Shop shop(mysql);
   shop.sql("ALTER TABLE orders ADD note MEDIUMTEXT, ENGINE = BLACKHOLE");
   const Pipe pipe;
   Connector connector({.source = mysql.url(), .rules = shop.changes(), .sink = "stdout:"});
   connector.launch({}, {.output = pipe.path()}).wait_for_log("streaming from");
-  for (size_t id = 1; id <= kOrders; ++id) {
+  for (size_t id = 1; id <= kOrderCount; ++id) {
     shop.sql(fmt::format("INSERT INTO orders (id, note) VALUES ({}, REPEAT('x', 100000))", id));
   }
   const std::string blocked_for = "SELECT MAX(time) FROM information_schema.processlist WHERE command = 'Binlog Dump'";
   eventually("the server's write timeout to pass", [&] { return std::stoi(mysql.value(blocked_for)) >= 3; });
 
   size_t lines = 0;
-  connector.process().wait_until("every order", [&] { return (lines += pipe.drain()) >= kOrders; });
+  connector.process().wait_until("every order", [&] { return (lines += pipe.drain()) >= kOrderCount; });
   EXPECT_LT(connector.process().peak_rss_bytes(), 150 << 20);
   connector.stop();
-  EXPECT_EQ(lines + pipe.drain(), kOrders);
+  EXPECT_EQ(lines + pipe.drain(), kOrderCount);
 }
 
 }  // namespace

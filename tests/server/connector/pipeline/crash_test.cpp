@@ -58,22 +58,23 @@ TEST_P(Crashes, KafkaGetsEveryOrderOnceDespiteKills) {
 }
 
 TEST_P(Crashes, ALargeTransactionFinishesDespiteKillsPartWay) {
-  constexpr int64_t kOrders = 150'000;
+  constexpr int64_t kOrderCount = 150'000;
   Shop shop(shared());
   Connector connector(orders_to_file(shop));
   connector.catch_up();
-  shop.place_together(1, kOrders);
+  shop.place_together(1, kOrderCount);
   for (const Step step : {Step::stored, Step::written, Step::gated}) {
     connector.kill_at(step, 2);
-    EXPECT_THAT(occurrences(read_file(connector.file()), "\n"), testing::AllOf(testing::Gt(0), testing::Lt(kOrders)))
+    EXPECT_THAT(occurrences(read_file(connector.file()), "\n"),
+                testing::AllOf(testing::Gt(0), testing::Lt(kOrderCount)))
         << "the kill did not come part way";
   }
   connector.catch_up();
 
   const std::string text = read_file(connector.file());
-  EXPECT_EQ(occurrences(text, "\n"), kOrders);
+  EXPECT_EQ(occurrences(text, "\n"), kOrderCount);
   size_t at = 0;
-  for (int64_t id = 1; id <= kOrders; ++id) {
+  for (int64_t id = 1; id <= kOrderCount; ++id) {
     at = text.find("{\"orderId\":" + std::to_string(id) + '}', at);
     ASSERT_NE(at, std::string::npos) << "order " << id;
   }

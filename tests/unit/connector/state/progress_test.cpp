@@ -9,7 +9,7 @@ namespace {
 
 using base::BrokenInvariant;
 
-const binlog::TableName kOrders{"shop", "orders"};
+const binlog::TableName kCountedTable{"shop", "orders"};
 
 // Transaction N lies between the places N - 1 and N.
 binlog::Position place(uint64_t number) { return {"u", binlog::FilePosition{"binlog.000001", 100 * (number + 1)}}; }
@@ -39,10 +39,10 @@ void expect_stored(Progress& progress, uint64_t published, uint64_t resume) {
 
 TEST(Progress, CountsPartsUntilTheirTransactionEnds) {
   Progress progress = reading();
-  progress.pass_part(commit(1), {{kOrders, 5}});
+  progress.pass_part(commit(1), {{kCountedTable, 5}});
   progress.advance();
   expect_stored(progress, 0, 0);
-  EXPECT_EQ(progress.checkpoint().partial.at(commit(1).name()).at(kOrders), 5);
+  EXPECT_EQ(progress.checkpoint().partial.at(commit(1).name()).at(kCountedTable), 5);
   pass(progress, 1);
   EXPECT_TRUE(progress.is_unsealed());
   expect_stored(progress, 1, 1);
@@ -66,27 +66,28 @@ TEST(Progress, AnOpenBranchHoldsResumeAndReadingAgainMovesNothingBack) {
 }
 
 TEST(Progress, AnEventsSnapshotHoldsResumeAndItsCursorLeavesTheAttachmentAlone) {
-  Progress progress = reading({{.rule = "event T t", .tables = {{kOrders, {}}}, .epochs = {{place(0)}}}});
+  Progress progress = reading({{.rule = "event T t", .tables = {{kCountedTable, {}}}, .epochs = {{place(0)}}}});
   const auto attachment = progress.seal().attachment;
-  progress.update_scan({0, kOrders, TableProgress{false, {{{{"id"}}, {"7"}}, {"9"}}}});
+  progress.update_scan({0, kCountedTable, TableProgress{false, {{{{"id"}}, {"7"}}, {"9"}}}});
   EXPECT_TRUE(progress.has_unsealed_work());
   pass(progress, 1);
   expect_stored(progress, 1, 0);
   EXPECT_EQ(progress.seal().attachment, attachment);
 
-  progress.update_scan({0, kOrders, TableProgress{.done = true}, true});
+  progress.update_scan({0, kCountedTable, TableProgress{.done = true}, true});
   progress.advance();
   expect_stored(progress, 1, 1);
 }
 
 TEST(Progress, SkipsATransactionAndMovesBack) {
   Progress stream = reading();
-  stream.pass_part(commit(1), {{kOrders, 5}});
+  stream.pass_part(commit(1), {{kCountedTable, 5}});
   Progress progress(stream.seal());
   EXPECT_TRUE(progress.skip(commit(1), "u"));
   EXPECT_FALSE(progress.skip(commit(2), "u"));
   expect_stored(progress, 2, 0);
-  EXPECT_EQ(progress.checkpoint().skipped, (PartialCounts{{commit(1).name(), {{kOrders, 5}}}, {commit(2).name(), {}}}));
+  EXPECT_EQ(progress.checkpoint().skipped,
+            (PartialCounts{{commit(1).name(), {{kCountedTable, 5}}}, {commit(2).name(), {}}}));
   progress.move_to(place(1));
   expect_stored(progress, 1, 1);
   EXPECT_TRUE(progress.checkpoint().skipped.empty());
@@ -126,10 +127,11 @@ TEST(Progress, KnowsWhichTransactionsAnotherServerMayLack) {
 TEST(Progress, StoresItsRecordsOfTablesAndOfTheOperator) {
   Progress progress(place(0));
   const binlog::TableName sales{"shop", "sales"};
-  const binlog::ForeignKey key{"k", kOrders, {"a"}, sales, {"id"}, binlog::ForeignKey::Action::set_null};
+  const binlog::ForeignKey key{"k", kCountedTable, {"a"}, sales, {"id"}, binlog::ForeignKey::Action::set_null};
   const Aliases aliases{
       {{{"shop", "o*"}, {sales}}}, {{"phone", {{sales, "mobile"}}}}, {{{sales, {{"a", "b"}, {"c", "d"}}}}}};
-  progress.adopt_tables({UINT64_MAX}, {{kOrders}, {{sales, kOrders}}, {key}, aliases}, {{"X'61',X'',1", {sales}}});
+  progress.adopt_tables({UINT64_MAX}, {{kCountedTable}, {{sales, kCountedTable}}, {key}, aliases},
+                        {{"X'61',X'',1", {sales}}});
   progress.skip(commit(1), "u");
   progress.note_move({base::Instant(std::chrono::seconds(5)), place(0).text(), place(1).text(), commit(1).name()});
   progress.note_fault({{}, "the first", "a fix", true});
@@ -152,17 +154,17 @@ TEST(Progress, RefusesCallsOutOfTurn) {
 }
 
 TEST(Progress, RefusesToGoBackOrToLoseWork) {
-  Progress progress = reading({{.tables = {{kOrders, {.done = true}}}}});
+  Progress progress = reading({{.tables = {{kCountedTable, {.done = true}}}}});
   pass(progress, 1);
   EXPECT_THROW(progress.pass_transaction(commit(1), nullptr, {}), BrokenInvariant);
   EXPECT_THROW(progress.pass_part(commit(1), {}), BrokenInvariant);
-  progress.pass_part(commit(2), {{kOrders, 5}});
-  EXPECT_THROW(progress.pass_part(commit(2), {{kOrders, 4}}), BrokenInvariant);
-  EXPECT_THROW(progress.update_scan({0, kOrders, TableProgress()}), BrokenInvariant);
+  progress.pass_part(commit(2), {{kCountedTable, 5}});
+  EXPECT_THROW(progress.pass_part(commit(2), {{kCountedTable, 4}}), BrokenInvariant);
+  EXPECT_THROW(progress.update_scan({0, kCountedTable, TableProgress()}), BrokenInvariant);
   EXPECT_THROW(pass(progress, 2, std::make_shared<const binlog::Position>(place(0))), BrokenInvariant);
 
   Marks marks;
-  marks.add({.table = kOrders, .key_columns = {"id"}, .keys = {"7"}});
+  marks.add({.table = kCountedTable, .key_columns = {"id"}, .keys = {"7"}});
   progress.set_marks(marks);
   EXPECT_THROW(Progress(progress.seal()).adopt({}, {}, {}), BrokenInvariant);
 }
