@@ -8,6 +8,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(AFTERCOMMIT_TESTS "Build the tests" ON)
 option(AFTERCOMMIT_SHOP "Build the example shop even without the tests" OFF)
+option(AFTERCOMMIT_UNITS "Compile each folder as one unit, which halves a first build" OFF)
 set(AFTERCOMMIT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(cmake/Options.cmake)

@@ -20,17 +20,39 @@ function(aftercommit_precompile target)
     <map> <memory> <optional> <set> <thread> <unordered_map> <variant> <vector> <fmt/format.h> ${ARGN})
 endfunction()
 
-# In a unity build, the sources of each folder are compiled as one. Their private names must therefore differ.
+# With AFTERCOMMIT_UNITS, the sources of each folder are compiled as one, so their private names must differ. A source
+# with settings of its own stays apart. CMake's unity build would write absolute paths, which keep ccache from serving
+# another checkout.
 function(aftercommit_unite_folders target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  if(AFTERCOMMIT_UNITS)
+    # Once the folder's sources have all their settings.
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL aftercommit_write_units ${target})")
+  endif()
+endfunction()
+
+function(aftercommit_write_units target)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
-    cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE folder)
-    cmake_path(GET folder PARENT_PATH folder)
-    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
-    string(MAKE_C_IDENTIFIER "${folder}" group)
-    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+    get_source_file_property(definitions "${source}" COMPILE_DEFINITIONS)
+    get_source_file_property(options "${source}" COMPILE_OPTIONS)
+    get_source_file_property(is_apart "${source}" SKIP_UNITY_BUILD_INCLUSION)
+    if(definitions OR options OR is_apart)
+      list(APPEND compiled "${source}")
+      continue()
+    endif()
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "${folder}" unit)
+    list(APPEND units ${unit})
+    string(APPEND text_of_${unit} "#include \"${source}\"  // NOLINT(bugprone-suspicious-include)\n")
   endforeach()
+  list(REMOVE_DUPLICATES units)
+  foreach(unit IN LISTS units)
+    list(APPEND compiled "${PROJECT_BINARY_DIR}/units/${target}/${unit}.cpp")
+    file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/units/${target}/${unit}.cpp" CONTENT "${text_of_${unit}}")
+  endforeach()
+  set_target_properties(${target} PROPERTIES SOURCES "${compiled}")
 endfunction()
 
 # A static library of every source below the calling folder, but for a main.cpp. Includes are relative to the root.

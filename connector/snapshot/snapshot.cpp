@@ -210,6 +210,10 @@ void Snapshot::scan(const Task& task) {
           fmt::format("{}: cannot scan {}: {}", rule.origin, task.table.text(), error.what()),
           rule.snapshot.value_or("").empty() || error.denied() ? error.fix() : "correct the condition in `snapshot`");
     }
+  } catch (const base::Fault& fault) {
+    // The stream forgets the former names of a dropped table's columns.
+    if (fault.lacks_column && is_explained_by_ddl(task)) return;
+    throw;
   }
   attempt_.status.waiting(Status::Part::snapshot,
                           fmt::format("a lock on {} to be released, to scan it", task.table.text()));
