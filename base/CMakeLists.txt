@@ -1,3 +1,3 @@
 aftercommit_library(base)
 target_link_libraries(base PUBLIC fmt::fmt Threads::Threads PRIVATE spdlog::spdlog PkgConfig::xxhash
-                            PkgConfig::curl OpenSSL::Crypto)
+                            PkgConfig::curl PkgConfig::re2 OpenSSL::Crypto Boost::headers)

@@ -67,4 +67,9 @@ void append_base64(std::string& out, std::string_view bytes) {
                   reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()));
 }
 
+void append_hex(std::string& out, std::string_view bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  for (const unsigned char byte : bytes) out.append({kDigits[byte >> 4], kDigits[byte & 0xF]});
+}
+
 }  // namespace base

@@ -11,4 +11,7 @@ void append_json_string(std::string& out, std::string_view utf8);
 // Appends padded base64, without quotes.
 void append_base64(std::string& out, std::string_view bytes);
 
+// Appends two digits for each byte, in lower case.
+void append_hex(std::string& out, std::string_view bytes);
+
 }  // namespace base

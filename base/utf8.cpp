@@ -1,5 +1,6 @@
 #include "base/utf8.h"
 
+#include <boost/locale/encoding_utf.hpp>
 #include <cstdint>
 #include <cstring>
 
@@ -49,5 +50,7 @@ void repair_utf8(std::string& text) {
     text[text.size() - rest.size()] = '?';
   }
 }
+
+std::u16string to_utf16(std::string_view text) { return boost::locale::conv::utf_to_utf<char16_t>(text.data(), text.data() + text.size()); }
 
 }  // namespace base

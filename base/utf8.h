@@ -11,4 +11,7 @@ bool is_utf8(std::string_view text);
 // Replaces each byte that is not part of a character with `?`, as the server does when it converts.
 void repair_utf8(std::string& text);
 
+// The text as Java holds it. It must be valid.
+std::u16string to_utf16(std::string_view text);
+
 }  // namespace base

@@ -69,6 +69,13 @@ struct AmqpOptions {
   uint16_t heartbeat_seconds = 5;
 };
 
+// Kafka's, for the topics of messages; -1 is the broker's default.
+struct NewTopics {
+  int partitions = -1;
+  int replicas = -1;
+  std::map<std::string, std::string> settings;
+};
+
 struct Options {
   const Driver* driver = &kStandardOutput;
   std::string name;                           // of the checkpoint and the lease
@@ -79,6 +86,7 @@ struct Options {
   AmqpOptions amqp;
   std::string token;                                          // kafka: for OAUTHBEARER
   std::optional<std::chrono::milliseconds> unroutable_after;  // amqp: see Transport::offer
+  NewTopics new_topics;
   // Reads the logins again from their files; null if there are none. Any thread may call it. Throws Rebuff.
   std::function<void(Options&)> renew;
 

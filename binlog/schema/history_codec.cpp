@@ -10,11 +10,12 @@
 // The stored form is one zstd frame around this JSON, written as CBOR since a label need not be valid UTF-8:
 //   {"version": 1, "shapes": [SHAPE...], "base": CHANGES, "floor": POSITION or null, "steps": [[POSITION, CHANGES]...]}
 //   SHAPE     [[COLUMN...], [KEY...], index names, charset, generated key, lists tables]
-//   KEY       [name, doubt, [[column, prefix]...]]
-//   COLUMN    [name, type, length, nullable, virtual, labels, charset, label bytes]
+//   KEY       [name, doubt, [[column, prefix]...], inline]
+//   COLUMN    [name, type, length, nullable, virtual, labels, charset, label bytes, DECLARED or null]
+//   DECLARED  [spelling, unsigned, point, size, scale, default or null]
 //   CHANGES   [[database, table, index into "shapes" or null]...]
 //   POSITION  [server UUID, text]
-// Checkpoints of format 1 lack the members from `charset` on.
+// Checkpoints of format 1 lack the members from `charset` on, and `inline`.
 
 namespace binlog {
 namespace {
@@ -41,17 +42,31 @@ size_t read_index(const Json& json, size_t size) {
   return read_number(json, size - 1);
 }
 
+Json write_declaration(const std::optional<Declaration>& declared) {
+  if (!declared) return nullptr;
+  return Json::array({declared->spelling, declared->is_unsigned, declared->is_point, declared->size, declared->scale,
+                      declared->default_value ? Json(*declared->default_value) : Json()});
+}
+
+std::optional<Declaration> read_stored_declaration(const Json& json) {
+  if (json.is_null()) return std::nullopt;
+  Declaration declared{read_number(json.at(0), Declaration::Spelling::scaled_float), json.at(1), json.at(2),
+                       read_number<uint32_t>(json.at(3)), read_number<uint8_t>(json.at(4))};
+  if (!json.at(5).is_null()) declared.default_value = json.at(5).get<std::string>();
+  return declared;
+}
+
 Json write_schema(const TableSchema& schema) {
   Json columns = Json::array();
   for (const SchemaColumn& column : schema.columns) {
     columns.push_back(Json::array({column.name, column.type, column.length, column.nullable, column.is_virtual,
-                                   column.labels, column.charset, column.label_bytes}));
+                                   column.labels, column.charset, column.label_bytes, write_declaration(column.declared)}));
   }
   Json keys = Json::array();
   for (const UniqueKey& key : schema.keys) {
     Json parts = Json::array();
     for (const KeyPart& part : key.parts) parts.push_back(Json::array({part.column, part.prefix}));
-    keys.push_back(Json::array({key.name, key.doubt, std::move(parts)}));
+    keys.push_back(Json::array({key.name, key.doubt, std::move(parts), key.is_inline}));
   }
   return Json::array({std::move(columns), std::move(keys), schema.index_names, schema.charset, schema.has_generated_key,
                       schema.lists_tables});
@@ -65,9 +80,11 @@ SchemaPtr read_schema(const Json& json) {
     if (column.size() <= 6) continue;
     column.at(6).get_to(schema.columns.back().charset);
     column.at(7).get_to(schema.columns.back().label_bytes);
+    schema.columns.back().declared = read_stored_declaration(column.at(8));
   }
   for (const Json& stored : json.at(1)) {
-    UniqueKey key{stored.at(0), {}, read_number(stored.at(1), UniqueKey::Doubt::existence)};
+    UniqueKey key{stored.at(0), {}, read_number(stored.at(1), UniqueKey::Doubt::existence),
+ stored.size() > 3 && stored.at(3).get<bool>()};
     for (const Json& part : stored.at(2)) {
       key.parts.push_back({read_index(part.at(0), schema.columns.size()), read_number<uint32_t>(part.at(1))});
     }

@@ -74,7 +74,7 @@ class CatalogueReader {
   }
 
  private:
-  enum ColumnField { name = 2, type, nullable, extra, characters, bytes, precision, scale, collation };
+  enum ColumnField { name = 2, type, nullable, extra, characters, bytes, precision, scale, collation, has_default, default_text };
 
   void read_columns() {
     std::map<std::string, uint32_t, std::less<>> collations;
@@ -96,7 +96,7 @@ class CatalogueReader {
     session_.each_row(
         "SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE, EXTRA, CHARACTER_MAXIMUM_LENGTH, "
         "CHARACTER_OCTET_LENGTH, NUMERIC_PRECISION, COALESCE(NUMERIC_SCALE, DATETIME_PRECISION), COLLATION_NAME, "
-        "ORDINAL_POSITION FROM information_schema.COLUMNS WHERE " +
+        "COLUMN_DEFAULT IS NOT NULL, COLUMN_DEFAULT, ORDINAL_POSITION FROM information_schema.COLUMNS WHERE " +
             condition_,
         [&](Row row) {
           if (entries_.contains(table_of(row)))
@@ -110,19 +110,27 @@ class CatalogueReader {
 
   void add_column(const TableName& table, const std::vector<std::string>& row, Charset charset) {
     Lexer sql({row[type]}, false);
-    Column column{
-        .name = row[name], .nullable = row[nullable] == "YES", .is_point = sql.peek().is("POINT"), .charset = charset};
     const NamedType named = known_type(sql, table, row);
-    column.type = named.type;
-    column.size = named.size;
-    if (sql.peek().is("(")) sql.skip();
-    column.is_unsigned = sql.peek().is("UNSIGNED") || column.type == ColumnType::year;
+    Column column{.name = row[name],
+                  .type = named.type,
+                  .nullable = row[nullable] == "YES",
+                  .is_unsigned = named.declared.is_unsigned,
+                  .is_point = named.declared.is_point,
+                  .size = named.size,
+                  .charset = charset};
     measure(column, row);
 
     Entry& entry = entries_.at(table);
     entry.edit.definitions.push_back({{column.name, column.type, schema_length(named, number(row[characters])),
                                        column.nullable, row[extra].find("VIRTUAL GENERATED") != std::string::npos}});
-    entry.edit.definitions.back().looks_generated = column.is_unsigned && row[extra] == "auto_increment INVISIBLE";
+    TableEdit::Definition& definition = entry.edit.definitions.back();
+    definition.column.declared = named.declared;
+    definition.charset = charset.collation_name();
+    definition.looks_generated = column.is_unsigned && row[extra] == "auto_increment INVISIBLE";
+    if (row[has_default] == "1") {
+      definition.default_literal = listed_default(row[default_text], row[extra], column.type,
+                                                  charset.is_binary() && definition.column.is_string());
+    }
     entry.declared_types.push_back(row[type]);
     entry.columns.push_back(std::move(column));
   }
@@ -268,8 +276,10 @@ bool hides_row_ids(Session& session) {
 std::vector<TablePtr> read_tables(Session& session, std::span<const TableName> tables) {
   std::vector<TablePtr> definitions;
   for (auto& [table, entry] : read_entries(session, tables)) {
-    definitions.push_back(std::make_shared<const TableDef>(
-        TableDef{table, std::move(entry.columns), schema_of(table, entry)->key_columns()}));
+    const SchemaPtr schema = schema_of(table, entry);
+    TableDef definition{.name = table, .columns = std::move(entry.columns), .key = schema->key_columns(), .is_listed = true};
+    apply_declarations(*schema, definition);
+    definitions.push_back(std::make_shared<const TableDef>(std::move(definition)));
   }
   return definitions;
 }

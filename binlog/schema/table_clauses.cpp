@@ -67,7 +67,11 @@ std::string read_charset(Lexer& sql) {
 void read_type(Lexer& sql, const Context& context, TableEdit::Definition& definition) {
   SchemaColumn& column = definition.column;
   const NamedType type = read_type_name(sql);
-  column.type = type.type;
+  const bool is_short_real =
+      type.declared.spelling == Declaration::Spelling::real && (context.statement.sql_mode & kRealAsFloat) != 0;
+  column.type = is_short_real ? ColumnType::float32 : type.type;
+  column.declared = type.declared;
+  definition.charset = type.charset;
   Lexer arguments = sql;
   column.length = schema_length(type, !column.has_labels() && arguments.accept("(") ? arguments.number() : 1);
   if (column.has_labels()) definition.literals = read_labels(sql, context.statement, context.printed);
@@ -154,8 +158,10 @@ void read_attribute(Lexer& sql, TableEdit::Definition& definition, Attributes& a
     definition.first = true;
   } else if (sql.accept("AFTER")) {
     definition.after = lower_name(sql);
+  } else if (sql.accept("DEFAULT")) {
+    definition.default_literal = read_default(sql);
   } else {
-    sql.accept_any({"DEFAULT", "COLUMN_FORMAT", "STORAGE"});  // what follows these is no attribute
+    sql.accept_any({"COLUMN_FORMAT", "STORAGE"});  // what follows these is no attribute
     sql.skip();
   }
 }
@@ -174,7 +180,7 @@ void read_column(Lexer& sql, std::string replaces, const Context& context, Table
   while (!at_clause_end(sql)) read_attribute(sql, definition, attributes);
 
   if (attributes.primary) edit.added_keys.push_back({"primary", {{name}}});
-  if (attributes.unique) edit.added_keys.push_back({"", {{name}}});
+  if (attributes.unique) edit.added_keys.push_back({"", {{name}}, true});
   if (attributes.reference) {
     edit.index_names.push_back(name);
     add_reference({std::move(*attributes.reference), true}, edit);
@@ -267,6 +273,14 @@ void read_partition_command(Lexer& sql, TableEdit& edit) {
   edit.exchanged_with = sql.table_name();
 }
 
+// ALTER also comes before an index, a check, and a column's visibility.
+void read_altered_default(Lexer& sql, TableEdit& edit) {
+  sql.accept("COLUMN");
+  const std::string column = lower_name(sql);
+  if (sql.accept_all({"SET", "DEFAULT"})) edit.defaults[column] = read_default(sql);
+  if (sql.accept_all({"DROP", "DEFAULT"})) edit.defaults[column] = {};
+}
+
 void read_alteration(Lexer& sql, const Context& context, TableEdit& edit) {
   if (sql.accept("ADD")) {
     read_add(sql, context, edit);
@@ -284,7 +298,9 @@ void read_alteration(Lexer& sql, const Context& context, TableEdit& edit) {
     edit.rows = TableEdit::Rows::discarded;
   } else if (sql.accept("IMPORT")) {
     edit.rows = TableEdit::Rows::refilled;
-  } else if (!sql.accept("ALTER")) {
+  } else if (sql.accept("ALTER")) {
+    read_altered_default(sql, edit);
+  } else {
     edit.converts_text |= sql.accept("CONVERT");
     if (auto charset = read_default_charset(sql)) edit.charset = std::move(charset);
   }

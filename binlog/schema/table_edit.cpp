@@ -115,10 +115,7 @@ void move_parts(UniqueKey& key, const TableSchema& old, const Slots& slots) {
     // When a string takes the place of an ENUM, a SET or a dropped column, the old size may stay as a prefix.
     const bool added = slot->definition != nullptr && slot->definition->replaces.empty();
     const bool keeps_size = added || old.columns[part.column].has_labels();
-    const ColumnType type = slot->column.type;
-    const bool is_string =
-        type == ColumnType::fixed_string || type == ColumnType::var_string || type == ColumnType::blob;
-    if (keeps_size && is_string && !key.is_primary()) key.doubt = Doubt::existence;
+    if (keeps_size && slot->column.is_string() && !key.is_primary()) key.doubt = Doubt::existence;
   }
 }
 
@@ -138,7 +135,7 @@ void choose_name(UniqueKey& key, const std::string& base, const TableSchema& sch
 }
 
 void add_key(const TableEdit::Key& added, const Slots& slots, TableSchema& schema) {
-  UniqueKey key{added.name};
+  UniqueKey key{.name = added.name, .is_inline = added.is_inline};
   for (const TableEdit::Part& part : added.parts) {
     key.parts.push_back(key_part(slots, must_find(slots, part.column, &Slot::name), part.prefix));
   }
@@ -177,17 +174,41 @@ void place_generated_key(const TableSchema& old, const TableEdit& edit, Slots& s
   std::rotate(slots.begin(), key, key + 1);
 }
 
+std::string collation_of(const TableEdit::Definition& definition, const TableEdit& edit,
+                         const std::string& table_charset) {
+  const bool inherits = definition.charset.empty() || (edit.converts_text && definition.charset != "binary");
+  std::string collation = inherits ? table_charset : definition.charset;
+  if (!definition.sorts_by_bytes || collation.empty() || collation == "binary") return collation;
+  return collation.substr(0, collation.find('_')) + "_bin";
+}
+
 void settle_labels(Slot& slot, const TableEdit& edit, const std::string& table_charset) {
-  if (!slot.column.has_labels()) return;
   if (slot.definition == nullptr) {
     if (edit.converts_text) convert_labels(table_charset, slot.column);
   } else if (!slot.definition->literals.empty()) {
-    const std::string& own = slot.definition->charset;
-    const bool inherits = own.empty() || (edit.converts_text && own != "binary");
-    std::string collation = inherits ? table_charset : own;
-    if (slot.definition->sorts_by_bytes && !collation.empty() && collation != "binary")
-      collation = collation.substr(0, collation.find('_')) + "_bin";
-    declare_labels(slot.definition->literals, collation, slot.column);
+    declare_labels(slot.definition->literals, collation_of(*slot.definition, edit, table_charset), slot.column);
+  }
+}
+
+void settle_charset(Slot& slot, const TableEdit& edit, const std::string& table_charset) {
+  std::string& charset = slot.column.charset;
+  if (slot.definition != nullptr) {
+    charset = collation_of(*slot.definition, edit, table_charset);
+  } else if (edit.converts_text && charset != "binary" && slot.column.declared) {
+    charset = table_charset;
+  }
+  if (const auto known = Charset::named(charset)) charset = known->collation_name();
+}
+
+void settle_column(Slot& slot, const TableEdit& edit, const std::string& table_charset) {
+  SchemaColumn& column = slot.column;
+  if (column.has_labels()) settle_labels(slot, edit, table_charset);
+  if (column.is_string()) settle_charset(slot, edit, table_charset);
+  if (!column.declared) return;
+  if (const auto altered = edit.defaults.find(slot.source); altered != edit.defaults.end()) {
+    column.declared->default_value = settle_default(altered->second, column);
+  } else if (slot.definition != nullptr) {
+    column.declared->default_value = settle_default(slot.definition->default_literal, column);
   }
 }
 
@@ -205,7 +226,7 @@ TableSchema apply_edit(const TableSchema& old, const TableEdit& edit) {
   std::set<std::string> names;
   for (Slot& slot : slots) {
     if (!names.insert(slot.name).second) throw Unreadable();
-    settle_labels(slot, edit, schema.charset);
+    settle_column(slot, edit, schema.charset);
     schema.columns.push_back(std::move(slot.column));
   }
   settle_keys(schema);
@@ -278,6 +299,9 @@ SchemaPtr before_edit(const TableSchema& schema, const TableEdit& edit) {
     }
   }
   if (edit.converts_text && std::ranges::any_of(old.columns, &SchemaColumn::has_labels)) return nullptr;
+  for (SchemaColumn& column : old.columns) {
+    if (edit.converts_text && column.charset != "binary") column.charset.clear();
+  }
   if (edit.charset) old.charset.clear();
   return old.is_outline() ? nullptr : std::make_shared<const TableSchema>(std::move(old));
 }

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "binlog/schema/defaults.h"
 #include "binlog/schema/foreign_key.h"
 #include "binlog/schema/labels.h"
 #include "binlog/schema/table_schema.h"
@@ -25,6 +27,7 @@ struct TableEdit {
     std::string charset;           // empty for the table's
     bool looks_generated = false;  // UNSIGNED AUTO_INCREMENT INVISIBLE
     bool sorts_by_bytes = false;   // BINARY, which picks the character set's _bin collation
+    DefaultLiteral default_literal;
   };
   struct Part {
     std::string column;
@@ -33,6 +36,7 @@ struct TableEdit {
   struct Key {
     std::string name;  // empty if the server chooses it
     std::vector<Part> parts;
+    bool is_inline = false;
   };
   struct Reference {
     ForeignKey key;  // without its table, and without the parent's database if that is the table's
@@ -44,6 +48,7 @@ struct TableEdit {
   std::vector<Definition> definitions;
   std::vector<std::string> dropped_columns;
   Renames renamed_columns;
+  std::map<std::string, DefaultLiteral> defaults;  // by column, from ALTER COLUMN
   std::vector<Key> added_keys;
   std::vector<std::string> dropped_indexes;
   Renames renamed_indexes;
@@ -70,7 +75,8 @@ struct TableEdit {
 SchemaPtr edited(const TableSchema& schema, const TableEdit& edit);
 
 // The schema that an edit was applied to, if it only added to it. Otherwise null: the statement does not tell a dropped
-// column's place, nor the letter case, the type or the labels that a changed one had.
+// column's place, nor the letter case, the type or the labels that a changed one had. A default that was changed is taken
+// to have been the new one, which alters no row's values.
 SchemaPtr before_edit(const TableSchema& schema, const TableEdit& edit);
 
 }  // namespace binlog

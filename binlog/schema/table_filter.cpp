@@ -96,12 +96,18 @@ bool is_system_schema(std::string_view database) {
          database == "performance_schema" || database.starts_with("mysql_innodb_cluster_metadata");
 }
 
+TablePattern TablePattern::of_regexes(const std::string& database, const std::string& name, std::string_view subject) {
+  return {"*", "*", Regexes{{database, base::Regex::Case::any, subject}, {name, base::Regex::Case::any, subject}}};
+}
+
 bool TablePattern::matches(const TableName& name, bool fold_case) const {
   if (is_wild(table) && is_shadow(name.table)) return false;
+  if (regexes && !regexes->name.matches(name.text())) return false;
   return matches_database(name.database, fold_case) && fits(table, name.table, fold_case);
 }
 
 bool TablePattern::matches_database(std::string_view name, bool fold_case) const {
+  if (regexes && !regexes->database.matches(name)) return false;
   return !(is_wild(database) && is_system_schema(name)) && fits(database, name, fold_case);
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/regex.h"
 #include "binlog/wire/table_name.h"
 
 namespace binlog {
@@ -16,6 +18,16 @@ bool is_system_schema(std::string_view database);
 struct TablePattern {
   std::string database;
   std::string table;
+  // In place of the two, which then are *. Both ignore letter case, and the second is held against `database.table`.
+  struct Regexes {
+    base::Regex database;
+    base::Regex name;
+    bool operator==(const Regexes&) const = default;
+  };
+  std::optional<Regexes> regexes;
+
+  // Throws ConfigError, which starts with `subject`.
+  static TablePattern of_regexes(const std::string& database, const std::string& name, std::string_view subject);
 
   bool matches(const TableName& name, bool fold_case) const;
   bool matches_database(std::string_view name, bool fold_case) const;
@@ -26,7 +38,7 @@ struct TablePattern {
   TableName partner(const TableName& name, const TablePattern& other, bool fold_case) const;
   // The name of a table that matches, without its shard number: what a # matches, or else a _ and digits at its end.
   std::string logical_table(const TableName& name, bool fold_case) const;
-  std::string text() const { return database + '.' + table; }
+  std::string text() const { return regexes ? regexes->name.text() : database + '.' + table; }
   bool operator==(const TablePattern&) const = default;
 };
 

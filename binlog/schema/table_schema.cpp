@@ -30,7 +30,23 @@ bool same_candidates(const TableSchema& schema, const TableDef& table) {
   });
 }
 
+void copy_declarations(const TableSchema& schema, TableDef& table) {
+  for (size_t i = 0; i < schema.columns.size(); ++i)
+    table.columns[i].declared = schema.columns[i].declared.value_or(Declaration());
+  table.loose_key = schema.loose_key_columns();
+}
+
+std::vector<size_t> columns_of(const UniqueKey* key) {
+  std::vector<size_t> indexes;
+  if (key != nullptr) std::ranges::transform(key->parts, std::back_inserter(indexes), &KeyPart::column);
+  return indexes;
+}
+
 }  // namespace
+
+bool TableSchema::is_declared() const {
+  return std::ranges::all_of(columns, [](const SchemaColumn& column) { return column.declared.has_value(); });
+}
 
 bool TableSchema::has_column(std::string_view name) const {
   return std::ranges::count(columns, base::lower_case(name),
@@ -47,12 +63,16 @@ const UniqueKey* TableSchema::row_key() const {
   return found == keys.end() ? nullptr : &*found;
 }
 
-std::vector<size_t> TableSchema::key_columns() const {
-  std::vector<size_t> indexes;
-  if (const UniqueKey* key = row_key()) {
-    for (const KeyPart& part : key->parts) indexes.push_back(part.column);
-  }
-  return indexes;
+std::vector<size_t> TableSchema::key_columns() const { return columns_of(row_key()); }
+
+std::vector<size_t> TableSchema::loose_key_columns() const {
+  const auto has_no_nulls = [&](const UniqueKey& key) {
+    return std::ranges::none_of(key.parts, [&](const KeyPart& part) { return columns[part.column].nullable; });
+  };
+  auto found = std::ranges::find_if(keys, &UniqueKey::is_primary);
+  if (found == keys.end()) found = std::ranges::find_if(keys, &UniqueKey::is_inline);
+  if (found == keys.end()) found = std::ranges::find_if(keys, has_no_nulls);
+  return columns_of(found == keys.end() ? nullptr : &*found);
 }
 
 void apply_change(const SchemaChange& change, Schemas& schemas) {
@@ -90,7 +110,35 @@ bool apply_schema(const TableSchema& schema, TableDef& table) {
     column.lacks_collation = !charset;
   }
   table.key = schema.key_columns();
+  copy_declarations(schema, table);
   return true;
+}
+
+bool apply_declarations(const TableSchema& schema, TableDef& table) {
+  const auto is_same = [](const SchemaColumn& ours, const Column& other) {
+    return ours.name == other.name && same_type(ours, other);
+  };
+  if (!std::ranges::equal(schema.columns, table.columns, is_same)) return false;
+  copy_declarations(schema, table);
+  return true;
+}
+
+TableDef describe_table(const TableName& name, const TableSchema& schema) {
+  TableDef table{.name = name, .key = schema.key_columns()};
+  for (const SchemaColumn& column : schema.columns) {
+    const Declaration& declared = column.declared.value();
+    table.columns.push_back({.name = column.name,
+                             .type = column.type,
+                             .nullable = column.nullable,
+                             .is_unsigned = declared.is_unsigned,
+                             .is_point = declared.is_point,
+                             .size = column.type == ColumnType::integer ? column.length : declared.size,
+                             .scale = declared.scale,
+                             .charset = Charset::named(column.charset).value_or(*Charset::named("utf8mb4")),
+                             .labels = column.labels});
+  }
+  copy_declarations(schema, table);
+  return table;
 }
 
 }  // namespace binlog

@@ -20,11 +20,15 @@ struct SchemaColumn {
   bool nullable = true;
   bool is_virtual = false;
   std::vector<std::string> labels;  // empty for an ENUM or SET whose labels are in doubt
-  std::string charset;              // the labels' collation; empty if it is not known
+  std::string charset;              // the collation of a string or of labels; empty if it is not known
   // The labels as the server stores them, but only if they are not valid text, so that `labels` does not tell.
   std::vector<std::string> label_bytes;
+  std::optional<Declaration> declared;  // checkpoints of format 1 have none
 
   bool has_labels() const { return type == ColumnType::enumeration || type == ColumnType::set; }
+  bool is_string() const {
+    return type == ColumnType::fixed_string || type == ColumnType::var_string || type == ColumnType::blob;
+  }
   bool lacks_labels() const { return has_labels() && labels.empty(); }
   bool operator==(const SchemaColumn&) const = default;
 };
@@ -47,12 +51,14 @@ struct UniqueKey {
   std::string name;  // in lower case
   std::vector<KeyPart> parts;
   Doubt doubt = Doubt::none;
+  bool is_inline = false;  // a column's own clause declared it
 
   bool is_primary() const { return name == "primary"; }
   bool operator==(const UniqueKey&) const = default;
 };
 
-// What the log leaves out under binlog_row_metadata = MINIMAL: a table's column names, labels and key.
+// What a table map leaves out: a table's declarations and, under binlog_row_metadata = MINIMAL, its column names,
+// labels and key.
 // It has no table name, so shards share one. Immutable once shared.
 //
 // One without columns is an outline, which only a Catalog and its history hold. Under a table's name it says that such
@@ -67,12 +73,15 @@ struct TableSchema {
   bool lists_tables = false;       // of a database: each of its tables has a schema or an outline
 
   bool is_outline() const { return columns.empty(); }
+  bool is_declared() const;
   // Ignores letter case, as the server does.
   bool has_column(std::string_view name) const;
   // The primary key, or the unique key that the server uses in its place; null if there is neither.
   const UniqueKey* row_key() const;
   // The columns of that key.
   std::vector<size_t> key_columns() const;
+  // As TableDef::loose_key.
+  std::vector<size_t> loose_key_columns() const;
   bool operator==(const TableSchema&) const = default;
 };
 
@@ -95,5 +104,12 @@ std::vector<SchemaChange> as_changes(const Schemas& schemas);
 // Returns false, and changes nothing, if the columns' number or types contradict the schema.
 // Throws Fault if labels are in doubt, which only those of a schema dump can be.
 bool apply_schema(const TableSchema& schema, TableDef& table);
+
+// Gives a table that has its names the schema's declarations. Returns false, and changes nothing, if the columns'
+// names or types contradict the schema.
+bool apply_declarations(const TableSchema& schema, TableDef& table);
+
+// What a schema that `is_declared` tells by itself. That describes rows, and is not enough to read them.
+TableDef describe_table(const TableName& name, const TableSchema& schema);
 
 }  // namespace binlog

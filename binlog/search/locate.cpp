@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "binlog/client/log_reader.h"
+#include "binlog/search/part_search.h"
 
 namespace binlog {
 namespace {
@@ -109,6 +110,7 @@ Position locate(Source& source, const Point& point) {
     return gtids ? Position(uuid, purged_gtids(session)) : Position(uuid, top_of(list_logs(session).front().file));
   }
   if (const auto* place = std::get_if<FilePosition>(&point)) return locate_place(source, *place);
+  if (const auto* within = std::get_if<Within>(&point)) return locate_place(source, split_at(source, *within).boundary);
   if (const auto* time = std::get_if<Instant>(&point)) return locate_time(source, *time);
   if (!gtids) {
     throw base::Fault(fmt::format("a GTID was given, but gtid_mode is not ON on {}", source.endpoint().label()),

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "binlog/search/landmark.h"
-#include "binlog/search/point.h"
+#include "binlog/search/part_search.h"
 #include "binlog/sql/statement.h"
 
 namespace binlog {
@@ -27,6 +27,8 @@ class LogInspector {
   virtual std::string label() const = 0;
   // As the functions of these names in binlog/search.
   virtual Position locate(const Point& point) = 0;
+  // What a point has passed of the transaction after the position that `locate` gives.
+  virtual std::optional<TransactionPart> part_before(const Point& /*point*/) { return std::nullopt; }
   virtual void require_related(const Position& position) = 0;
   virtual void require_sendable(const Position& position) = 0;
   virtual std::vector<Effect> renames_since(const Position& from) = 0;

@@ -18,6 +18,11 @@ GtidSet logged_before(Source& source, const std::string& file) {
 
 }  // namespace
 
+std::optional<TransactionPart> ServerLogInspector::part_before(const Point& point) {
+  const auto* within = std::get_if<Within>(&point);
+  return within != nullptr ? split_at(source_, *within).part : std::nullopt;
+}
+
 LogInspector::Gtids ServerLogInspector::gtids() {
   Session& session = source_.session();
   Gtids gtids{.own = parse_uuid(source_.settings().uuid()).value()};

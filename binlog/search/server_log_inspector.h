@@ -14,6 +14,7 @@ class ServerLogInspector final : public LogInspector {
 
   std::string label() const override { return source_.endpoint().label(); }
   Position locate(const Point& point) override { return binlog::locate(source_, point); }
+  std::optional<TransactionPart> part_before(const Point& point) override;
   void require_related(const Position& position) override { binlog::require_related(source_, position); }
   void require_sendable(const Position& position) override { binlog::require_sendable(source_, position); }
   std::vector<Effect> renames_since(const Position& from) override { return binlog::renames_since(source_, from); }

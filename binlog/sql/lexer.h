@@ -86,6 +86,7 @@ class Lexer {
   bool in_version_comment_ = false;
 };
 
+inline constexpr uint64_t kRealAsFloat = 0x1;
 inline constexpr uint64_t kAnsiQuotes = 0x4;
 inline constexpr uint64_t kNoBackslashEscapes = 0x100000;
 

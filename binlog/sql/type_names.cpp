@@ -1,5 +1,8 @@
 #include "binlog/sql/type_names.h"
 
+#include <algorithm>
+#include <optional>
+
 namespace binlog {
 namespace {
 
@@ -37,12 +40,52 @@ NamedType type_called(const Token& word) {
   throw Unreadable();
 }
 
+std::string_view charset_called(const Token& word) {
+  if (word.is_any({"BINARY", "VARBINARY", "TINYBLOB", "BLOB", "MEDIUMBLOB", "LONGBLOB"})) return "binary";
+  return word.is_any({"NATIONAL", "NCHAR", "NVARCHAR"}) ? "utf8mb3_general_ci" : "";
+}
+
+// `sql` is a copy, which stands after the type's name.
+void read_declaration(Lexer sql, const Token& word, NamedType& named) {
+  using enum Declaration::Spelling;
+  constexpr uint32_t kFloatBits = 24;
+  constexpr uint32_t kDefaultPrecision = 10;
+  std::optional<uint32_t> first;
+  std::optional<uint32_t> second;
+  if (named.type == enumeration || named.type == set) return;
+  if (sql.accept("(")) {
+    first = sql.number();
+    if (sql.accept(",")) second = sql.number();
+    sql.accept(")");
+  }
+  Declaration& declared = named.declared;
+  declared.is_point = word.is("POINT");
+  declared.is_unsigned = word.is("SERIAL") || named.type == year;
+  while (sql.peek().is_any({"SIGNED", "UNSIGNED", "ZEROFILL"})) declared.is_unsigned |= !sql.take().is("SIGNED");
+  if (named.type == integer && named.size == 1 && first == 1 && !declared.is_unsigned) declared.spelling = tinyint1;
+  if (word.is_any({"BOOL", "BOOLEAN"})) declared.spelling = boolean;
+  if (word.is("REAL")) declared.spelling = real;
+  if (named.type == float32 && second) declared.spelling = scaled_float;
+  if (named.type == float32 && !second && first > kFloatBits) named.type = float64;
+  if (named.type == decimal) declared.size = first.value_or(0) == 0 ? kDefaultPrecision : *first;
+  if (named.type == bit || named.type == fixed_string || named.type == var_string) declared.size = first.value_or(1);
+  if (second) declared.size = std::max(declared.size, *first);
+  const bool has_seconds = named.type == ColumnType::time || named.type == datetime || named.type == timestamp;
+  declared.scale = static_cast<uint8_t>((has_seconds ? first : second).value_or(0));
+}
+
 }  // namespace
 
 NamedType read_type_name(Lexer& sql) {
+  const Token first = sql.peek();
   sql.accept("NATIONAL");
-  const NamedType named = type_called(sql.take());
-  if (named.type == fixed_string && sql.accept_any({"VARYING", "VARCHAR", "VARCHARACTER"})) return {var_string};
+  const Token word = sql.take();
+  NamedType named = type_called(word);
+  named.charset = charset_called(first);
+  if (named.type == fixed_string && sql.accept_any({"VARYING", "VARCHAR", "VARCHARACTER"})) named.type = var_string;
+  if (word.is("LONG") && sql.accept("VARBINARY")) named.charset = "binary";
+  sql.accept("PRECISION");
+  read_declaration(sql, word, named);
   return named;
 }
 

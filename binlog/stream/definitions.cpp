@@ -10,7 +10,6 @@
 #include "binlog/schema/information_schema.h"
 #include "binlog/search/logged_statements.h"
 #include "binlog/search/schema_search.h"
-#include "binlog/value/table_map.h"
 
 namespace binlog {
 namespace {
@@ -70,13 +69,15 @@ Definitions::Definitions(Source& source, const StreamOptions& options)
         return captures(table) || (watched != nullptr && watched->contains(table));
       }),
       captures_in_(options.captures_in),
+      needs_declarations_(options.needs_declarations),
       catalog_(source.settings().fold_case()),
       later_(source),
       later_steps_(options.later_schemas) {
   for (const SchemaChange& change : options.known_schemas) catalog_.set(change);
   Schemas gaps;
   for (const SchemaChange& change : options.dumped_schemas) {
-    if (!catalog_.find(change.table)) apply_change(change, gaps);
+    const SchemaPtr known = catalog_.find(change.table);
+    if (!known || !known->is_declared()) apply_change(change, gaps);
   }
   adopt(gaps, options.from);
 }
@@ -94,7 +95,7 @@ TablePtr Definitions::resolve(std::string_view table_map, const Position& before
   if (entry.layout != layout || (entry.schema && entry.epoch != epoch_ && entry.schema != catalog_.find(name()))) {
     TableMap map = parse_table_map(table_map);
     if (map.named && map.table.columns.back().name == kRowIdName && server_hides_row_ids()) hide_row_id(map.table);
-    entry.schema = map.named ? nullptr : name_columns(map.table, before, here);
+    entry.schema = map.named && !needs_declarations_ ? nullptr : complete(map, before, here);
     entry.table = std::make_shared<const TableDef>(std::move(map.table));
     entry.layout = layout;
   }
@@ -102,12 +103,12 @@ TablePtr Definitions::resolve(std::string_view table_map, const Position& before
   return entry.table;
 }
 
-SchemaPtr Definitions::name_columns(TableDef& table, const Position& before, const FilePosition& here) {
-  const TableName name = table.name;
+SchemaPtr Definitions::complete(TableMap& map, const Position& before, const FilePosition& here) {
+  const TableName name = map.table.name;
   const auto waiting = source_.waiting_to("tell the column names of " + name.text());
   const auto fitting_schema = [&] {
     const SchemaPtr schema = catalog_.find(name);
-    return schema && fits(*schema, table) ? schema : nullptr;
+    return schema && fits(*schema, map) ? schema : nullptr;
   };
   const auto fitting_among = [&](const Schemas& found) {
     adopt(found, before, name);
@@ -131,6 +132,13 @@ SchemaPtr Definitions::name_columns(TableDef& table, const Position& before, con
                        [&](const auto& made) { return captures_(made.first) || may_be_shadow(made.first); });
   if (SchemaPtr schema = fitting_among(found)) return schema;
 
+  if (map.named) {
+    throw UnknownColumns(
+        fmt::format("the types and defaults that {} was declared with cannot be known for certain: the table has been "
+                    "altered or dropped since, or this account cannot see it",
+                    name.text()),
+        "give the table as it was then with --schema FILE, a `mysqldump --no-data` file, or grant SELECT on it");
+  }
   throw UnknownColumns(
       fmt::format("the column names of {} cannot be known for certain: the log has none (binlog_row_metadata is "
                   "MINIMAL), and the table has been altered or dropped since, or this account cannot see it",
@@ -139,7 +147,10 @@ SchemaPtr Definitions::name_columns(TableDef& table, const Position& before, con
       "SET PERSIST binlog_row_metadata = 'FULL'; prevents this for later rows");
 }
 
-bool Definitions::fits(const TableSchema& schema, TableDef& table) {
+bool Definitions::fits(const TableSchema& schema, TableMap& map) {
+  TableDef& table = map.table;
+  if (needs_declarations_ && !schema.is_declared()) return false;
+  if (map.named) return apply_declarations(schema, table);
   if (has_mangled_labels(source_.session(), table.name, schema)) return false;
   if (apply_schema(schema, table)) return true;
   if (table.columns.size() != schema.columns.size() + 1 || std::ranges::any_of(schema.keys, &UniqueKey::is_primary)) {
@@ -156,7 +167,7 @@ bool Definitions::server_hides_row_ids() {
   return *hides_row_ids_;
 }
 
-bool Definitions::log_has_names() const { return source_.settings()["binlog_row_metadata"] == "FULL"; }
+bool Definitions::log_tells_enough() const { return !needs_declarations_ && source_.settings()["binlog_row_metadata"] == "FULL"; }
 
 Effect Definitions::apply(const Statement& statement) {
   Effect effect = catalog_.apply(statement);
@@ -178,7 +189,7 @@ void Definitions::end_transaction(const Commit& commit, const Position& before) 
   std::erase_if(lost_, [&](const TableName& table) {
     return catalog_.find(table) || catalog_.is_free(table) || later_.foresees(table);
   });
-  if (!lost_.empty() && !log_has_names()) {
+  if (!lost_.empty() && !log_tells_enough()) {
     const auto waiting = source_.waiting_to("tell the column names of " + lost_.begin()->text());
     Position after = before;
     after.advance(commit);
@@ -195,12 +206,12 @@ void Definitions::end_transaction(const Commit& commit, const Position& before) 
 }
 
 void Definitions::learn(const Position& at, bool is_behind) {
-  if (is_behind && log_has_names()) return;
+  if (is_behind && log_tells_enough()) return;
   later_.move_to(at, {});
   try_early([&] {
     const std::vector<TableName> wanted = wanted_tables();
     adopt(survey(wanted), at);
-    if (log_has_names()) return;
+    if (log_tells_enough()) return;
     if (std::ranges::any_of(wanted, [&](const TableName& table) { return is_wanted(table); })) adopt(recall(), at);
     adopt(pin(wanted), at);
   });
@@ -208,7 +219,7 @@ void Definitions::learn(const Position& at, bool is_behind) {
 
 SchemaStep Definitions::settle_start(Source& source, const StreamOptions& now) {
   Definitions definitions(source, now);
-  if (definitions.log_has_names()) return {now.from};
+  if (definitions.log_tells_enough()) return {now.from};
   definitions.learn(now.from, false);
   SchemaStep start{now.from, as_changes(definitions.catalog_.entries())};
 
@@ -240,7 +251,7 @@ SchemaStep Definitions::settle_start(Source& source, const StreamOptions& now) {
 
 bool Definitions::is_wanted(const TableName& table) const {
   const SchemaPtr schema = catalog_.find(table);
-  return !schema || schema->charset.empty();
+  return !schema || schema->charset.empty() || !schema->is_declared();
 }
 
 std::vector<TableName> Definitions::wanted_tables() const {
@@ -285,7 +296,8 @@ std::vector<SchemaChange> Definitions::take(const Schemas& found, const TableNam
   for (const auto& [name, schema] : found) {
     const bool is_better = schema->is_outline() ? !catalog_.entry(name)
                                                 : name == contradicted || !catalog_.find(name) ||
-                                                      (is_wanted(name) && !schema->charset.empty());
+                                                      (is_wanted(name) && !schema->charset.empty()) ||
+ (schema->is_declared() && !catalog_.find(name)->is_declared());
     if (is_better) catalog_.set(taken.emplace_back(SchemaChange{name, schema}));
   }
   if (!taken.empty()) ++epoch_;

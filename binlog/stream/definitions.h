@@ -13,6 +13,7 @@
 #include "binlog/schema/catalog.h"
 #include "binlog/search/later_ddl.h"
 #include "binlog/stream/transaction_source.h"
+#include "binlog/value/table_map.h"
 
 namespace binlog {
 
@@ -36,7 +37,7 @@ class Definitions {
   void reconsider_tables() { entries_.clear(); }
 
   // Learns the captured tables, their neighbours and their databases, before DDL can make that impossible.
-  // It does not read ahead for that if the stream `is_behind` and the log has names.
+  // It does not read ahead for that if the stream `is_behind` and the log tells enough.
   void learn(const Position& at, bool is_behind);
 
   // What has been learnt or has changed since the last call, for a SchemaHistory.
@@ -50,16 +51,16 @@ class Definitions {
   struct Entry {
     bool captured = false;
     std::string layout;  // the table map, less its id and flags
-    SchemaPtr schema;    // null if the table map has names
+    SchemaPtr schema;    // null if the table map tells enough
     uint64_t epoch = 0;  // when `schema` was last seen to be the catalog's
     TablePtr table;
   };
 
-  SchemaPtr name_columns(TableDef& table, const Position& before, const FilePosition& here);
-  bool fits(const TableSchema& schema, TableDef& table);
+  SchemaPtr complete(TableMap& map, const Position& before, const FilePosition& here);
+  bool fits(const TableSchema& schema, TableMap& map);
   bool server_hides_row_ids();
-  bool log_has_names() const;
-  // Those that are not known, or were stored without their character sets.
+  bool log_tells_enough() const;
+  // Those that are not known, or were stored without their character sets or declarations.
   bool is_wanted(const TableName& table) const;
   std::vector<TableName> wanted_tables() const;
   Schemas database_outlines(std::span<const TableName> tables) const;
@@ -73,6 +74,7 @@ class Definitions {
   Source& source_;
   Captures captures_;
   std::function<bool(std::string_view)> captures_in_;
+  bool needs_declarations_;
   Catalog catalog_;
   uint64_t epoch_ = 0;  // counts changes of the catalog
   std::unordered_map<std::string, Entry> entries_;

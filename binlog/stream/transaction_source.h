@@ -41,6 +41,7 @@ struct StreamOptions {
   bool learn_schemas = false;
   bool is_behind = false;  // `from` is not the log's end, so that may take reading ahead
   std::filesystem::path spill_directory;
+  bool needs_declarations = false;  // of captured tables, even where the log has names
 };
 
 // The names of a table's columns cannot be known, which holds until DDL changes the table.

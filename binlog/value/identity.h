@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <span>
 #include <string>
 
 #include "binlog/value/row.h"
@@ -15,6 +17,10 @@ void for_identity(const TableDef& table, Visit visit) {
 
 inline bool same_cell(const Row& a, const Row& b, size_t column) {
   return a.is_null(column) == b.is_null(column) && a.cell(column) == b.cell(column);
+}
+
+inline bool differs_in(std::span<const size_t> columns, const Row& a, const Row& b) {
+  return std::ranges::any_of(columns, [&](size_t column) { return !same_cell(a, b, column); });
 }
 
 // Whether the two differ in a column that `for_identity` visits.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "binlog/client/charset.h"
+#include "binlog/value/declaration.h"
 #include "binlog/wire/table_name.h"
 
 namespace binlog {
@@ -48,6 +49,7 @@ struct Column {
   Charset charset;
   std::vector<std::string> labels;  // of an ENUM or SET, in UTF-8
   bool lacks_collation = false;     // neither the log nor its DDL has told the `charset` of those labels
+  Declaration declared;             // empty if the table map has names, and nobody has asked for more
 
   bool is_any(std::initializer_list<ColumnType> types) const;
 };
@@ -59,6 +61,10 @@ struct TableDef {
   // The primary key, or the unique key that the server uses in its place; empty if there is neither.
   std::vector<size_t> key;
   bool has_hidden_row_id = false;  // in the log, a BIGINT that is no part of the table follows its columns
+  // The primary key; or else a column that was declared UNIQUE; or else any unique key without NULLs, even on
+  // prefixes. It is known when the columns' declarations are.
+  std::vector<size_t> loose_key;
+  bool is_listed = false;  // the server's catalogue has described the table, and not the log
 
   // Ignores letter case, as the server does.
   std::optional<size_t> find(std::string_view column) const;

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/words.h"
 #include "binlog/client/session.h"
+#include "connector/binding/mask.h"
 
 namespace connector {
 namespace {
@@ -172,6 +173,15 @@ CompiledTemplate compile_template(const Template& text, const Scope& scope, std:
 
 RecordField compile_shown_row(const RuleTable& table) {
   std::vector<size_t> shown = listed_columns(table);
+  const Transforms& transforms = table.rule().transforms;
+  const binlog::TableDef definition = table.declared();
+  std::erase_if(shown, [&](size_t column) {
+    // Only its present name lets a column in, and any of its names keeps it out.
+    const std::string name = definition.name.text() + '.' + definition.columns[column].name;
+    const auto lets_in = [&](const ColumnRegex& each) { return each.regex.matches(name); };
+    return table.matches(transforms.excluded_columns, column) ||
+           (!transforms.included_columns.empty() && std::ranges::none_of(transforms.included_columns, lets_in));
+  });
   std::map<size_t, const ExcludedColumn*> masks;
   for (const ExcludedColumn& excluded : table.rule().excluded) {
     for (const size_t column : table.hidden_by(excluded)) {
@@ -180,8 +190,13 @@ RecordField compile_shown_row(const RuleTable& table) {
   }
   RecordField record = compile_row(table.definition(), shown);
   for (RecordField& member : std::get<RecordField::Members>(record.source)) {
-    const auto mask = masks.find(std::get<RecordField::Column>(member.source).index);
-    if (mask == masks.end()) continue;
+    const size_t index = std::get<RecordField::Column>(member.source).index;
+    const auto mask = masks.find(index);
+    if (mask == masks.end()) {
+      const auto covers = std::ranges::find_if(transforms.masks, [&](const Mask& each) { return table.matches(each.columns, index); });
+      if (covers != transforms.masks.end()) apply_mask(*covers, definition, index, table.rule().encoding.quirks, member);
+      continue;
+    }
     const auto& [pattern, column, replacement] = *mask->second;
     RecordField masked = replacement->kind == Field::Kind::column
                              ? computed(replacement->column, {table}, BoundExpression::Masked{column.name, mask->first})

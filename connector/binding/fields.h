@@ -40,7 +40,7 @@ RecordField compile_value(const ColumnName& value, bool as_json, const Scope& sc
 // A body. Its last members are the includes that have fields, and that no field names.
 RecordField compile_fields(const Field& fields, const Scope& scope);
 CompiledTemplate compile_template(const Template& text, const Scope& scope, std::string_view prefix = {});
-// What a [[changes]] sends of a row, after its `columns`, `exclude` and `replace`.
+// What a [[changes]] sends of a row, after all that lists, excludes, replaces or masks its columns.
 RecordField compile_shown_row(const RuleTable& table);
 
 // order_id and ORDER_ID are orderId. A name that is in camelCase already stays as it is.

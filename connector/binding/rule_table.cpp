@@ -106,6 +106,23 @@ std::vector<size_t> RuleTable::hidden_columns() const {
   return columns;
 }
 
+bool RuleTable::matches(std::span<const ColumnRegex> regexes, size_t column) const {
+  if (regexes.empty()) return false;
+  std::vector<std::string> names;
+  for (const std::string& synonym : rule_->names_of(table_->columns[column].name))
+    std::ranges::copy(naming_.aliases->full_names(table_->name, synonym), std::back_inserter(names));
+  return std::ranges::any_of(regexes, [&](const ColumnRegex& each) {
+    return std::ranges::any_of(names, [&](const std::string& name) { return each.regex.matches(name); });
+  });
+}
+
+binlog::TableDef RuleTable::declared() const {
+  binlog::TableDef table = *table_;
+  const binlog::SchemaPtr known = table.is_listed && naming_.known != nullptr ? naming_.known->find(table.name) : nullptr;
+  if (known) apply_declarations(*known, table);
+  return table;
+}
+
 std::optional<std::string> RuleTable::fact(std::string_view name) const {
   const binlog::TableName& table = table_->name;
   if (name == "@name") return naming_.config->name;

@@ -6,16 +6,18 @@
 #include <string>
 #include <vector>
 
+#include "connector/binding/known_tables.h"
 #include "connector/config/config.h"
 #include "connector/state/aliases.h"
 
 namespace connector {
 
-// What it takes to tell which column a name in the config means. It borrows `config`.
+// What it takes to tell which column a name in the config means. It borrows `config` and `known`, which may be null.
 struct Naming {
   const Config* config = nullptr;
   std::shared_ptr<const Aliases> aliases;
   bool fold_case = false;  // the server's lower_case_table_names != 0
+  const KnownTables* known = nullptr;
 };
 
 // One definition of a table, as one rule names its columns: by their own names, by those in `renamed`, or by those that
@@ -29,6 +31,8 @@ class RuleTable {
   const RuleConfig& rule() const { return *rule_; }
   const binlog::TableDef& definition() const { return *table_; }
   const std::string& time_zone() const { return naming_.config->source.time_zone; }
+  // The definition, with the declarations that the log has given its table where the catalogue has described it.
+  binlog::TableDef declared() const;
   // Another table under the same rule, such as an included one.
   RuleTable other(const binlog::TableDef& table) const { return {naming_, *rule_, table}; }
 
@@ -51,6 +55,8 @@ class RuleTable {
   std::vector<size_t> hidden_by(const ExcludedColumn& excluded) const;
   // Those that all entries hide.
   std::vector<size_t> hidden_columns() const;
+  // Whether any of the regular expressions matches a column, under any name that it or its table has had.
+  bool matches(std::span<const ColumnRegex> regexes, size_t column) const;
 
   // The value of @name, @database, @table or @logical_table, which is given in lower case; empty for any other.
   std::optional<std::string> fact(std::string_view name) const;

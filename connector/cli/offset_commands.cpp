@@ -73,8 +73,11 @@ void set_offset(const Arguments& arguments, const base::Shutdown& shutdown) {
   Progress progress = stored ? Progress(*stored) : Progress(to);
   const Checkpoint old = progress.checkpoint();
   const MoveReport report = move_offset(progress, to, log, source.settings().fold_case());
+  const auto part = log.part_before(point);
+  if (part) progress.count_as_published(*part);
   progress.note_move({base::system_scheduler().wall(), stored ? old.published.text() : "", to.text()});
   sink->store(progress.seal(), base::Deadline(shutdown.wind_down).token(), {});
+  if (part) say(fmt::format("the first changes of {} count as sent", part->commit.description()));
   if (!stored) {
     say(fmt::format("the offset is now {}; there was none, and nothing before it will be sent", to.text()));
     if (has_snapshots(config)) say("each `snapshot` will run from its start: remove those that have run before");

@@ -6,6 +6,7 @@
 #include "connector/pipeline/server_database.h"
 #include "connector/reload/review.h"
 #include "connector/reload/supervisor.h"
+#include "connector/registry/http_registry.h"
 
 namespace connector {
 namespace {
@@ -22,6 +23,7 @@ bool serve(Config config, const std::string& file, Job job, const base::Shutdown
   const auto sink = sinks::make_sink(first->sink);
   Committer committer(*sink, Committer::Keeping::in_sink, status);
   job.writes_back = true;
+  job.open_registry = open_http_registry;
   job.open_mailbox = [&] { return first->sink.driver->make_mailbox(first->sink); };
   const auto servers = [&](const Config& each) { return connect_to_servers(each, status); };
   Supervisor supervisor(first, std::move(job), servers, committer, base::system_scheduler(), status, shutdown);

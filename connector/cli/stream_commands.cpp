@@ -14,6 +14,7 @@
 #include "connector/pipeline/pipeline.h"
 #include "connector/pipeline/server_database.h"
 #include "sinks/pipe_closed.h"
+#include "connector/registry/http_registry.h"
 
 namespace connector {
 namespace {
@@ -128,6 +129,7 @@ void run(const Arguments& arguments, const base::Shutdown& shutdown) {
 void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   Config config = load_config(arguments.config);
   Job job = make_job(arguments, binlog::Now());
+  job.open_registry = open_http_registry;
   job.replay = {.type = arguments.only, .key = arguments.key, .change = arguments.change};
   if (!arguments.table.empty()) job.replay->table = parse_table_argument(arguments.table);
   Aliases aliases;

@@ -86,6 +86,11 @@ void parse_rules(const Setting& top, Config& config) {
         fmt::format("{}: the rule at {} already has the name {}", rule.origin, origins[rule.name], rule.name),
         "give each rule a name of its own");
   }
+  for (const RuleConfig& rule : config.rules) {
+    if (config.registry || !rule.encoding.uses(Encoding::avro)) continue;
+    throw base::ConfigError(fmt::format("{}: Avro needs a schema registry", rule.origin),
+                            R"(add registry = "https://user:${REGISTRY_PASSWORD}@registry:8081" to [sink])");
+  }
   if (config.rules.empty()) top.fail("has no rule", "add an [[event]], an [[outbox]] or a [[changes]]");
 }
 

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/error.h"
+#include "base/http_client.h"
 #include "binlog/client/endpoint.h"
 #include "binlog/search/point.h"
 #include "connector/config/rule_config.h"
@@ -44,6 +46,8 @@ struct Config {
   std::optional<HttpConfig> http;
   std::vector<RuleConfig> rules;
   std::filesystem::path file;  // absolute; empty for `tail`
+  // Reads the registry's address anew, with the login as it now is; null if there is none. Throws Rebuff.
+  std::function<base::HttpAddress()> registry;
   uint64_t sink_digest = 0;    // of the settings that `sink` is made of, as they are written
 };
 
@@ -62,6 +66,15 @@ inline const binlog::Endpoint& writer_endpoint(const SourceConfig& source) {
 
 inline bool has_snapshots(const Config& config) {
   return std::ranges::any_of(config.rules, [](const RuleConfig& rule) { return rule.snapshot.has_value(); });
+}
+
+// Whether messages depend on more of a table's DDL than any log has.
+inline bool needs_declarations(const Config& config) {
+  return std::ranges::any_of(config.rules, [](const RuleConfig& rule) {
+    const EncodingConfig& encoding = rule.encoding;
+    return has_schema(encoding.value) || has_schema(encoding.key) || encoding.quirks || !encoding.booleans.empty() ||
+           !rule.transforms.masks.empty();
+  });
 }
 
 // Where large transactions wait.

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <charconv>
+
 #include "base/words.h"
 #include "connector/config/config.h"
 #include "connector/config/times.h"
@@ -15,6 +17,23 @@ constexpr std::string_view kAgo = "ago";
 std::optional<binlog::GtidSet> parse_pasted_gtids(std::string text) {
   for (size_t at = text.find("\\n"); at != std::string::npos; at = text.find("\\n", at)) text.replace(at, 2, "  ");
   return binlog::GtidSet::parse(text);
+}
+
+// Reads `binlog.000007:1234,event=2,row=1`.
+std::optional<binlog::Within> parse_within(std::string_view text) {
+  const std::vector<std::string_view> pieces = base::split(text, ',');
+  const auto begin = binlog::FilePosition::parse(base::trim(pieces.front()));
+  if (!begin || pieces.size() == 1) return std::nullopt;
+  binlog::Within within{*begin};
+  for (const std::string_view piece : std::span(pieces).subspan(1)) {
+    const std::vector<std::string_view> sides = base::split(piece, '=');
+    const std::string name = base::lower_case(base::trim(sides.front()));
+    if (sides.size() != 2 || (name != "event" && name != "row")) return std::nullopt;
+    const std::string_view digits = base::trim(sides.back());
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), name == "row" ? within.rows : within.events);
+    if (error != std::errc() || end != digits.end()) return std::nullopt;
+  }
+  return within;
 }
 
 }  // namespace
@@ -45,6 +64,7 @@ binlog::Point parse_point(std::string_view text, std::string_view origin) {
     throw wrong("is ambiguous, as it has no time zone",
                 fmt::format("write \"{0}{1}Z\" for UTC, or give the offset, as in \"{0}{1}+08:00\"", text, midnight));
   }
+  if (auto within = parse_within(text)) return *within;
   if (auto place = binlog::FilePosition::parse(text)) {
     place->file = std::filesystem::path(place->file).filename();  // the server's index writes ./binlog.000007
     return *place;

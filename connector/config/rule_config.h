@@ -6,6 +6,7 @@
 
 #include "binlog/schema/table_filter.h"
 #include "connector/config/column_config.h"
+#include "connector/config/encoding_config.h"
 #include "connector/config/writeback_config.h"
 
 namespace connector {
@@ -117,7 +118,8 @@ struct RuleConfig {
   std::vector<ExcludedColumn> excluded;
   std::vector<ColumnList> column_lists;
   Template exchange{kDefaultExchange, {kDefaultExchange}};
-  bool debezium = false;  // the encodings of changes
+  EncodingConfig encoding;
+  Transforms transforms;
   bool truncate = true;   // whether changes tell of a table that has lost all its rows
   Template topic;         // that of changes names only its table's facts, such as @table
   // The rest is not for changes, which have Debezium's key and headers.

@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "base/words.h"
 #include "connector/config/body_parser.h"
+#include "connector/config/encoding_parser.h"
 #include "connector/config/hidden_parser.h"
 #include "connector/config/names.h"
 #include "connector/config/trigger_parser.h"
@@ -21,6 +22,17 @@ std::vector<binlog::TablePattern> parse_tables(const Setting& list) {
   std::vector<binlog::TablePattern> tables;
   for (const Setting& item : list.some_items()) tables.push_back(parse_table(item.text(), item.subject()));
   return tables;
+}
+
+// A [[changes]] can also have regular expressions.
+binlog::TablePattern parse_pattern(const Setting& item, const RuleConfig& rule) {
+  if (item.kind != Setting::Kind::table || !rule.is_changes()) return parse_table(item.text(), item.subject());
+  item.allow_only({"regex", "database"});
+  const Setting* database = item.find("database");
+  const bool is_whole_database = database != nullptr && item.find("regex") == nullptr;
+  return binlog::TablePattern::of_regexes(database != nullptr ? database->text() : ".*",
+                                          is_whole_database ? ".*" : item.require("regex", R"('shop\.order_\d+')").text(),
+                                          item.subject());
 }
 
 std::optional<std::string> parse_snapshot(const Setting& setting) {
@@ -87,7 +99,7 @@ std::string parse_rule_name(const Setting& table) {
 // `resend` stays out, as its URL can hold a password.
 uint64_t digest_of(const Setting& table) {
   std::string settings;
-  for (const char* key : {"key", "id", "headers", "exchange", "fields", "payload", "exclude", "include", "mark_sent"}) {
+  for (const char* key : {"key", "id", "headers", "exchange", "fields", "payload", "exclude", "include", "mark_sent", "format", "encoding"}) {
     if (const Setting* setting = table.find(key)) setting->append_written(settings);
   }
   return base::hash_bytes(settings).low;
@@ -145,16 +157,16 @@ void parse_shared_keys(const Setting& table, RuleConfig& rule) {
   rule.unlogged = parse_unlogged(table);
   if (const Setting* renamed = table.find("renamed")) rule.synonyms = parse_renamed(*renamed);
   if (const Setting* except = table.find("except")) {
-    for (const Setting& item : except->items()) rule.tables.exclude.push_back(parse_table(item.text(), item.subject()));
+    for (const Setting& item : except->items()) rule.tables.exclude.push_back(parse_pattern(item, rule));
   }
 }
 
 }  // namespace
 
 RuleConfig parse_event(const Setting& table, RuleConfig::Kind kind, const RuleContext& context) {
-  table.allow_only({"name",    "type",     "table",     "on",           "when",     "was",     "topic",     "exchange",
+  table.allow_only(with_encoding_keys({"name",    "type",     "table",     "on",           "when",     "was",     "topic",     "exchange",
                     "key",     "id",       "headers",   "content_type", "fields",   "payload", "tombstone", "exclude",
-                    "include", "snapshot", "mark_sent", "resend",       "unlogged", "except",  "changed",   "renamed"});
+                    "include", "snapshot", "mark_sent", "resend",       "unlogged", "except",  "changed",   "renamed"}, kind));
   RuleConfig rule{.kind = kind, .origin = table.origin, .trigger = {.on = {.update = false, .remove = false}}};
   parse_address(table, context, rule);
   rule.identity = fmt::format("{} {} {}", table.key, rule.type.written, rule.topic.written);
@@ -162,6 +174,7 @@ RuleConfig parse_event(const Setting& table, RuleConfig::Kind kind, const RuleCo
   rule.tables.include = parse_tables(table.require("table", R"("shop.orders")"));
   parse_shared_keys(table, rule);
   parse_body(table, rule);
+  parse_encoding(table, rule);
   if (const Setting* snapshot = table.find("snapshot")) rule.snapshot = parse_snapshot(*snapshot);
   if (const Setting* mark = table.find("mark_sent")) rule.mark_sent = parse_mark_sent(*mark);
   if (const Setting* resends = table.find("resend")) {
@@ -172,14 +185,16 @@ RuleConfig parse_event(const Setting& table, RuleConfig::Kind kind, const RuleCo
 }
 
 RuleConfig parse_changes(const Setting& table, const RuleContext& context) {
-  table.allow_only({"name", "tables", "exclude", "format", "snapshot", "exchange", "topic", "truncate", "unlogged",
-                    "except", "columns", "replace", "renamed"});
-  const Setting* format = table.find("format");
-  RuleConfig rule = format != nullptr ? changes_rule(format->text(), format->subject()) : changes_rule("json", "");
+  table.allow_only(with_encoding_keys({"name", "tables", "exclude", "on", "snapshot", "exchange", "topic", "truncate", "unlogged",
+                    "except", "columns", "replace", "renamed"}, RuleConfig::Kind::changes));
+  RuleConfig rule = changes_rule("json", "");
   rule.origin = table.origin;
   if (const Setting* truncate = table.find("truncate")) rule.truncate = truncate->flag();
   if (const Setting* topic = table.find("topic")) rule.topic = parse_topic_of_changes(*topic, context);
-  rule.tables.include = parse_tables(table.require("tables", R"(["shop.*"])"));
+  if (const Setting* on = table.find("on")) rule.trigger.on = parse_operations(*on);
+  for (const Setting& item : table.require("tables", R"(["shop.*"])").some_items())
+    rule.tables.include.push_back(parse_pattern(item, rule));
+  parse_encoding(table, rule);
   parse_shared_keys(table, rule);
   parse_hidden(table, rule);
   if (const Setting* exchange = table.find("exchange")) {
@@ -195,7 +210,7 @@ RuleConfig changes_rule(std::string_view format, std::string_view subject) {
   const bool debezium = base::choose(format, {"json", "debezium"}, subject) == 1;
   return {.kind = RuleConfig::Kind::changes,
           .identity = std::string(RuleConfig::kChangesIdentity),
-          .debezium = debezium,
+          .encoding = {.debezium = debezium},
           .topic = parse_template({.kind = Setting::Kind::text, .written = "{@name}.{@database}.{@table}"})};
 }
 

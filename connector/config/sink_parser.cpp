@@ -41,10 +41,33 @@ void renew_logins(const Setting& table, sinks::Options& sink) {
   sink.token = std::move(fresh.token);
 }
 
+sinks::NewTopics parse_new_topics(const Setting& table) {
+  sinks::NewTopics topics;
+  for (const Setting& entry : table.flattened()) {
+    if (entry.key != "partitions" && entry.key != "replicas") {
+      topics.settings[entry.key] = entry.scalar();
+      continue;
+    }
+    const uint64_t most = entry.key == "replicas" ? 1'000 : 100'000;  // librdkafka's limits
+    if (entry.positive_number() > most) entry.fail("is too large", fmt::format("write at most {}", most));
+    (entry.key == "replicas" ? topics.replicas : topics.partitions) = static_cast<int>(entry.positive_number());
+  }
+  return topics;
+}
+
+std::function<base::HttpAddress()> parse_registry(const Setting& url) {
+  base::HttpAddress::parse(url.url(), url.subject());
+  return [url] {
+    base::HttpAddress address;
+    read_again([&] { address = base::HttpAddress::parse(url.url(), url.subject()); });
+    return address;
+  };
+}
+
 }  // namespace
 
 void parse_sink(const Setting& table, Config& config) {
-  table.allow_only({"url", "delivery", "options", "token", "topic_prefix", "dead_letter", "unroutable_after"});
+  table.allow_only({"url", "delivery", "options", "token", "topic_prefix", "dead_letter", "unroutable_after", "registry", "new_topics"});
   const Setting& url = table.require("url", R"("kafka://broker:9092")");
   sinks::parse_url(url.url(), url.subject(), config.sink);
   if (const Setting* delivery = table.find("delivery")) {
@@ -64,9 +87,11 @@ void parse_sink(const Setting& table, Config& config) {
     config.sink.unroutable_after = wait->duration();
     if (config.dead_letter.empty()) wait->fail("has nowhere to send a message", R"(add dead_letter = "dead")");
   }
+  if (const Setting* topics = table.find("new_topics")) config.sink.new_topics = parse_new_topics(*topics);
+  if (const Setting* registry = table.find("registry")) config.registry = parse_registry(*registry);
 
   std::string written;
-  for (const char* key : {"url", "delivery", "options", "token", "unroutable_after"}) {
+  for (const char* key : {"url", "delivery", "options", "token", "unroutable_after", "new_topics"}) {
     if (const Setting* setting = table.find(key)) setting->append_written(written);
   }
   config.sink_digest = base::hash_bytes(written).low;

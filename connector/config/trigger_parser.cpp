@@ -12,14 +12,6 @@
 namespace connector {
 namespace {
 
-Trigger::Operations parse_operations(const Setting& list) {
-  std::array<bool, 3> chosen{};
-  for (const Setting& item : list.some_items()) {
-    chosen.at(base::choose(item.text(), {"insert", "update", "delete"}, item.subject())) = true;
-  }
-  return {chosen[0], chosen[1], chosen[2]};
-}
-
 // Returns whether the condition names `old.`.
 bool parse_condition(const Setting& setting, std::vector<Condition>& list, ExpressionText& expression) {
   if (setting.kind == Setting::Kind::table) return list = parse_conditions(setting), false;
@@ -41,6 +33,14 @@ void require_old_rows(const Setting& setting, std::string_view subject, const Ru
 }
 
 }  // namespace
+
+Trigger::Operations parse_operations(const Setting& list) {
+  std::array<bool, 3> chosen{};
+  for (const Setting& item : list.some_items()) {
+    chosen.at(base::choose(item.text(), {"insert", "update", "delete"}, item.subject())) = true;
+  }
+  return {chosen[0], chosen[1], chosen[2]};
+}
 
 bool names_old(const ExpressionText& expression) {
   const auto is_old = [](const Reference& reference) { return base::lower_case(reference.qualifier) == "old"; };

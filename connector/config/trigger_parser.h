@@ -13,4 +13,7 @@ bool names_old(const ExpressionText& expression);
 // Whether a row that is there can fire it, with no change to go by.
 bool can_scan(const Trigger& trigger);
 
+// An `on`. Throws ConfigError.
+Trigger::Operations parse_operations(const Setting& list);
+
 }  // namespace connector

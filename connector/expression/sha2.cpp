@@ -6,9 +6,9 @@
 #include <openssl/sha.h>
 
 #include <array>
-#include <span>
 
 #include "base/assert.h"
+#include "base/json.h"
 
 namespace connector::expr {
 namespace {
@@ -29,9 +29,8 @@ void sha2_hex(int bits, std::string_view bytes, std::string& hex) {
                        : bits == 384 ? digest(SHA384_Init, SHA384_Update, SHA384_Final, bytes, sum.data())
                                      : digest(SHA512_Init, SHA512_Update, SHA512_Final, bytes, sum.data());
   ASSERT_HOLDS(is_made);
-  constexpr std::string_view kDigits = "0123456789abcdef";
   hex.clear();
-  for (const unsigned char byte : std::span(sum).first(bits / 8)) hex.append({kDigits[byte >> 4], kDigits[byte & 0xF]});
+  base::append_hex(hex, {reinterpret_cast<const char*>(sum.data()), static_cast<size_t>(bits / 8)});
 }
 
 }  // namespace connector::expr

@@ -29,10 +29,15 @@ void append_identity(std::string& out, const binlog::Row& row, std::string& scra
 }
 
 void append_key_object(std::string& out, const binlog::Row& row, std::span<const size_t> hidden) {
+  std::vector<size_t> shown = row.table().key;
+  std::erase_if(shown, [&](size_t column) { return std::ranges::count(hidden, column) > 0; });
+  append_object(out, row, shown);
+}
+
+void append_object(std::string& out, const binlog::Row& row, std::span<const size_t> columns) {
   std::string scratch;
   out += '{';
-  for (const size_t column : row.table().key) {
-    if (std::ranges::count(hidden, column) > 0) continue;
+  for (const size_t column : columns) {
     if (out.back() != '{') out += ',';
     append_json(out, binlog::Text{row.table().columns[column].name});
     append_json(out += ':', row.value(column, scratch));

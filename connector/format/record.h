@@ -52,6 +52,7 @@ struct RecordField {
   ValueType type = ValueType::record;
   bool nullable = false;
   std::variant<Members, Column, Constant, Included, Computation> source;
+  std::optional<std::pair<std::string, std::string>> parameter;  // what a schema says of its mask
 };
 
 ValueType type_of(const binlog::Column& column, Conversion::Kind conversion = Conversion::Kind::none);

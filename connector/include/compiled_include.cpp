@@ -31,10 +31,10 @@ void CompiledInclude::compile(const binlog::TablePtr& table) {
     std::ranges::copy(theirs.require_hidden(column), std::back_inserter(excluded));
   const Scope scope{theirs, Place::row, excluded};
   for (const auto& expression : expressions_) expression->bind_include(index_, *table);
-  for (auto& [index, wanted, encoder] : slots_) {
-    const RecordField field =
+  for (auto& [index, wanted, encoder, record] : slots_) {
+    record =
         wanted.column ? compile_value(*wanted.column, wanted.as_json, scope) : compile_fields(*include_->fields, scope);
-    encoder = wanted.as_json ? CompiledTemplate::of_json(field) : CompiledTemplate::of_text(field);
+    encoder = wanted.as_json ? CompiledTemplate::of_json(record) : CompiledTemplate::of_text(record);
   }
   compiled_for_ = table;
 }
@@ -44,9 +44,11 @@ void CompiledInclude::fill(const IncludedRows& included, std::span<std::optional
   if (included.rows.empty() && include_->required)
     throw Unsendable(fmt::format("its include `{}` is required, and has no rows", include_->name));
   // Even without rows, the types of an expression's columns shape its result.
-  const bool is_needed = !included.rows.empty() || (!compiled_for_ && !expressions_.empty());
+  const bool is_typed = parent_.rule().encoding.debezium;
+  const bool is_needed = !included.rows.empty() || (!compiled_for_ && (is_typed || !expressions_.empty()));
   if (is_needed && included.table != compiled_for_) compile(included.table);
-  for (const auto& [index, wanted, encoder] : slots_) {
+  for (const auto& [index, wanted, encoder, record] : slots_) {
+    if (is_typed && wanted.as_json) continue;
     std::optional<std::string>& text = texts[index];
     if (include_->one) {
       text = included.rows.empty() ? std::nullopt : encoder.fill({included.rows.front()}, buffer_, scratch_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,7 +28,11 @@ class CompiledInclude {
 
   // Fits the include to a definition of the included table. Throws ConfigError for a missing column.
   void compile(const binlog::TablePtr& table);
-  // Sets the texts of this include's slots. Throws as `compile` does, and Unsendable.
+  // Null until `compile`.
+  const binlog::TablePtr& compiled_for() const { return compiled_for_; }
+  // The record of one of this include's slots, in that table.
+  const RecordField& record_of(size_t slot) const { return std::ranges::find(slots_, slot, &Slot::index)->record; }
+  // Sets the texts of this include's slots, but for those that an Encoder writes. Throws as `compile` does, and Unsendable.
   void fill(const IncludedRows& included, std::span<std::optional<std::string>> texts);
 
  private:
@@ -35,6 +40,7 @@ class CompiledInclude {
     size_t index = 0;
     IncludeSlot wanted;
     CompiledTemplate encoder;
+    RecordField record;
   };
 
   [[noreturn]] void refuse_as_too_large() const;

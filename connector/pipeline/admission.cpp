@@ -67,8 +67,6 @@ std::exception_ptr cut_before(PendingBatch& batch, const Outcome& culprit, const
 }
 
 void refuse(Outcome& outcome, const base::Fault& why) {
-  // A [[changes]] sends a delete, a tombstone and a create for that.
-  outcome.changes_key = outcome.messages == 3;
   outcome.kind = Outcome::Kind::unsendable;
   outcome.why = std::make_shared<const base::Fault>(why);
 }

@@ -66,12 +66,15 @@ class ServerDatabase final : public Database {
         source_,
         {.from = now,
          .captures = [&](const binlog::TableName& table) { return captures(config_, table, facts_.fold_case); },
-         .captures_in = [&](std::string_view name) { return captures_in(config_, name, facts_.fold_case); }});
+         .captures_in = [&](std::string_view name) { return captures_in(config_, name, facts_.fold_case); },
+ .needs_declarations = needs_declarations(config_)});
   }
 
   StopPosition stop_position(const binlog::Point& point, const binlog::Position& start) override {
     std::vector<binlog::FilePosition> logs = list_logs(source_.session());
     if (const auto* place = std::get_if<binlog::FilePosition>(&point)) return {*place, std::move(logs)};
+    if (std::holds_alternative<binlog::Within>(point))
+      throw base::ConfigError("--to lies inside a transaction", "leave out the event and the row");
     if (const auto* time = std::get_if<base::Instant>(&point)) return {*time};
     if (start.gtids() != nullptr) return {*log_.locate(point).gtids()};
     if (std::holds_alternative<binlog::GtidSet>(point) || std::holds_alternative<binlog::Before>(point)) {

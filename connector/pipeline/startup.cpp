@@ -67,6 +67,7 @@ void log_migrated_scans(const std::vector<ScanRecord>& scans) {
 }  // namespace
 
 void Startup::prepare(Start& start, const std::optional<sinks::State>& committed, const std::stop_token& stop) {
+  is_first_start_ = !committed;
   find_place(start, committed);
   take_up_config(start, stop);
   open_stream(start);
@@ -79,7 +80,7 @@ Attempt Startup::attempt_of(Start& start, BatchQueue& queue, std::optional<Repla
   return {config_,
           *start.identities,
           *start.aliases,
-          {facts.uuid, facts.fold_case, std::move(replay), validated_at_},
+          {facts.uuid, facts.fold_case, std::move(replay), validated_at_, start.known.get()},
           facts.server_id,
           job_.sizes,
           scheduler_,
@@ -87,7 +88,8 @@ Attempt Startup::attempt_of(Start& start, BatchQueue& queue, std::optional<Repla
           queue,
           std::move(stop),
           [&database] { return database.new_table_reader(); },
-          [&database] { return database.new_source_gate(); }};
+          [&database] { return database.new_source_gate(); },
+ job_.open_registry, start.known.get()};
 }
 
 void Startup::note_streaming() {
@@ -129,6 +131,7 @@ Progress Startup::first_progress(const Start& start) {
   if (job_.ends_where_live_is) confirm_log(progress->checkpoint(), database.log());
   // An outage before the first commit does not move `now`.
   if (!first_position_) {
+    first_part_ = database.log().part_before(job_.from);
     first_position_ = database.log().locate(job_.from);
     if (std::holds_alternative<binlog::Now>(job_.from)) {
       wait_for_catalogue(start, *first_position_);
@@ -139,6 +142,7 @@ Progress Startup::first_progress(const Start& start) {
   }
   if (!progress) progress.emplace(*first_position_);
   progress->move_to(*first_position_);
+  if (first_part_) progress->count_as_published(*first_part_);
   if (!first_schemas_.empty()) progress->learn({{*first_position_, first_schemas_}});
   return std::move(*progress);
 }
@@ -170,7 +174,7 @@ void Startup::take_up_config(Start& start, const std::stop_token& stop) {
     if (const auto problems = scan_problems(*start.scans, definitions); !problems.empty())
       throw base::Fault(problems.front());
     database.inspect({&config_, std::make_shared<const Aliases>(aliases), fold_case}, definitions,
-                     {.scans = start.scans->next_task().has_value(), .writes_back = job_.writes_back});
+                     {.scans = start.scans->next_task().has_value(), .writes_back = job_.writes_back, .takes_over = is_first_start_ && job_.writes_back});
   }
   start.aliases.emplace(std::move(aliases));
   watch_tables(start, captured, stop);
@@ -282,7 +286,8 @@ void Startup::open_stream(Start& start) {
       .later_schemas = progress.later_schemas(),
       // The dump describes the first start only.
       .dumped_schemas = read_dump_file(has_streamed_ ? "" : job_.schema_dump, fold_case),
-      .spill_directory = spill_directory(config_)};
+      .spill_directory = spill_directory(config_),
+ .needs_declarations = needs_declarations(config_)};
   if (job_.traced) {
     options.published = database.log().locate(binlog::Now());
     options.captures = job_.traced;
@@ -294,6 +299,9 @@ void Startup::open_stream(Start& start) {
   if (options.learn_schemas) wait_for_catalogue(start, options.from);
   start.stream = database.follow(std::move(options));
   progress.learn(start.stream->current().schema_steps);
+  if (!needs_declarations(config_)) return;
+  start.known = std::make_unique<KnownTables>();
+  start.known->learn(progress.catalog_at_resume());
 }
 
 // DDL that is logged but still committing does not show in the server's catalogue.

@@ -27,6 +27,7 @@ struct Start {
   std::optional<ScanPlan> scans;
   std::optional<SharedAliases> aliases;
   std::optional<TableWatch> tables;
+  std::unique_ptr<KnownTables> known;  // null unless the config needs declarations
   std::unique_ptr<binlog::TransactionSource> stream;
 };
 
@@ -75,11 +76,13 @@ class Startup {
 
   std::optional<binlog::Position> first_position_;
   std::vector<binlog::SchemaChange> first_schemas_;  // there
+  std::optional<binlog::TransactionPart> first_part_;  // of the transaction that follows
   std::optional<StopPosition> stop_position_;
   base::Instant validated_at_;
   std::exception_ptr unexplained_;
   BackfillNews backfill_news_;
   Aliases last_aliases_;  // those that the last attempt began with
+  bool is_first_start_ = false;
   bool has_streamed_ = false;
 };
 

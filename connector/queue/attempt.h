@@ -6,6 +6,7 @@
 #include "binlog/gate/gate.h"
 #include "binlog/scan/table_reader.h"
 #include "connector/queue/batch_queue.h"
+#include "connector/registry/schema_registry.h"
 #include "connector/rules/renderer.h"
 
 namespace connector {
@@ -26,9 +27,11 @@ struct Attempt {
   // Each of these has connections of its own, which it opens when they are first needed.
   std::function<std::unique_ptr<binlog::TableReader>()> new_table_reader;
   std::function<std::unique_ptr<binlog::Gate>()> new_source_gate;
+  OpenRegistry open_registry;  // may be null
+  KnownTables* known = nullptr;  // null unless the config needs declarations
 
   // With the renames that the stream has seen by now.
-  Naming naming() const { return {&config, aliases.get(), rendering.fold_case}; }
+  Naming naming() const { return {&config, aliases.get(), rendering.fold_case, known}; }
   RuleTable rule_table(const RuleConfig& rule, const binlog::TableDef& table) const { return {naming(), rule, table}; }
 };
 

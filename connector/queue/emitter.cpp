@@ -74,12 +74,31 @@ void Emitter::prefetch(std::span<const Firing> firings) {
   });
 }
 
+template <typename Render>
+auto Emitter::registering(const Render& render) {
+  for (;;) {
+    try {
+      return render();
+    } catch (const UnregisteredSchema& wanted) {
+      const auto waiting = attempt_.status.blocked("the schema registry to take " + wanted.schema.subject, holds_);
+      if (!registry_ && attempt_.open_registry) registry_ = attempt_.open_registry(attempt_.config, attempt_.stop);
+      *wanted.id = registry_ ? registry_->id_of(wanted.schema) : 0;
+    }
+  }
+}
+
 Outcome::Kind Emitter::render(std::span<const Firing> firings) {
   const Firing& firing = firings.front();
-  if (!needs_rows(firing)) return renderer_.render(*firing.rule, firing.occasion);
-  prefetch(firings);
-  return renderer_.render(*firing.rule, firing.occasion,
-                          includes_.resolve(firing.rule->builder->includes(), parent_of(firing)));
+  std::span<const IncludedRows> included;
+  if (needs_rows(firing)) {
+    prefetch(firings);
+    included = includes_.resolve(firing.rule->builder->includes(), parent_of(firing));
+  }
+  return registering([&] { return renderer_.render(*firing.rule, firing.occasion, included); });
+}
+
+void Emitter::render_truncate(const binlog::TableName& table) {
+  registering([&] { renderer_.render_truncate(table); });
 }
 
 void Emitter::wait_for_transaction() {

@@ -39,6 +39,8 @@ class Emitter {
   void prefetch(std::span<const Firing> firings);
   // Renders the first of the firings, after a `prefetch` of them.
   Outcome::Kind render(std::span<const Firing> firings);
+  // For a table that a [[changes]] matches.
+  void render_truncate(const binlog::TableName& table);
   // Whether there is enough output for an entry.
   bool has_part() const { return output_.bytes() >= attempt_.sizes.part_bytes; }
 
@@ -48,6 +50,9 @@ class Emitter {
 
  private:
   void wait_for_transaction();
+  // Runs `render` until all its schemas have their ids.
+  template <typename Render>
+  auto registering(const Render& render);
 
   const Attempt& attempt_;
   Status::Holds holds_;
@@ -55,6 +60,7 @@ class Emitter {
   std::unique_ptr<binlog::TableReader> tables_;
   std::unique_ptr<binlog::Gate> gate_;
   IncludeResolver includes_;
+  std::unique_ptr<SchemaRegistry> registry_;  // opened when it is first needed
   const binlog::Commit* unreadable_ = nullptr;  // the current transaction, until the source is known to show it
   binlog::Commit selected_;
   Output output_;

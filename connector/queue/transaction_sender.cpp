@@ -14,6 +14,9 @@ TransactionSender::TransactionSender(const Attempt& attempt, PartialCounts parti
 
 void TransactionSender::begin(const binlog::StreamItem& item) {
   item_ = &item;
+  if (attempt_.known != nullptr) {
+    for (const binlog::SchemaStep& step : item.schema_steps) attempt_.known->learn(step.changes);
+  }
   counters_.clear();
   counter_names_.clear();
   done_at_start_ = nullptr;
@@ -49,7 +52,7 @@ void TransactionSender::send_changes(std::span<const binlog::TableName> emptied)
     }
   }
   send_held();
-  for (const binlog::TableName& table : emptied) emitter_.renderer().render_truncate(table);
+  for (const binlog::TableName& table : emptied) emitter_.render_truncate(table);
 }
 
 void TransactionSender::send_as_scanned(size_t rule, const std::string& backfill, const binlog::TablePtr& table,
@@ -71,6 +74,9 @@ void TransactionSender::send_as_scanned(size_t rule, const std::string& backfill
 }
 
 void TransactionSender::end(TableUpdate* table_update) {
+  if (attempt_.known != nullptr) {
+    for (const binlog::SchemaStep& step : item_->schema_steps) attempt_.known->forget(step.changes);
+  }
   Entry entry;
   if (const binlog::Transaction* transaction = item_->transaction) {
     entry.commit = transaction->commit;

@@ -6,6 +6,7 @@
 
 #include "binlog/stream/transaction.h"
 #include "connector/binding/filter.h"
+#include "connector/encoding/encoder.h"
 #include "connector/include/compiled_include.h"
 #include "connector/rules/output.h"
 #include "connector/rules/render_context.h"
@@ -28,8 +29,10 @@ class MessageBuilder {
   virtual ~MessageBuilder() = default;
 
   virtual std::span<CompiledInclude> includes() { return {}; }
-  // `included` has the rows for each of `includes`. Throws Unsendable, or a Fault if no row like this can be sent.
+  // `included` has the rows for each of `includes`. Throws Unsendable, UnregisteredSchema, or a Fault if no row like this can be sent.
   virtual void build(const Occasion& occasion, std::span<const IncludedRows> included, RenderContext& context) = 0;
+  // What a registry will be asked to have, as far as that does not depend on a row. Includes must be compiled.
+  virtual std::vector<SubjectSchema> schemas() = 0;
 };
 
 // One rule of any kind, compiled for one definition of one table. One thread.

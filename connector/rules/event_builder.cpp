@@ -9,6 +9,7 @@
 #include "connector/format/columns.h"
 #include "connector/format/unsendable.h"
 #include "connector/format/value_text.h"
+#include "connector/rules/context_headers.h"
 #include "sinks/topic_name.h"
 
 namespace connector {
@@ -29,6 +30,18 @@ std::optional<CompiledTemplate> outbox_default(const char* name, const Scope& sc
   const ColumnName column{name, scope.table.rule().origin};
   if (scope.table.rule().kind != RuleConfig::Kind::outbox || !scope.table.try_find(column)) return std::nullopt;
   return CompiledTemplate::of_text(compile_value(column, false, scope));
+}
+
+// The one column that is all of the key, which then has that column's type.
+std::optional<RecordField> key_column(const RuleTable& table) {
+  const RuleConfig& rule = table.rule();
+  std::optional<size_t> column;
+  if (!rule.key && rule.kind == RuleConfig::Kind::outbox) column = table.try_find({"aggregateid", rule.origin});
+  if (!rule.key && !column && table.definition().key.size() == 1) column = table.definition().key.front();
+  if (rule.key && rule.key->literals == std::vector<std::string>(2) &&
+      rule.key->columns.front().conversion.kind == Conversion::Kind::none)
+    column = table.try_find(rule.key->columns.front());
+  return column ? std::optional(RecordField{.source = RecordField::Column{*column}}) : std::nullopt;
 }
 
 std::string_view op_of(const Occasion& occasion) {
@@ -62,11 +75,9 @@ EventBuilder::EventBuilder(const RuleTable& table, const IdSalts& salts)
   type_ = text_template(rule.type, scope.at(Place::type));
   topic_ = text_template(rule.topic, scope, table.naming().config->topic_prefix);
   exchange_ = text_template(rule.exchange, scope);
-  if (rule.fields) {
-    fields_ = CompiledTemplate::of_json(compile_fields(*rule.fields, scope));
-  } else {
-    payload_column_ = table.find(rule.payload);
-  }
+  if (!rule.fields) payload_column_ = table.find(rule.payload);
+  RecordField record = rule.fields ? compile_fields(*rule.fields, scope) : RecordField{.source = RecordField::Column{payload_column_}};
+  if (rule.fields && !rule.encoding.debezium) fields_ = CompiledTemplate::of_json(record);
   if (!rule.key) key_ = outbox_default("aggregateid", scope);
   if (!rule.key && !key_ && !definition.key.empty()) key_ = CompiledTemplate::of_key(definition);
   if (rule.key && !rule.key->written.empty()) key_ = compile_template(*rule.key, scope);
@@ -74,6 +85,8 @@ EventBuilder::EventBuilder(const RuleTable& table, const IdSalts& salts)
   for (const auto& [header, value] : rule.headers) headers_.emplace_back(header, text_template(value, scope));
   for (size_t index = 0; index < rule.includes.size(); ++index) includes_.emplace_back(table, index, uses);
   included_texts_.resize(uses.slots.size());
+  fixed_headers_ = context_headers(*table.naming().config, rule);
+  if (rule.encoding.debezium) encoders_.emplace(table, std::move(record), key_column(table), uses.slots);
 }
 
 MessageId EventBuilder::id_of_row(const binlog::Row& row, RenderContext::Buffers& buffers) const {
@@ -106,14 +119,26 @@ void EventBuilder::build(const Occasion& occasion, std::span<const IncludedRows>
 
   sinks::Message message{.id = subject.id, .topic = topic(subject, buffers)};
   if (sink_.routes_by_exchange) message.exchange = present(fill(exchange_, buffers.exchange), "exchange");
-  if (const auto key = key_ ? fill(*key_, buffers.key) : std::nullopt) {
-    message.key = {key_->is_binary() ? sinks::Content::binary : sinks::Content::text, *key};
-  }
-  message.body =
-      fields_ ? sinks::Payload{sinks::Content::json, *fill(*fields_, buffers.body)} : payload(row, buffers.body);
+  if (const auto text = key_ ? fill(*key_, buffers.key) : std::nullopt)
+    message.key = {key_->is_binary() ? sinks::Content::binary : sinks::Content::text, *text};
   collect_headers(subject, context);
   message.headers = buffers.headers;
-  context.add(message);
+  // A replay's key is typed as text, whatever its encoding.
+  if (context.replay() && !context.replay()->passes(message)) return;
+  if (encoders_ && message.key.content != sinks::Content::none && rule_.encoding.key != Encoding::string)
+    message.key = encoders_->key(subject, message.key.bytes, message.topic, buffers.other_key);
+  message.body = encoders_  ? encoders_->body(subject, includes_, message.topic, buffers.body)
+                 : fields_ ? sinks::Payload{sinks::Content::json, *fill(*fields_, buffers.body)}
+                           : payload(row, buffers.body);
+  context.add_unfiltered(message);
+}
+
+std::vector<SubjectSchema> EventBuilder::schemas() {
+  std::vector<SubjectSchema> schemas;
+  std::string topic;
+  if (encoders_ && rule_.topic.columns.empty())
+    encoders_->list_schemas(includes_, *topic_.fill({}, topic, topic), key_.has_value(), schemas);
+  return schemas;
 }
 
 std::string_view EventBuilder::topic(const Subject& subject, RenderContext::Buffers& buffers) const {
@@ -153,6 +178,7 @@ void EventBuilder::collect_headers(const Subject& subject, RenderContext& contex
   auto value = buffers.header_values.begin();
   buffers.headers.assign(1, {"type", subject.type});
   for (const sinks::Header& header : context.event_headers()) buffers.headers.push_back(header);
+  for (const auto& [name, fixed] : fixed_headers_) buffers.headers.push_back({name, fixed});
   for (const auto& [name, compiled] : headers_) {
     if (const auto text = compiled.fill(subject, *value++, buffers.scratch)) buffers.headers.push_back({name, *text});
   }

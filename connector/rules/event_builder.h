@@ -7,6 +7,7 @@
 
 #include "connector/include/compiled_include.h"
 #include "connector/rules/compiled_rule.h"
+#include "connector/rules/event_encoders.h"
 #include "connector/rules/message_id.h"
 
 namespace connector {
@@ -19,6 +20,7 @@ class EventBuilder final : public MessageBuilder {
 
   std::span<CompiledInclude> includes() override { return includes_; }
   void build(const Occasion& occasion, std::span<const IncludedRows> included, RenderContext& context) override;
+  std::vector<SubjectSchema> schemas() override;
 
  private:
   // An id that does not depend on a transaction or on the topic, so that every copy of a row's message has the same.
@@ -43,6 +45,8 @@ class EventBuilder final : public MessageBuilder {
   std::optional<CompiledTemplate> key_;
   std::optional<CompiledTemplate> id_;
   std::vector<std::pair<std::string, CompiledTemplate>> headers_;
+  std::vector<std::pair<std::string, std::string>> fixed_headers_;
+  std::optional<EventEncoders> encoders_;  // for Debezium's types, in place of `fields_`
 };
 
 }  // namespace connector

@@ -23,6 +23,7 @@ struct BoundRule {
   std::vector<size_t> kept_columns;           // all that a mark or a dead letter needs of a row
   std::vector<size_t> hidden_key;             // see hidden_key_columns
   std::vector<std::vector<size_t>> counters;  // for each of the rule's resends: its `count`, if it has one
+  std::vector<size_t> change_key;  // see change_key_columns
 };
 
 // Why a row is rendered.
@@ -44,7 +45,7 @@ struct Outcome {
   binlog::Row::Origin origin = binlog::Row::Origin::log;
   bool has_row = true;       // false for a TRUNCATE
   bool row_remains = true;   // false for a delete
-  bool changes_key = false;  // known only of an unsendable one
+  bool changes_key = false;  // that of a [[changes]]
   uint32_t messages = 0;     // they follow those of the outcome before
   uint64_t ordinal = 0;      // counts the changes to this table in the transaction
   size_t cells = 0;          // where its Output has the kept columns

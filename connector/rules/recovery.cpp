@@ -6,6 +6,7 @@
 #include "binlog/client/session.h"
 #include "connector/config/trigger_parser.h"
 #include "connector/format/value_text.h"
+#include "connector/format/columns.h"
 
 namespace connector {
 namespace {
@@ -40,11 +41,10 @@ std::string table_argument(const binlog::TableName& name) {
 }
 
 // A change must be followed by all later ones of its key, so its replay has no end of its own.
-std::string range_of_change(const Config& config, const Outcome& outcome, const binlog::Row& row) {
-  if (row.table().key.empty() || outcome.changes_key) return "";
-  const ChangeFormat format = outcome.rule->config->debezium ? ChangeFormat::debezium : ChangeFormat::json;
+std::string range_of_change(const Outcome& outcome, const binlog::Row& row) {
+  if (outcome.rule->change_key.empty() || outcome.changes_key) return "";
   std::string key;
-  EnvelopeEncoder(config.name, format, row.table(), {}).append_key(key, row);
+  append_object(key, row, outcome.rule->change_key);
   return " --key " + shell_word(key);
 }
 
@@ -68,10 +68,10 @@ Recovery recovery_of(const Config& config, const Outcome& outcome, const binlog:
   if (outcome.cause == Cause::log) {
     recovery.replay =
         fmt::format("aftercommit replay {} --from {}{}", subject, shell_word(context.position()),
-                    rule.is_changes() ? range_of_change(config, outcome, row) : range_of_event(outcome, context));
+                    rule.is_changes() ? range_of_change(outcome, row) : range_of_event(outcome, context));
   }
   const bool can_name_row = !row.table().key.empty() && outcome.rule->hidden_key.empty();
-  const bool owes_delete = !outcome.row_remains || (rule.is_changes() && outcome.changes_key);
+  const bool owes_delete = !outcome.row_remains || outcome.changes_key;
   if (can_name_row && !owes_delete && can_scan(rule.trigger))
     recovery.backfill = fmt::format("aftercommit backfill {} --where {}", subject, shell_word(expression_of_key(row)));
   return recovery;

@@ -7,7 +7,7 @@
 
 #include "base/hash.h"
 #include "binlog/wire/position.h"
-#include "connector/format/change_format.h"
+#include "connector/encoding/change_source.h"
 #include "connector/rules/replay_filter.h"
 #include "sinks/batch.h"
 
@@ -49,6 +49,8 @@ class RenderContext {
 
   // Copies the message to the batch, unless a replay's filter leaves it out.
   void add(const sinks::Message& message);
+  // For a caller that has asked the filter itself.
+  void add_unfiltered(const sinks::Message& message) { batch_->add(message); }
 
  private:
   std::string server_uuid_;

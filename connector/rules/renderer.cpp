@@ -9,7 +9,6 @@
 #include "base/assert.h"
 #include "connector/format/columns.h"
 #include "connector/format/unsendable.h"
-#include "connector/rules/change_builder.h"
 #include "connector/rules/compile.h"
 
 namespace connector {
@@ -23,7 +22,7 @@ Renderer::Renderer(const Config& config, const Identities& identities, const Sha
     : config_(config),
       identities_(identities),
       shared_aliases_(aliases),
-      naming_{&config, aliases.get(), options.fold_case},
+      naming_{&config, aliases.get(), options.fold_case, options.known},
       validated_at_(options.validated_at),
       context_(std::move(options.server_uuid), std::move(options.replay)) {}
 
@@ -81,8 +80,10 @@ Outcome::Kind Renderer::render(CompiledRule& rule, const Occasion& occasion, std
     note_outbox_update(*rule.bound, occasion);
     return Outcome::Kind::filtered;
   }
+  const binlog::Change& change = occasion.change;
   Outcome outcome{.cause = occasion.cause,
-                  .row_remains = static_cast<bool>(occasion.change.after),
+                  .row_remains = static_cast<bool>(change.after),
+                  .changes_key = change.before && change.after && differs_in(rule.bound->change_key, change.before, change.after),
                   .ordinal = occasion.ordinal,
                   .resend = occasion.resend};
   sinks::Batch& messages = output_->messages;
@@ -91,13 +92,14 @@ Outcome::Kind Renderer::render(CompiledRule& rule, const Occasion& occasion, std
     rule.filter.require_answer();
     rule.builder->build(occasion, included, context_);
     outcome.messages = messages.size() - earlier;
-    if (outcome.messages == 0) return Outcome::Kind::filtered;  // by a replay
+    if (outcome.messages == 0) return Outcome::Kind::filtered;  // by a replay, or as a dropped delete
   } catch (const Unsendable& reason) {
     messages.truncate(earlier);
     outcome.kind = Outcome::Kind::unsendable;
     outcome.why = std::make_shared<const base::Fault>(reason.what(), "");
-    const binlog::Change& change = occasion.change;
-    outcome.changes_key = change.before && change.after && changes_key(change.before, change.after);
+  } catch (const UnregisteredSchema&) {
+    messages.truncate(earlier);
+    throw;
   } catch (const base::Fault& fault) {
     throw cannot_send(*rule.bound, occasion.row(), fault);
   }
@@ -111,10 +113,26 @@ void Renderer::render_truncate(const binlog::TableName& table) {
   const size_t index = rule - config_.rules.data();
   if (context_.replay() && !context_.replay()->passes(index, table, std::nullopt, naming_.fold_case)) return;
   const auto bound = std::make_shared<const BoundRule>(
-      BoundRule{index, rule, std::make_shared<const binlog::TableDef>(binlog::TableDef{table})});
+      BoundRule{index, rule, std::make_shared<const binlog::TableDef>(describe_emptied(*rule, table))});
   const size_t earlier = output_->messages.size();
-  ChangeBuilder({naming_, *rule, *bound->table}, {}).build_truncate(context_);
+  const RuleTable named(naming_, *rule, *bound->table);
+  // It outlasts an UnregisteredSchema, which points into it.
+  if (!truncation_ || truncation_->first->table->name != table)
+    truncation_.emplace(bound, std::make_unique<ChangeBuilder>(named, bound->table->columns.empty() ? RecordField() : compile_shown_row(named)));
+  truncation_->second->build_truncate(context_);
+  truncation_.reset();
   if (output_->messages.size() > earlier) output_->add({.row_remains = false, .messages = 1}, bound, {});
+}
+
+// Only a schema needs more of a `t`'s table than its name.
+binlog::TableDef Renderer::describe_emptied(const RuleConfig& rule, const binlog::TableName& table) const {
+  const bool needs_columns = has_schema(rule.encoding.value);
+  const binlog::SchemaPtr known = needs_columns && naming_.known != nullptr ? naming_.known->find(table) : nullptr;
+  if (!rule.transforms.flatten && (known || !needs_columns)) return known ? describe_table(table, *known) : binlog::TableDef{table};
+  throw base::Fault(fmt::format("{}: {} has lost its rows, and {}", rule.origin, table.text(),
+                                rule.transforms.flatten ? "a flattened message cannot say so"
+                                                        : "the schema for its `t` message is not known"),
+                    "set truncate = false, and remove those rows at the consumers");
 }
 
 // An outbox's row that changes after it was sent usually means that a message is missing.

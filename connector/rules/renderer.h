@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "connector/rules/compiled_rule.h"
+#include "connector/rules/change_builder.h"
 #include "connector/rules/replay_filter.h"
 #include "connector/rules/shared_aliases.h"
 
@@ -21,6 +21,7 @@ class Renderer {
     bool fold_case = false;                             // the server's lower_case_table_names != 0
     std::optional<ReplayFilter> replay;                 // events get the header `replay`
     base::Instant validated_at = base::Instant::max();  // when the rules were seen to fit the tables
+    const KnownTables* known = nullptr;  // borrowed
   };
 
   // The rules that match one definition of a table, in the config's order.
@@ -43,11 +44,13 @@ class Renderer {
   void begin(const binlog::Commit& commit, const binlog::Position* before, Output& output);
   // Adds the row's messages and its outcome to the output. `included` is as MessageBuilder::build wants it; a rule that
   // does not fire needs none. Throws Fault, naming the rule and the row, if no row like this can be sent.
+  // After an UnregisteredSchema, from either of these, call it again.
   Outcome::Kind render(CompiledRule& rule, const Occasion& occasion, std::span<const IncludedRows> included = {});
   // For a table that a [[changes]] matches.
   void render_truncate(const binlog::TableName& table);
 
  private:
+  binlog::TableDef describe_emptied(const RuleConfig& rule, const binlog::TableName& table) const;
   void note_outbox_update(const BoundRule& bound, const Occasion& occasion);
 
   const Config& config_;
@@ -59,6 +62,7 @@ class Renderer {
   size_t plans_kept_ = 0;
   RenderContext context_;
   Output* output_ = nullptr;
+  std::optional<std::pair<std::shared_ptr<const BoundRule>, std::unique_ptr<ChangeBuilder>>> truncation_;
   uint64_t outbox_updates_ = 0;
 };
 

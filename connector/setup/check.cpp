@@ -10,6 +10,7 @@
 #include "binlog/stream/preflight.h"
 #include "connector/config/times.h"
 #include "connector/setup/check_rules.h"
+#include "connector/setup/check_schemas.h"
 #include "connector/setup/forecast.h"
 #include "connector/setup/preflight.h"
 #include "connector/state/progress.h"
@@ -128,6 +129,9 @@ void check_source(const Config& config, Forecasts forecasts, std::optional<Progr
       report(finding);
     });
   });
+  KnownTables known;
+  if (stored) known.learn(stored->schemas_at_resume());
+  passes(report, [&] { check_schemas({&config, naming.aliases, fold_case, &known}, survey.sound_tables, !stored, stop, report); });
   if (forecasts == Forecasts::without) return;
   forecast_snapshots(naming, source, scans, survey.sound_tables, report);
   forecast_resends(naming, source, survey.sound_tables, [&](const Finding& finding) {

@@ -7,6 +7,7 @@
 #include "base/spill_file.h"
 #include "binlog/gate/server_gate.h"
 #include "connector/writeback/inspection.h"
+#include "connector/setup/check_schemas.h"
 
 namespace connector {
 namespace {
@@ -154,6 +155,7 @@ void preflight(const Naming& naming, binlog::Source& source, std::span<const bin
   check_spill_directory(config, report);
   check_limits(config, source, duties, report);
   check_gate(config, source, duties, report);
+  if (duties.takes_over) check_schemas(naming, tables, true, source.stop(), report);
   if (duties.writes_back) check_writer(naming, source, tables, report);
 }
 

@@ -10,8 +10,32 @@ namespace {
 
 using binlog::TableName;
 
-bool follow_column_renames(Aliases& aliases, const std::vector<binlog::ColumnRename>& renames) {
+template <typename Name>
+bool inherit(std::set<Name>& names, std::set<Name> others, Name name) {
+  const size_t size = names.size();
+  names.merge(others);
+  names.insert(std::move(name));
+  return names.size() > size;
+}
+
+bool note_column_renames(Aliases::AllNames& all, const std::vector<binlog::ColumnRename>& renames) {
   bool grown = false;
+  for (const auto& [table, from, to] : renames) {
+    const auto earlier = all.columns.find({table, from});
+    std::set<std::string> others = earlier != all.columns.end() ? earlier->second : std::set<std::string>();
+    grown |= inherit(all.columns[{table, base::lower_case(to)}], std::move(others), from);
+  }
+  return grown;
+}
+
+bool note_table_rename(Aliases::AllNames& all, const TableName& from, const TableName& to) {
+  const auto earlier = all.tables.find(from);
+  std::set<TableName> others = earlier != all.tables.end() ? earlier->second : std::set<TableName>();
+  return inherit(all.tables[to], std::move(others), from);
+}
+
+bool follow_column_renames(Aliases& aliases, const std::vector<binlog::ColumnRename>& renames) {
+  bool grown = aliases.all_names && note_column_renames(*aliases.all_names, renames);
   for (auto& [excluded, names] : aliases.columns) {
     std::vector<Aliases::Column> added;
     for (const auto& [table, from, to] : renames) {
@@ -25,7 +49,7 @@ bool follow_column_renames(Aliases& aliases, const std::vector<binlog::ColumnRen
 }
 
 bool follow_table(Aliases& aliases, const TableName& from, const TableName& to, bool fold_case) {
-  bool grown = false;
+  bool grown = aliases.all_names && note_table_rename(*aliases.all_names, from, to);
   for (auto& [pattern, names] : aliases.tables) {
     const bool was_matched = pattern.matches(from, fold_case) || names.contains(from);
     if (was_matched && !pattern.matches(to, fold_case)) grown |= names.insert(to).second;
@@ -76,6 +100,7 @@ void Aliases::track(const Config& config) {
     const auto track_column = [&](const ColumnName& column) {
       for (const std::string& name : rule.names_of(column.name)) columns[name] = old.columns[name];
     };
+    if (rule.transforms.hides_columns()) all_names = old.all_names.value_or(AllNames());
     for (const ColumnList& list : rule.column_lists) track_table(list.table);
     // An event hides its columns in every table that it matches.
     if (rule.is_changes()) std::ranges::for_each(rule.tables.exclude, track_table);
@@ -101,6 +126,28 @@ bool Aliases::matches(const binlog::TablePattern& pattern, const TableName& tabl
   const auto tracked = std::ranges::find(tables, pattern, &OfTables::pattern);
   return pattern.matches(table, fold_case) ||
          (tracked != tables.end() && tracked->names.contains(binlog::stored_name(table, fold_case)));
+}
+
+std::vector<std::string> Aliases::full_names(const TableName& table, const std::string& column) const {
+  std::vector<std::string> full{table.text() + '.' + column};
+  if (!all_names) return full;
+  std::set<TableName> table_names{table};
+  if (const auto others = all_names->tables.find(table); others != all_names->tables.end())
+    table_names.insert(others->second.begin(), others->second.end());
+  // The column may have been renamed under each of the table's names.
+  std::set<std::string> names{base::lower_case(column)};
+  for (size_t known = 0; std::exchange(known, names.size()) != names.size();) {
+    for (const TableName& each : table_names) {
+      for (const std::string& name : std::set(names)) {
+        const auto others = all_names->columns.find({each, name});
+        if (others != all_names->columns.end()) names.insert(others->second.begin(), others->second.end());
+      }
+    }
+  }
+  for (const TableName& each : table_names) {
+    for (const std::string& name : names) full.push_back(each.text() + '.' + name);
+  }
+  return full;
 }
 
 std::vector<size_t> Aliases::find(const binlog::TableDef& table, const std::string& column) const {

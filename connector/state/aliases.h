@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -27,10 +28,19 @@ struct Aliases {
   std::vector<OfTables> tables;
   std::map<std::string, std::set<Column>> columns;  // by the excluded name, in lower case
   Renames renames;                                  // for the columns that rules read
+  // The other names of every table, and of every column by any of its names. They are kept only for a config that hides
+  // columns by regular expressions, which do not tell beforehand what they will match.
+  struct AllNames {
+    std::map<binlog::TableName, std::set<binlog::TableName>> tables;
+    std::map<Column, std::set<std::string>> columns;
+
+    bool operator==(const AllNames&) const = default;
+  };
+  std::optional<AllNames> all_names;
 
   // Keeps to what this config hides.
   void track(const Config& config);
-  bool hides_anything() const { return !tables.empty() || !columns.empty(); }
+  bool hides_anything() const { return !tables.empty() || !columns.empty() || all_names; }
 
   // Takes a statement. Returns whether that has changed anything.
   bool follow(const binlog::Effect& effect, bool fold_case);
@@ -41,6 +51,9 @@ struct Aliases {
   bool matches(const binlog::TablePattern& pattern, const binlog::TableName& table, bool fold_case) const;
   // The columns of a table that have had a name, now or at another time.
   std::vector<size_t> find(const binlog::TableDef& table, const std::string& column) const;
+
+  // DATABASE.TABLE.COLUMN under its own names, and then under all that `all_names` has.
+  std::vector<std::string> full_names(const binlog::TableName& table, const std::string& column) const;
 
   bool operator==(const Aliases&) const = default;
 };

@@ -91,6 +91,13 @@ void Progress::move_back_to(const binlog::Position& position) {
   attachment_is_stale_ = unsealed_ = true;
 }
 
+void Progress::count_as_published(const binlog::TransactionPart& part) {
+  ASSERT_HOLDS(!read_ && !checkpoint_.published.covers(part.commit));
+  checkpoint_.log.last_sent.emplace().set(part.commit, checkpoint_.published.server_uuid());
+  checkpoint_.partial[part.commit.name()] = part.changes;
+  unsealed_ = true;
+}
+
 void Progress::forget_starts() {
   checkpoint_.started.clear();
   for (auto& [rule, start] : checkpoint_.rule_starts) start = checkpoint_.published.text();

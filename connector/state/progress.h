@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "binlog/schema/history.h"
+#include "binlog/search/part_search.h"
 #include "connector/state/codec.h"
 #include "connector/state/continuity.h"
 
@@ -39,6 +40,8 @@ class Progress {
   void move_to(const binlog::Position& position);
   // Moves back to a position that `published` covers. An event's unfinished snapshot still knows what was announced.
   void move_back_to(const binlog::Position& position);
+  // After a move: counts the first changes of the next transaction as published.
+  void count_as_published(const binlog::TransactionPart& part);
   // Takes the renames between the old position and the new one, for which no stream will.
   void pass_renames(const std::vector<binlog::Effect>& effects, bool fold_case);
   // For a position that cannot be held against the earlier ones: nothing is known of what lies before it.

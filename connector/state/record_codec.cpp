@@ -78,6 +78,13 @@ json write_aliases(const Aliases& aliases) {
     out["columns"][column] = write_all(
         names, [](const Aliases::Column& name) { return json::array({write_name(name.first), name.second}); });
   }
+  if (!aliases.all_names) return out;
+  out["all_tables"] = write_all(aliases.all_names->tables, [](const auto& table) {
+    return json::array({write_name(table.first), write_names(table.second)});
+  });
+  out["all_columns"] = write_all(aliases.all_names->columns, [](const auto& column) {
+    return json::array({write_name(column.first.first), column.first.second, column.second});
+  });
   return out;
 }
 
@@ -90,6 +97,10 @@ Aliases read_aliases(const json& in) {
     for (const json& name : items(list)) names.emplace(read_name(name.at(0)), name.at(1).get<std::string>());
   }
   for (const json& each : items(in.at("renames"))) each.at(1).get_to(aliases.renames.tables[read_name(each.at(0))]);
+  if (!in.contains("all_tables")) return aliases;
+  Aliases::AllNames& all = aliases.all_names.emplace();
+  for (const json& each : items(in.at("all_tables"))) all.tables[read_name(each.at(0))] = read_names(each.at(1));
+  for (const json& each : items(in.at("all_columns"))) each.at(2).get_to(all.columns[{read_name(each.at(0)), each.at(1)}]);
   return aliases;
 }
 

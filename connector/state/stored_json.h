@@ -45,8 +45,12 @@ std::vector<T> read_all(const json& list, T (*read)(const json&)) {
 inline binlog::TableName read_table(const json& in) { return {in.at("database"), in.at("table")}; }
 
 inline json write_pattern(const binlog::TablePattern& pattern) {
+  if (pattern.regexes) return {{"database", pattern.regexes->database.text()}, {"regex", pattern.regexes->name.text()}};
   return json::array({pattern.database, pattern.table});
 }
-inline binlog::TablePattern read_pattern(const json& in) { return {in.at(0), in.at(1)}; }
+inline binlog::TablePattern read_pattern(const json& in) {
+  if (in.is_object()) return binlog::TablePattern::of_regexes(in.at("database"), in.at("regex"), "a stored pattern");
+  return {in.at(0), in.at(1)};
+}
 
 }  // namespace connector::stored

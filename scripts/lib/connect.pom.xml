@@ -1,4 +1,4 @@
-<!-- The jars of a Kafka Connect worker, for scripts/benchmark. -->
+<!-- The jars of a Kafka Connect worker. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>aftercommit</groupId>

@@ -1,4 +1,4 @@
-<!-- The jars of Debezium's MySQL connector, for scripts/benchmark. -->
+<!-- The jars of Debezium's MySQL connector. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>aftercommit</groupId>

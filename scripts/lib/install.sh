@@ -87,7 +87,7 @@ need_build_tools() {
   need_packages g++ cmake ninja-build pkg-config libssl-dev zlib1g-dev libzstd-dev liblz4-dev libsasl2-dev \
     libcurl4-openssl-dev libdeflate-dev libxxhash-dev libcctz-dev libfmt-dev libspdlog-dev libcli11-dev \
     libtomlplusplus-dev nlohmann-json3-dev librabbitmq-dev libboost-dev prometheus-cpp-dev libmimalloc-dev tzdata \
-    ccache
+    libre2-dev ccache
   system_has_clients || cached "$cache/libraries" conda_create mysql-devel=8.4 librdkafka=2.14
   have ccache || return 0
   # With paths relative to the checkout, another checkout of the same sources compiles nothing. A test builds one.

@@ -84,7 +84,7 @@ Producer::Producer(const Options& options, TransactionTimeout* timeout)
               [this](rd_kafka_t* /*handle*/, rd_kafka_event_t* event) {
                 if (deliveries_.note(event)) client_.forget_error();
               }),
-      topics_(client_),
+      topics_(client_, options.new_topics),
       batch_size_(client_.number_setting("batch.size")),
       timeout_(timeout) {}
 

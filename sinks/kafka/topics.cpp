@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/json.h"
+#include "base/rebuff.h"
 #include "sinks/kafka/admin.h"
 #include "sinks/topic_name.h"
 
@@ -63,7 +64,11 @@ void Topics::learn(const std::vector<std::string>& names, Wait& wait) {
   std::map<std::string, Settings> settings;
   for (;; client_.pause(wait, "tell all its brokers of a new topic")) {
     if (const auto missing = admin.missing_topics(names); !missing.empty()) {
-      admin.create_topics(missing, -1, -1, {});
+      if (!admin.create_topics(missing, new_topics_.partitions, new_topics_.replicas, new_topics_.settings)) {
+        throw base::Rebuff(fmt::format("Kafka has too few brokers for {} replicas of topic {}", new_topics_.replicas,
+                                       missing.front()),
+                           "lower new_topics.replicas in [sink]");
+      }
       for (const auto& name : missing) spdlog::info("created Kafka topic {}", name);
     }
     settings = admin.settings_of(RD_KAFKA_RESOURCE_TOPIC, names);

@@ -25,7 +25,7 @@ class Topics {
     int32_t partitions = 0;  // counted only when a message to every partition is admitted
   };
 
-  explicit Topics(Client& client) : client_(client), client_limit_(client.number_setting("message.max.bytes")) {}
+  Topics(Client& client, NewTopics new_topics) : client_(client), new_topics_(std::move(new_topics)), client_limit_(client.number_setting("message.max.bytes")) {}
 
   // Creates the batch's missing topics. Returns each message that Kafka would refuse.
   std::vector<Refusal> admit(const Batch& batch, Wait& wait);
@@ -44,6 +44,7 @@ class Topics {
   base::Fault why_refused(const Message& message) const;
 
   Client& client_;
+  NewTopics new_topics_;
   size_t client_limit_;
   std::map<std::string, Topic, std::less<>> topics_;
 };
