@@ -51,6 +51,12 @@ void repair_utf8(std::string& text) {
   }
 }
 
-std::u16string to_utf16(std::string_view text) { return boost::locale::conv::utf_to_utf<char16_t>(text.data(), text.data() + text.size()); }
+std::u16string to_utf16(std::string_view text) {
+  return boost::locale::conv::utf_to_utf<char16_t>(text.data(), text.data() + text.size());
+}
+
+std::string to_utf8(std::u16string_view text) {
+  return boost::locale::conv::utf_to_utf<char>(text.data(), text.data() + text.size());
+}
 
 }  // namespace base

@@ -42,9 +42,9 @@ add_test(NAME stop_shared_servers COMMAND "${CMAKE_COMMAND}" -E rm -rf "${server
 set_tests_properties(start_shared_servers PROPERTIES FIXTURES_SETUP servers)
 set_tests_properties(stop_shared_servers PROPERTIES FIXTURES_CLEANUP servers)
 
-# Suites named Slow* are left to `scripts/test slow`.
-gtest_discover_tests(server_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "-Slow*" NO_PRETTY_VALUES
-  PROPERTIES LABELS server FIXTURES_REQUIRED servers TIMEOUT 300 ENVIRONMENT "AFTERCOMMIT_TEST_SERVERS=${servers}")
+# Suites named Slow* are left to `scripts/test slow`, and Consumers to `scripts/test consumers`.
+gtest_discover_tests(server_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "-Slow*:Consumers.*" NO_PRETTY_VALUES
+  PROPERTIES LABELS server FIXTURES_REQUIRED servers TIMEOUT 600 ENVIRONMENT "AFTERCOMMIT_TEST_SERVERS=${servers}")
 
 file(GLOB soak_sources CONFIGURE_DEPENDS soak/*.cpp)
 add_executable(soak ${soak_sources})

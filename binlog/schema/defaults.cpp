@@ -48,7 +48,8 @@ uint64_t with_century(uint64_t year) { return year + (year < 70 ? 2000 : year < 
 // The runs of digits in a date or a time. Without separators, each part but the first has two digits.
 std::vector<std::string_view> parts_of(std::string_view text, size_t compact_parts) {
   std::vector<std::string_view> parts;
-  for (size_t at = 0; (at = text.find_first_of(kDecimalDigits, at)) != std::string_view::npos; at += parts.back().size())
+  for (size_t at = 0; (at = text.find_first_of(kDecimalDigits, at)) != std::string_view::npos;
+       at += parts.back().size())
     parts.push_back(text.substr(at, text.find_first_not_of(kDecimalDigits, at) - at));
   if (parts.size() != 1) return parts;
   std::string_view digits = parts.front();
@@ -66,7 +67,8 @@ std::string take_fraction(std::string_view& text, size_t scale) {
   const std::string digits(has_one ? text.substr(point + 1) : "");
   if (has_one) text = text.substr(0, point);
   if (scale == 0) return "";
-  const std::string exact = rounded("0." + digits + '0', static_cast<int>(scale)).value_or("0." + std::string(scale, '0'));
+  const std::string exact =
+      rounded("0." + digits + '0', static_cast<int>(scale)).value_or("0." + std::string(scale, '0'));
   return exact.starts_with('1') ? '.' + std::string(scale, '9') : exact.substr(1);
 }
 
@@ -91,7 +93,8 @@ std::string moment_default(std::string_view text, const SchemaColumn& column) {
   parts.resize(6);
   const auto part = [&](size_t index) { return leading_number(parts[index]); };
   const bool lacks_century = parts[0].size() <= 2 && part(0) + part(1) + part(2) > 0;
-  std::string date = fmt::format("{:04}-{:02}-{:02}", lacks_century ? with_century(part(0)) : part(0), part(1), part(2));
+  std::string date =
+      fmt::format("{:04}-{:02}-{:02}", lacks_century ? with_century(part(0)) : part(0), part(1), part(2));
   if (column.type == ColumnType::date) return date;
   return fmt::format("{} {:02}:{:02}:{:02}{}", date, part(3), part(4), part(5), fraction);
 }
@@ -140,7 +143,8 @@ DefaultLiteral read_default(Lexer& sql) {
   if (sql.peek().is_any({"TRUE", "FALSE"})) return {LiteralKind::number, sql.take().is("TRUE") ? "1" : "0"};
   // A character set, N or DATE can come before a literal.
   const Token::Kind second = sql.peek_second().kind;
-  if (sql.peek().kind == Token::Kind::word && (second == Token::Kind::string || second == Token::Kind::bits)) sql.take();
+  if (sql.peek().kind == Token::Kind::word && (second == Token::Kind::string || second == Token::Kind::bits))
+    sql.take();
   if (sql.peek().kind == Token::Kind::bits) return {LiteralKind::bits, sql.bytes()};
   if (sql.peek().kind == Token::Kind::string) {
     DefaultLiteral literal{LiteralKind::text};

@@ -59,8 +59,9 @@ std::optional<Declaration> read_stored_declaration(const Json& json) {
 Json write_schema(const TableSchema& schema) {
   Json columns = Json::array();
   for (const SchemaColumn& column : schema.columns) {
-    columns.push_back(Json::array({column.name, column.type, column.length, column.nullable, column.is_virtual,
-                                   column.labels, column.charset, column.label_bytes, write_declaration(column.declared)}));
+    columns.push_back(
+        Json::array({column.name, column.type, column.length, column.nullable, column.is_virtual, column.labels,
+                     column.charset, column.label_bytes, write_declaration(column.declared)}));
   }
   Json keys = Json::array();
   for (const UniqueKey& key : schema.keys) {
@@ -83,8 +84,10 @@ SchemaPtr read_schema(const Json& json) {
     schema.columns.back().declared = read_stored_declaration(column.at(8));
   }
   for (const Json& stored : json.at(1)) {
-    UniqueKey key{stored.at(0), {}, read_number(stored.at(1), UniqueKey::Doubt::existence),
- stored.size() > 3 && stored.at(3).get<bool>()};
+    UniqueKey key{stored.at(0),
+                  {},
+                  read_number(stored.at(1), UniqueKey::Doubt::existence),
+                  stored.size() > 3 && stored.at(3).get<bool>()};
     for (const Json& part : stored.at(2)) {
       key.parts.push_back({read_index(part.at(0), schema.columns.size()), read_number<uint32_t>(part.at(1))});
     }

@@ -74,7 +74,19 @@ class CatalogueReader {
   }
 
  private:
-  enum ColumnField { name = 2, type, nullable, extra, characters, bytes, precision, scale, collation, has_default, default_text };
+  enum ColumnField {
+    name = 2,
+    type,
+    nullable,
+    extra,
+    characters,
+    bytes,
+    precision,
+    scale,
+    collation,
+    has_default,
+    default_text
+  };
 
   void read_columns() {
     std::map<std::string, uint32_t, std::less<>> collations;
@@ -277,7 +289,8 @@ std::vector<TablePtr> read_tables(Session& session, std::span<const TableName> t
   std::vector<TablePtr> definitions;
   for (auto& [table, entry] : read_entries(session, tables)) {
     const SchemaPtr schema = schema_of(table, entry);
-    TableDef definition{.name = table, .columns = std::move(entry.columns), .key = schema->key_columns(), .is_listed = true};
+    TableDef definition{
+        .name = table, .columns = std::move(entry.columns), .key = schema->key_columns(), .is_listed = true};
     apply_declarations(*schema, definition);
     definitions.push_back(std::make_shared<const TableDef>(std::move(definition)));
   }

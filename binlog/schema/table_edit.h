@@ -75,8 +75,8 @@ struct TableEdit {
 SchemaPtr edited(const TableSchema& schema, const TableEdit& edit);
 
 // The schema that an edit was applied to, if it only added to it. Otherwise null: the statement does not tell a dropped
-// column's place, nor the letter case, the type or the labels that a changed one had. A default that was changed is taken
-// to have been the new one, which alters no row's values.
+// column's place, nor the letter case, the type or the labels that a changed one had. A default that was changed is
+// taken to have been the new one, which alters no row's values.
 SchemaPtr before_edit(const TableSchema& schema, const TableEdit& edit);
 
 }  // namespace binlog

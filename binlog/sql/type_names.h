@@ -9,9 +9,9 @@ namespace binlog {
 
 struct NamedType {
   ColumnType type;
-  uint32_t size = 0;  // as Column::size, where the name alone decides it
+  uint32_t size = 0;         // as Column::size, where the name alone decides it
   std::string_view charset;  // where the name decides it, as BLOB and NCHAR do
-  Declaration declared;  // without its default
+  Declaration declared;      // without its default
 };
 
 // Takes the name of a column type, however many words it has, and looks at its arguments and its sign.

@@ -167,7 +167,9 @@ bool Definitions::server_hides_row_ids() {
   return *hides_row_ids_;
 }
 
-bool Definitions::log_tells_enough() const { return !needs_declarations_ && source_.settings()["binlog_row_metadata"] == "FULL"; }
+bool Definitions::log_tells_enough() const {
+  return !needs_declarations_ && source_.settings()["binlog_row_metadata"] == "FULL";
+}
 
 Effect Definitions::apply(const Statement& statement) {
   Effect effect = catalog_.apply(statement);
@@ -297,7 +299,7 @@ std::vector<SchemaChange> Definitions::take(const Schemas& found, const TableNam
     const bool is_better = schema->is_outline() ? !catalog_.entry(name)
                                                 : name == contradicted || !catalog_.find(name) ||
                                                       (is_wanted(name) && !schema->charset.empty()) ||
- (schema->is_declared() && !catalog_.find(name)->is_declared());
+                                                      (schema->is_declared() && !catalog_.find(name)->is_declared());
     if (is_better) catalog_.set(taken.emplace_back(SchemaChange{name, schema}));
   }
   if (!taken.empty()) ++epoch_;

@@ -109,7 +109,7 @@ RecordField compile_field(const Field& field, const Scope& scope) {
 
 // A list that follows its table to another name narrows whatever list that name has.
 std::vector<size_t> listed_columns(const RuleTable& table) {
-  const auto& [config, aliases, fold_case] = table.naming();
+  const auto& [config, aliases, fold_case, known] = table.naming();
   const binlog::TableDef& definition = table.definition();
   std::optional<std::set<size_t>> own;
   std::vector<std::set<size_t>> limits;
@@ -193,8 +193,10 @@ RecordField compile_shown_row(const RuleTable& table) {
     const size_t index = std::get<RecordField::Column>(member.source).index;
     const auto mask = masks.find(index);
     if (mask == masks.end()) {
-      const auto covers = std::ranges::find_if(transforms.masks, [&](const Mask& each) { return table.matches(each.columns, index); });
-      if (covers != transforms.masks.end()) apply_mask(*covers, definition, index, table.rule().encoding.quirks, member);
+      const auto covers =
+          std::ranges::find_if(transforms.masks, [&](const Mask& each) { return table.matches(each.columns, index); });
+      if (covers != transforms.masks.end())
+        apply_mask(*covers, definition, index, table.rule().encoding.quirks, member);
       continue;
     }
     const auto& [pattern, column, replacement] = *mask->second;

@@ -28,11 +28,14 @@ class KnownTables {
   // Call it once the messages of those changes are made.
   void forget(std::span<const binlog::SchemaChange> changes) {
     const std::scoped_lock lock(mutex_);
-    for (const auto& [table, schema] : changes) binlog::apply_change({table, is_of_use(schema) ? schema : nullptr}, schemas_);
+    for (const auto& [table, schema] : changes)
+      binlog::apply_change({table, is_of_use(schema) ? schema : nullptr}, schemas_);
   }
 
  private:
-  static bool is_of_use(const binlog::SchemaPtr& schema) { return schema && !schema->is_outline() && schema->is_declared(); }
+  static bool is_of_use(const binlog::SchemaPtr& schema) {
+    return schema && !schema->is_outline() && schema->is_declared();
+  }
 
   mutable std::mutex mutex_;
   binlog::Schemas schemas_;

@@ -50,7 +50,8 @@ class MaskedColumn final : public Computed {
   binlog::Value evaluate(const Subject& subject) override {
     if (mask_.kind == Mask::Kind::stars) return binlog::Text{masked_};
     const binlog::Value value = subject.row.value(index_, cell_);
-    if (const auto* bytes = std::get_if<binlog::Bytes>(&value)) return binlog::Bytes{bytes->data.substr(0, mask_.count)};
+    if (const auto* bytes = std::get_if<binlog::Bytes>(&value))
+      return binlog::Bytes{bytes->data.substr(0, mask_.count)};
     const auto* text = std::get_if<binlog::Text>(&value);
     if (text == nullptr) return value;
     if (mask_.kind == Mask::Kind::length) return binlog::Text{first_units(text->utf8, mask_.count)};
@@ -87,7 +88,8 @@ void apply_mask(const Mask& mask, const binlog::TableDef& table, size_t column, 
   const size_t length = declared_length(masked);
   const bool cuts = mask.kind == Mask::Kind::length;
   if (cuts && length > 0 && length <= mask.count) return;
-  member.parameter = cuts ? std::pair("truncateLength", std::to_string(mask.count)) : std::pair("masked", std::string("true"));
+  member.parameter =
+      cuts ? std::pair("truncateLength", std::to_string(mask.count)) : std::pair("masked", std::string("true"));
   if (member.type == ValueType::text || (cuts && member.type == ValueType::bytes)) {
     member.source = std::make_shared<MaskedColumn>(mask, masked, column, length);
   } else if (!quirks) {

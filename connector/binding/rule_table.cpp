@@ -118,7 +118,8 @@ bool RuleTable::matches(std::span<const ColumnRegex> regexes, size_t column) con
 
 binlog::TableDef RuleTable::declared() const {
   binlog::TableDef table = *table_;
-  const binlog::SchemaPtr known = table.is_listed && naming_.known != nullptr ? naming_.known->find(table.name) : nullptr;
+  const binlog::SchemaPtr known =
+      table.is_listed && naming_.known != nullptr ? naming_.known->find(table.name) : nullptr;
   if (known) apply_declarations(*known, table);
   return table;
 }

@@ -13,6 +13,8 @@ namespace connector {
 struct Arguments {
   std::string config;
   std::string url;
+  std::string connector;
+  std::string worker;
   std::vector<std::string> tables;
   std::string format = "json";
   std::string from;
@@ -40,6 +42,7 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown);
 void trace(const Arguments& arguments, const base::Shutdown& shutdown);
 void backfill(const Arguments& arguments, const base::Shutdown& shutdown);
 void init(const Arguments& arguments, const base::Shutdown& shutdown);
+void import_debezium(const Arguments& arguments, const base::Shutdown& shutdown);
 void check(const Arguments& arguments, const base::Shutdown& shutdown);
 void status(const Arguments& arguments, const base::Shutdown& shutdown);
 void show_offset(const Arguments& arguments, const base::Shutdown& shutdown);

@@ -38,6 +38,7 @@ class CommandLine {
         "  aftercommit run orders.toml");
     add_tail();
     add_init();
+    add_import();
     add_check();
     add_run();
     add_status();
@@ -124,6 +125,19 @@ class CommandLine {
     add_url(command);
     command.add_option("--sink", arguments_.sink, "Where to publish; by default stdout:")->type_name("URL");
     command.footer("Examples:\n  aftercommit init mysql://cdc@db:3306/shop --sink kafka://broker:9092 > orders.toml");
+  }
+
+  void add_import() {
+    CLI::App& command = add(app_, "import", "Print the config that replaces a Debezium connector", import_debezium);
+    command.add_option("CONNECTOR", arguments_.connector, "Its JSON or properties")->required()->type_name("");
+    command.add_option("--worker", arguments_.worker, "The worker's properties, for the brokers and the converters")
+        ->type_name("FILE");
+    command.add_option("--offset", arguments_.position, "The stopped connector's offset, to go on from")
+        ->type_name("FILE-OR-URL");
+    command.footer(
+        "Examples:\n"
+        "  aftercommit import shop.json --worker connect-distributed.properties > shop.toml\n"
+        "  aftercommit import shop.json --offset http://connect:8083/connectors/shop/offsets > shop.toml");
   }
 
   void add_check() {

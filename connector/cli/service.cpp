@@ -4,9 +4,9 @@
 #include "connector/cli/signals.h"
 #include "connector/http/routes.h"
 #include "connector/pipeline/server_database.h"
+#include "connector/registry/http_registry.h"
 #include "connector/reload/review.h"
 #include "connector/reload/supervisor.h"
-#include "connector/registry/http_registry.h"
 
 namespace connector {
 namespace {

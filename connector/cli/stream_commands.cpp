@@ -13,8 +13,8 @@
 #include "connector/monitor/retry.h"
 #include "connector/pipeline/pipeline.h"
 #include "connector/pipeline/server_database.h"
-#include "sinks/pipe_closed.h"
 #include "connector/registry/http_registry.h"
+#include "sinks/pipe_closed.h"
 
 namespace connector {
 namespace {

@@ -48,7 +48,7 @@ struct Config {
   std::filesystem::path file;  // absolute; empty for `tail`
   // Reads the registry's address anew, with the login as it now is; null if there is none. Throws Rebuff.
   std::function<base::HttpAddress()> registry;
-  uint64_t sink_digest = 0;    // of the settings that `sink` is made of, as they are written
+  uint64_t sink_digest = 0;  // of the settings that `sink` is made of, as they are written
 };
 
 // A label for each rule, all different: its `name`, or its type if that is fixed, or else its first table.

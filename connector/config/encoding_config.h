@@ -22,7 +22,7 @@ struct ColumnRegex {
 
 // How a rule writes its keys and values.
 struct EncodingConfig {
-  enum class Decimals : uint8_t { bytes, float64, string, number };
+  enum class Decimals : uint8_t { bytes, float64, string };
   enum class Times : uint8_t { adaptive, connect, microseconds, nanoseconds, iso };
   enum class Binaries : uint8_t { bytes, base64, base64_url, hex };
   enum class Names : uint8_t { own, avro, avro_unicode };
@@ -34,6 +34,9 @@ struct EncodingConfig {
   Decimals decimals = Decimals::bytes;
   Times times = Times::adaptive;
   Binaries binaries = Binaries::bytes;
+  // JSON has decimals as numbers, and not as their bytes.
+  bool has_numeric_keys = false;
+  bool has_numeric_values = false;
   bool bigints_as_decimals = false;  // those that are UNSIGNED
   std::vector<ColumnRegex> booleans;
   Names schema_names = Names::own;

@@ -13,7 +13,8 @@ namespace {
 
 constexpr uint64_t kMostStars = 65'535;
 // These choose among Debezium's types.
-constexpr std::array kTypeKeys{"decimals", "times", "binaries", "unsigned_bigints", "booleans", "quirks", "expand"};
+constexpr std::array kTypeKeys{"decimals",         "numeric_decimals", "times",  "binaries",
+                               "unsigned_bigints", "booleans",         "quirks", "expand"};
 
 template <typename Choice>
 void read_choice(const Setting& table, std::string_view key, const std::vector<std::string>& names, Choice& choice) {
@@ -44,7 +45,8 @@ std::vector<ColumnRegex> column_regexes(std::span<const Setting> items) {
 
 size_t parse_count(const Setting& setting) {
   const uint64_t count = setting.scalar() == "0" ? 0 : setting.positive_number();
-  if (setting.key == "stars" && count > kMostStars) setting.fail("is too large", fmt::format("write at most {}", kMostStars));
+  if (setting.key == "stars" && count > kMostStars)
+    setting.fail("is too large", fmt::format("write at most {}", kMostStars));
   return count;
 }
 
@@ -76,7 +78,8 @@ std::vector<Flatten::Addition> parse_additions(const Setting& table, const char*
     const std::string text = item.text();
     const std::vector<std::string_view> sides = base::split(text, ':');
     std::string name(base::trim(sides.back()));
-    if (sides.size() > 2 || name.empty()) item.fail("is not MEMBER or MEMBER:NAME", R"(write "op" or "source.table:table")");
+    if (sides.size() > 2 || name.empty())
+      item.fail("is not MEMBER or MEMBER:NAME", R"(write "op" or "source.table:table")");
     if (sides.size() == 1) std::ranges::replace(name, '.', '_');
     additions.push_back({std::string(base::trim(sides.front())), prefix + name, item.origin});
   }
@@ -142,8 +145,9 @@ void parse_format(const Setting& table, const RuleConfig& rule, EncodingConfig& 
 }  // namespace
 
 std::vector<std::string> with_encoding_keys(std::vector<std::string> keys, RuleConfig::Kind kind) {
-  keys.insert(keys.end(), {"format", "encoding", "key_encoding", "decimals", "times", "binaries", "unsigned_bigints",
-                           "booleans", "quirks", "schema_names", "field_names", "subjects", "context_headers"});
+  keys.insert(keys.end(),
+              {"format", "encoding", "key_encoding", "decimals", "numeric_decimals", "times", "binaries",
+               "unsigned_bigints", "booleans", "quirks", "schema_names", "field_names", "subjects", "context_headers"});
   if (kind != RuleConfig::Kind::changes) {
     keys.emplace_back("expand");
     return keys;
@@ -157,9 +161,14 @@ void parse_encoding(const Setting& table, RuleConfig& rule) {
   parse_format(table, rule, encoding);
   for (const char* key : kTypeKeys) {
     const Setting* setting = table.find(key);
-    if (setting != nullptr && !encoding.debezium) setting->fail("is about Debezium's types", R"(add format = "debezium")");
+    if (setting != nullptr && !encoding.debezium)
+      setting->fail("is about Debezium's types", R"(add format = "debezium")");
   }
-  read_choice(table, "decimals", {"bytes", "double", "string", "number"}, encoding.decimals);
+  read_choice(table, "decimals", {"bytes", "double", "string"}, encoding.decimals);
+  for (const Setting& part : items_at(table, "numeric_decimals")) {
+    const bool is_key = base::choose(part.text(), {"key", "value"}, part.subject()) == 0;
+    (is_key ? encoding.has_numeric_keys : encoding.has_numeric_values) = true;
+  }
   read_choice(table, "times", {"adaptive", "connect", "microseconds", "nanoseconds", "iso"}, encoding.times);
   read_choice(table, "binaries", {"bytes", "base64", "base64-url", "hex"}, encoding.binaries);
   read_choice(table, "unsigned_bigints", {"long", "decimal"}, encoding.bigints_as_decimals);

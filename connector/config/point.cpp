@@ -30,7 +30,8 @@ std::optional<binlog::Within> parse_within(std::string_view text) {
     const std::string name = base::lower_case(base::trim(sides.front()));
     if (sides.size() != 2 || (name != "event" && name != "row")) return std::nullopt;
     const std::string_view digits = base::trim(sides.back());
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), name == "row" ? within.rows : within.events);
+    const auto [end, error] =
+        std::from_chars(digits.begin(), digits.end(), name == "row" ? within.rows : within.events);
     if (error != std::errc() || end != digits.end()) return std::nullopt;
   }
   return within;

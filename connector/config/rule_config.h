@@ -120,8 +120,8 @@ struct RuleConfig {
   Template exchange{kDefaultExchange, {kDefaultExchange}};
   EncodingConfig encoding;
   Transforms transforms;
-  bool truncate = true;   // whether changes tell of a table that has lost all its rows
-  Template topic;         // that of changes names only its table's facts, such as @table
+  bool truncate = true;  // whether changes tell of a table that has lost all its rows
+  Template topic;        // that of changes names only its table's facts, such as @table
   // The rest is not for changes, which have Debezium's key and headers.
   std::optional<Field> fields;  // or else `payload`
   ColumnName payload;

@@ -30,9 +30,9 @@ binlog::TablePattern parse_pattern(const Setting& item, const RuleConfig& rule) 
   item.allow_only({"regex", "database"});
   const Setting* database = item.find("database");
   const bool is_whole_database = database != nullptr && item.find("regex") == nullptr;
-  return binlog::TablePattern::of_regexes(database != nullptr ? database->text() : ".*",
-                                          is_whole_database ? ".*" : item.require("regex", R"('shop\.order_\d+')").text(),
-                                          item.subject());
+  return binlog::TablePattern::of_regexes(
+      database != nullptr ? database->text() : ".*",
+      is_whole_database ? ".*" : item.require("regex", R"('shop\.order_\d+')").text(), item.subject());
 }
 
 std::optional<std::string> parse_snapshot(const Setting& setting) {
@@ -99,7 +99,8 @@ std::string parse_rule_name(const Setting& table) {
 // `resend` stays out, as its URL can hold a password.
 uint64_t digest_of(const Setting& table) {
   std::string settings;
-  for (const char* key : {"key", "id", "headers", "exchange", "fields", "payload", "exclude", "include", "mark_sent", "format", "encoding"}) {
+  for (const char* key : {"key", "id", "headers", "exchange", "fields", "payload", "exclude", "include", "mark_sent",
+                          "format", "encoding"}) {
     if (const Setting* setting = table.find(key)) setting->append_written(settings);
   }
   return base::hash_bytes(settings).low;
@@ -164,9 +165,11 @@ void parse_shared_keys(const Setting& table, RuleConfig& rule) {
 }  // namespace
 
 RuleConfig parse_event(const Setting& table, RuleConfig::Kind kind, const RuleContext& context) {
-  table.allow_only(with_encoding_keys({"name",    "type",     "table",     "on",           "when",     "was",     "topic",     "exchange",
-                    "key",     "id",       "headers",   "content_type", "fields",   "payload", "tombstone", "exclude",
-                    "include", "snapshot", "mark_sent", "resend",       "unlogged", "except",  "changed",   "renamed"}, kind));
+  table.allow_only(with_encoding_keys(
+      {"name",    "type",     "table",     "on",           "when",     "was",     "topic",     "exchange",
+       "key",     "id",       "headers",   "content_type", "fields",   "payload", "tombstone", "exclude",
+       "include", "snapshot", "mark_sent", "resend",       "unlogged", "except",  "changed",   "renamed"},
+      kind));
   RuleConfig rule{.kind = kind, .origin = table.origin, .trigger = {.on = {.update = false, .remove = false}}};
   parse_address(table, context, rule);
   rule.identity = fmt::format("{} {} {}", table.key, rule.type.written, rule.topic.written);
@@ -185,8 +188,9 @@ RuleConfig parse_event(const Setting& table, RuleConfig::Kind kind, const RuleCo
 }
 
 RuleConfig parse_changes(const Setting& table, const RuleContext& context) {
-  table.allow_only(with_encoding_keys({"name", "tables", "exclude", "on", "snapshot", "exchange", "topic", "truncate", "unlogged",
-                    "except", "columns", "replace", "renamed"}, RuleConfig::Kind::changes));
+  table.allow_only(with_encoding_keys({"name", "tables", "exclude", "on", "snapshot", "exchange", "topic", "truncate",
+                                       "unlogged", "except", "columns", "replace", "renamed"},
+                                      RuleConfig::Kind::changes));
   RuleConfig rule = changes_rule("json", "");
   rule.origin = table.origin;
   if (const Setting* truncate = table.find("truncate")) rule.truncate = truncate->flag();

@@ -67,7 +67,8 @@ std::function<base::HttpAddress()> parse_registry(const Setting& url) {
 }  // namespace
 
 void parse_sink(const Setting& table, Config& config) {
-  table.allow_only({"url", "delivery", "options", "token", "topic_prefix", "dead_letter", "unroutable_after", "registry", "new_topics"});
+  table.allow_only({"url", "delivery", "options", "token", "topic_prefix", "dead_letter", "unroutable_after",
+                    "registry", "new_topics"});
   const Setting& url = table.require("url", R"("kafka://broker:9092")");
   sinks::parse_url(url.url(), url.subject(), config.sink);
   if (const Setting* delivery = table.find("delivery")) {

@@ -13,12 +13,14 @@
 #include "base/rebuff.h"
 #include "base/url.h"
 #include "base/words.h"
+#include "connector/config/properties.h"
 
 namespace connector {
 namespace {
 
 constexpr size_t kLargestFile = size_t{4} << 20;
 constexpr std::string_view kFilePrefix = "file:";
+constexpr std::string_view kPropertiesPrefix = "properties:";
 constexpr std::string_view kNameCharacters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
 
 [[noreturn]] void malformed(std::string_view subject) {
@@ -36,7 +38,19 @@ std::string from_environment(const std::string& name, std::string_view subject) 
                           near.empty() ? fmt::format("export {}=...", name) : fmt::format("did you mean `{}`?", near));
 }
 
+// `place` is PATH:KEY.
+std::string from_properties(std::string_view place, std::string_view subject) {
+  const size_t colon = place.find(':');
+  if (colon == std::string_view::npos) malformed(subject);
+  const Properties properties = parse_properties(read_small_file(place.substr(0, colon), subject));
+  if (const auto found = properties.find(std::string(place.substr(colon + 1))); found != properties.end())
+    return found->second;
+  throw base::ConfigError(fmt::format("{}: {} has no key {}", subject, place.substr(0, colon), place.substr(colon + 1)),
+                          "add it there, or correct the key");
+}
+
 std::string look_up(std::string_view name, std::string_view subject) {
+  if (name.starts_with(kPropertiesPrefix)) return from_properties(name.substr(kPropertiesPrefix.size()), subject);
   if (!name.starts_with(kFilePrefix)) return from_environment(std::string(name), subject);
   std::string content = read_small_file(name.substr(kFilePrefix.size()), subject);
   if (content.ends_with('\n')) content.pop_back();
@@ -83,7 +97,9 @@ std::string expand_url(std::string_view text, std::string_view subject) {
   });
 }
 
-bool reads_file(std::string_view text) { return text.find("${file:") != std::string_view::npos; }
+bool reads_file(std::string_view text) {
+  return text.find("${file:") != std::string_view::npos || text.find("${properties:") != std::string_view::npos;
+}
 
 void read_again(const std::function<void()>& read) {
   try {

@@ -13,7 +13,8 @@ namespace connector {
 namespace {
 
 // In the order of ConnectType::Kind.
-constexpr std::array kAvroKinds{"int", "int", "long", "float", "double", "boolean", "string", "bytes", "array", "record"};
+constexpr std::array kAvroKinds{"int",     "int",    "long",  "float", "double",
+                                "boolean", "string", "bytes", "array", "record"};
 
 std::string quoted_for_avro(std::string_view text) {
   std::string json;
@@ -32,11 +33,12 @@ std::string avro_default(const Node& node) {
   std::string text;
   if (const auto* own = std::get_if<binlog::Text>(&datum)) return quoted_for_avro(own->utf8);
   if (node.type.kind != ConnectType::Kind::bytes) {
-    JsonNodeWriter(EncodingConfig()).append_datum(text, datum, node);
+    JsonNodeWriter().append_datum(text, datum, node);
     return text;
   }
   const auto* decimal = std::get_if<binlog::Decimal>(&datum);
-  for (const unsigned char byte : decimal != nullptr ? unscaled(decimal->text, buffer) : std::get<binlog::Bytes>(datum).data) {
+  for (const unsigned char byte :
+       decimal != nullptr ? unscaled(decimal->text, buffer) : std::get<binlog::Bytes>(datum).data) {
     if (byte >= 0x80) text += static_cast<char>(0xC0 | (byte >> 6));
     text += static_cast<char>(byte >= 0x80 ? byte & 0xBF : byte);
   }
@@ -60,7 +62,8 @@ std::string connect_members(const Node& node) {
   if (type.version != 0) out += fmt::format(R"(,"connect.version":{})", type.version);
   std::vector<std::string> parameters;
   parameters.reserve(type.parameters.size());
-  for (const auto& [name, value] : type.parameters) parameters.push_back(quoted_for_avro(name) + ':' + quoted_for_avro(value));
+  for (const auto& [name, value] : type.parameters)
+    parameters.push_back(quoted_for_avro(name) + ':' + quoted_for_avro(value));
   if (!parameters.empty()) out += fmt::format(R"(,"connect.parameters":{{{}}})", fmt::join(parameters, ","));
   if (!type.default_value.is_null()) out += R"(,"connect.default":)" + avro_default(node);
   if (!type.name.empty()) out += R"(,"connect.name":)" + quoted_for_avro(type.name);
@@ -85,7 +88,8 @@ class AvroSchemaWriter {
     if (node.type.kind == ConnectType::Kind::structure) return record(node, space);
     const std::string kind = quoted_for_avro(kAvroKinds.at(static_cast<size_t>(node.type.kind)));
     const bool is_array = node.type.kind == ConnectType::Kind::array;
-    const std::string members = (is_array ? R"(,"items":)" + nullable(node.children.front(), space) : "") + connect_members(node);
+    const std::string members =
+        (is_array ? R"(,"items":)" + nullable(node.children.front(), space) : "") + connect_members(node);
     return members.empty() ? kind : R"({"type":)" + kind + members + '}';
   }
 
@@ -100,16 +104,19 @@ class AvroSchemaWriter {
     std::vector<std::string> fields;
     for (const Node& child : node.children) {
       if (!names.insert(avro_word(child.name)).second) {
-        throw base::ConfigError(fmt::format("two fields of {} are both called `{}` in Avro", node.type.name, avro_word(child.name)),
-                                R"(write field_names = "avro-unicode")");
+        throw base::ConfigError(
+            fmt::format("two fields of {} are both called `{}` in Avro", node.type.name, avro_word(child.name)),
+            R"(write field_names = "avro-unicode")");
       }
-      const std::string fallback = !child.type.default_value.is_null() ? avro_default(child) : child.type.optional ? "null" : "";
-      fields.push_back(fmt::format(R"({{"name":"{}","type":{}{}{}}})", avro_word(child.name), nullable(child, own_space),
-                                   fallback.empty() ? "" : R"(,"default":)", fallback));
+      const std::string fallback = !child.type.default_value.is_null() ? avro_default(child)
+                                   : child.type.optional               ? "null"
+                                                                       : "";
+      fields.push_back(fmt::format(R"({{"name":"{}","type":{}{}{}}})", avro_word(child.name),
+                                   nullable(child, own_space), fallback.empty() ? "" : R"(,"default":)", fallback));
     }
     return fmt::format(R"({{"type":"record","name":"{}"{},"fields":[{}]{}}})", name,
-                       own_space == space ? "" : R"(,"namespace":)" + quoted_for_avro(own_space), fmt::join(fields, ","),
-                       connect_members(node));
+                       own_space == space ? "" : R"(,"namespace":)" + quoted_for_avro(own_space),
+                       fmt::join(fields, ","), connect_members(node));
   }
 
   std::set<std::string> written_;

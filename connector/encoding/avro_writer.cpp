@@ -67,7 +67,8 @@ struct AvroDatum {
       out += '\2';
     }
     append_sized(out, geometry.wkb);
-    if (append_branch(out, node.children.back(), geometry.srid == 0)) append_zigzag(out, static_cast<int32_t>(geometry.srid));
+    if (append_branch(out, node.children.back(), geometry.srid == 0))
+      append_zigzag(out, static_cast<int32_t>(geometry.srid));
   }
 
   // Little-endian, as this machine is.

@@ -87,7 +87,8 @@ EnvelopeTail::EnvelopeTail(std::string_view connector_name, const binlog::TableN
 void EnvelopeTail::append(std::string& out, const ChangeFacts& change) const {
   const ChangeSource& source = change.source;
   // Debezium's word for a scan that runs beside the stream.
-  const std::string_view snapshot = change.op == ChangeOp::read ? R"(,"snapshot":"incremental)" : R"(,"snapshot":"false)";
+  const std::string_view snapshot =
+      change.op == ChangeOp::read ? R"(,"snapshot":"incremental)" : R"(,"snapshot":"false)";
   append_all(out, connector_, source.time_ms_, snapshot, database_, source.time_us_, table_, source.place_);
   append_written(out, [&](char* at) {
     at = write(std::to_chars(at, at + 20, change.log_offset).ptr, R"(,"row":)");

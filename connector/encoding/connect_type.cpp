@@ -42,7 +42,8 @@ binlog::Value declared_default(const binlog::Column& column, const std::string& 
     case ColumnType::datetime:
       return text == binlog::kCurrentTime ? epoch : binlog::parse_datetime(text);
     case ColumnType::timestamp:
-      if (text != binlog::kCurrentTime && !text.starts_with("0000")) return binlog::Timestamp{binlog::parse_datetime(text)};
+      if (text != binlog::kCurrentTime && !text.starts_with("0000"))
+        return binlog::Timestamp{binlog::parse_datetime(text)};
       return column.nullable ? binlog::Value() : binlog::Timestamp{epoch};
     default:
       const bool is_bytes = column.charset.is_binary() && !column.is_any({ColumnType::enumeration, ColumnType::set});
@@ -80,8 +81,8 @@ void ColumnCoder::set(ConnectType::Kind kind, std::string_view name) {
 void ColumnCoder::type_integer(const binlog::Column& column, const EncodingConfig& config, bool is_boolean) {
   using enum ConnectType::Kind;
   // The result of an expression may have no size.
-  const size_t bytes = column.size == 0 ? sizeof(int64_t) : column.size;
-  const size_t bits = (8 * bytes) + (column.is_unsigned ? 1 : 0);
+  const size_t width = column.size == 0 ? sizeof(int64_t) : column.size;
+  const size_t bits = (8 * width) + (column.is_unsigned ? 1 : 0);
   set(bits <= 16 ? int16 : bits <= 32 ? int32 : int64);
   if (bits > 64 && config.bigints_as_decimals) type_decimal(20, EncodingConfig::Decimals::bytes);
   if (is_boolean || (config.quirks && column.declared.spelling == Spelling::boolean)) set(boolean);
@@ -99,7 +100,8 @@ void ColumnCoder::type_temporal(ColumnType type, EncodingConfig::Times times) {
   using enum EncodingConfig::Times;
   const std::string noun = type == ColumnType::date ? "Date" : type == ColumnType::time ? "Time" : "Timestamp";
   is_time_of_day_ = times == connect || times == iso;
-  if (times == connect) return set(type == ColumnType::datetime ? int64 : int32, "org.apache.kafka.connect.data." + noun);
+  if (times == connect)
+    return set(type == ColumnType::datetime ? int64 : int32, "org.apache.kafka.connect.data." + noun);
   if (times == iso) {
     unit_ = Unit::iso;
     return set(string, "io.debezium.time.Iso" + noun);
@@ -134,11 +136,13 @@ void ColumnCoder::type_other(const binlog::Column& column, const EncodingConfig&
       return set(Kind::string, "io.debezium.data.Json");
     case ColumnType::geometry:
       type_.doc = column.is_point ? "Geometry (POINT)" : "Geometry";
-      return set(Kind::structure, column.is_point ? "io.debezium.data.geometry.Point" : "io.debezium.data.geometry.Geometry");
+      return set(Kind::structure,
+                 column.is_point ? "io.debezium.data.geometry.Point" : "io.debezium.data.geometry.Geometry");
     case ColumnType::vector:
       return set(Kind::array, "io.debezium.data.FloatVector");
     default:
-      return set(column.charset.is_binary() && binaries_ == EncodingConfig::Binaries::bytes ? Kind::bytes : Kind::string);
+      return set(column.charset.is_binary() && binaries_ == EncodingConfig::Binaries::bytes ? Kind::bytes
+                                                                                            : Kind::string);
   }
 }
 

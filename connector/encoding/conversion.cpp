@@ -68,15 +68,16 @@ struct ColumnCoder::Conversion {
     if (scale == coder.scale_) return decimal;
     // The branches of an expression can differ in their scales.
     if (scale > coder.scale_) refuse("has more digits after the point than its schema");
-    return binlog::Decimal{scratch.assign(decimal.text).append(scale == 0 ? "." : "").append(coder.scale_ - scale, '0')};
+    return binlog::Decimal{
+        scratch.assign(decimal.text).append(scale == 0 ? "." : "").append(coder.scale_ - scale, '0')};
   }
 
   Datum operator()(const binlog::Bytes& bytes) const {
-    using enum EncodingConfig::Binaries;
+    using Binaries = EncodingConfig::Binaries;
     if (kind == Kind::bytes) return bytes;
     scratch.clear();
-    (coder.binaries_ == hex ? base::append_hex : base::append_base64)(scratch, bytes.data);
-    if (coder.binaries_ == base64_url) {
+    (coder.binaries_ == Binaries::hex ? base::append_hex : base::append_base64)(scratch, bytes.data);
+    if (coder.binaries_ == Binaries::base64_url) {
       std::ranges::replace(scratch, '+', '-');
       std::ranges::replace(scratch, '/', '_');
     }
@@ -108,7 +109,8 @@ struct ColumnCoder::Conversion {
   Datum operator()(const binlog::DateTime& moment) const {
     const auto days = days_since_epoch(moment.date);
     if (!days) return coder.type_.optional ? Datum() : (*this)(binlog::DateTime{{1970, 1, 1}});
-    return coder.unit_ == Unit::iso ? iso(moment) : counted((*days * kMicrosecondsInDay) + microseconds_of(moment.time));
+    return coder.unit_ == Unit::iso ? iso(moment)
+                                    : counted((*days * kMicrosecondsInDay) + microseconds_of(moment.time));
   }
 
   Datum operator()(binlog::Timestamp instant) const {

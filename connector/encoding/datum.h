@@ -17,8 +17,9 @@ using Datum = std::variant<binlog::Null, bool, int64_t, uint64_t, float, double,
 // A Datum that has its own bytes. Copies share them.
 class OwnedDatum {
  public:
+  OwnedDatum() = default;
   // Not a geometry or a vector.
-  explicit OwnedDatum(const Datum& datum = {}) : datum_(datum) {
+  explicit OwnedDatum(const Datum& datum) : datum_(datum) {
     if (auto* decimal = std::get_if<binlog::Decimal>(&datum_)) own(decimal->text);
     if (auto* text = std::get_if<binlog::Text>(&datum_)) own(text->utf8);
     if (auto* bytes = std::get_if<binlog::Bytes>(&datum_)) own(bytes->data);

@@ -28,7 +28,11 @@ void label_children(Node& node, const JsonNodeWriter& json, std::map<std::string
 }  // namespace
 
 Encoder::Encoder(Node root, Encoding encoding, Part part, const EncodingConfig& config)
-    : root_(std::move(root)), encoding_(encoding), part_(part), subjects_(config.subjects), json_(config) {
+    : root_(std::move(root)),
+      encoding_(encoding),
+      part_(part),
+      subjects_(config.subjects),
+      json_(config.quirks, part == Part::key ? config.has_numeric_keys : config.has_numeric_values) {
   std::map<std::string, size_t> slots;
   label_children(root_, json_, slots);
   if (root_.type.optional) root_.default_slot = 0;
@@ -81,7 +85,9 @@ SubjectSchema Encoder::schema_for(std::string_view topic) const {
   using Subjects = EncodingConfig::Subjects;
   const std::string prefix = std::string(topic) + '-';
   if (part_ == Part::key) return {prefix + "key", schema_, true};
-  return {subjects_ == Subjects::record ? avro_name(root_) : prefix + (subjects_ == Subjects::topic_record ? avro_name(root_) : "value"), schema_};
+  return {subjects_ == Subjects::record ? avro_name(root_)
+                                        : prefix + (subjects_ == Subjects::topic_record ? avro_name(root_) : "value"),
+          schema_};
 }
 
 void Encoder::list_schema(std::string_view topic, std::vector<SubjectSchema>& schemas) const {

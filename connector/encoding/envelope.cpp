@@ -24,24 +24,24 @@ Node named_struct(const char* name, std::string schema_name, int version, std::v
 Node source_node(std::string_view connector, const binlog::TableName& table) {
   using enum ConnectType::Kind;
   using enum Node::Fact;
-  const Node scan{"snapshot",
-                  {.optional = true,
-                   .name = "io.debezium.data.Enum",
-                   .version = 1,
-                   .parameters = {{"allowed",
-                                   "true,first,first_in_data_collection,last_in_data_collection,last,false,incremental"}},
-                   .default_value = OwnedDatum(binlog::Text{"false"})},
-                  snapshot};
-  return named_struct(
-      "source", "io.debezium.connector.mysql.Source", 1,
-      {text_node("version", false, AFTERCOMMIT_VERSION), text_node("connector", false, "mysql"),
-       text_node("name", false, connector), typed_node("ts_ms", int64, false, committed_ms), scan,
-       text_node("db", false, table.database), typed_node("sequence", string, true),
-       typed_node("ts_us", int64, true, committed_us), typed_node("ts_ns", int64, true, committed_ns),
-       text_node("table", true, table.table), typed_node("server_id", int64, false, server_id),
-       typed_node("gtid", string, true, gtid), typed_node("file", string, false, file),
-       typed_node("pos", int64, false, pos), typed_node("row", int32, false, row),
-       typed_node("thread", int64, true, thread), typed_node("query", string, true)});
+  const Node scan{
+      "snapshot",
+      {.optional = true,
+       .name = "io.debezium.data.Enum",
+       .version = 1,
+       .parameters = {{"allowed",
+                       "true,first,first_in_data_collection,last_in_data_collection,last,false,incremental"}},
+       .default_value = OwnedDatum(binlog::Text{"false"})},
+      snapshot};
+  return named_struct("source", "io.debezium.connector.mysql.Source", 1,
+                      {text_node("version", false, AFTERCOMMIT_VERSION), text_node("connector", false, "mysql"),
+                       text_node("name", false, connector), typed_node("ts_ms", int64, false, committed_ms), scan,
+                       text_node("db", false, table.database), typed_node("sequence", string, true),
+                       typed_node("ts_us", int64, true, committed_us), typed_node("ts_ns", int64, true, committed_ns),
+                       text_node("table", true, table.table), typed_node("server_id", int64, false, server_id),
+                       typed_node("gtid", string, true, gtid), typed_node("file", string, false, file),
+                       typed_node("pos", int64, false, pos), typed_node("row", int32, false, row),
+                       typed_node("thread", int64, true, thread), typed_node("query", string, true)});
 }
 
 Node transaction_node() {
@@ -85,15 +85,16 @@ Node member_of(const Node& envelope, const Flatten::Addition& addition) {
 
 }  // namespace
 
-Node envelope_node(const Node& row, std::string schema_name, std::string_view connector, const binlog::TableName& table) {
+Node envelope_node(const Node& row, std::string schema_name, std::string_view connector,
+                   const binlog::TableName& table) {
   using enum ConnectType::Kind;
   using Fact = Node::Fact;
-  Node envelope = named_struct(
-      "", std::move(schema_name), 2,
-      {side_node(row, "before", Node::Rows::before), side_node(row, "after", Node::Rows::after),
-       source_node(connector, table), transaction_node(), typed_node("op", string, false, Fact::op),
-       typed_node("ts_ms", int64, true, Fact::now_ms), typed_node("ts_us", int64, true, Fact::now_us),
-       typed_node("ts_ns", int64, true, Fact::now_ns)});
+  Node envelope =
+      named_struct("", std::move(schema_name), 2,
+                   {side_node(row, "before", Node::Rows::before), side_node(row, "after", Node::Rows::after),
+                    source_node(connector, table), transaction_node(), typed_node("op", string, false, Fact::op),
+                    typed_node("ts_ms", int64, true, Fact::now_ms), typed_node("ts_us", int64, true, Fact::now_us),
+                    typed_node("ts_ns", int64, true, Fact::now_ns)});
   envelope.tail.emplace(connector, table);
   return envelope;
 }

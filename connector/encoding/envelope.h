@@ -9,7 +9,8 @@
 namespace connector {
 
 // Debezium's, with its `source`.
-Node envelope_node(const Node& row, std::string schema_name, std::string_view connector, const binlog::TableName& table);
+Node envelope_node(const Node& row, std::string schema_name, std::string_view connector,
+                   const binlog::TableName& table);
 
 // The members of an envelope that `flatten` adds. Throws ConfigError for one that it does not have.
 std::vector<Node> added_nodes(const Node& envelope, std::span<const Flatten::Addition> additions);

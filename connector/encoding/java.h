@@ -19,7 +19,8 @@ std::string_view unscaled(std::string_view decimal, UnscaledBytes& bytes);
 // As BigDecimal.toString, which has an exponent below 0.000001.
 void append_big_decimal(std::string& out, std::string_view decimal);
 
-// A JSON string as Jackson writes it: escapes are in capitals, and with `splits_pairs` a character beyond U+FFFF is two.
+// A JSON string as Jackson writes it: escapes are in capitals, and with `splits_pairs` a character beyond U+FFFF is
+// two.
 void append_jackson_string(std::string& out, std::string_view utf8, bool splits_pairs = true);
 
 // A name as Debezium's adjustment modes leave it. That of a schema keeps its dots.

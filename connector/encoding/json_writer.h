@@ -17,8 +17,8 @@ class JsonNodeWriter {
     size_t slot = 0;  // Node::default_slot
   };
 
-  explicit JsonNodeWriter(const EncodingConfig& config)
-      : escapes_as_jackson_(config.quirks), has_numeric_decimals_(config.decimals == EncodingConfig::Decimals::number) {}
+  explicit JsonNodeWriter(bool escapes_as_jackson = false, bool has_numeric_decimals = false)
+      : escapes_as_jackson_(escapes_as_jackson), has_numeric_decimals_(has_numeric_decimals) {}
 
   // Notes where the default of each node with a slot lies in `out`.
   void append_schema(std::string& out, const Node& node, std::vector<DefaultSpan>& spans) const;

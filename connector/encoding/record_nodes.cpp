@@ -81,7 +81,8 @@ Node typed_node(std::string name, ConnectType::Kind kind, bool optional, decltyp
 Node record_node(const RecordField& field, const NodeScope& scope, const std::string& schema_name) {
   if (const auto* members = std::get_if<RecordField::Members>(&field.source))
     return struct_node(*members, scope, schema_name);
-  if (const auto* constant = std::get_if<RecordField::Constant>(&field.source)) return constant_node(field, constant->text);
+  if (const auto* constant = std::get_if<RecordField::Constant>(&field.source))
+    return constant_node(field, constant->text);
   if (const auto* included = std::get_if<RecordField::Included>(&field.source))
     return scope.included(included->slot, schema_name);
 

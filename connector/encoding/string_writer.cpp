@@ -8,11 +8,6 @@
 #include "connector/format/value_text.h"
 
 namespace connector {
-namespace {
-
-const JsonNodeWriter kNumbers{EncodingConfig()};
-
-}  // namespace
 
 void require_printable(const Node& node) {
   for (const Node& child : node.children) {
@@ -48,7 +43,7 @@ bool append_printed(std::string& out, const Node& node, const NodeInput& input, 
   } else if (const auto* decimal = std::get_if<binlog::Decimal>(&datum)) {
     append_big_decimal(out, decimal->text);
   } else if (!std::holds_alternative<binlog::Null>(datum)) {
-    kNumbers.append_datum(out, datum, node);
+    JsonNodeWriter().append_datum(out, datum, node);
   }
   return !std::holds_alternative<binlog::Null>(datum);
 }

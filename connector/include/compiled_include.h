@@ -32,7 +32,8 @@ class CompiledInclude {
   const binlog::TablePtr& compiled_for() const { return compiled_for_; }
   // The record of one of this include's slots, in that table.
   const RecordField& record_of(size_t slot) const { return std::ranges::find(slots_, slot, &Slot::index)->record; }
-  // Sets the texts of this include's slots, but for those that an Encoder writes. Throws as `compile` does, and Unsendable.
+  // Sets the texts of this include's slots, but for those that an Encoder writes. Throws as `compile` does, and
+  // Unsendable.
   void fill(const IncludedRows& included, std::span<std::optional<std::string>> texts);
 
  private:

@@ -25,7 +25,7 @@ struct Job {
   std::optional<sinks::State> live;
   bool ends_where_live_is = false;         // `to` was taken from that state
   RequestWatch::OpenMailbox open_mailbox;  // null unless backfills are at work
-  OpenRegistry open_registry;  // if null, every schema has the id 0
+  OpenRegistry open_registry;              // if null, every schema has the id 0
   bool has_streamed = false;               // under this config, in an earlier pipeline of the process
   // For a trace: only these tables are read, and no transaction is a fault.
   binlog::Captures traced;

@@ -67,7 +67,7 @@ class ServerDatabase final : public Database {
         {.from = now,
          .captures = [&](const binlog::TableName& table) { return captures(config_, table, facts_.fold_case); },
          .captures_in = [&](std::string_view name) { return captures_in(config_, name, facts_.fold_case); },
- .needs_declarations = needs_declarations(config_)});
+         .needs_declarations = needs_declarations(config_)});
   }
 
   StopPosition stop_position(const binlog::Point& point, const binlog::Position& start) override {

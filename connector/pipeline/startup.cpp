@@ -89,7 +89,8 @@ Attempt Startup::attempt_of(Start& start, BatchQueue& queue, std::optional<Repla
           std::move(stop),
           [&database] { return database.new_table_reader(); },
           [&database] { return database.new_source_gate(); },
- job_.open_registry, start.known.get()};
+          job_.open_registry,
+          start.known.get()};
 }
 
 void Startup::note_streaming() {
@@ -174,7 +175,9 @@ void Startup::take_up_config(Start& start, const std::stop_token& stop) {
     if (const auto problems = scan_problems(*start.scans, definitions); !problems.empty())
       throw base::Fault(problems.front());
     database.inspect({&config_, std::make_shared<const Aliases>(aliases), fold_case}, definitions,
-                     {.scans = start.scans->next_task().has_value(), .writes_back = job_.writes_back, .takes_over = is_first_start_ && job_.writes_back});
+                     {.scans = start.scans->next_task().has_value(),
+                      .writes_back = job_.writes_back,
+                      .takes_over = is_first_start_ && job_.writes_back});
   }
   start.aliases.emplace(std::move(aliases));
   watch_tables(start, captured, stop);
@@ -287,7 +290,7 @@ void Startup::open_stream(Start& start) {
       // The dump describes the first start only.
       .dumped_schemas = read_dump_file(has_streamed_ ? "" : job_.schema_dump, fold_case),
       .spill_directory = spill_directory(config_),
- .needs_declarations = needs_declarations(config_)};
+      .needs_declarations = needs_declarations(config_)};
   if (job_.traced) {
     options.published = database.log().locate(binlog::Now());
     options.captures = job_.traced;

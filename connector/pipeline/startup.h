@@ -75,7 +75,7 @@ class Startup {
   const std::stop_token abort_;
 
   std::optional<binlog::Position> first_position_;
-  std::vector<binlog::SchemaChange> first_schemas_;  // there
+  std::vector<binlog::SchemaChange> first_schemas_;    // there
   std::optional<binlog::TransactionPart> first_part_;  // of the transaction that follows
   std::optional<StopPosition> stop_position_;
   base::Instant validated_at_;

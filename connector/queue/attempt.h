@@ -27,7 +27,7 @@ struct Attempt {
   // Each of these has connections of its own, which it opens when they are first needed.
   std::function<std::unique_ptr<binlog::TableReader>()> new_table_reader;
   std::function<std::unique_ptr<binlog::Gate>()> new_source_gate;
-  OpenRegistry open_registry;  // may be null
+  OpenRegistry open_registry;    // may be null
   KnownTables* known = nullptr;  // null unless the config needs declarations
 
   // With the renames that the stream has seen by now.

@@ -60,7 +60,7 @@ class Emitter {
   std::unique_ptr<binlog::TableReader> tables_;
   std::unique_ptr<binlog::Gate> gate_;
   IncludeResolver includes_;
-  std::unique_ptr<SchemaRegistry> registry_;  // opened when it is first needed
+  std::unique_ptr<SchemaRegistry> registry_;    // opened when it is first needed
   const binlog::Commit* unreadable_ = nullptr;  // the current transaction, until the source is known to show it
   binlog::Commit selected_;
   Output output_;

@@ -45,7 +45,8 @@ std::string wire_shape(const Answer& schema, int depth = 0) {
   } else {
     const std::string name = schema.value("connect.name", "");
     const bool has_unit = name.find("Time") != std::string::npos || name.ends_with("Date");
-    return wire_shape(schema.at("type"), depth + 1) + (has_unit ? name : "") + std::string(schema.value("scale", 0) % 256, '0');
+    return wire_shape(schema.at("type"), depth + 1) + (has_unit ? name : "") +
+           std::string(schema.value("scale", 0) % 256, '0');
   }
   return shape + ')';
 }
@@ -107,11 +108,13 @@ std::optional<uint32_t> HttpRegistry::find_alike(const SubjectSchema& schema) {
   return understanding(label(), [&]() -> std::optional<uint32_t> {
     const std::string shape = wire_shape(Answer::parse(schema.text));
     for (const int64_t version : versions | std::views::reverse) {
-      const auto response = ask(fmt::format("{}/versions/{}", subject_path(schema.subject), version), nullptr, kNotFound);
+      const auto response =
+          ask(fmt::format("{}/versions/{}", subject_path(schema.subject), version), nullptr, kNotFound);
       if (response.status == kNotFound) continue;
       const Answer entry = Answer::parse(response.body);
       const Answer theirs = Answer::parse(entry.at("schema").get<std::string>(), nullptr, false);
-      if (entry.value("schemaType", "AVRO") == "AVRO" && wire_shape(theirs) == shape) return entry.at("id").get<uint32_t>();
+      if (entry.value("schemaType", "AVRO") == "AVRO" && wire_shape(theirs) == shape)
+        return entry.at("id").get<uint32_t>();
     }
     return std::nullopt;
   });
@@ -145,10 +148,11 @@ base::HttpClient::Response HttpRegistry::ask(const std::string& path, const Subj
 }
 
 base::Fault HttpRegistry::incompatible(const SubjectSchema& schema, std::string_view detail) const {
-  return {fmt::format("the schema is incompatible with the subject {} in {}{}", schema.subject, label(), detail),
-          fmt::format(R"(once consumers can read it, lift the check for one start with PUT /config/{} and the body )"
-                      R"({{"compatibility":"NONE"}}; a new column needs none of that if it has a DEFAULT or allows NULL)",
-                      base::percent_encode(schema.subject))};
+  return {
+      fmt::format("the schema is incompatible with the subject {} in {}{}", schema.subject, label(), detail),
+      fmt::format(R"(once consumers can read it, lift the check for one start with PUT /config/{} and the body )"
+                  R"({{"compatibility":"NONE"}}; a new column needs none of that if it has a DEFAULT or allows NULL)",
+                  base::percent_encode(schema.subject))};
 }
 
 }  // namespace connector

@@ -12,7 +12,8 @@ namespace connector {
 class HttpRegistry final : public SchemaRegistry {
  public:
   // The config must name a registry.
-  HttpRegistry(const Config& config, const std::stop_token& stop) : client_(config.registry(), "the schema registry", stop) {}
+  HttpRegistry(const Config& config, const std::stop_token& stop)
+      : client_(config.registry(), "the schema registry", stop) {}
 
   const std::string& label() const { return client_.label(); }
   uint32_t id_of(const SubjectSchema& schema) override;

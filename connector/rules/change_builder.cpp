@@ -72,8 +72,9 @@ void ChangeBuilder::require_shown_key(const RuleTable& table) const {
       base::ConfigError error(fmt::format("{}: {}.{} cannot be {}: it is part of the key, which every message carries",
                                           rule_.origin, definition.name.text(), definition.columns[column].name,
                                           is_unlisted ? "left out of `columns`" : "excluded or replaced"),
-                              is_unlisted ? "add it to the list"
-                                          : "exclude the whole table, or send it with an [[event]] that has another `key`");
+                              is_unlisted
+                                  ? "add it to the list"
+                                  : "exclude the whole table, or send it with an [[event]] that has another `key`");
       error.lacks_column = is_unlisted;
       throw base::ConfigError(error);
     }
@@ -137,7 +138,8 @@ void ChangeBuilder::build_scanned(const binlog::Row& row, uint64_t cause, Render
   std::string& content = context.buffers().id;
   content.clear();
   for (const size_t column : hashed_) append_cell(content, row, column);
-  send({ChangeOp::read, {.after = row}, row}, {rule_hash_, base::hash_bytes(content), cause, IdPart::scan}, nullptr, context);
+  send({ChangeOp::read, {.after = row}, row}, {rule_hash_, base::hash_bytes(content), cause, IdPart::scan}, nullptr,
+       context);
 }
 
 void ChangeBuilder::build_truncate(RenderContext& context) {
@@ -155,14 +157,16 @@ void ChangeBuilder::build_truncate(RenderContext& context) {
                .to_every_partition = true});
 }
 
-void ChangeBuilder::send(const Notice& notice, const MessageId& id, const MessageId* tombstone, RenderContext& context) {
+void ChangeBuilder::send(const Notice& notice, const MessageId& id, const MessageId* tombstone,
+                         RenderContext& context) {
   using Deletes = Flatten::Deletes;
   if (context.replay() && !is_wanted(notice, context)) return;
   RenderContext::Buffers& buffers = context.buffers();
   const std::optional<Flatten>& flatten = rule_.transforms.flatten;
   const bool is_delete = notice.op == ChangeOp::remove;
-  const Subject subject{.row = !is_delete || (flatten && flatten->deletes == Deletes::rewrite) ? notice.keyed : binlog::Row(),
-                        .old = notice.op == ChangeOp::create ? binlog::Row() : notice.change.before};
+  const Subject subject{
+      .row = !is_delete || (flatten && flatten->deletes == Deletes::rewrite) ? notice.keyed : binlog::Row(),
+      .old = notice.op == ChangeOp::create ? binlog::Row() : notice.change.before};
   const ChangeFacts facts = facts_of(notice.op, notice.change, context);
   const NodeInput input{subject, &facts};
 
@@ -190,7 +194,8 @@ bool ChangeBuilder::is_wanted(const Notice& notice, RenderContext& context) {
   return filter.passes({.key = {sinks::Content::json, key}});
 }
 
-std::span<const sinks::Header> ChangeBuilder::headers_of(const Notice& notice, const NodeInput& input, RenderContext& context) {
+std::span<const sinks::Header> ChangeBuilder::headers_of(const Notice& notice, const NodeInput& input,
+                                                         RenderContext& context) {
   RenderContext::Buffers& buffers = context.buffers();
   buffers.headers.clear();
   if (!notice.other_key.name.empty()) buffers.headers.push_back(notice.other_key);
@@ -199,7 +204,8 @@ std::span<const sinks::Header> ChangeBuilder::headers_of(const Notice& notice, c
   for (size_t i = 0; i < header_nodes_.size(); ++i) {
     std::string& value = buffers.header_values[i];
     value.clear();
-    if (append_printed(value, header_nodes_[i], input, reader_)) buffers.headers.push_back({header_nodes_[i].name, value});
+    if (append_printed(value, header_nodes_[i], input, reader_))
+      buffers.headers.push_back({header_nodes_[i].name, value});
   }
   return buffers.headers;
 }

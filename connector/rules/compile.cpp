@@ -23,7 +23,8 @@ BoundRule bind_rule(const RuleTable& named, const Identities& identities, size_t
     if (resend.count) bound.kept_columns.push_back(counter.emplace_back(named.find(*resend.count)));
   }
   if (rule.is_changes()) bound.change_key = change_key_columns(named);
-  if (rule.is_changes() && bound.change_key != table->key) std::ranges::copy(bound.change_key, std::back_inserter(bound.kept_columns));
+  if (rule.is_changes() && bound.change_key != table->key)
+    std::ranges::copy(bound.change_key, std::back_inserter(bound.kept_columns));
   if (!rule.is_changes()) bound.hidden_key = hidden_key_columns(named);
   if (bound.hidden_key.empty()) bound.salts.secret.clear();
   return bound;

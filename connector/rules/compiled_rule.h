@@ -29,7 +29,8 @@ class MessageBuilder {
   virtual ~MessageBuilder() = default;
 
   virtual std::span<CompiledInclude> includes() { return {}; }
-  // `included` has the rows for each of `includes`. Throws Unsendable, UnregisteredSchema, or a Fault if no row like this can be sent.
+  // `included` has the rows for each of `includes`. Throws Unsendable, UnregisteredSchema, or a Fault if no row like
+  // this can be sent.
   virtual void build(const Occasion& occasion, std::span<const IncludedRows> included, RenderContext& context) = 0;
   // What a registry will be asked to have, as far as that does not depend on a row. Includes must be compiled.
   virtual std::vector<SubjectSchema> schemas() = 0;

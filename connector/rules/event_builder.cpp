@@ -76,7 +76,8 @@ EventBuilder::EventBuilder(const RuleTable& table, const IdSalts& salts)
   topic_ = text_template(rule.topic, scope, table.naming().config->topic_prefix);
   exchange_ = text_template(rule.exchange, scope);
   if (!rule.fields) payload_column_ = table.find(rule.payload);
-  RecordField record = rule.fields ? compile_fields(*rule.fields, scope) : RecordField{.source = RecordField::Column{payload_column_}};
+  RecordField record =
+      rule.fields ? compile_fields(*rule.fields, scope) : RecordField{.source = RecordField::Column{payload_column_}};
   if (rule.fields && !rule.encoding.debezium) fields_ = CompiledTemplate::of_json(record);
   if (!rule.key) key_ = outbox_default("aggregateid", scope);
   if (!rule.key && !key_ && !definition.key.empty()) key_ = CompiledTemplate::of_key(definition);
@@ -127,7 +128,7 @@ void EventBuilder::build(const Occasion& occasion, std::span<const IncludedRows>
   if (context.replay() && !context.replay()->passes(message)) return;
   if (encoders_ && message.key.content != sinks::Content::none && rule_.encoding.key != Encoding::string)
     message.key = encoders_->key(subject, message.key.bytes, message.topic, buffers.other_key);
-  message.body = encoders_  ? encoders_->body(subject, includes_, message.topic, buffers.body)
+  message.body = encoders_ ? encoders_->body(subject, includes_, message.topic, buffers.body)
                  : fields_ ? sinks::Payload{sinks::Content::json, *fill(*fields_, buffers.body)}
                            : payload(row, buffers.body);
   context.add_unfiltered(message);

@@ -15,13 +15,16 @@ class EventEncoders {
  public:
   // `body` is the record of the rule's fields, or its payload. `key` is the key's one column, if it is nothing else.
   // Throws ConfigError.
-  EventEncoders(const RuleTable& table, RecordField body, const std::optional<RecordField>& key, std::vector<IncludeSlot> slots);
+  EventEncoders(const RuleTable& table, RecordField body, const std::optional<RecordField>& key,
+                std::vector<IncludeSlot> slots);
 
   // These borrow from `out`, and throw as an Encoder does. `text` is what the key's template has made.
   sinks::Payload key(const Subject& subject, std::string_view text, std::string_view topic, std::string& out);
-  sinks::Payload body(const Subject& subject, std::span<const CompiledInclude> includes, std::string_view topic, std::string& out);
+  sinks::Payload body(const Subject& subject, std::span<const CompiledInclude> includes, std::string_view topic,
+                      std::string& out);
 
-  void list_schemas(std::span<const CompiledInclude> includes, std::string_view topic, bool has_key, std::vector<SubjectSchema>& schemas);
+  void list_schemas(std::span<const CompiledInclude> includes, std::string_view topic, bool has_key,
+                    std::vector<SubjectSchema>& schemas);
 
  private:
   Encoder& body_for(std::span<const CompiledInclude> includes);

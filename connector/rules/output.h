@@ -23,7 +23,7 @@ struct BoundRule {
   std::vector<size_t> kept_columns;           // all that a mark or a dead letter needs of a row
   std::vector<size_t> hidden_key;             // see hidden_key_columns
   std::vector<std::vector<size_t>> counters;  // for each of the rule's resends: its `count`, if it has one
-  std::vector<size_t> change_key;  // see change_key_columns
+  std::vector<size_t> change_key;             // see change_key_columns
 };
 
 // Why a row is rendered.

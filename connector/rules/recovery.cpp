@@ -5,8 +5,8 @@
 #include "base/words.h"
 #include "binlog/client/session.h"
 #include "connector/config/trigger_parser.h"
-#include "connector/format/value_text.h"
 #include "connector/format/columns.h"
+#include "connector/format/value_text.h"
 
 namespace connector {
 namespace {
@@ -66,9 +66,8 @@ Recovery recovery_of(const Config& config, const Outcome& outcome, const binlog:
                   shell_word(rule_labels(config).at(outcome.rule->index)), table_argument(row.table().name));
   Recovery recovery;
   if (outcome.cause == Cause::log) {
-    recovery.replay =
-        fmt::format("aftercommit replay {} --from {}{}", subject, shell_word(context.position()),
-                    rule.is_changes() ? range_of_change(outcome, row) : range_of_event(outcome, context));
+    recovery.replay = fmt::format("aftercommit replay {} --from {}{}", subject, shell_word(context.position()),
+                                  rule.is_changes() ? range_of_change(outcome, row) : range_of_event(outcome, context));
   }
   const bool can_name_row = !row.table().key.empty() && outcome.rule->hidden_key.empty();
   const bool owes_delete = !outcome.row_remains || outcome.changes_key;

@@ -81,11 +81,12 @@ Outcome::Kind Renderer::render(CompiledRule& rule, const Occasion& occasion, std
     return Outcome::Kind::filtered;
   }
   const binlog::Change& change = occasion.change;
-  Outcome outcome{.cause = occasion.cause,
-                  .row_remains = static_cast<bool>(change.after),
-                  .changes_key = change.before && change.after && differs_in(rule.bound->change_key, change.before, change.after),
-                  .ordinal = occasion.ordinal,
-                  .resend = occasion.resend};
+  Outcome outcome{
+      .cause = occasion.cause,
+      .row_remains = static_cast<bool>(change.after),
+      .changes_key = change.before && change.after && differs_in(rule.bound->change_key, change.before, change.after),
+      .ordinal = occasion.ordinal,
+      .resend = occasion.resend};
   sinks::Batch& messages = output_->messages;
   const size_t earlier = messages.size();
   try {
@@ -118,7 +119,8 @@ void Renderer::render_truncate(const binlog::TableName& table) {
   const RuleTable named(naming_, *rule, *bound->table);
   // It outlasts an UnregisteredSchema, which points into it.
   if (!truncation_ || truncation_->first->table->name != table)
-    truncation_.emplace(bound, std::make_unique<ChangeBuilder>(named, bound->table->columns.empty() ? RecordField() : compile_shown_row(named)));
+    truncation_.emplace(bound, std::make_unique<ChangeBuilder>(
+                                   named, bound->table->columns.empty() ? RecordField() : compile_shown_row(named)));
   truncation_->second->build_truncate(context_);
   truncation_.reset();
   if (output_->messages.size() > earlier) output_->add({.row_remains = false, .messages = 1}, bound, {});
@@ -128,7 +130,8 @@ void Renderer::render_truncate(const binlog::TableName& table) {
 binlog::TableDef Renderer::describe_emptied(const RuleConfig& rule, const binlog::TableName& table) const {
   const bool needs_columns = has_schema(rule.encoding.value);
   const binlog::SchemaPtr known = needs_columns && naming_.known != nullptr ? naming_.known->find(table) : nullptr;
-  if (!rule.transforms.flatten && (known || !needs_columns)) return known ? describe_table(table, *known) : binlog::TableDef{table};
+  if (!rule.transforms.flatten && (known || !needs_columns))
+    return known ? describe_table(table, *known) : binlog::TableDef{table};
   throw base::Fault(fmt::format("{}: {} has lost its rows, and {}", rule.origin, table.text(),
                                 rule.transforms.flatten ? "a flattened message cannot say so"
                                                         : "the schema for its `t` message is not known"),

@@ -21,7 +21,7 @@ class Renderer {
     bool fold_case = false;                             // the server's lower_case_table_names != 0
     std::optional<ReplayFilter> replay;                 // events get the header `replay`
     base::Instant validated_at = base::Instant::max();  // when the rules were seen to fit the tables
-    const KnownTables* known = nullptr;  // borrowed
+    const KnownTables* known = nullptr;                 // borrowed
   };
 
   // The rules that match one definition of a table, in the config's order.

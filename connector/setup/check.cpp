@@ -131,7 +131,9 @@ void check_source(const Config& config, Forecasts forecasts, std::optional<Progr
   });
   KnownTables known;
   if (stored) known.learn(stored->schemas_at_resume());
-  passes(report, [&] { check_schemas({&config, naming.aliases, fold_case, &known}, survey.sound_tables, !stored, stop, report); });
+  passes(report, [&] {
+    check_schemas({&config, naming.aliases, fold_case, &known}, survey.sound_tables, !stored, stop, report);
+  });
   if (forecasts == Forecasts::without) return;
   forecast_snapshots(naming, source, scans, survey.sound_tables, report);
   forecast_resends(naming, source, survey.sound_tables, [&](const Finding& finding) {

@@ -19,16 +19,18 @@ std::map<SubjectSchema, std::string> schemas_of_rules(const Naming& naming, std:
   for (const binlog::TablePtr& table : tables) by_name[binlog::stored_name(table->name, naming.fold_case)] = table;
   std::map<SubjectSchema, std::string> schemas;
   for (const binlog::TablePtr& table : tables) {
-    passes([](const Finding&) {}, [&] {
-      std::vector<base::ConfigError> doubts;
-      for (const CompiledRule& rule : compile_rules(naming, identities, table, doubts)) {
-        for (CompiledInclude& include : rule.builder->includes()) {
-          if (!by_name.contains(include.table())) return;
-          include.compile(by_name.at(include.table()));
-        }
-        for (SubjectSchema& schema : rule.builder->schemas()) schemas.emplace(std::move(schema), rule.bound->config->origin);
-      }
-    });
+    passes([](const Finding&) {},
+           [&] {
+             std::vector<base::ConfigError> doubts;
+             for (const CompiledRule& rule : compile_rules(naming, identities, table, doubts)) {
+               for (CompiledInclude& include : rule.builder->includes()) {
+                 if (!by_name.contains(include.table())) return;
+                 include.compile(by_name.at(include.table()));
+               }
+               for (SubjectSchema& schema : rule.builder->schemas())
+                 schemas.emplace(std::move(schema), rule.bound->config->origin);
+             }
+           });
   }
   return schemas;
 }
@@ -38,7 +40,8 @@ std::map<SubjectSchema, std::string> schemas_of_rules(const Naming& naming, std:
 void check_schemas(const Naming& naming, std::span<const binlog::TablePtr> tables, bool is_new,
                    const std::stop_token& stop, const Reporter& report) {
   using Level = Finding::Level;
-  const auto schemas = naming.config->registry ? schemas_of_rules(naming, tables) : std::map<SubjectSchema, std::string>();
+  const auto schemas =
+      naming.config->registry ? schemas_of_rules(naming, tables) : std::map<SubjectSchema, std::string>();
   if (schemas.empty()) return;
   HttpRegistry registry(*naming.config, stop);
   size_t fitting = 0;

@@ -6,8 +6,8 @@
 
 #include "base/spill_file.h"
 #include "binlog/gate/server_gate.h"
-#include "connector/writeback/inspection.h"
 #include "connector/setup/check_schemas.h"
+#include "connector/writeback/inspection.h"
 
 namespace connector {
 namespace {

@@ -100,7 +100,8 @@ Aliases read_aliases(const json& in) {
   if (!in.contains("all_tables")) return aliases;
   Aliases::AllNames& all = aliases.all_names.emplace();
   for (const json& each : items(in.at("all_tables"))) all.tables[read_name(each.at(0))] = read_names(each.at(1));
-  for (const json& each : items(in.at("all_columns"))) each.at(2).get_to(all.columns[{read_name(each.at(0)), each.at(1)}]);
+  for (const json& each : items(in.at("all_columns")))
+    each.at(2).get_to(all.columns[{read_name(each.at(0)), each.at(1)}]);
   return aliases;
 }
 

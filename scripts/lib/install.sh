@@ -108,11 +108,11 @@ need_package_tools() {
   system_has_clients || cached "$cache/libraries/share/doc/mysql" copy_mysql_licence
 }
 
-# Puts docker-compose, kustomize and promtool on PATH.
+# Puts docker-compose, kustomize, ruff and promtool on PATH.
 need_validators() {
   need_command jq jq
-  cached "$cache/validators" conda_create docker-compose=5 kustomize=5
-  PATH=$cache/validators/bin:$PATH
+  cached "$cache/checkers" conda_create docker-compose=5 kustomize=5 ruff
+  PATH=$cache/checkers/bin:$PATH
   have promtool && return
   cached "$cache/prometheus" unpack_packages prometheus
   PATH=$PATH:$cache/prometheus/usr/bin

@@ -65,9 +65,9 @@ void Topics::learn(const std::vector<std::string>& names, Wait& wait) {
   for (;; client_.pause(wait, "tell all its brokers of a new topic")) {
     if (const auto missing = admin.missing_topics(names); !missing.empty()) {
       if (!admin.create_topics(missing, new_topics_.partitions, new_topics_.replicas, new_topics_.settings)) {
-        throw base::Rebuff(fmt::format("Kafka has too few brokers for {} replicas of topic {}", new_topics_.replicas,
-                                       missing.front()),
-                           "lower new_topics.replicas in [sink]");
+        throw base::Rebuff(
+            fmt::format("Kafka has too few brokers for {} replicas of topic {}", new_topics_.replicas, missing.front()),
+            "lower new_topics.replicas in [sink]");
       }
       for (const auto& name : missing) spdlog::info("created Kafka topic {}", name);
     }

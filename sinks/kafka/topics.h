@@ -25,7 +25,10 @@ class Topics {
     int32_t partitions = 0;  // counted only when a message to every partition is admitted
   };
 
-  Topics(Client& client, NewTopics new_topics) : client_(client), new_topics_(std::move(new_topics)), client_limit_(client.number_setting("message.max.bytes")) {}
+  Topics(Client& client, NewTopics new_topics)
+      : client_(client),
+        new_topics_(std::move(new_topics)),
+        client_limit_(client.number_setting("message.max.bytes")) {}
 
   // Creates the batch's missing topics. Returns each message that Kafka would refuse.
   std::vector<Refusal> admit(const Batch& batch, Wait& wait);

@@ -17,13 +17,13 @@
 #include "binlog/value/rows_reader.h"
 #include "binlog/value/table_map.h"
 #include "connector/config/config.h"
-#include "connector/format/value_debezium.h"
 #include "connector/format/value_json.h"
 #include "connector/format/value_text.h"
 #include "connector/state/codec.h"
 #include "sinks/record.h"
 #include "tests/fuzz/expressions.h"
 #include "tests/fuzz/inputs.h"
+#include "tests/unit/debezium_json.h"
 
 namespace fuzz {
 namespace {
@@ -62,11 +62,10 @@ void rows(std::string_view input) {
   may_refuse([&] {
     each_cell(input, [](const Row& row, size_t column) {
       std::string value_scratch;
-      std::string scratch;
       std::string out = "[";
       const Value value = row.value(column, value_scratch);
       connector::append_json(out, value);
-      connector::append_debezium(out += ',', row.table().columns[column], value, scratch);
+      connector::append_debezium(out += ',', row.table().columns[column], value);
       require_json(out += ']');
       connector::append_text(out, value);
     });

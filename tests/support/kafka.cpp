@@ -175,6 +175,21 @@ int Kafka::partitions(const std::string& topic) const {
   return wait_for_partitions(connect(*this, RD_KAFKA_PRODUCER).get(), topic);
 }
 
+Strings Kafka::topics(std::string_view prefix) const {
+  const auto client = connect(*this, RD_KAFKA_PRODUCER);
+  Strings names;
+  eventually("Kafka's metadata", [&] {
+    const auto metadata = describe(client.get());
+    if (!metadata) return false;
+    for (const auto& found : std::span(metadata->topics, metadata->topic_cnt)) {
+      if (std::string_view(found.topic).starts_with(prefix)) names.emplace_back(found.topic);
+    }
+    return true;
+  });
+  std::ranges::sort(names);
+  return names;
+}
+
 void Kafka::add_scram_user(const std::string& user, const std::string& password) const {
   auto* request = rd_kafka_UserScramCredentialUpsertion_new(user.c_str(), RD_KAFKA_SCRAM_MECHANISM_SHA_256, 4096,
                                                             reinterpret_cast<const unsigned char*>(password.data()),

@@ -47,6 +47,8 @@ class Kafka {
   int replicas(const std::string& topic) const;
   // 0 if there is no such topic.
   int partitions(const std::string& topic) const;
+  // Those whose names start with `prefix`, in order.
+  Strings topics(std::string_view prefix) const;
   void add_scram_user(const std::string& user, const std::string& password) const;
 
   // All that a consumer can read now, partition by partition. Nothing if there is no such topic.

@@ -107,7 +107,23 @@ class RandomDdl {
            pick({"NOT NULL", "NOT NULL UNIQUE", "UNIQUE"});
   }
 
+  std::string type_with_default() {
+    return pick({"TINYINT(1) DEFAULT " + pick({"TRUE", "'1'", "-0"}),
+                 "INT UNSIGNED ZEROFILL DEFAULT " + pick({"7", "' 12'", "2.5", "0x10"}), "DECIMAL DEFAULT 1e2",
+                 "NUMERIC(6,2) DEFAULT " + pick({"1.005", "'-3'", "+.5"}), "FLOAT(7,3) DEFAULT 0.12345",
+                 "REAL DEFAULT 0.25", "BIT(9) DEFAULT " + pick({"b'101'", "257", "0"}),
+                 "YEAR DEFAULT " + pick({"69", "'0'", "0", "1999"}),
+                 "TIME(2) DEFAULT " + pick({"'-1:2:3.456'", "'1 02:00'", "10203", "'05:06'"}),
+                 "DATETIME(3) DEFAULT " + pick({"NOW(3)", "'2020-1-2'", "20200102030405", "'99/12/31T1:2:3.5'", "0"}),
+                 "TIMESTAMP NULL DEFAULT " + pick({"CURRENT_TIMESTAMP ON UPDATE NOW()", "'2020-01-02 03:04:05'"}),
+                 "CHAR(4) DEFAULT " + pick({"'a  '", "12", "''"}), "BINARY(3) DEFAULT 'a'", "INT DEFAULT (1 + 1)",
+                 "ENUM('x','Y') DEFAULT " + pick({"'Y'", "2", "'x '"}),
+                 "SET('x','y') DEFAULT " + pick({"'y,x'", "3", "''"})}) +
+           pick({"", " NOT NULL"});
+  }
+
   std::string definition() {
+    if (one_in(4)) return type_with_default();
     if (one_in(8)) return type_with_literal();
     const std::string type = one_in(4)   ? labelled_type()
                              : one_in(2) ? pick({"INT", "CHAR(2)", "VARCHAR(4)", "VARBINARY(8)"})
@@ -173,7 +189,8 @@ class RandomDdl {
                  option(),
                  "CONVERT TO CHARACTER SET " + (one_in(5) ? "DEFAULT" : charset()),
                  "CONVERT TO CHARSET utf8mb4" + pick({"", " COLLATE utf8mb4_general_ci"}),
-                 "ALTER " + old + " SET DEFAULT NULL"});
+                 "ALTER " + old + " SET DEFAULT " + pick({"NULL", "1"}),
+                 "ALTER COLUMN " + old + " DROP DEFAULT"});
   }
 
   std::mt19937 random_;
@@ -199,6 +216,22 @@ std::string describe(TableDef table, const binlog::TableSchema& schema) {
     column.labels.clear();
   }
   return apply_schema(schema, table) ? describe(table) : "contradicted";
+}
+
+// What no table map has. The catalogue does not tell BOOLEAN or REAL.
+std::string describe_declared(const binlog::TableSchema& schema) {
+  using enum binlog::Declaration::Spelling;
+  std::string text;
+  for (const binlog::SchemaColumn& column : schema.columns) {
+    const binlog::Declaration& declared = column.declared.value();
+    const auto spelling = declared.spelling == boolean ? tinyint1
+                          : declared.spelling == real  ? plain
+                                                       : declared.spelling;
+    text += fmt::format("{} spelt {} unsigned {} size {}.{} collation {} default {}\n", column.name,
+                        static_cast<int>(spelling), declared.is_unsigned, declared.size, declared.scale, column.charset,
+                        testing::PrintToString(declared.default_value));
+  }
+  return text;
 }
 
 // The catalogue's word after some DDL, at which point one row was written.
@@ -294,6 +327,9 @@ void compare_with_server(unsigned seed, size_t count) {
         catalog->set({name, step.schema});
       }
       ASSERT_EQ(describe(logged, *catalog->find(name)), describe(logged)) << step.history;
+      if (!catalogue_is_exact) continue;
+      EXPECT_EQ(describe_declared(*catalog->find(name)), describe_declared(*step.schema)) << step.history;
+      if (describe_declared(*catalog->find(name)) != describe_declared(*step.schema)) catalog->set({name, step.schema});
     }
     if (catalogue_is_exact) seeded.set({name, step.schema});
 

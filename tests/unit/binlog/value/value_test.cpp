@@ -7,9 +7,9 @@
 #include "binlog/value/json_text.h"
 #include "binlog/value/rows_reader.h"
 #include "binlog/value/table_map.h"
-#include "connector/format/value_debezium.h"
 #include "connector/format/value_text.h"
 #include "tests/unit/binlog/value/captured_rows.h"
+#include "tests/unit/debezium_json.h"
 
 namespace binlog {
 namespace {
@@ -167,12 +167,11 @@ void write_all(std::string_view map, EventType type, std::string_view body) {
   rows.open(table, type, body);
   std::string out;
   std::string scratch;
-  std::string other;
   for (Row before, after; rows.next(before, after);) {
     for (size_t column = 0; column < table.columns.size(); ++column) {
       const Value value = after.value(column, scratch);
       connector::append_text(out, value);
-      connector::append_debezium(out, table.columns[column], value, other);
+      connector::append_debezium(out, table.columns[column], value);
     }
   }
   EXPECT_TRUE(base::is_utf8(out));

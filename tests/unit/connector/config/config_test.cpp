@@ -49,7 +49,7 @@ TEST(Config, ReadsEveryKeyAsWindowsSavesIt) {
             (decltype(config.sink.client){{"client.id", "me"}, {"socket.keepalive.enable", "true"}}));
   EXPECT_EQ(config.topic_prefix, "p.");
   EXPECT_EQ(config.rules.at(0).tables.include.at(0), (binlog::TablePattern{"shop", "a.b"}));
-  EXPECT_TRUE(config.rules.at(0).debezium);
+  EXPECT_TRUE(config.rules.at(0).encoding.debezium);
 }
 
 TEST(Config, SnapshotsDefaultByKind) {

@@ -6,9 +6,10 @@
 #include <random>
 
 #include "base/json.h"
-#include "connector/format/change_format.h"
-#include "connector/format/value_debezium.h"
+#include "connector/encoding/encoder.h"
+#include "connector/encoding/envelope.h"
 #include "connector/format/value_json.h"
+#include "tests/unit/debezium_json.h"
 
 namespace connector {
 namespace {
@@ -22,10 +23,11 @@ std::string json(const binlog::Value& value) {
   return out;
 }
 
-std::string debezium(const binlog::Value& value, const binlog::Column& column = {}) {
+std::string debezium(const binlog::Value& value, binlog::Column column = {}) {
+  if (std::holds_alternative<float>(value)) column.type = binlog::ColumnType::float32;
+  if (std::holds_alternative<binlog::Decimal>(value)) column = {.type = binlog::ColumnType::decimal, .scale = 2};
   std::string out;
-  std::string scratch;
-  append_debezium(out, column, value, scratch);
+  append_debezium(out, column, value);
   return out;
 }
 
@@ -87,14 +89,20 @@ class ChangePlanTest : public testing::Test {
  protected:
   std::string envelope(ChangeOp op, const binlog::Row& after, const std::vector<size_t>& shown = {0, 1}) {
     std::string out;
-    EnvelopeEncoder("shop", ChangeFormat::json, table_, compile_row(table_, shown))
-        .append_envelope(out, op, {}, after, source_, 1234, 2);
+    const ChangeFacts facts{op, commit_, source_, 1234, 2, 1'000'000'000};
+    Encoder(envelope_node(row_node(shown), "", "shop", table_.name), Encoding::json, Encoder::Part::value, {})
+        .encode({Subject{after}, &facts}, "", out);
     return out;
+  }
+
+  Node row_node(const std::vector<size_t>& columns) const {
+    return record_node(compile_row(table_, columns), {{}, table_}, "");
   }
 
   const binlog::TableDef table_{{"d\"b", "orders"}, {{.name = "a\""}, {.name = "id"}}, {1, 0}};
   const std::array<std::string_view, 2> cells_{"1", "2"};
   const binlog::Row row_{table_, cells_, binlog::Row::Origin::select};
+  const binlog::Commit commit_{};
   ChangeSource source_;
 };
 
@@ -112,7 +120,7 @@ TEST_F(ChangePlanTest, KeepsExcludedColumnsInTheKeyOnly) {
   source_.set({});
   const std::vector<size_t> shown{1};
   std::string key;
-  EnvelopeEncoder("shop", ChangeFormat::json, table_, compile_row(table_, shown)).append_key(key, row_);
+  Encoder(row_node(table_.key), Encoding::json, Encoder::Part::key, {}).encode({Subject{row_}}, "", key);
   EXPECT_EQ(key, R"({"id":2,"a\"":1})");
   EXPECT_THAT(envelope(ChangeOp::read, row_, shown), StartsWith(R"({"before":null,"after":{"id":2},"source":)"));
 }
