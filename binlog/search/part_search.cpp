@@ -58,7 +58,7 @@ Split split_at(Source& source, const Within& point) {
   if (std::ranges::count(list_logs(source.session()), begin.file, &FilePosition::file) == 0) return {begin};
   LogReader log(source, top_of(begin.file));
   const LogEntry* entry = log.next();
-  while (entry != nullptr && entry->offset < begin.offset && log.state().here().file == begin.file) entry = log.next();
+  while (entry != nullptr && begin.covers(log.state().here())) entry = log.next();
   const auto is_inside = [&] { return entry != nullptr && entry->role != Role::between && entry->role != Role::start; };
   // Outside a transaction the counts mean nothing.
   if (!is_inside()) return {begin};

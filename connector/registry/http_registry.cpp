@@ -150,9 +150,10 @@ base::HttpClient::Response HttpRegistry::ask(const std::string& path, const Subj
 base::Fault HttpRegistry::incompatible(const SubjectSchema& schema, std::string_view detail) const {
   return {
       fmt::format("the schema is incompatible with the subject {} in {}{}", schema.subject, label(), detail),
-      fmt::format(R"(once consumers can read it, lift the check for one start with PUT /config/{} and the body )"
-                  R"({{"compatibility":"NONE"}}; a new column needs none of that if it has a DEFAULT or allows NULL)",
-                  base::percent_encode(schema.subject))};
+      fmt::format(
+          R"(once consumers can read it, lift the check for one start with PUT /config/{} (on Apicurio, /config) and the body )"
+          R"({{"compatibility":"NONE"}}; a new column needs none of that if it has a DEFAULT or allows NULL)",
+          base::percent_encode(schema.subject))};
 }
 
 }  // namespace connector

@@ -123,14 +123,10 @@ void ChangeBuilder::build_logged(const binlog::Change& change, uint64_t ordinal,
   const MessageId tombstone = id(IdPart::tombstone);
   if (!change.after) return send({ChangeOp::remove, change, change.before}, id(IdPart::message), &tombstone, context);
   std::string& other = context.buffers().other_key;
-  if (rule_.trigger.on.remove) {
-    send({ChangeOp::remove, change, change.before, {"__debezium.newkey", json_key(change.after, other)}},
-         id(IdPart::message), &tombstone, context);
-  }
-  if (rule_.trigger.on.insert) {
-    send({ChangeOp::create, change, change.after, {"__debezium.oldkey", json_key(change.before, other)}},
-         id(IdPart::new_key), nullptr, context);
-  }
+  send({ChangeOp::remove, change, change.before, {"__debezium.newkey", json_key(change.after, other)}},
+       id(IdPart::message), &tombstone, context);
+  send({ChangeOp::create, change, change.after, {"__debezium.oldkey", json_key(change.before, other)}},
+       id(IdPart::new_key), nullptr, context);
 }
 
 void ChangeBuilder::build_scanned(const binlog::Row& row, uint64_t cause, RenderContext& context) {

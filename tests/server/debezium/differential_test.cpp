@@ -158,7 +158,9 @@ void expect_same_topics(const std::string& name, bool is_outbox, Registry& regis
   ASSERT_EQ(ours, theirs);
   for (const std::string& topic : theirs) {
     const Messages wanted = kafka.read(topic);
-    const Messages found = kafka.read("ours." + topic);
+    // A transaction's markers can follow its commit by a moment.
+    Messages found;
+    within(10s, [&] { return (found = kafka.read("ours." + topic)).size() >= wanted.size(); });
     EXPECT_EQ(found.size(), wanted.size()) << topic;
     // Messages without a key go to any partition.
     std::array<Strings, 2> sides;

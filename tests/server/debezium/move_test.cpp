@@ -15,7 +15,7 @@ void expect_each_order_once(const std::string& topic, int64_t last) {
   std::map<int32_t, int64_t> latest;
   std::vector<int64_t> ids;
   size_t ours = 0;
-  for (const Message& message : shared_kafka().read(topic)) {
+  for (const Message& message : shared_kafka().wait_for(topic, last)) {
     ids.push_back(nlohmann::json::parse(message.key).at("id"));
     ASSERT_LT(std::exchange(latest[message.partition], ids.back()), ids.back());
     ours += message.headers.count("id");

@@ -24,9 +24,10 @@ struct AvroShop {
   AvroShop(MySql& server, Registry& schemas)
       : shop(server),
         registry(schemas),
-        connector({.source = server.url(),
-                   .rules = shop.changes() + "encoding = 'avro'\nflatten = true\n",
-                   .sink = shared_kafka().url()}) {
+        connector(
+            {.source = server.url(),
+             .rules = fmt::format("[[changes]]\ntables = ['{}']\nencoding = 'avro'\nflatten = true\n", shop.orders()),
+             .sink = shared_kafka().url()}) {
     use(registry.url());
   }
 
@@ -59,10 +60,12 @@ void follow_ddl_until_it_is_incompatible(MySql& server, Registry& registry) {
   const Outcome check = test.connector.command("check");
   EXPECT_EQ(check.exit_code, 1);
   EXPECT_THAT(check.out, AllOf(names_the_fix, HasSubstr("problem: ")));
-  EXPECT_EQ(test.decoded(test.topic()).size(), 2);
+  EXPECT_EQ(shared_kafka().wait_for(test.topic(), 2).size(), 2);
 
-  call("PUT", fmt::format("{}/config/{}-value", registry.url(), test.topic()), R"({"compatibility":"NONE"})");
+  call("PUT", registry.url() + "/config", R"({"compatibility":"NONE"})");
   test.connector.catch_up();
+  call("PUT", registry.url() + "/config", R"({"compatibility":"BACKWARD"})");
+  shared_kafka().wait_for(test.topic(), 3);
   EXPECT_THAT(test.decoded(test.topic()),
               ElementsAre(R"({"id":1,"status":"new","total":"00"})", R"({"id":2,"status":"new","total":"00","rush":0})",
                           R"({"id":3,"status":"new","total":"00","rush":0,"owner":7})"));
@@ -76,7 +79,7 @@ void keep_the_id_of_a_key(Registry& registry) {
   const uint32_t id = registry.add(alike.topic() + "-key", key_of("long"));
   alike.shop.place(1);
   alike.connector.catch_up();
-  EXPECT_EQ(Registry::id_in(shared_kafka().read(alike.topic()).at(0).key), id);
+  EXPECT_EQ(Registry::id_in(shared_kafka().wait_for(alike.topic(), 1).at(0).key), id);
 
   AvroShop other(shared_mysql(), registry);
   registry.add(other.topic() + "-key", key_of("string"));
@@ -106,7 +109,7 @@ void verify_the_registry(Registry& registry, const Certificates& certificates) {
   EXPECT_THAT(test.connector.run({"--to", "now"}).log, HasSubstr("cacertfile="));
   test.use(registry.tls_url() + "?cacertfile=" + certificates.ca());
   test.connector.catch_up();
-  EXPECT_EQ(test.decoded(test.topic()).size(), 1);
+  EXPECT_EQ(shared_kafka().wait_for(test.topic(), 1).size(), 1);
 }
 
 void send_an_event_with_includes(Registry& registry) {
@@ -129,7 +132,7 @@ include.buyer = {{ table = "{0}.buyer", match = {{ id = "id" }}, one = true }}
                  "INSERT INTO item VALUES (1, 2, 'a'), (2, 2, 'b')", "INSERT INTO buyer VALUES (2, 'Ann')", "COMMIT"});
   EXPECT_THAT(test.connector.command("check").out, HasSubstr("takes 1 schema"));
   test.connector.catch_up();
-  const Messages messages = shared_kafka().read(test.shop.topic());
+  const Messages messages = shared_kafka().wait_for(test.shop.topic(), 2);
   EXPECT_THAT(keys(messages), ElementsAre("1", "2"));
   EXPECT_EQ(Registry::id_in(*messages.at(0).value), Registry::id_in(*messages.at(1).value));
   EXPECT_THAT(

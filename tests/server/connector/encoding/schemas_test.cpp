@@ -1,5 +1,6 @@
 // Where schemas, masks and a start inside a transaction meet the other features.
 
+#include "binlog/wire/position.h"
 #include "tests/server/connector/tables/common.h"
 
 namespace {
@@ -14,7 +15,7 @@ TEST_P(Schemas, AreTheSameInTheLogInAScanAndInAT) {
   connector.catch_up();
   shop.sql(
       {"CREATE TABLE t (id INT PRIMARY KEY, flag BOOLEAN NOT NULL DEFAULT TRUE, r REAL, b BLOB, "
-       "e ENUM('a','b') NOT NULL DEFAULT 2, d DECIMAL(5,1) UNSIGNED, at DATETIME(4), p POINT, bits BIT(9))",
+       "e ENUM('a','b') NOT NULL DEFAULT 'B', d DECIMAL(5,1) UNSIGNED, at DATETIME(4), p POINT, bits BIT(9))",
        "INSERT INTO t (id) VALUES (1)"});
   connector.catch_up();
   ASSERT_EQ(connector.command("backfill", {"--table", shop.database() + ".t"}).exit_code, 0);

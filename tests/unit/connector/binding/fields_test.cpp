@@ -11,7 +11,9 @@ using enum ValueType;
 
 const RecordField::Members& members(const RecordField& record) { return std::get<RecordField::Members>(record.source); }
 
-auto is(const char* name, ValueType type, bool nullable) { return FieldsAre(name, type, nullable, testing::_); }
+auto is(const char* name, ValueType type, bool nullable) {
+  return FieldsAre(name, type, nullable, testing::_, std::nullopt);
+}
 
 class TypedRecord : public testing::Test {
  protected:
