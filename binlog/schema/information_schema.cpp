@@ -140,8 +140,9 @@ class CatalogueReader {
     definition.charset = charset.collation_name();
     definition.looks_generated = column.is_unsigned && row[extra] == "auto_increment INVISIBLE";
     if (row[has_default] == "1") {
-      definition.default_literal = listed_default(row[default_text], row[extra], column.type,
-                                                  charset.is_binary() && definition.column.is_string());
+      definition.default_literal =
+          listed_default(row[default_text], row[extra], column.type,
+                         charset.is_binary() && (definition.column.is_string() || definition.column.has_labels()));
     }
     entry.declared_types.push_back(row[type]);
     entry.columns.push_back(std::move(column));

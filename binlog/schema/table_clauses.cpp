@@ -121,6 +121,7 @@ void add_reference(TableEdit::Reference reference, TableEdit& edit) {
 struct Attributes {
   bool primary = false;
   bool unique = false;
+  bool says_null = false;
   std::optional<ForeignKey> reference;
 };
 
@@ -129,7 +130,9 @@ void read_attribute(Lexer& sql, TableEdit::Definition& definition, Attributes& a
   if (sql.accept_all({"NOT", "NULL"}) || sql.accept("AUTO_INCREMENT")) {
     column.nullable = false;
   } else if (sql.accept("NULL")) {
-    column.nullable = true;
+    column.nullable = attributes.says_null = true;
+  } else if (sql.accept_all({"ON", "UPDATE"})) {
+    definition.has_on_update = true;
   } else if (sql.accept_all({"SERIAL", "DEFAULT", "VALUE"})) {
     column.nullable = false;
     attributes.unique = true;
@@ -139,7 +142,7 @@ void read_attribute(Lexer& sql, TableEdit::Definition& definition, Attributes& a
   } else if (sql.accept("KEY")) {
     attributes.primary = true;
   } else if (sql.accept("AS")) {
-    column.is_virtual = true;
+    column.is_virtual = definition.is_generated = true;
   } else if (sql.accept("STORED")) {
     column.is_virtual = false;
   } else if (at_charset(sql)) {
@@ -178,6 +181,8 @@ void read_column(Lexer& sql, std::string replaces, const Context& context, Table
                                clause_has(sql, "AUTO_INCREMENT") && clause_has(sql, "INVISIBLE");
   read_type(sql, context, definition);
   while (!at_clause_end(sql)) read_attribute(sql, definition, attributes);
+  if (edit.has_implicit_timestamps && definition.column.type == ColumnType::timestamp && !definition.is_generated)
+    definition.column.nullable &= attributes.says_null;
 
   if (attributes.primary) edit.added_keys.push_back({"primary", {{name}}});
   if (attributes.unique) edit.added_keys.push_back({"", {{name}}, true});
@@ -281,6 +286,14 @@ void read_altered_default(Lexer& sql, TableEdit& edit) {
   if (sql.accept_all({"DROP", "DEFAULT"})) edit.defaults[column] = {};
 }
 
+// A character set that follows a collation of its own leaves that as it is.
+bool keeps_collation(const std::optional<std::string>& earlier, const std::string& later) {
+  const auto first = Charset::named(earlier.value_or(""));
+  const auto second = Charset::named(later);
+  return first && second && first->name() == second->name() &&
+         later == Charset::named(std::string(second->name())).value_or(Charset()).collation_name();
+}
+
 void read_alteration(Lexer& sql, const Context& context, TableEdit& edit) {
   if (sql.accept("ADD")) {
     read_add(sql, context, edit);
@@ -301,8 +314,13 @@ void read_alteration(Lexer& sql, const Context& context, TableEdit& edit) {
   } else if (sql.accept("ALTER")) {
     read_altered_default(sql, edit);
   } else {
-    edit.converts_text |= sql.accept("CONVERT");
-    if (auto charset = read_default_charset(sql)) edit.charset = std::move(charset);
+    const bool converts = sql.accept("CONVERT");
+    auto charset = read_default_charset(sql);
+    if (!charset) return;
+    // With two such clauses, the columns and the table can end up with different collations.
+    edit.unreadable |= edit.charset && edit.charset != charset && edit.converts_text != converts;
+    edit.converts_text |= converts;
+    if (converts || !keeps_collation(edit.charset, *charset)) edit.charset = std::move(charset);
   }
 }
 
@@ -310,9 +328,11 @@ void read_alteration(Lexer& sql, const Context& context, TableEdit& edit) {
 
 void read_table_elements(Lexer& sql, const Statement& statement, bool printed, TableEdit& edit) {
   edit.doubts_generated_key = doubts_generated_key(sql);
+  edit.has_implicit_timestamps = statement.has_implicit_timestamps;
   read_elements(sql, {statement, printed}, edit);
   do {
-    if (auto charset = read_default_charset(sql)) edit.charset = std::move(charset);
+    auto charset = read_default_charset(sql);
+    if (charset && !keeps_collation(edit.charset, *charset)) edit.charset = std::move(charset);
   } while (sql.accept(","));
 }
 
@@ -334,6 +354,7 @@ std::optional<std::string> read_default_charset(Lexer& sql) {
 void read_alterations(Lexer& sql, const Statement& statement, TableEdit& edit) {
   edit.doubts_generated_key =
       doubts_generated_key(sql) || (statement.server_version != 0 && statement.server_version < kGeneratesKeys);
+  edit.has_implicit_timestamps = statement.has_implicit_timestamps;
   // After ORDER BY or a command on partitions, commas part names and no longer clauses.
   while (!sql.peek().is("ORDER")) {
     if (sql.peek_second().is("PARTITION")) return read_partition_command(sql, edit);

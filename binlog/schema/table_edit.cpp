@@ -212,6 +212,21 @@ void settle_column(Slot& slot, const TableEdit& edit, const std::string& table_c
   }
 }
 
+// The first TIMESTAMP of the table gets the current time, and another that is being defined gets zero.
+void add_implicit_defaults(const Slots& slots, TableSchema& schema) {
+  bool is_first = true;
+  for (size_t i = 0; i < slots.size(); ++i) {
+    SchemaColumn& column = schema.columns[i];
+    const TableEdit::Definition* definition = slots[i].definition;
+    if (column.type != ColumnType::timestamp) continue;
+    const bool gets_now = std::exchange(is_first, false) && (definition == nullptr || !definition->has_on_update);
+    if (column.nullable || !column.declared || column.declared->default_value) continue;
+    if (definition == nullptr ? !gets_now : definition->is_generated) continue;
+    using Kind = DefaultLiteral::Kind;
+    column.declared->default_value = settle_default({gets_now ? Kind::current_time : Kind::number, "0"}, column);
+  }
+}
+
 TableSchema apply_edit(const TableSchema& old, const TableEdit& edit) {
   Slots slots = kept_columns(old, edit);
   for (const TableEdit::Definition& definition : edit.definitions) place(definition, slots);
@@ -230,6 +245,7 @@ TableSchema apply_edit(const TableSchema& old, const TableEdit& edit) {
     schema.columns.push_back(std::move(slot.column));
   }
   settle_keys(schema);
+  if (edit.has_implicit_timestamps) add_implicit_defaults(slots, schema);
   if (may_have_generated_key(schema) && !edit.doubts_generated_key) {
     const TableEdit::Definition* first = slots.front().definition;
     schema.has_generated_key = first == nullptr ? old.has_generated_key : old.is_outline() && first->looks_generated;

@@ -28,6 +28,8 @@ struct TableEdit {
     bool looks_generated = false;  // UNSIGNED AUTO_INCREMENT INVISIBLE
     bool sorts_by_bytes = false;   // BINARY, which picks the character set's _bin collation
     DefaultLiteral default_literal;
+    bool is_generated = false;
+    bool has_on_update = false;
   };
   struct Part {
     std::string column;
@@ -55,6 +57,7 @@ struct TableEdit {
   std::vector<std::string> index_names;  // as TableSchema::index_names
   std::optional<std::string> charset;    // the table's new default; empty if it is not known
   bool converts_text = false;            // to that
+  bool has_implicit_timestamps = false;  // as Statement's
   // It names another engine, partitions or the visibility of `my_row_id`, which decide if that is the server's own.
   bool doubts_generated_key = false;
   bool unreadable = false;  // some clause was not understood, and the others are here

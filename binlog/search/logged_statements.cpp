@@ -29,6 +29,7 @@ Statement read_statement(const LogEntry& entry, const LogParser& log, std::strin
                       .thread_specific = entry.event.thread_specific(),
                       .has_xid = settings.has_xid,
                       .databases_used = std::move(settings.databases_used)};
+  statement.has_implicit_timestamps = !settings.explicit_timestamp_defaults.value_or(true);
   // The server prints in one way, whatever the event says of the session.
   const bool printed = is_printed(statement);
   if (printed) statement.sql_mode &= ~kNoBackslashEscapes;

@@ -30,7 +30,8 @@ struct Statement {
   std::string_view client_charset = "utf8mb4";
   std::string_view connection_charset = "utf8mb4";
   std::string_view server_charset;
-  bool is_lossy = false;  // `sql` does not tell the client's bytes, some of which were not text
+  bool is_lossy = false;                 // `sql` does not tell the client's bytes, some of which were not text
+  bool has_implicit_timestamps = false;  // explicit_defaults_for_timestamp was off
 };
 
 // An assignment of a multi-table UPDATE whose column is in one of several tables.

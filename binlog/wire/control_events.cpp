@@ -120,7 +120,7 @@ QuerySettings parse_query_settings(std::string_view settings) {
   for (ByteReader in(settings); !in.empty();) {
     switch (in.u8()) {
       case timestamp_defaults:
-        in.skip(1);
+        found.explicit_timestamp_defaults = in.u8() != 0;
         break;
       case time_names:
       case database_collation:

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
 #include "binlog/wire/event.h"
 #include "binlog/wire/position.h"
 
@@ -29,6 +30,7 @@ struct QuerySettings {
   uint16_t connection_collation = 0;
   uint16_t server_collation = 0;
   bool has_xid = false;
+  std::optional<bool> explicit_timestamp_defaults;
   std::vector<std::string_view> databases_used;  // empty if they are not given
 };
 QuerySettings parse_query_settings(std::string_view settings);

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(simulation ${sources})
-target_link_libraries(simulation PRIVATE connector)
+add_executable(simulation ${sources} ../support/avro.cpp)
+target_link_libraries(simulation PRIVATE connector nlohmann_json::nlohmann_json)
 aftercommit_unite_folders(simulation)
 target_compile_options(simulation PRIVATE -O1)
 add_test(NAME Simulation COMMAND simulation)

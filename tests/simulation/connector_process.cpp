@@ -35,6 +35,9 @@ connector::Job ConnectorProcess::job_until(Until until) {
   connector::Job job{.from = binlog::Now(), .writes_back = true, .sizes = world_.sizes};
   if (until == Until::now) job.to = binlog::Now();
   job.open_mailbox = [this] { return std::make_unique<FakeMailbox>(process_, world_.broker); };
+  job.open_registry = [this](const connector::Config&, const std::stop_token& stop) {
+    return std::make_unique<FakeRegistry>(process_, world_.broker.subjects, stop);
+  };
   return job;
 }
 

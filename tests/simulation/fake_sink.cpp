@@ -5,9 +5,7 @@
 namespace simulation {
 namespace {
 
-bool is_too_large(const sinks::Message& message) {
-  return message.body.bytes.find("\"v\":" + std::to_string(kHuge)) != std::string_view::npos;
-}
+bool is_too_large(std::string_view body) { return body.find("\"v\":" + std::to_string(kHuge)) != body.npos; }
 
 }  // namespace
 
@@ -37,7 +35,9 @@ std::vector<sinks::Refusal> FakeSink::admit(const sinks::Batch& batch, const std
   std::vector<sinks::Refusal> refusals;
   std::vector<sinks::Header> headers;
   for (size_t i = 0; i < batch.size(); ++i) {
-    if (is_too_large(batch.at(i, headers))) refusals.push_back({i, {"it is too large", ""}});
+    const sinks::Message message = batch.at(i, headers);
+    if (is_too_large(broker_.subjects.read(message.body, message.topic, false)))
+      refusals.push_back({i, {"it is too large", ""}});
   }
   return refusals;
 }
@@ -47,9 +47,10 @@ void FakeSink::write(const sinks::Batch& batch, const std::stop_token& stop, con
   std::vector<sinks::Header> headers;
   for (size_t i = 0; i < batch.size(); ++i) {
     const sinks::Message message = batch.at(i, headers);
-    if (is_too_large(message)) throw Violation("a message that was refused is written");
-    Delivery delivery{std::string(message.id), std::string(message.topic), std::string(message.key.bytes),
-                      std::string(message.body.bytes)};
+    Delivery delivery{std::string(message.id), std::string(message.topic),
+                      broker_.subjects.read(message.key, message.topic, true),
+                      broker_.subjects.read(message.body, message.topic, false)};
+    if (is_too_large(delivery.body)) throw Violation("a message that was refused is written");
     for (const auto& [name, value] : message.headers) {
       delivery.has_position |= name == "position";
       if (name == "committed_at") delivery.committed_at = value;

@@ -2,6 +2,7 @@
 
 #include "sinks/mailbox.h"
 #include "sinks/sink.h"
+#include "tests/simulation/fake_registry.h"
 #include "tests/simulation/history.h"
 #include "tests/simulation/process.h"
 
@@ -13,6 +14,7 @@ struct Broker {
   std::optional<sinks::State> state;
   std::vector<std::string> notes;
   size_t cancels = 0;
+  Subjects subjects;
 };
 
 // Like Kafka's, it keeps every note for ever. It borrows `process` and `broker`.

@@ -7,10 +7,15 @@
 namespace simulation {
 namespace {
 
-constexpr size_t kLinesOfHead = 5;
-constexpr size_t kLinesOfRule = 15;
+constexpr size_t kLinesOfHead = 6;
+constexpr size_t kLinesOfRule = 16;
 
 std::optional<int> random_when(Dice& dice) { return dice.one_in(3) ? std::nullopt : std::optional(dice.below(2)); }
+
+Rule::Encoding random_encoding(Dice& dice) {
+  using enum Rule::Encoding;
+  return dice.pick({json, json, json, connect_json, avro, avro});
+}
 
 void add_rule(Rules& rules, Dice& dice) {
   using enum Rule::Kind;
@@ -21,6 +26,7 @@ void add_rule(Rules& rules, Dice& dice) {
   rule.first_table_only = dice.one_in(4);
   rule.snapshot = Rule::Snapshot::all;
   rule.in_sql = dice.one_in(2);
+  rule.encoding = random_encoding(dice);
   if (rule.kind != changes) {
     const Rule* twin = rules.list.empty() ? nullptr : &rules.list[dice.below(rules.list.size())];
     if (twin != nullptr && std::ranges::count(rules.spent_types, twin->type) == 0 && dice.one_in(2))
@@ -67,6 +73,8 @@ std::string toml_of(const Rule& rule) {
                          rule.on_delete ? "'delete'" : "")};
   }
   if (rule.kind == Rule::Kind::outbox) lines.emplace_back("id = '{uid}-{ver}-" + std::to_string(rule.tag) + "'");
+  if (rule.encoding == Rule::Encoding::connect_json) lines.emplace_back("encoding = 'connect-json'");
+  if (rule.encoding == Rule::Encoding::avro) lines.emplace_back("encoding = 'avro'");
   if (rule.named) lines.push_back(fmt::format("name = 'rule-{}'", rule.tag));
   if (rule.when_a && rule.in_sql) lines.push_back(fmt::format("when = 'a = {}'", *rule.when_a));
   if (rule.when_a && !rule.in_sql) lines.push_back(fmt::format("when = {{ a = {} }}", *rule.when_a));
@@ -101,7 +109,7 @@ Rules Rules::random(Dice& dice) {
 void Rules::edit(Dice& dice) {
   const auto chosen = list.begin() + dice.below(list.size());
   const bool is_changes = chosen->kind == Rule::Kind::changes;
-  switch (dice.below(8)) {
+  switch (dice.below(9)) {
     case 0:
     case 1:
       return add_rule(*this, dice);
@@ -117,6 +125,9 @@ void Rules::edit(Dice& dice) {
     case 6:
       chosen->named = !chosen->named;
       return;
+    case 7:
+      chosen->encoding = random_encoding(dice);
+      return;
     default:
       if (list.size() == 1 || is_changes) return;
       spent_types.push_back(chosen->type);
@@ -131,7 +142,8 @@ const Rule* Rules::find(int tag) const {
 
 std::string Rules::toml() const {
   std::string text = fmt::format(
-      "name = 'sim'\nsource.url = 'mysql://cdc@source'\nsource.readers = [{}]\nsink.url = 'kafka://broker'\n{}\n",
+      "name = 'sim'\nsource.url = 'mysql://cdc@source'\nsource.readers = [{}]\nsink.url = 'kafka://broker'\n{}\n"
+      "sink.registry = 'http://registry'\n",
       has_reader ? "'mysql://cdc@reader'" : "", dead_letter ? "sink.dead_letter = 'dead'" : "");
   for (const Rule& rule : list) text += toml_of(rule);
   return text;

@@ -14,6 +14,7 @@ struct Rule {
   enum class Snapshot { none, all, low_v };
   enum class Mark { none, set, remove };
   enum class Include { none, from_transaction, from_query };
+  enum class Encoding { json, connect_json, avro };
 
   int tag = 0;
   Kind kind = Kind::event;
@@ -27,6 +28,7 @@ struct Rule {
   Mark mark = Mark::none;
   bool resends = false;
   Include include = Include::none;
+  Encoding encoding = Encoding::json;
   bool named = false;
   bool in_sql = false;     // it says the same with expressions; [[changes]] then replace the secret by kMask
   bool changed_a = false;  // it fires on each update of `a` that meets `when`

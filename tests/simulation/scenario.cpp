@@ -309,6 +309,7 @@ class Scenario {
     server_.locked_rows.clear();
     server_.locked_tables.clear();
     world_.freezes = {};
+    world_.broker.subjects.frozen = false;
   }
 
   void make_trouble() {
@@ -340,7 +341,7 @@ class Scenario {
         server_.locked_tables.insert(dice_.below(server_.rows().size()));
         return;
       case 11:
-        return freeze(dice_.one_in(2) ? world_.freezes.source : world_.freezes.chunks);
+        return freeze(*dice_.pick({&world_.freezes.source, &world_.freezes.chunks, &world_.broker.subjects.frozen}));
       case 12:
       case 13:
         return lose_server();

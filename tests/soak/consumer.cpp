@@ -8,8 +8,11 @@ namespace soak {
 
 using namespace support;
 
-Consumer::Consumer(Sink& sink, Database& database)
-    : sink_(sink), servers_{{{database.primary()}, {database.replica()}}}, done_(std::async(std::launch::async, [this] {
+Consumer::Consumer(Sink& sink, Database& database, Registry* registry)
+    : sink_(sink),
+      registry_(registry),
+      servers_{{{database.primary()}, {database.replica()}}},
+      done_(std::async(std::launch::async, [this] {
         sink_.follow(stop_.get_token(), [this](const Messages& messages) { receive(messages); });
       })) {}
 
@@ -22,10 +25,18 @@ std::vector<std::string> Consumer::unconsumed(const std::vector<int64_t>& marked
   return check_marks_follow(marked, keys_);
 }
 
+int64_t Consumer::file(const Message& message, Received& received) {
+  if (registry_ == nullptr || !message.value || !message.value->starts_with('\0'))
+    return file_message(message, received);
+  Message decoded = message;
+  decoded.value = registry_->decode(*message.value);
+  return file_message(decoded, received);
+}
+
 void Consumer::receive(const Messages& messages) {
   const size_t known = received_.events.size();
   std::set<int64_t> tokens;
-  for (const Message& message : messages) tokens.insert(file_message(message, received_));
+  for (const Message& message : messages) tokens.insert(file(message, received_));
   tokens.erase(0);
   {
     const std::scoped_lock lock(mutex_);
@@ -55,11 +66,11 @@ Received Consumer::finish(const Strings& other_topics) {
   done_.get();
   Received stored;
   if (sink_.read_again([&](const Messages& messages) {
-        for (const Message& message : messages) file_message(message, stored);
+        for (const Message& message : messages) file(message, stored);
       }))
     return stored;
   for (const std::string& topic : other_topics) {
-    for (const Message& message : sink_.read_unfollowed(topic)) file_message(message, received_);
+    for (const Message& message : sink_.read_unfollowed(topic)) file(message, received_);
   }
   return std::move(received_);
 }

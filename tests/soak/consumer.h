@@ -7,13 +7,15 @@
 
 #include "tests/soak/database.h"
 #include "tests/soak/sink.h"
+#include "tests/support/registry.h"
 
 namespace soak {
 
 // Follows the sink on a thread of its own, and looks each message from the log up on both servers as it arrives.
 class Consumer {
  public:
-  Consumer(Sink& sink, Database& database);
+  // It borrows all three. `registry` is null if no message is Avro.
+  Consumer(Sink& sink, Database& database, support::Registry* registry);
   Consumer(const Consumer&) = delete;
   Consumer& operator=(const Consumer&) = delete;
   ~Consumer() { stop_.request_stop(); }
@@ -38,10 +40,12 @@ class Consumer {
     std::optional<binlog::Session> session;
   };
 
+  int64_t file(const support::Message& message, Received& received);
   void receive(const support::Messages& messages);
   void look_up(Server& server, std::set<int64_t> tokens);
 
   Sink& sink_;
+  support::Registry* registry_;
   std::array<Server, 2> servers_;
   Received received_;
   std::mutex mutex_;

@@ -163,6 +163,7 @@ std::vector<Fault> faults_for(const Options& options) {
        [](Rig& rig, Random&) { stall({&rig.database().to_primary()}, [] { std::this_thread::sleep_for(kSilence); }); }},
       {"rename a named and a masked column", 6, true, [](Rig& rig, Random&) { rig.tables().rename_columns(); }},
       {"stall the reader's replication", 15, true, stall_replication},
+      {"cut the registry", options.has_registry() ? 6 : 0, false, [](Rig& rig, Random&) { rig.to_registry().cut(); }},
       {"cut the sink", proxied ? 10 : 0, false, cut_sink},
       {"cut the sink part way", proxied ? 10 : 0, true, cut_sink_part_way},
       {"stall the sink for a moment", proxied ? 15 : 0, false,

@@ -19,12 +19,15 @@ constexpr const char* kEventStruck = "faults during an event's snapshot";
 constexpr const char* kKeysMoved = "keys moved during an event's snapshot";
 constexpr const char* kMarksAudited = "marked rows at the last audit";
 
-Connector connector_for(Database& database, const Sink& sink, const std::string& name) {
+Connector connector_for(Database& database, const Sink& sink, const ProxiedRegistry* registry,
+                        const std::string& name) {
+  const std::string registry_key =
+      registry == nullptr ? "" : fmt::format("\nregistry = '{}'", registry->server.url(registry->proxy.port()));
   return Connector({.source = mysql_url(database.to_primary().port()),
                     .rules = rules(name),
                     .source_keys = fmt::format("readers = ['{}']", mysql_url(database.to_replica().port())),
                     .sink = sink.url(),
-                    .sink_keys = fmt::format("dead_letter = '{}.dead'", name),
+                    .sink_keys = fmt::format("dead_letter = '{}.dead'{}", name, registry_key),
                     .name = name});
 }
 
@@ -49,7 +52,9 @@ void terminate(std::initializer_list<Connector*> connectors) {
 Rig::Rig(const Options& options)
     : disk_(options.disk),
       sink_(make_sink(options.sink, name_, disk_, options.is_short)),
-      connectors_{connector_for(database_, *sink_, name_), connector_for(database_, *sink_, name_)} {
+      registry_(options.has_registry() ? std::make_unique<ProxiedRegistry>() : nullptr),
+      connectors_{connector_for(database_, *sink_, registry_.get(), name_),
+                  connector_for(database_, *sink_, registry_.get(), name_)} {
   coverage_ = {{kChangesStruck, 0}, {kEventStruck, 0}, {kKeysMoved, 0}, {kMarksAudited, 0}};
   database_.workload().oversized = options.sink != "file";
   if (database_.workload().oversized) coverage_[kOversized] = 0;
@@ -61,7 +66,7 @@ Rig::Rig(const Options& options)
   connectors_[1].launch();
   database_.start_writers(options.seed);
   sink_->await_topic();
-  consumer_.emplace(*sink_, database_);
+  consumer_.emplace(*sink_, database_, registry_ ? &registry_->server : nullptr);
   await_flow();
 }
 
@@ -132,7 +137,7 @@ void Rig::add_snapshot() {
   await_flow();
   await_flow();
   terminate({&connectors_[0], &connectors_[1]});
-  for (Connector& connector : connectors_) connector.config.rules += scanned.rule(name_);
+  for (Connector& connector : connectors_) connector.config.rules += scanned.rule(name_, registry_ != nullptr);
   // All that is written to the table from now on lies after the stored offset.
   database_.workload().rounds = scanned.round;
   for (Connector& connector : connectors_) connector.launch();

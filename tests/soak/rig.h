@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tests/soak/consumer.h"
+#include "tests/soak/registry.h"
 #include "tests/soak/tables.h"
 #include "tests/support/connector.h"
 
@@ -13,6 +14,8 @@ struct Options {
   uint32_t seed = 1;
   bool is_short = false;
   std::string disk;  // a tmpfs of this run's own
+
+  bool has_registry() const { return sink == "kafka" && !is_short; }
 };
 
 // SIGTERM, to all at once. Throws unless each exits with 0.
@@ -27,6 +30,7 @@ class Rig {
   Database& database() { return database_; }
   Tables& tables() { return tables_; }
   Sink& sink() { return *sink_; }
+  support::Proxy& to_registry() { return registry_->proxy; }
   // As far as their logs tell. While the lease changes hands, either may be either.
   support::Connector& active() { return connectors_.at(active_index()); }
   support::Connector& standby() { return connectors_.at(1 - active_index()); }
@@ -66,6 +70,7 @@ class Rig {
   std::string disk_;
   std::string name_ = support::unique_name("soak");
   std::unique_ptr<Sink> sink_;
+  std::unique_ptr<ProxiedRegistry> registry_;  // may be null
   Database database_;
   Tables tables_{database_};
   std::array<support::Connector, 2> connectors_;

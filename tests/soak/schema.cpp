@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 namespace soak {
 namespace {
@@ -69,9 +70,12 @@ void Scanned::create_as(MySql& primary, const std::string& name, int64_t rows, i
                            name, rows, key(0, token), key(kRows / rows, 0) - key(0, 0))});
 }
 
-std::string Scanned::rule(const std::string& topic) const {
+std::string Scanned::rule(const std::string& topic, bool has_registry) const {
   const std::string snapshot = "snapshot = 'pause = 0 OR SLEEP(pause) >= 0'\n";
-  if (!is_event()) return fmt::format("[[changes]]\ntables = ['{}']\n{}", table(), snapshot);
+  const std::array encodings{"json", has_registry ? "avro" : "connect-json", "connect-json"};
+  if (!is_event())
+    return fmt::format("[[changes]]\ntables = ['{}']\nencoding = '{}'\n{}", table(), encodings.at(round / 2 % 3),
+                       snapshot);
   return fmt::format("[[event]]\ntype = 'Arrived'\ntable = '{}*'\ntopic = '{}'\n{}{}", table(), topic,
                      "fields = { key = 'id', guest = 'guest', token = 'token' }\n", snapshot);
 }

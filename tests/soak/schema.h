@@ -44,7 +44,8 @@ struct Scanned {
   void create(support::MySql& primary) const;
   // A table like it under that name, whose rows have keys of their own for each `token`.
   void create_as(support::MySql& primary, const std::string& name, int64_t rows, int64_t token) const;
-  std::string rule(const std::string& topic) const;
+  // The ledgers take the encodings in turn.
+  std::string rule(const std::string& topic, bool has_registry) const;
 };
 
 // A table whose columns `level` and `secret` are renamed as the soak runs, while its rules keep these names. An event

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <map>
 #include <optional>
 
+#include "tests/support/avro.h"
 #include "tests/support/certificates.h"
 #include "tests/support/process.h"
 
@@ -26,15 +26,13 @@ class Registry {
   // Returns its id.
   uint32_t add(const std::string& subject, const std::string& schema) const;
   std::string schema(uint32_t id) const;
-  // A message in Confluent's framing, as JSON. It shares no code with the program, and throws at a spare byte.
-  std::string decode(std::string_view message);
-  static uint32_t id_in(std::string_view message);
+  std::string decode(std::string_view message) { return decoder_.decode(message); }
 
  private:
   uint16_t port_;
   uint16_t tls_port_;
   Process process_;
-  std::map<uint32_t, std::string> schemas_;
+  AvroDecoder decoder_{[this](uint32_t id) { return schema(id); }};
 };
 
 }  // namespace support

@@ -136,7 +136,7 @@ void blank(std::string& text, std::string_view before, char end) {
 // All of a message but the clock, the program's version, and the headers that only aftercommit adds.
 std::string comparable(Message message, bool is_outbox, Registry& registry) {
   if (message.value && message.value->starts_with('\0'))
-    message.value = fmt::format("schema {} {}", Registry::id_in(*message.value), registry.decode(*message.value));
+    message.value = fmt::format("schema {} {}", schema_id_in(*message.value), registry.decode(*message.value));
   if (message.value && message.value->find(R"("transaction":null)") != std::string::npos) {
     blank(*message.value, R"("source":{"version":")", '"');
     blank(*message.value, R"(,"ts_ms":)", '}');

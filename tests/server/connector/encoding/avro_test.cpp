@@ -79,7 +79,7 @@ void keep_the_id_of_a_key(Registry& registry) {
   const uint32_t id = registry.add(alike.topic() + "-key", key_of("long"));
   alike.shop.place(1);
   alike.connector.catch_up();
-  EXPECT_EQ(Registry::id_in(shared_kafka().wait_for(alike.topic(), 1).at(0).key), id);
+  EXPECT_EQ(schema_id_in(shared_kafka().wait_for(alike.topic(), 1).at(0).key), id);
 
   AvroShop other(shared_mysql(), registry);
   registry.add(other.topic() + "-key", key_of("string"));
@@ -134,7 +134,7 @@ include.buyer = {{ table = "{0}.buyer", match = {{ id = "id" }}, one = true }}
   test.connector.catch_up();
   const Messages messages = shared_kafka().wait_for(test.shop.topic(), 2);
   EXPECT_THAT(keys(messages), ElementsAre("1", "2"));
-  EXPECT_EQ(Registry::id_in(*messages.at(0).value), Registry::id_in(*messages.at(1).value));
+  EXPECT_EQ(schema_id_in(*messages.at(0).value), schema_id_in(*messages.at(1).value));
   EXPECT_THAT(
       test.decoded(test.shop.topic()),
       ElementsAre(
