@@ -31,6 +31,13 @@ void append_event(binlog::RowLog& rows, const binlog::TablePtr& table, const Cha
   rows.append(table, {.type = type, .body = body}, 4);
 }
 
+binlog::SchemaPtr declared(const Schema& schema) {
+  binlog::TableSchema known{.keys = {{"primary", {{id}}}}};
+  for (const binlog::Column& column : schema.definition->columns)
+    known.columns.push_back({.name = column.name, .length = column.size, .declared = binlog::Declaration()});
+  return std::make_shared<const binlog::TableSchema>(std::move(known));
+}
+
 class FakeStream final : public binlog::TransactionSource {
  public:
   FakeStream(Link link, binlog::StreamOptions options)
@@ -40,6 +47,8 @@ class FakeStream final : public binlog::TransactionSource {
         transaction_(options_.spill_directory),
         item_{.before = options_.from, .after = options_.from, .here = link_.server.place_before(next_)} {
     link_.query();
+    const Server& server = link_.server;
+    tell_schemas(next_ == 0 ? server.first_schemas() : *server.log()[next_ - 1].schemas);
   }
 
   const binlog::StreamItem& current() const override { return item_; }
@@ -51,6 +60,7 @@ class FakeStream final : public binlog::TransactionSource {
     if (link_.freezes.source && link_.fibers.pause(link_.stop, 6s)) link_.process.fail("a silent server");
     link_.query();
     item_.before = item_.after;
+    item_.schema_steps.clear();
     item_.idle = next_ == server.log().size();
     item_.transaction = item_.idle ? nullptr : &read(next_++);
     item_.here = server.place_before(next_);
@@ -62,6 +72,13 @@ class FakeStream final : public binlog::TransactionSource {
   void reconsider_tables() override {}
 
  private:
+  // Only a config whose messages have schemas asks for them.
+  void tell_schemas(const std::vector<Schema>& schemas) {
+    if (!options_.needs_declarations) return;
+    binlog::SchemaStep& step = item_.schema_steps.emplace_back(binlog::SchemaStep{item_.after});
+    for (const Schema& schema : schemas) step.changes.push_back({schema.name, declared(schema)});
+  }
+
   const binlog::Transaction& read(size_t index) {
     const Transaction& logged = link_.server.log()[index];
     transaction_.commit = link_.server.commit_of(index);
@@ -71,6 +88,7 @@ class FakeStream final : public binlog::TransactionSource {
     transaction_.rows.clear();
     item_.published = options_.published.covers(transaction_.commit);
     item_.after.advance(transaction_.commit);
+    if (!logged.ddl.empty()) tell_schemas(*logged.schemas);
 
     if (logged.kind == Transaction::Kind::xa_prepare)
       prepared_[index] = std::make_shared<const binlog::Position>(item_.before);
