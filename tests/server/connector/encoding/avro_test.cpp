@@ -92,6 +92,7 @@ void outlast_an_absent_registry(Registry& registry) {
   AvroShop test(shared_mysql(), registry);
   Proxy proxy(registry.port());
   test.use(registry.url(proxy.port()));
+  test.connector.config.rules += "snapshot = false\n";
   test.connector.start();
   proxy.retarget(free_port());
   test.shop.place(1);
