@@ -43,8 +43,15 @@ set_tests_properties(start_shared_servers PROPERTIES FIXTURES_SETUP servers)
 set_tests_properties(stop_shared_servers PROPERTIES FIXTURES_CLEANUP servers)
 
 # Suites named Slow* are left to `scripts/test slow`, and Consumers to `scripts/test consumers`.
-gtest_discover_tests(server_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "-Slow*:Consumers.*" NO_PRETTY_VALUES
+gtest_discover_tests(server_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "-Slow*:Consumers.*:OlderServers*:MariaDb*" NO_PRETTY_VALUES
   PROPERTIES LABELS server FIXTURES_REQUIRED servers TIMEOUT 600 ENVIRONMENT "AFTERCOMMIT_TEST_SERVERS=${servers}")
+
+# A short part on each of the other servers. `scripts/test versions` runs more.
+set(short_part "OlderServers*:Cases.*/Defaults:Gate.NoOrderIsMissed*/Defaults")
+add_test(NAME OtherServers.MySql57 COMMAND server_tests "--gtest_filter=${short_part}")
+add_test(NAME OtherServers.MariaDb COMMAND server_tests "--gtest_filter=MariaDb*:${short_part}-*/Gtids")
+set_tests_properties(OtherServers.MySql57 PROPERTIES LABELS server TIMEOUT 600 ENVIRONMENT AFTERCOMMIT_MYSQL=5.7)
+set_tests_properties(OtherServers.MariaDb PROPERTIES LABELS server TIMEOUT 600 ENVIRONMENT AFTERCOMMIT_MYSQL=mariadb)
 
 file(GLOB soak_sources CONFIGURE_DEPENDS soak/*.cpp)
 add_executable(soak ${soak_sources})

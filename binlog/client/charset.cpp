@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/utf8.h"
 #include "binlog/client/charset_layout.h"
@@ -17,6 +18,15 @@ constexpr uint32_t kBinaryCollation = 63;
 constexpr uint32_t kGb18030Chinese = 248;
 // One byte can become three, as latin1's euro sign does; what becomes four is never shorter than two.
 constexpr size_t kMostGrowth = 3;
+
+// MariaDB's defaults from 11.5. The nearest differ only in characters that Unicode has gained since its version 5.2.
+struct ForeignCollation {
+  uint16_t id;
+  std::string_view name;
+  uint32_t nearest;
+};
+constexpr std::array<ForeignCollation, 2> kForeignCollations{
+    {{2048, "utf8mb3_uca1400_ai_ci", 214}, {2304, "utf8mb4_uca1400_ai_ci", 246}}};
 
 // No pointer is followed until the numbers around it have been found in their places.
 bool has_layout(unsigned id, unsigned least_bytes, unsigned most_bytes, unsigned no_pad) {
@@ -86,6 +96,12 @@ void append_weights(std::string& out, const CHARSET_INFO* info, std::string& sto
 Charset Charset::of_collation(uint32_t id) {
   Charset charset;
   if (id == kBinaryCollation) return charset;
+  if (const auto* foreign = std::ranges::find(kForeignCollations, id, &ForeignCollation::id);
+      foreign != kForeignCollations.end()) {
+    charset = of_collation(foreign->nearest);
+    charset.foreign_id_ = foreign->id;
+    return charset;
+  }
   initialise_client_library();
   [[maybe_unused]] static const bool checked = check_layout();
   charset.info_ = get_charset(id, 0);
@@ -101,17 +117,25 @@ std::optional<Charset> Charset::named(const std::string& name) {
   constexpr unsigned kDefaultCollation = 32;
   initialise_client_library();
   if (name == "utf8" || name.starts_with("utf8_")) return named("utf8mb3" + name.substr(4));
+  if (const auto* foreign = std::ranges::find(kForeignCollations, name, &ForeignCollation::name);
+      foreign != kForeignCollations.end())
+    return of_collation(foreign->id);
   const bool is_collation = name.find('_') != std::string::npos;
   const unsigned id =
       is_collation ? get_collation_number(name.c_str()) : get_charset_number(name.c_str(), kDefaultCollation);
   return id == 0 ? std::nullopt : std::optional(of_collation(id));
 }
 
-uint32_t Charset::collation() const { return is_binary() ? kBinaryCollation : layout(info_).id; }
+uint32_t Charset::collation() const {
+  return is_binary() ? kBinaryCollation : foreign_id_ != 0 ? foreign_id_ : layout(info_).id;
+}
 
 std::string_view Charset::name() const { return is_binary() ? "binary" : layout(info_).name; }
 
-std::string_view Charset::collation_name() const { return is_binary() ? "binary" : layout(info_).collation_name; }
+std::string_view Charset::collation_name() const {
+  if (foreign_id_ != 0) return std::ranges::find(kForeignCollations, foreign_id_, &ForeignCollation::id)->name;
+  return is_binary() ? "binary" : layout(info_).collation_name;
+}
 
 std::string_view Charset::to_utf8(std::string_view text, std::string& scratch) const {
   if (unchanged_) {

@@ -47,6 +47,7 @@ class Charset {
  private:
   const CHARSET_INFO* info_ = nullptr;
   bool unchanged_ = true;
+  uint16_t foreign_id_ = 0;  // of a collation that the client library lacks; `info_` is then the nearest
 };
 
 }  // namespace binlog

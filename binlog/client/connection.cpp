@@ -89,6 +89,7 @@ Connection::Connection(Endpoint endpoint, const std::stop_token& stop, std::chro
   if (!log_in(handle_, endpoint_, stop)) fail();
   socket_ = fcntl(handle()->net.fd, F_DUPFD_CLOEXEC, 0);
   on_stop_.emplace(stop, [this] { shutdown(socket_, SHUT_RDWR); });
+  flavor_ = Flavor::of(mysql_get_server_info(handle()));
 }
 
 Connection::~Connection() {
@@ -98,7 +99,8 @@ Connection::~Connection() {
 
 void Connection::fail() const {
   if (stop_.stop_requested()) throw base::Stopped();
-  throw_error(endpoint_, mysql_errno(handle()), mysql_sqlstate(handle()), mysql_error(handle()));
+  throw_error(endpoint_, flavor_ ? flavor_->dialect() : Dialect(), mysql_errno(handle()), mysql_sqlstate(handle()),
+              mysql_error(handle()));
 }
 
 }  // namespace binlog

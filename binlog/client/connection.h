@@ -7,6 +7,7 @@
 #include <stop_token>
 
 #include "binlog/client/endpoint.h"
+#include "binlog/client/flavor.h"
 
 struct MYSQL;
 
@@ -23,6 +24,7 @@ class Connection {
 
   MYSQL* handle() const { return handle_.get(); }
   const Endpoint& endpoint() const { return endpoint_; }
+  const Flavor& flavor() const { return *flavor_; }
 
   // Throws the handle's last error, as an Outage or an SqlError, or Stopped once a stop is requested.
   [[noreturn]] void fail() const;
@@ -30,8 +32,9 @@ class Connection {
  private:
   Endpoint endpoint_;
   std::stop_token stop_;
-  std::shared_ptr<MYSQL> handle_;  // shared only with the thread that logs in
-  int socket_ = -1;                // our own copy, since the library closes its descriptor on an error
+  std::shared_ptr<MYSQL> handle_;         // shared only with the thread that logs in
+  std::shared_ptr<const Flavor> flavor_;  // null until it has logged in
+  int socket_ = -1;                       // our own copy, since the library closes its descriptor on an error
   std::optional<std::stop_callback<std::function<void()>>> on_stop_;
 };
 

@@ -15,7 +15,7 @@ namespace binlog {
 namespace {
 
 constexpr unsigned kNonBlocking = 1;
-constexpr unsigned kLongHeartbeats = 2;  // with 64-bit positions
+constexpr unsigned kLongHeartbeats = 2;  // with 64-bit positions; to MariaDB, all events, so that their sizes add up
 constexpr uint64_t kFirstEvent = 4;
 
 }  // namespace
@@ -23,24 +23,22 @@ constexpr uint64_t kFirstEvent = 4;
 Dump::Dump(Session session, const Position& from, End end)
     : session_(std::move(session)), from_(from), end_(end), request_(std::make_unique<MYSQL_RPL>()) {
   if (end == End::stop) log_end_ = log_status(session_).end;
-  // A UUID of its own keeps this reader from evicting another, whatever their server ids. The long write timeout
-  // lets a slow sink hold the dump up.
-  session_.execute(
-      fmt::format("SET @source_binlog_checksum = 'NONE', @source_heartbeat_period = {}, @replica_uuid = UUID(), "
-                  "net_write_timeout = 86400",
-                  std::chrono::nanoseconds(kHeartbeat).count()));
+  // Servers know one name or the other. The long write timeout lets a slow sink hold the dump up.
+  session_.execute(fmt::format(
+      "SET @source_binlog_checksum = 'NONE', @master_binlog_checksum = 'NONE', @source_heartbeat_period = {0}, "
+      "@master_heartbeat_period = {0}, net_write_timeout = 86400",
+      std::chrono::nanoseconds(kHeartbeat).count()));
+  std::optional<std::string> gtids = session_.flavor().prepare_dump(session_, from_.gtids());
 
-  std::string gtids;
   request_->server_id = std::random_device()() | 0x80000000;
   request_->flags = kLongHeartbeats | (end == End::stop ? kNonBlocking : 0);
   request_->file_name = from_.place().file.c_str();
   request_->start_position = kFirstEvent;
-  if (from_.gtids() != nullptr) {
-    gtids = from_.gtids()->encode();
+  if (gtids) {
     request_->flags |= MYSQL_RPL_GTID;
-    request_->gtid_set_arg = gtids.data();
-    request_->gtid_set_encoded_size = gtids.size();
-  } else if (from_.place().offset <= std::numeric_limits<uint32_t>::max()) {
+    request_->gtid_set_arg = gtids->data();
+    request_->gtid_set_encoded_size = gtids->size();
+  } else if (from_.gtids() == nullptr && from_.place().offset <= std::numeric_limits<uint32_t>::max()) {
     request_->start_position = from_.place().offset;
   }
   if (mysql_binlog_open(session_.connection_->handle(), request_.get()) != 0) fail();
@@ -73,11 +71,12 @@ void Dump::fail() const {
 
   std::string fix =
       "check the log with mysqlbinlog; to go on from another place, use `aftercommit offset CONFIG set POS`";
-  if (says("purged required") || says("first log file name")) {
+  if (says("purged required") || says("first log file name") || says("Could not find GTID state")) {
     fix =
         "the log was purged: read from a server that still has it, or accept the gap with "
         "`aftercommit offset CONFIG set earliest`";
-  } else if (says("more GTIDs") || says("position > file size")) {
+  } else if (says("more GTIDs") || says("position > file size") || says("is not in the master's binlog") ||
+             says("missing the GTID")) {
     fix =
         "this server has lost part of its log, as after a restore or a reset: find out what consumers got that it "
         "no longer has, then use `aftercommit offset CONFIG set POS`";

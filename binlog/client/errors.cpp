@@ -35,6 +35,7 @@ bool is_known_to_pass(unsigned code, std::string_view message) {
     case ER_SERVER_OFFLINE_MODE:
     case ER_QUERY_INTERRUPTED:
     case ER_SESSION_WAS_KILLED:
+    case kConnectionKilled:
     case ER_CLIENT_INTERACTION_TIMEOUT:
     case ER_NET_READ_ERROR:
     case ER_NET_READ_INTERRUPTED:
@@ -66,6 +67,7 @@ bool is_about_statement(unsigned code, std::string_view sql_state) {
     case ER_LOCK_DEADLOCK:
     case ER_TABLE_DEF_CHANGED:
     case ER_QUERY_TIMEOUT:
+    case kStatementTimeout:
     case ER_OPTION_PREVENTS_STATEMENT:
     case ER_READ_ONLY_MODE:
     case ER_ILLEGAL_HA:
@@ -104,7 +106,7 @@ bool is_about_statement(unsigned code, std::string_view sql_state) {
   }
 }
 
-std::string remedy(unsigned code, const Endpoint& endpoint) {
+std::string remedy(unsigned code, const Endpoint& endpoint, const Dialect& dialect) {
   switch (code) {
     case ER_ACCESS_DENIED_ERROR:
     case ER_ACCESS_DENIED_NO_PASSWORD_ERROR:
@@ -123,7 +125,7 @@ std::string remedy(unsigned code, const Endpoint& endpoint) {
       return "check ssl-mode, ssl-ca, ssl-cert and ssl-key in the URL, and that the server's certificate names this "
              "host";
     case ER_SPECIFIC_ACCESS_DENIED_ERROR:
-      return fmt::format("GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO {};", quote_account(endpoint.user));
+      return fmt::format("GRANT {} ON *.* TO {};", dialect.replication_grants, quote_account(endpoint.user));
     case ER_DBACCESS_DENIED_ERROR:
     case ER_TABLEACCESS_DENIED_ERROR:
     case ER_COLUMNACCESS_DENIED_ERROR:
@@ -135,11 +137,12 @@ std::string remedy(unsigned code, const Endpoint& endpoint) {
 
 }  // namespace
 
-void throw_error(const Endpoint& endpoint, unsigned code, std::string_view sql_state, std::string_view message) {
+void throw_error(const Endpoint& endpoint, const Dialect& dialect, unsigned code, std::string_view sql_state,
+                 std::string_view message) {
   const std::string cause = fmt::format("MySQL at {}: {}", endpoint.label(), message);
   if (is_known_to_pass(code, message)) throw base::Outage(cause);
-  if (is_about_statement(code, sql_state)) throw SqlError(code, cause, remedy(code, endpoint));
-  throw base::Rebuff(cause, remedy(code, endpoint));
+  if (is_about_statement(code, sql_state)) throw SqlError(code, cause, remedy(code, endpoint, dialect));
+  throw base::Rebuff(cause, remedy(code, endpoint, dialect));
 }
 
 }  // namespace binlog

@@ -12,7 +12,9 @@ class LogReader {
   LogReader(const Source& source, const Position& from, Dump::End end)
       : searching_(end == Dump::End::stop ? source.waiting_to("send its logs for a search")
                                           : base::BlockedCalls::Scope(nullptr, "")),
-        dump_(source.connect(source.stop(), Dump::kPatience), from, end) {}
+        dump_(source.connect(source.stop(), Dump::kPatience), from, end) {
+    if (!source.dialect().dumps_by_exact_set && from.gtids() != nullptr) unwanted_ = *from.gtids();
+  }
   // From `from` to the log's end.
   LogReader(const Source& source, const FilePosition& from)
       : LogReader(source, Position(source.settings().uuid(), from), Dump::End::stop) {}
@@ -20,7 +22,11 @@ class LogReader {
   // The entry lasts until the next call. Null at the end, with End::stop.
   const LogEntry* next() {
     for (;;) {
-      if (const LogEntry* entry = parser_.next()) return entry;
+      if (const LogEntry* entry = parser_.next()) {
+        if (unwanted_.empty() || entry->role == Role::between || !unwanted_.contains(*parser_.commit().gtid))
+          return entry;
+        continue;
+      }
       const std::string_view bytes = dump_.fetch();
       if (bytes.empty()) {
         dump_.require_end(parser_.here());
@@ -44,6 +50,7 @@ class LogReader {
   base::BlockedCalls::Scope searching_;
   Dump dump_;
   LogParser parser_;
+  GtidSet unwanted_;  // those before `from`, of which the server may send some all the same
 };
 
 inline FilePosition top_of(const std::string& file) { return {file, 4}; }

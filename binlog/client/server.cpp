@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "base/rebuff.h"
+#include "binlog/wire/mariadb_events.h"
 
 namespace binlog {
 namespace {
@@ -17,15 +18,6 @@ std::vector<std::string> split_list(const std::string& text) {
   return items;
 }
 
-GtidSet read_gtids(Session& session, std::string_view sql) {
-  auto gtids = GtidSet::parse(session.value(sql));
-  if (!gtids) throw Malformed(fmt::format("`{}` did not give a GTID set", sql));
-  return *gtids;
-}
-
-// The server takes a timeout of 0 to mean for ever.
-double timeout(std::chrono::duration<double> patience) { return std::max(patience.count(), 0.001); }
-
 }  // namespace
 
 ServerSettings::ServerSettings(Session& session) {
@@ -34,8 +26,10 @@ ServerSettings::ServerSettings(Session& session) {
       "'lower_case_table_names', 'log_bin', 'binlog_format', 'binlog_row_image', 'binlog_row_metadata', "
       "'log_replica_updates', 'replica_preserve_commit_order', 'replica_parallel_workers', "
       "'performance_schema', 'binlog_expire_logs_seconds', 'binlog_expire_logs_auto_purge', 'sync_binlog', "
-      "'read_only')");
+      "'read_only', 'log_slave_updates', 'slave_preserve_commit_order', 'slave_parallel_workers', 'expire_logs_days', "
+      "'binlog_storage_engine')");
   for (const auto& row : result.rows) values_[row[0]] = row[1];
+  session.flavor().translate(values_);
 }
 
 std::string ServerSettings::operator[](const std::string& name) const {
@@ -45,11 +39,13 @@ std::string ServerSettings::operator[](const std::string& name) const {
 
 std::chrono::seconds ServerSettings::log_retention() const {
   const bool purges = (*this)["binlog_expire_logs_auto_purge"] != "OFF";
-  return std::chrono::seconds(purges ? std::stoll("0" + (*this)["binlog_expire_logs_seconds"]) : 0);
+  const std::chrono::seconds seconds(std::stoll("0" + (*this)["binlog_expire_logs_seconds"]));
+  const std::chrono::days days(std::stoll("0" + (*this)["expire_logs_days"]));
+  return !purges ? std::chrono::seconds() : seconds.count() > 0 ? seconds : days;
 }
 
 LogStatus log_status(Session& session) {
-  const Result status = session.query(session.version() >= 80200 ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS");
+  const Result status = session.query(session.dialect().log_status);
   if (status.rows.empty()) {
     throw base::Rebuff(fmt::format("log_bin is OFF on {}", session.endpoint().label()),
                        "start the server with --log-bin");
@@ -65,40 +61,24 @@ std::vector<FilePosition> list_logs(Session& session) {
   return logs;
 }
 
-GtidSet executed_gtids(Session& session) { return read_gtids(session, "SELECT @@GLOBAL.gtid_executed"); }
-
-GtidSet purged_gtids(Session& session) { return read_gtids(session, "SELECT @@GLOBAL.gtid_purged"); }
-
-std::vector<Channel> replica_channels(Session& session) {
-  const Result status = session.query("SHOW REPLICA STATUS");
-  std::vector<Channel> channels;
-  channels.reserve(status.rows.size());
-  for (size_t i = 0; i < status.rows.size(); ++i) {
-    channels.push_back({status.at(i, "Channel_Name"),
-                        status.at(i, "Source_UUID"),
-                        {status.at(i, "Source_Log_File"), std::stoull(status.at(i, "Read_Source_Log_Pos"))},
-                        {status.at(i, "Relay_Source_Log_File"), std::stoull(status.at(i, "Exec_Source_Log_Pos"))},
-                        status.at(i, "Replica_SQL_Running") == "Yes",
-                        static_cast<uint32_t>(std::stoul(status.at(i, "Source_Server_Id"))),
-                        GtidSet::parse(status.at(i, "Retrieved_Gtid_Set")).value_or(GtidSet()),
-                        {status.at(i, "Relay_Log_File"), std::stoull(status.at(i, "Relay_Log_Pos"))}});
+std::set<std::string> prepared_branches(Session& session) {
+  enum Field { format, global_size, branch_size, bytes };
+  std::set<std::string> xids;
+  for (const auto& row : session.query("XA RECOVER").rows) {
+    const size_t size = std::min<size_t>(std::stoul(row[global_size]), row[bytes].size());
+    xids.insert(xid_text(row[bytes].substr(0, size), row[bytes].substr(size), std::stoul(row[format])));
   }
-  return channels;
+  return xids;
 }
 
 bool wait_until_applied(Session& session, const Channel& channel, const FilePosition& position,
                         std::chrono::duration<double> patience) {
   if (channel.applied.covers(position)) return true;
-  // NULL while it is not applying, and -1 on a timeout.
-  const std::string events =
-      session.value(fmt::format("SELECT SOURCE_POS_WAIT({}, {}, {:.3f}, {})", quote_text(position.file),
-                                position.offset, timeout(patience), quote_text(channel.name)));
+  // NULL while it is not applying, and -1 on a timeout. The server takes a timeout of 0 to mean for ever.
+  const std::string events = session.value(fmt::format("SELECT {}({}, {}, {:.3f}, {})", session.dialect().position_wait,
+                                                       quote_text(position.file), position.offset,
+                                                       std::max(patience.count(), 0.001), quote_text(channel.name)));
   return !events.empty() && events != "-1";
-}
-
-bool wait_until_executed(Session& session, const GtidSet& gtids, std::chrono::duration<double> patience) {
-  return session.value(fmt::format("SELECT WAIT_FOR_EXECUTED_GTID_SET({}, {:.3f})", quote_text(gtids.text()),
-                                   timeout(patience))) == "0";
 }
 
 }  // namespace binlog

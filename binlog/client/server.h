@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -41,26 +42,18 @@ LogStatus log_status(Session& session);
 // The end of each log file that the server keeps, oldest first.
 std::vector<FilePosition> list_logs(Session& session);
 
-GtidSet executed_gtids(Session& session);
-GtidSet purged_gtids(Session& session);
+inline std::string server_uuid(Session& session) { return session.flavor().server_uuid(session); }
+inline GtidSet executed_gtids(Session& session) { return session.flavor().executed_gtids(session); }
+inline GtidSet purged_gtids(Session& session) { return session.flavor().purged_gtids(session); }
 
-// One source that a replica follows. Its positions are in that source's files.
-struct Channel {
-  std::string name;
-  std::string source_uuid;  // empty until it has connected once
-  FilePosition received;
-  FilePosition applied;
-  bool applying = false;
-  uint32_t source_id = 0;
-  GtidSet retrieved;               // since its relay log began
-  FilePosition next_in_relay_log;  // what follows `applied`, in the replica's own files
-};
 // None on a primary.
-std::vector<Channel> replica_channels(Session& session);
+inline std::vector<Channel> replica_channels(Session& session) { return session.flavor().channels(session); }
+
+// The ids of the XA branches that are prepared, as the log spells them.
+std::set<std::string> prepared_branches(Session& session);
 
 // Waits at most `patience` for a replica to apply up to `position`, and says whether it has.
 bool wait_until_applied(Session& session, const Channel& channel, const FilePosition& position,
                         std::chrono::duration<double> patience);
-bool wait_until_executed(Session& session, const GtidSet& gtids, std::chrono::duration<double> patience);
 
 }  // namespace binlog

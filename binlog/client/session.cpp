@@ -7,12 +7,12 @@
 #include <algorithm>
 
 #include "binlog/client/connection.h"
+#include "binlog/client/errors.h"
 
 namespace binlog {
 namespace {
 
-// All that our SQL relies on, whatever the server's defaults are. None of it needs a privilege. MariaDB and MySQL 5.7
-// pass over the version comments, and so get as far as being refused by name.
+// All that our SQL relies on, whatever the server's defaults are. None of it needs a privilege.
 constexpr std::string_view kSettings =
     // How text is read and written. Some errors are told apart by their English words.
     "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = '', sql_quote_show_create = 1, lc_messages = 'en_US', "
@@ -24,19 +24,15 @@ constexpr std::string_view kSettings =
     "max_sort_length = CAST(GREATEST(@@max_sort_length, 1024) AS UNSIGNED), "
     "sort_buffer_size = CAST(GREATEST(@@sort_buffer_size, 262144) AS UNSIGNED), "
     // An idle session must last as long as the stream does, and our own patience ends a wait.
-    "wait_timeout = 2147483, lock_wait_timeout = 31536000, net_read_timeout = 60, net_write_timeout = 60"
-    "/*!80000 , transaction_isolation = 'REPEATABLE-READ', max_execution_time = 0, cte_max_recursion_depth = 70000, "
-    // A list of keys is looked up, and does not become a scan.
-    "range_optimizer_max_mem_size = 67108864, optimizer_switch = 'use_index_extensions=on' */"
-    // A secondary engine may lag.
-    "/*!80013 , use_secondary_engine = OFF */"
-    "/*!80030 , show_gipk_in_create_table_and_information_schema = ON */";
+    "wait_timeout = 2147483, lock_wait_timeout = 31536000, net_read_timeout = 60, net_write_timeout = 60";
 
 using ResultHandle = std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)>;
 
 // Null for a statement without rows.
 ResultHandle run(const Connection& connection, std::string_view sql) {
   MYSQL* handle = connection.handle();
+  std::string scratch;
+  sql = connection.flavor().with_time_limit(sql, scratch);
   if (mysql_real_query(handle, sql.data(), sql.size()) != 0) connection.fail();
   ResultHandle result(mysql_use_result(handle), mysql_free_result);
   if (!result && mysql_field_count(handle) != 0) connection.fail();
@@ -78,7 +74,7 @@ bool SqlError::contended() const {
 
 bool SqlError::read_only() const { return code_ == ER_OPTION_PREVENTS_STATEMENT || code_ == ER_READ_ONLY_MODE; }
 
-bool SqlError::timed_out() const { return code_ == ER_QUERY_TIMEOUT; }
+bool SqlError::timed_out() const { return code_ == ER_QUERY_TIMEOUT || code_ == kStatementTimeout; }
 
 bool SqlError::missing() const {
   return code_ == ER_NO_SUCH_TABLE || code_ == ER_BAD_DB_ERROR || code_ == ER_BAD_FIELD_ERROR;
@@ -96,7 +92,8 @@ std::string Result::at(size_t row, std::string_view column) const {
 
 Session::Session(const Endpoint& endpoint, const std::stop_token& stop, std::chrono::seconds patience)
     : connection_(std::make_unique<Connection>(endpoint, stop, patience)) {
-  execute(kSettings);
+  execute(std::string(kSettings).append(flavor().session_settings()));
+  execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
 }
 
 Session::Session(Session&&) noexcept = default;
@@ -128,7 +125,7 @@ uint64_t Session::execute(std::string_view sql) {
 
 const Endpoint& Session::endpoint() const { return connection_->endpoint(); }
 
-unsigned Session::version() const { return mysql_get_server_version(connection_->handle()); }
+const Flavor& Session::flavor() const { return connection_->flavor(); }
 
 std::string quote_name(std::string_view name) { return enclose(name, '`'); }
 

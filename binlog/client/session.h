@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "binlog/client/endpoint.h"
+#include "binlog/client/flavor.h"
 #include "binlog/wire/malformed.h"
 #include "binlog/wire/table_name.h"
 
@@ -75,8 +76,8 @@ class Session {
   uint64_t execute(std::string_view sql);
 
   const Endpoint& endpoint() const;
-  // 80402 for 8.4.2.
-  unsigned version() const;
+  const Flavor& flavor() const;
+  const Dialect& dialect() const { return flavor().dialect(); }
 
  private:
   friend class Dump;

@@ -5,16 +5,11 @@
 namespace binlog {
 
 Source::Source(const Endpoint& endpoint, const std::stop_token& stop, base::BlockedCalls* blocked_calls)
-    : endpoint_(endpoint),
-      stop_(stop),
-      blocked_calls_(blocked_calls),
-      session_(endpoint, stop),
-      settings_(session_),
-      version_(session_.version()) {}
+    : endpoint_(endpoint), stop_(stop), blocked_calls_(blocked_calls), session_(endpoint, stop), settings_(session_) {}
 
 Session Source::connect(const std::stop_token& stop, std::chrono::seconds patience) const {
   Session session(endpoint_, stop, patience);
-  if (session.value("SELECT @@server_uuid") != settings_.uuid()) {
+  if (server_uuid(session) != settings_.uuid()) {
     throw base::Outage(fmt::format("MySQL at {}: the address now leads to another server", endpoint_.label()));
   }
   return session;

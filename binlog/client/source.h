@@ -18,7 +18,8 @@ class Source {
   // Any thread may call these.
   const Endpoint& endpoint() const { return endpoint_; }
   const ServerSettings& settings() const { return settings_; }
-  unsigned version() const { return version_; }
+  const Flavor& flavor() const { return session_.flavor(); }
+  const Dialect& dialect() const { return flavor().dialect(); }
   const std::stop_token& stop() const { return stop_; }
   Session connect(const std::stop_token& stop, std::chrono::seconds patience) const;
   // Says, for as long as the result lives, that a thread waits for "MySQL at HOST to `task`".
@@ -33,7 +34,6 @@ class Source {
   base::BlockedCalls* blocked_calls_;
   Session session_;
   ServerSettings settings_;
-  unsigned version_;
 };
 
 }  // namespace binlog

@@ -13,6 +13,12 @@ constexpr std::string_view kInCommit =
     "'Waiting for dependent transaction to commit', 'Waiting for commit lock', "
     "'committing alter table to storage engine')";
 
+// Older servers commit in the state that a statement begins or ends with. No thread stays long in any of these.
+constexpr std::string_view kMayBeInCommit =
+    "PROCESSLIST_COMMAND IN ('Query', 'Execute') AND (COALESCE(PROCESSLIST_STATE, 'init') IN ('starting', 'init', "
+    "'checking permissions', 'Opening tables', 'end', 'query end', 'closing tables', 'freeing items', 'cleaning up') "
+    "OR PROCESSLIST_STATE LIKE '%semi-sync%' OR LOWER(PROCESSLIST_STATE) LIKE '%handler commit')";
+
 // XA COMMIT has no state of its own, so only its text shows it. An idle applier still shows its last statement.
 constexpr std::string_view kInXaCommit =
     "UPPER(PROCESSLIST_INFO) LIKE 'XA%COMMIT%' "
@@ -43,12 +49,14 @@ Result read_threads(Session& session, Sight sight) {
       "SELECT PROCESSLIST_ID, PROCESSLIST_ID = CONNECTION_ID(), {0}, IF({0}, {1}, NULL) "
       "FROM performance_schema.threads t WHERE PROCESSLIST_ID = CONNECTION_ID() OR PROCESSLIST_ID IS NOT NULL "
       "AND ({2} OR PROCESSLIST_COMMAND <> 'Sleep' AND ({3} OR {4}))",
-      kApplier, sight == Sight::progress ? kLastApplied : "NULL", kInCommit, kInXaCommit, kInHiddenXaCommit));
+      kApplier, sight == Sight::progress ? kLastApplied : "NULL",
+      session.dialect().shows_commits ? kInCommit : kMayBeInCommit, kInXaCommit, kInHiddenXaCommit));
 }
 
 }  // namespace
 
 Sight sight_of(Session& session) {
+  if (!session.dialect().shows_commits) return Sight::none;
   for (const Sight sight : {Sight::progress, Sight::states}) {
     try {
       return read_threads(session, sight).rows.empty() ? Sight::none : sight;

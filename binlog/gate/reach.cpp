@@ -26,7 +26,7 @@ GtidSet Reach::part_of(const GateTarget& target, Session& reader, Session& sourc
     return strangers.empty();
   };
   if (all_reach()) return target.gtids;
-  const std::string uuid = reader.value("SELECT @@server_uuid");
+  const std::string uuid = server_uuid(reader);
   learn(reaching_, uuid);
   learn(reaching_, executed_gtids(reader));
   if (all_reach()) return target.gtids;
@@ -49,7 +49,7 @@ GtidSet Reach::part_of(const GateTarget& target, Session& reader, Session& sourc
   all_reach();
 
   const auto is_primary = [&](const Channel& channel) { return follows(primaries, channel.source_uuid); };
-  const std::string source_uuid = source.value("SELECT @@server_uuid");
+  const std::string source_uuid = server_uuid(source);
   const bool is_behind_source = follows(channels, source_uuid);
   const bool is_beside_source =
       follows(primaries, uuid) || (!channels.empty() && std::ranges::all_of(channels, is_primary));

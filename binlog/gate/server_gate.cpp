@@ -108,7 +108,7 @@ Session& ServerGate::connect(Server& server) {
     server.is_source = true;
     server.sight = sight_of(session);
   } else {
-    server.uuid = session.value("SELECT @@server_uuid");
+    server.uuid = server_uuid(session);
     server.is_source = server.uuid == source_.settings().uuid() && leads_to_source(session);
     server.reach = {};
     server.committers.reset();
@@ -117,7 +117,8 @@ Session& ServerGate::connect(Server& server) {
           fmt::format("nothing tells when the reader {} has a transaction of {}: it is another server with the same "
                       "server_uuid, as a copied data directory or a reader of Aurora is",
                       server.endpoint.label(), source_.endpoint().label()),
-          "remove auto.cnf from a copy, restart it and have it replicate the source; or take it out of source.readers");
+          "remove auto.cnf from a copy and give it its own server_id, restart it and have it replicate the source; or "
+          "take it out of source.readers");
     }
   }
   return server.session.emplace(std::move(session));
@@ -198,12 +199,29 @@ ServerGate::Obstacle ServerGate::wait_on(Server& server, Goal& goal, Clock::time
   const GateTarget& target = goal.target;
   if (!target.gtids.empty()) {
     const GtidSet gtids = server.is_source ? target.gtids : server.reach.part_of(target, session, source_session());
-    if (!gtids.empty() && !wait_until_executed(session, gtids, deadline - Clock::now())) {
+    if (!gtids.empty() && !session.flavor().wait_until_executed(session, gtids, deadline - Clock::now())) {
       return fmt::format("it has not committed {:.200}", gtids.minus(executed_gtids(session)).text());
     }
   }
+  if (Obstacle obstacle = wait_for_decisions(session, target.decisions, deadline)) return obstacle;
   if (target.end.file.empty()) return std::nullopt;
   return &server == &servers_.front() ? wait_on_source(server, goal, deadline) : wait_on_reader(server, goal, deadline);
+}
+
+// A branch is listed as prepared until the engine has committed it.
+ServerGate::Obstacle ServerGate::wait_for_decisions(Session& session, std::span<const Commit> decisions,
+                                                    Clock::time_point deadline) {
+  if (decisions.empty()) return std::nullopt;
+  for (auto pause = kFirstPause;; pause = std::min<std::chrono::microseconds>(2 * pause, kLongestPause)) {
+    const std::set<std::string> prepared = prepared_branches(session);
+    const auto holder = std::ranges::find_if(decisions, [&](const Commit& commit) {
+      return prepared.contains(commit.unsettled_branch) &&
+             !last_commits_.is_prepared_after(commit.unsettled_branch, commit.start);
+    });
+    if (holder == decisions.end()) return std::nullopt;
+    if (Clock::now() >= deadline) return fmt::format("the XA branch {} is still committing", holder->unsettled_branch);
+    std::this_thread::sleep_for(pause);
+  }
 }
 
 ServerGate::Obstacle ServerGate::wait_on_source(Server& source, Goal& goal, Clock::time_point deadline) {

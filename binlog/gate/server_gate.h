@@ -63,6 +63,7 @@ class ServerGate final : public Gate {
   bool is_excused(Server& server);
   Obstacle try_waiting(Server& server, Goal& goal, Clock::time_point deadline);
   Obstacle wait_on(Server& server, Goal& goal, Clock::time_point deadline);
+  Obstacle wait_for_decisions(Session& session, std::span<const Commit> decisions, Clock::time_point deadline);
   Obstacle wait_on_source(Server& source, Goal& goal, Clock::time_point deadline);
   Obstacle wait_by_positions(Server& source, Goal& goal, Clock::time_point deadline);
   Obstacle wait_on_reader(Server& reader, Goal& goal, Clock::time_point deadline);

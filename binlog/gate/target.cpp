@@ -5,6 +5,7 @@
 namespace binlog {
 
 void GateTarget::add(const Commit& commit, uint32_t source_id) {
+  if (!commit.unsettled_branch.empty()) decisions.push_back(commit);
   if (commit.gtid) return gtids.add(*commit.gtid);
   end.file = commit.start.file;
   end.offset = commit.end_offset;
@@ -32,6 +33,18 @@ bool LastCommitByThread::has_logged_after(uint32_t thread_id, const FilePosition
   const std::scoped_lock lock(mutex_);
   const Slot& slot = slots_[thread_id % kSlots];
   return slot.thread_id == thread_id && slot.start.covers(place);
+}
+
+void LastCommitByThread::note_prepared(const std::string& xid, const FilePosition& start) {
+  const std::scoped_lock lock(mutex_);
+  if (prepared_.size() == kSlots) prepared_.clear();
+  prepared_[xid] = start;
+}
+
+bool LastCommitByThread::is_prepared_after(const std::string& xid, const FilePosition& place) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = prepared_.find(xid);
+  return found != prepared_.end() && found->second.covers(place);
 }
 
 }  // namespace binlog

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <mutex>
 #include <vector>
 
@@ -11,7 +12,8 @@ namespace binlog {
 // Transactions that must be readable before their messages may leave.
 struct GateTarget {
   GtidSet gtids;
-  bool has_history = false;  // it has all before some position, whichever server that came from
+  bool has_history = false;       // it has all before some position, whichever server that came from
+  std::vector<Commit> decisions;  // those of them that have an `unsettled_branch`
 
   // The rest is for transactions without GTIDs.
   FilePosition end;               // of the last of them; empty if there are none
@@ -35,6 +37,10 @@ class LastCommitByThread {
   // It may be false for a connection that has, never the reverse.
   bool has_logged_after(uint32_t thread_id, const FilePosition& place) const;
 
+  // The same for an XA id, which can be prepared again only once its last branch is done.
+  void note_prepared(const std::string& xid, const FilePosition& start);
+  bool is_prepared_after(const std::string& xid, const FilePosition& place) const;
+
  private:
   static constexpr size_t kSlots = 4096;
   struct Slot {
@@ -44,6 +50,7 @@ class LastCommitByThread {
 
   mutable std::mutex mutex_;
   std::vector<Slot> slots_{kSlots};
+  std::map<std::string, FilePosition> prepared_;
 };
 
 }  // namespace binlog

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "binlog/scan/literal_table.h"
 #include "binlog/sql/literal.h"
 #include "binlog/value/temporal.h"
 #include "binlog/wire/bytes.h"
@@ -131,7 +132,7 @@ std::string IndexHandler::fetch_clauses(const RowSet& rows, const std::string& c
   for (KeyColumn& column : whole) column.prefix = 0;
   const KeySql sql(*table_, whole, KeySql::Instants::in_utc);
 
-  std::vector<std::string> keys;
+  std::vector<std::vector<std::string>> keys;
   std::string scratch;
   for (size_t row = 0; row < rows.size(); ++row) {
     std::vector<std::string> literals = sql.literals(scan_key(rows[row]));
@@ -143,16 +144,19 @@ std::string IndexHandler::fetch_clauses(const RowSet& rows, const std::string& c
           fmt::format("CONVERT({} USING `{}`) COLLATE `{}`", sql_literal(rows[row].value(table_->key[i], scratch)),
                       column.charset.name(), column.charset.collation_name());
     }
-    keys.push_back(fmt::format("ROW({},{})", row, fmt::join(literals, ",")));
+    literals.insert(literals.begin(), std::to_string(row));
+    keys.push_back(std::move(literals));
   }
-  std::string names = "aftercommit_place";
+  std::string names = "column_0 AS aftercommit_place";
   std::string matches = condition.empty() ? "TRUE" : condition;
   for (size_t i = 0; i < whole.size(); ++i) {
-    names += fmt::format(", aftercommit_{}", i);
+    names += fmt::format(", column_{} AS aftercommit_{}", i + 1, i);
     matches += fmt::format(" AND {} = aftercommit_{}", quote_name(whole[i].name), i);
   }
-  return fmt::format("FORCE INDEX ({}) JOIN (VALUES {}) aftercommit_keys ({}) WHERE {} ORDER BY aftercommit_place",
-                     quote_name(index_.name), fmt::join(keys, ","), names, matches);
+  return fmt::format(
+      "FORCE INDEX ({}) JOIN (SELECT {} FROM {} literals LIMIT {}) aftercommit_keys WHERE {} ORDER BY "
+      "aftercommit_place",
+      quote_name(index_.name), names, literal_table(session_->dialect(), keys), keys.size(), matches);
 }
 
 }  // namespace binlog

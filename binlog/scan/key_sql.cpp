@@ -47,7 +47,7 @@ std::string old_number(const KeyColumn& old, const Column& now, const std::strin
   if (now.type == integer || (now.type == old.type && keeps_numbers(old.labels, now.labels))) {
     return fmt::format("CAST({} AS UNSIGNED)", name);
   }
-  const std::string text = fmt::format("CONVERT({} USING utf8mb4) COLLATE utf8mb4_0900_bin", name);
+  const std::string text = fmt::format("CONVERT({} USING utf8mb4) COLLATE utf8mb4_bin", name);
   std::string sql = old.type == set ? "(0" : "FIELD(" + text;
   for (size_t i = 0; i < old.labels.size(); ++i) {
     const std::string label = quote_text(as_spelt_now(old.labels[i], now));

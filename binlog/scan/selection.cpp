@@ -8,7 +8,7 @@ void prepare_for_selection(Session& session) {
   // Sorts must see the whole of a key, a long IN list must still use an index, and any stored date must be found.
   session.execute(
       "SET character_set_results = binary, lock_wait_timeout = 1, max_sort_length = 16384, "
-      "sort_buffer_size = 33554432, range_optimizer_max_mem_size = 268435456, "
+      "sort_buffer_size = 33554432, /*!50709 range_optimizer_max_mem_size = 268435456, */ "
       "sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'ALLOW_INVALID_DATES')");
 }
 

@@ -24,10 +24,14 @@ std::vector<std::string> possible_literals(const TableReader::Lookup& lookup) {
   const auto fits = [&](const std::string& literal, size_t column) {
     return lookup.table->columns[column].charset.can_hold(literal);
   };
+  const auto in_utc = [&](const std::string& literal, size_t column) {
+    return lookup.table->columns[column].type == ColumnType::timestamp ? utc_literal(literal) : literal;
+  };
   std::vector<std::string> kept;
   for (size_t first = 0; first < lookup.literals.size(); first += lookup.columns.size()) {
     const auto list = std::span(lookup.literals).subspan(first, lookup.columns.size());
-    if (std::ranges::equal(list, lookup.columns, fits)) kept.insert(kept.end(), list.begin(), list.end());
+    if (std::ranges::equal(list, lookup.columns, fits))
+      std::ranges::transform(list, lookup.columns, std::back_inserter(kept), in_utc);
   }
   return kept;
 }

@@ -42,25 +42,40 @@ class Catalog::Follower {
 
  private:
   void follow() {
+    if (sql_.accept_all({"SET", "STATEMENT"})) {
+      while (!sql_.done() && !sql_.accept("FOR")) sql_.skip();
+    }
     if (at_dml(sql_)) {
       write();
     } else if (sql_.accept("CREATE")) {
       create();
     } else if (sql_.accept("DROP")) {
       drop();
-    } else if (sql_.accept_all({"ALTER", "TABLE"})) {
-      subject_ = sql_.table_name();
-      TableEdit edit;
-      read_alterations(sql_, statement_, edit);
-      alter(std::move(edit));
-    } else if (sql_.accept_all({"ALTER", "DATABASE"}) || sql_.accept_all({"ALTER", "SCHEMA"})) {
-      alter_database();
+    } else if (sql_.accept("ALTER")) {
+      sql_.accept_any({"DATABASE", "SCHEMA"}) ? alter_database() : alter_table();
     } else if (sql_.accept("RENAME") && sql_.accept_any({"TABLE", "TABLES"})) {
       rename_tables();
     } else if (sql_.accept("TRUNCATE")) {
       sql_.accept("TABLE");
       if (TableName table = sql_.table_name(); !is_temporary(table)) effect_.truncated.push_back(std::move(table));
     }
+  }
+
+  void skip_lock_wait() {
+    if (!sql_.accept("NOWAIT") && sql_.accept("WAIT")) sql_.take();
+  }
+
+  void alter_table() {
+    while (sql_.accept_any({"ONLINE", "IGNORE"})) continue;
+    if (!sql_.accept("TABLE")) return;
+    const bool is_conditional = accept_condition(sql_);
+    const TableName table = sql_.table_name();
+    if (is_conditional && catalog_.is_free(table)) return;
+    subject_ = table;
+    skip_lock_wait();
+    TableEdit edit;
+    read_alterations(sql_, statement_, edit);
+    alter(std::move(edit));
   }
 
   void write() {
@@ -83,8 +98,9 @@ class Catalog::Follower {
   }
 
   void create() {
-    if (sql_.accept("TABLE")) return create_table();
-    if (sql_.accept_any({"DATABASE", "SCHEMA"})) return create_database();
+    const bool replaces = sql_.accept_all({"OR", "REPLACE"});
+    if (sql_.accept("TABLE")) return create_table(replaces);
+    if (sql_.accept_any({"DATABASE", "SCHEMA"})) return create_database(replaces);
     if (sql_.accept_all({"TEMPORARY", "TABLE"})) {
       sql_.accept_all({"IF", "NOT", "EXISTS"});
       catalog_.temporaries_.emplace(statement_.thread_id, sql_.table_name());
@@ -94,22 +110,25 @@ class Catalog::Follower {
     const bool unique = sql_.accept("UNIQUE");
     sql_.accept_any({"FULLTEXT", "SPATIAL"});
     if (!sql_.accept("INDEX")) return;
+    TableEdit edit;
+    edit.unreadable = accept_condition(sql_) && unique;
     const std::string index = base::lower_case(sql_.name());
+    if (replaces) edit.dropped_indexes.push_back(index);
     if (sql_.accept_any({"USING", "TYPE"})) sql_.take();
     sql_.expect("ON");
     subject_ = sql_.table_name();
-    TableEdit edit;
     read_index_parts(sql_, index, unique, edit);
     alter(std::move(edit));
   }
 
-  void create_table() {
+  void create_table(bool replaces) {
     const bool conditional = sql_.accept_all({"IF", "NOT", "EXISTS"});
     const TableName table = sql_.table_name();
     // It is logged even if it did nothing, and only InnoDB marks it if it did make the table.
     const bool made = statement_.has_xid || statement_.sql.ends_with(" START TRANSACTION") || contains_query(sql_);
     if (conditional && !made && !catalog_.is_free(table)) return;
     subject_ = table;
+    if (replaces && !catalog_.is_free(table)) effect_.successions.push_back({table, std::nullopt});
     effect_.successions.push_back({std::nullopt, table});
     effect_.is_dml = contains_query(sql_);
     if (effect_.is_dml) effect_.written.push_back(table);
@@ -125,10 +144,11 @@ class Catalog::Follower {
     report_foreign_keys(edit);
   }
 
-  void create_database() {
+  void create_database(bool replaces) {
+    if (replaces) drop_database(Lexer(sql_).database_name());
     if (sql_.accept_all({"IF", "NOT", "EXISTS"}) && !statement_.has_xid) return;
     const TableName entry = database_entry(sql_.database_name());
-    outline(entry, {.charset = read_default_charset(sql_).value_or(std::string(statement_.server_charset)),
+    outline(entry, {.charset = read_default_charset(sql_, statement_).value_or(std::string(statement_.server_charset)),
                     .lists_tables = true});
   }
 
@@ -136,13 +156,17 @@ class Catalog::Follower {
     // The server takes any other word for a name, even CHARSET.
     const bool is_option = sql_.peek().is_any({"DEFAULT", "CHARACTER", "CHAR", "COLLATE", "READ"});
     const TableName entry = database_entry(is_option ? sql_.folded(statement_.database) : sql_.database_name());
-    const auto charset = read_default_charset(sql_);
+    const auto charset = read_default_charset(sql_, statement_);
     if (charset) outline(entry, {.charset = *charset, .lists_tables = catalog_.lists_tables(entry.database)});
   }
 
   void drop() {
-    if (sql_.accept_any({"DATABASE", "SCHEMA"})) return drop_database();
+    if (sql_.accept_any({"DATABASE", "SCHEMA"})) {
+      accept_condition(sql_);
+      return drop_database(sql_.database_name());
+    }
     if (sql_.accept("INDEX")) {
+      accept_condition(sql_);
       TableEdit edit;
       edit.dropped_indexes.push_back(base::lower_case(sql_.name()));
       sql_.expect("ON");
@@ -172,9 +196,8 @@ class Catalog::Follower {
     } while (sql_.accept(","));
   }
 
-  void drop_database() {
-    sql_.accept_all({"IF", "EXISTS"});
-    const std::string& database = effect_.dropped_databases.emplace_back(sql_.database_name());
+  void drop_database(const std::string& database) {
+    effect_.dropped_databases.push_back(database);
     auto& tables = catalog_.tables_;
     for (auto table = tables.lower_bound({database, ""}); table != tables.end() && table->first.database == database;) {
       if (!table->second->is_outline()) effect_.schemas.push_back({table->first, nullptr});
@@ -184,10 +207,13 @@ class Catalog::Follower {
   }
 
   void rename_tables() {
+    const bool is_conditional = accept_condition(sql_);
     do {
       const TableName from = sql_.table_name();
+      skip_lock_wait();
       sql_.expect("TO");
-      move(from, sql_.table_name(), catalog_.find(from));
+      const TableName to = sql_.table_name();
+      if (!is_conditional || !catalog_.is_free(from)) move(from, to, catalog_.find(from));
     } while (sql_.accept(","));
   }
 
@@ -199,6 +225,8 @@ class Catalog::Follower {
       catalog_.temporaries_.emplace(statement_.thread_id, *edit.new_name);
       return;
     }
+    const SchemaPtr old = catalog_.find(table);
+    if (old) drop_idle_clauses(*old, edit);
     if (edit.new_name == table) edit.new_name.reset();
     if (edit.charset == kDatabaseCharset) edit.charset = database_charset(table.database);
     for (const auto& [from, to] : edit.all_column_renames) effect_.renamed_columns.push_back({table, from, to});
@@ -207,7 +235,6 @@ class Catalog::Follower {
     if (edit.rows == TableEdit::Rows::refilled) effect_.refilled.push_back(table);
     if (edit.exchanged_with) effect_.refilled.push_back(*edit.exchanged_with);
 
-    const SchemaPtr old = catalog_.find(table);
     // It may be about a temporary table that was made before the log was followed.
     const bool doubtful = statement_.thread_specific && !statement_.has_xid;
     const SchemaPtr schema = old && !doubtful ? edited(*old, edit) : nullptr;
@@ -225,7 +252,7 @@ class Catalog::Follower {
     const TableName table = edit.new_name.value_or(*subject_);
     for (const std::string& name : edit.dropped_constraints) effect_.dropped_foreign_keys.emplace_back(table, name);
     for (auto [key, in_column] : edit.references) {
-      if (in_column && statement_.server_version < kHonoursColumnReferences) continue;
+      if (in_column && statement_.writer.version < kHonoursColumnReferences) continue;
       key.table = table;
       if (key.parent.database.empty()) key.parent.database = subject_->database;
       if (const SchemaPtr parent = catalog_.find(key.parent); parent && key.parent_columns.empty()) {
@@ -307,8 +334,11 @@ bool Catalog::is_free(const TableName& table) const {
 }
 
 bool is_printed(const Statement& statement) {
-  const size_t columns = statement.sql.starts_with("CREATE TABLE ") ? statement.sql.find(" (\n  ") : std::string::npos;
-  if (columns == std::string::npos) return false;
+  const size_t columns =
+      statement.sql.starts_with("CREATE TABLE ") || statement.sql.starts_with("CREATE OR REPLACE TABLE ")
+          ? statement.sql.find(" (\n  ")
+          : std::string::npos;
+  if (columns == std::string::npos || statement.is_verbatim) return false;
   // A client's own text, as from a dump, comes with its databases. So does a table that was given a key.
   const bool has_generated_key = statement.sql.substr(columns, 16).find(kGeneratedKey) != std::string::npos;
   return statement.databases_used.empty() || (has_generated_key && base::is_utf8(statement.sql));

@@ -50,7 +50,7 @@ Json write_declaration(const std::optional<Declaration>& declared) {
 
 std::optional<Declaration> read_stored_declaration(const Json& json) {
   if (json.is_null()) return std::nullopt;
-  Declaration declared{read_number(json.at(0), Declaration::Spelling::scaled_float), json.at(1), json.at(2),
+  Declaration declared{read_number(json.at(0), Declaration::Spelling::inet6), json.at(1), json.at(2),
                        read_number<uint32_t>(json.at(3)), read_number<uint8_t>(json.at(4))};
   if (!json.at(5).is_null()) declared.default_value = json.at(5).get<std::string>();
   return declared;

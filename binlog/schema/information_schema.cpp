@@ -18,11 +18,14 @@ namespace {
 
 using Row = std::span<const std::string_view>;
 
+const std::string kIsTable = "TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED')";
+
 // One table as the catalogue has it.
 struct Entry {
   std::vector<Column> columns;
   std::vector<std::string> declared_types;
   bool has_atomic_ddl = true;
+  bool is_versioned = false;
   TableEdit edit;  // what would make it from nothing
 };
 using Entries = std::map<TableName, Entry>;
@@ -89,17 +92,15 @@ class CatalogueReader {
   };
 
   void read_columns() {
-    std::map<std::string, uint32_t, std::less<>> collations;
-    session_.each_row("SELECT COLLATION_NAME, ID FROM information_schema.COLLATIONS",
-                      [&](Row row) { collations.emplace(row[0], number(row[1])); });
     session_.each_row(
-        "SELECT TABLE_SCHEMA, TABLE_NAME, ENGINE, TABLE_COLLATION, CREATE_OPTIONS FROM "
-        "information_schema.TABLES WHERE TABLE_TYPE = 'BASE TABLE' AND " +
-            condition_,
+        "SELECT TABLE_SCHEMA, TABLE_NAME, ENGINE, TABLE_COLLATION, CREATE_OPTIONS, TABLE_TYPE FROM "
+        "information_schema.TABLES WHERE " +
+            kIsTable + " AND " + condition_,
         [&](Row row) {
           if (!asked_.contains(table_of(row))) return;
           Entry& entry = entries_[table_of(row)];
-          entry.has_atomic_ddl = row[2] == "InnoDB";
+          entry.is_versioned = row[5] != "BASE TABLE";
+          entry.has_atomic_ddl = row[2] == "InnoDB" && session_.dialect().has_atomic_ddl;
           entry.edit.charset = row[3];
           entry.edit.doubts_generated_key = !entry.has_atomic_ddl || row[4].find("partitioned") != std::string::npos;
         });
@@ -114,15 +115,18 @@ class CatalogueReader {
           if (entries_.contains(table_of(row)))
             rows[{table_of(row), number(row.back())}].assign(row.begin(), row.end());
         });
-    for (const auto& [place, row] : rows) {
-      const auto id = collations.find(row[collation]);
-      add_column(place.first, row, id == collations.end() ? Charset() : Charset::of_collation(id->second));
-    }
+    for (const auto& [place, row] : rows) add_column(place.first, row);
   }
 
-  void add_column(const TableName& table, const std::vector<std::string>& row, Charset charset) {
+  void add_column(const TableName& table, const std::vector<std::string>& row) {
+    if (entries_.at(table).is_versioned) {
+      throw base::Fault(
+          fmt::format("{} is system-versioned, so its log has history rows, and deletes as updates", table.text()),
+          "leave the table out of those that are captured, or drop its system versioning");
+    }
     Lexer sql({row[type]}, false);
     const NamedType named = known_type(sql, table, row);
+    const Charset charset = known_charset(named, table, row);
     Column column{.name = row[name],
                   .type = named.type,
                   .nullable = row[nullable] == "YES",
@@ -131,6 +135,7 @@ class CatalogueReader {
                   .size = named.size,
                   .charset = charset};
     measure(column, row);
+    if (named.declared.is_logged_as_bytes()) column.size = named.declared.size;
 
     Entry& entry = entries_.at(table);
     entry.edit.definitions.push_back({{column.name, column.type, schema_length(named, number(row[characters])),
@@ -139,7 +144,9 @@ class CatalogueReader {
     definition.column.declared = named.declared;
     definition.charset = charset.collation_name();
     definition.looks_generated = column.is_unsigned && row[extra] == "auto_increment INVISIBLE";
-    if (row[has_default] == "1") {
+    if (Lexer literal({row[default_text]}, false); session_.dialect().quotes_defaults) {
+      if (!literal.done()) definition.default_literal = read_default(literal);
+    } else if (row[has_default] == "1") {
       definition.default_literal =
           listed_default(row[default_text], row[extra], column.type,
                          charset.is_binary() && (definition.column.is_string() || definition.column.has_labels()));
@@ -156,6 +163,14 @@ class CatalogueReader {
           fmt::format("{}.{} has the type {}, which is not supported", table.text(), row[name], row[type]),
           "leave the table out of those that are captured");
     }
+  }
+
+  static Charset known_charset(const NamedType& named, const TableName& table, const std::vector<std::string>& row) {
+    const std::string called = row[collation].empty() ? std::string(named.charset) : row[collation];
+    if (called.empty()) return {};
+    if (const std::optional<Charset> charset = Charset::named(called)) return *charset;
+    throw base::Fault(fmt::format("{}.{} has the collation {}, which is not known", table.text(), row[name], called),
+                      "convert the column to one of MySQL's built-in collations, or leave its table out");
   }
 
   static void measure(Column& column, const std::vector<std::string>& row) {
@@ -257,7 +272,7 @@ ForeignKey::Action action_of(std::string_view rule) {
 
 std::vector<TableName> list_tables(Session& session) {
   std::vector<TableName> tables;
-  session.each_row("SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE TABLE_TYPE = 'BASE TABLE'",
+  session.each_row("SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE " + kIsTable,
                    [&](Row row) { tables.push_back(table_of(row)); });
   std::ranges::sort(tables);
   return tables;
@@ -280,6 +295,10 @@ std::vector<SchemaChange> read_databases(Session& session) {
     outlines.push_back({entry, std::make_shared<const TableSchema>(outline)});
   });
   return outlines;
+}
+
+bool is_sequence(Session& session, const TableName& name) {
+  return session.value("SELECT TABLE_TYPE FROM information_schema.TABLES WHERE " + among({&name, 1})) == "SEQUENCE";
 }
 
 bool hides_row_ids(Session& session) {

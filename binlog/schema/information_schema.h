@@ -25,6 +25,9 @@ std::vector<SchemaChange> read_databases(Session& session);
 // shows.
 bool hides_row_ids(Session& session);
 
+// The log has the steps of a sequence as the rows of a table.
+bool is_sequence(Session& session, const TableName& name);
+
 // Whole definitions, under which a selected row has the values that it has in the log. Leaves out missing tables.
 std::vector<TablePtr> read_tables(Session& session, std::span<const TableName> tables);
 

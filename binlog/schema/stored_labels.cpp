@@ -36,14 +36,19 @@ void read_stored_labels(Session& session, const TableName& table, std::string_vi
   declare_labels(shown, charset, column);
   if (!column.lacks_labels()) return;
 
-  store_labels(ask_server(session, table, column.name, column.type == ColumnType::set, shown.size()), charset, column);
+  if (session.dialect().has_recursion)
+    store_labels(ask_server(session, table, column.name, column.type == ColumnType::set, shown.size()), charset,
+                 column);
   // A server that does not keep the type gives back the numbers.
   const auto agrees = [](const std::optional<LabelLiteral>& seen, const std::string& label) {
     return (seen && seen->bytes == label) || label.find_first_not_of("0123456789") != std::string::npos;
   };
   if (!std::ranges::equal(shown, column.labels, agrees)) {
-    throw base::Fault(fmt::format("the server does not tell the exact labels of {}.{}", table.text(), column.name),
-                      "SET PERSIST binlog_row_metadata = 'FULL', or give a schema dump that has the true labels");
+    throw base::Fault(
+        fmt::format("the server does not tell the exact labels of {}.{}", table.text(), column.name),
+        session.dialect().has_row_metadata
+            ? "SET PERSIST binlog_row_metadata = 'FULL', or give a schema dump that has the true labels"
+            : "give a schema dump that has the true labels, or change the labels that have an emoji or a `?`");
   }
 }
 

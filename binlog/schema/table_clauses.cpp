@@ -35,6 +35,14 @@ bool doubts_generated_key(Lexer sql) {
   return false;
 }
 
+// The rows of such a table have hidden columns and history, which only the catalogue can tell.
+bool names_versioning(Lexer sql) {
+  while (!sql.done()) {
+    if (sql.take().is("SYSTEM") && sql.peek().is("VERSIONING")) return true;
+  }
+  return false;
+}
+
 template <typename Reader>
 void read_clause(Lexer& sql, TableEdit& edit, const Reader& read) {
   const Lexer start = sql;
@@ -56,17 +64,20 @@ struct Context {
 bool at_charset(const Lexer& sql) { return sql.peek().is_any({"CHARSET", "SET", "COLLATE"}); }
 
 // Gives the collation that the clause names or implies.
-std::string read_charset(Lexer& sql) {
+std::string read_charset(Lexer& sql, const Statement& statement) {
   sql.take();
   sql.accept("=");
   const std::string name = base::lower_case(sql.peek().kind == Token::Kind::string ? sql.string() : sql.name());
+  if (name == "utf8mb4") return std::string(statement.writer.utf8mb4_collation);
   const std::optional<Charset> known = Charset::named(name);
   return known ? std::string(known->collation_name()) : name;
 }
 
 void read_type(Lexer& sql, const Context& context, TableEdit::Definition& definition) {
   SchemaColumn& column = definition.column;
-  const NamedType type = read_type_name(sql);
+  NamedType type = read_type_name(sql);
+  if (type.type == ColumnType::json && context.statement.writer.json_is_text)
+    type = {ColumnType::blob, 4, "utf8mb4_bin"};
   const bool is_short_real =
       type.declared.spelling == Declaration::Spelling::real && (context.statement.sql_mode & kRealAsFloat) != 0;
   column.type = is_short_real ? ColumnType::float32 : type.type;
@@ -125,7 +136,7 @@ struct Attributes {
   std::optional<ForeignKey> reference;
 };
 
-void read_attribute(Lexer& sql, TableEdit::Definition& definition, Attributes& attributes) {
+void read_attribute(Lexer& sql, const Context& context, TableEdit::Definition& definition, Attributes& attributes) {
   SchemaColumn& column = definition.column;
   if (sql.accept_all({"NOT", "NULL"}) || sql.accept("AUTO_INCREMENT")) {
     column.nullable = false;
@@ -143,11 +154,11 @@ void read_attribute(Lexer& sql, TableEdit::Definition& definition, Attributes& a
     attributes.primary = true;
   } else if (sql.accept("AS")) {
     column.is_virtual = definition.is_generated = true;
-  } else if (sql.accept("STORED")) {
+  } else if (sql.accept_any({"STORED", "PERSISTENT"})) {
     column.is_virtual = false;
   } else if (at_charset(sql)) {
     definition.sorts_by_bytes &= !sql.peek().is("COLLATE");
-    definition.charset = read_charset(sql);
+    definition.charset = read_charset(sql, context.statement);
   } else if (sql.accept("BINARY")) {
     definition.sorts_by_bytes = true;
   } else if (sql.peek().is_any({"ASCII", "UNICODE", "BYTE"})) {
@@ -180,7 +191,7 @@ void read_column(Lexer& sql, std::string replaces, const Context& context, Table
   definition.looks_generated = name == kGeneratedKey && clause_has(sql, "UNSIGNED") &&
                                clause_has(sql, "AUTO_INCREMENT") && clause_has(sql, "INVISIBLE");
   read_type(sql, context, definition);
-  while (!at_clause_end(sql)) read_attribute(sql, definition, attributes);
+  while (!at_clause_end(sql)) read_attribute(sql, context, definition, attributes);
   if (edit.has_implicit_timestamps && definition.column.type == ColumnType::timestamp && !definition.is_generated)
     definition.column.nullable &= attributes.says_null;
 
@@ -199,6 +210,7 @@ void read_index(Lexer& sql, const std::string& constraint, TableEdit& edit) {
   std::string name = constraint;
   const Token kind = sql.take();
   sql.accept_any({"KEY", "INDEX"});
+  edit.unreadable |= accept_condition(sql) && kind.is_any({"PRIMARY", "UNIQUE"});
   if (kind.is("FOREIGN") && !name.empty()) edit.index_names.push_back(name);
   if (!sql.peek().is_any({"(", "USING"})) name = lower_name(sql);
   if (sql.accept_any({"USING", "TYPE"})) sql.take();
@@ -214,7 +226,7 @@ void read_element(Lexer& sql, const Context& context, TableEdit& edit) {
   if (sql.accept("CONSTRAINT") && !at_constraint(sql)) constraint = lower_name(sql);
   if (sql.peek().is_any({"PRIMARY", "UNIQUE", "FOREIGN", "KEY", "INDEX", "FULLTEXT", "SPATIAL"})) {
     read_index(sql, constraint, edit);
-  } else if (!sql.accept("CHECK")) {
+  } else if (!sql.accept("CHECK") && !sql.accept_all({"PERIOD", "FOR"})) {
     read_column(sql, "", context, edit);
   }
 }
@@ -227,27 +239,41 @@ void read_elements(Lexer& sql, const Context& context, TableEdit& edit) {
   sql.expect(")");
 }
 
-void read_add(Lexer& sql, const Context& context, TableEdit& edit) {
+// What follows ADD, CHANGE or MODIFY.
+void read_definitions(Lexer& sql, const Token& verb, const Context& context, TableEdit& edit) {
   sql.accept("COLUMN");
-  if (sql.peek().is("(")) {
+  const bool is_conditional = accept_condition(sql);
+  const size_t earlier = edit.definitions.size();
+  if (verb.is("CHANGE")) {
+    read_column(sql, lower_name(sql), context, edit);
+  } else if (verb.is("MODIFY")) {
+    read_column(sql, base::lower_case(Lexer(sql).name()), context, edit);
+  } else if (sql.peek().is("(")) {
     read_elements(sql, context, edit);
   } else {
     read_element(sql, context, edit);
   }
+  edit.has_conditions |= is_conditional;
+  for (size_t i = earlier; i < edit.definitions.size(); ++i) edit.definitions[i].is_conditional = is_conditional;
+}
+
+std::string conditional_name(Lexer& sql, TableEdit& edit) {
+  edit.has_conditions |= accept_condition(sql);
+  return lower_name(sql);
 }
 
 void read_drop(Lexer& sql, TableEdit& edit) {
   if (sql.accept("PRIMARY")) {
     edit.dropped_indexes.emplace_back("primary");
   } else if (sql.accept_any({"INDEX", "KEY"})) {
-    edit.dropped_indexes.push_back(lower_name(sql));
+    edit.dropped_indexes.push_back(conditional_name(sql, edit));
   } else if (sql.accept("CONSTRAINT")) {
-    edit.dropped_indexes.push_back(edit.dropped_constraints.emplace_back(lower_name(sql)));
+    edit.dropped_indexes.push_back(edit.dropped_constraints.emplace_back(conditional_name(sql, edit)));
   } else if (sql.accept_all({"FOREIGN", "KEY"})) {
-    edit.dropped_constraints.push_back(lower_name(sql));
+    edit.dropped_constraints.push_back(conditional_name(sql, edit));
   } else if (!sql.accept("CHECK")) {
     sql.accept("COLUMN");
-    edit.dropped_columns.push_back(lower_name(sql));
+    edit.dropped_columns.push_back(conditional_name(sql, edit));
   }
 }
 
@@ -258,7 +284,7 @@ void read_rename(Lexer& sql, TableEdit& edit) {
     edit.new_name = sql.table_name();
     return;
   }
-  std::string from = lower_name(sql);
+  std::string from = conditional_name(sql, edit);
   sql.expect("TO");
   if (column) {
     edit.all_column_renames.push_back(edit.renamed_columns.emplace_back(std::move(from), sql.name()));
@@ -269,7 +295,7 @@ void read_rename(Lexer& sql, TableEdit& edit) {
 }
 
 void read_partition_command(Lexer& sql, TableEdit& edit) {
-  if (sql.peek().is_any({"DROP", "TRUNCATE", "DISCARD"})) edit.rows = TableEdit::Rows::partition_lost;
+  if (sql.peek().is_any({"DROP", "TRUNCATE", "DISCARD", "CONVERT"})) edit.rows = TableEdit::Rows::partition_lost;
   if (sql.peek().is_any({"EXCHANGE", "IMPORT"})) edit.rows = TableEdit::Rows::refilled;
   if (!sql.accept_all({"EXCHANGE", "PARTITION"})) return;
   sql.name();
@@ -281,7 +307,7 @@ void read_partition_command(Lexer& sql, TableEdit& edit) {
 // ALTER also comes before an index, a check, and a column's visibility.
 void read_altered_default(Lexer& sql, TableEdit& edit) {
   sql.accept("COLUMN");
-  const std::string column = lower_name(sql);
+  const std::string column = conditional_name(sql, edit);
   if (sql.accept_all({"SET", "DEFAULT"})) edit.defaults[column] = read_default(sql);
   if (sql.accept_all({"DROP", "DEFAULT"})) edit.defaults[column] = {};
 }
@@ -295,18 +321,12 @@ bool keeps_collation(const std::optional<std::string>& earlier, const std::strin
 }
 
 void read_alteration(Lexer& sql, const Context& context, TableEdit& edit) {
-  if (sql.accept("ADD")) {
-    read_add(sql, context, edit);
+  if (sql.peek().is_any({"ADD", "CHANGE", "MODIFY"})) {
+    read_definitions(sql, sql.take(), context, edit);
   } else if (sql.accept("DROP")) {
     read_drop(sql, edit);
   } else if (sql.accept("RENAME")) {
     read_rename(sql, edit);
-  } else if (sql.accept("CHANGE")) {
-    sql.accept("COLUMN");
-    read_column(sql, lower_name(sql), context, edit);
-  } else if (sql.accept("MODIFY")) {
-    sql.accept("COLUMN");
-    read_column(sql, base::lower_case(Lexer(sql).name()), context, edit);
   } else if (sql.accept("DISCARD")) {
     edit.rows = TableEdit::Rows::discarded;
   } else if (sql.accept("IMPORT")) {
@@ -315,7 +335,8 @@ void read_alteration(Lexer& sql, const Context& context, TableEdit& edit) {
     read_altered_default(sql, edit);
   } else {
     const bool converts = sql.accept("CONVERT");
-    auto charset = read_default_charset(sql);
+    if (converts && sql.peek().is("TABLE")) edit.rows = TableEdit::Rows::refilled;  // to a partition
+    auto charset = read_default_charset(sql, context.statement);
     if (!charset) return;
     // With two such clauses, the columns and the table can end up with different collations.
     edit.unreadable |= edit.charset && edit.charset != charset && edit.converts_text != converts;
@@ -326,17 +347,22 @@ void read_alteration(Lexer& sql, const Context& context, TableEdit& edit) {
 
 }  // namespace
 
+bool accept_condition(Lexer& sql) {
+  return sql.accept_all({"IF", "EXISTS"}) || sql.accept_all({"IF", "NOT", "EXISTS"});
+}
+
 void read_table_elements(Lexer& sql, const Statement& statement, bool printed, TableEdit& edit) {
+  edit.unreadable = names_versioning(sql);
   edit.doubts_generated_key = doubts_generated_key(sql);
   edit.has_implicit_timestamps = statement.has_implicit_timestamps;
   read_elements(sql, {statement, printed}, edit);
   do {
-    auto charset = read_default_charset(sql);
+    auto charset = read_default_charset(sql, statement);
     if (charset && !keeps_collation(edit.charset, *charset)) edit.charset = std::move(charset);
   } while (sql.accept(","));
 }
 
-std::optional<std::string> read_default_charset(Lexer& sql) {
+std::optional<std::string> read_default_charset(Lexer& sql, const Statement& statement) {
   std::optional<std::string> charset;
   while (!at_clause_end(sql)) {
     if (!at_charset(sql)) {
@@ -344,7 +370,7 @@ std::optional<std::string> read_default_charset(Lexer& sql) {
       continue;
     }
     const bool is_collation = sql.peek().is("COLLATE");
-    std::string name = read_charset(sql);
+    std::string name = read_charset(sql, statement);
     if (!charset || charset == kDatabaseCharset || (is_collation && name != kDatabaseCharset))
       charset = std::move(name);
   }
@@ -353,8 +379,9 @@ std::optional<std::string> read_default_charset(Lexer& sql) {
 
 void read_alterations(Lexer& sql, const Statement& statement, TableEdit& edit) {
   edit.doubts_generated_key =
-      doubts_generated_key(sql) || (statement.server_version != 0 && statement.server_version < kGeneratesKeys);
+      doubts_generated_key(sql) || (statement.writer.version != 0 && statement.writer.version < kGeneratesKeys);
   edit.has_implicit_timestamps = statement.has_implicit_timestamps;
+  edit.unreadable = names_versioning(sql);
   // After ORDER BY or a command on partitions, commas part names and no longer clauses.
   while (!sql.peek().is("ORDER")) {
     if (sql.peek_second().is("PARTITION")) return read_partition_command(sql, edit);

@@ -15,11 +15,14 @@ void read_table_elements(Lexer& sql, const Statement& statement, bool printed, T
 // All that follows the table's name in an ALTER TABLE.
 void read_alterations(Lexer& sql, const Statement& statement, TableEdit& edit);
 
+// Takes IF EXISTS or IF NOT EXISTS, and says whether it was there.
+bool accept_condition(Lexer& sql);
+
 // The parenthesised parts of an index, whose `name` is empty if it has none.
 void read_index_parts(Lexer& sql, const std::string& name, bool unique, TableEdit& edit);
 
 // What a run of options of a table or a database makes its character set; no value if they do not say.
-std::optional<std::string> read_default_charset(Lexer& sql);
+std::optional<std::string> read_default_charset(Lexer& sql, const Statement& statement);
 // What that and `TableEdit::charset` have for CONVERT TO CHARACTER SET DEFAULT.
 inline constexpr std::string_view kDatabaseCharset = "default";
 

@@ -287,6 +287,20 @@ bool TableEdit::changes_schema() const {
          !dropped_indexes.empty() || !renamed_indexes.empty() || charset || unreadable;
 }
 
+void drop_idle_clauses(const TableSchema& schema, TableEdit& edit) {
+  if (!edit.has_conditions) return;
+  const auto is_missing = [&](const std::string& name) { return !schema.has_column(name); };
+  std::erase_if(edit.dropped_columns, is_missing);
+  for (TableEdit::Renames* renames : {&edit.renamed_columns, &edit.all_column_renames})
+    std::erase_if(*renames, [&](const auto& rename) { return is_missing(rename.first); });
+  const size_t idle = std::erase_if(edit.definitions, [&](const TableEdit::Definition& definition) {
+    return definition.is_conditional &&
+           (definition.replaces.empty() ? !is_missing(definition.column.name) : is_missing(definition.replaces));
+  });
+  // A key may have been part of an idle clause.
+  edit.unreadable |= idle > 0 && !edit.added_keys.empty();
+}
+
 SchemaPtr edited(const TableSchema& schema, const TableEdit& edit) {
   if (edit.unreadable) return nullptr;
   try {
@@ -299,7 +313,8 @@ SchemaPtr edited(const TableSchema& schema, const TableEdit& edit) {
 }
 
 SchemaPtr before_edit(const TableSchema& schema, const TableEdit& edit) {
-  if (edit.unreadable || !edit.dropped_columns.empty() || !edit.renamed_columns.empty()) return nullptr;
+  if (edit.unreadable || edit.has_conditions || !edit.dropped_columns.empty() || !edit.renamed_columns.empty())
+    return nullptr;
   TableSchema old = schema;
   for (const TableEdit::Key& key : edit.added_keys) {
     if (!remove_added_key(key, old)) return nullptr;

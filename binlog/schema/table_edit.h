@@ -30,6 +30,7 @@ struct TableEdit {
     DefaultLiteral default_literal;
     bool is_generated = false;
     bool has_on_update = false;
+    bool is_conditional = false;  // IF EXISTS, or IF NOT EXISTS
   };
   struct Part {
     std::string column;
@@ -50,6 +51,7 @@ struct TableEdit {
   std::vector<Definition> definitions;
   std::vector<std::string> dropped_columns;
   Renames renamed_columns;
+  bool has_conditions = false;  // some clause does nothing if its column or index is there, or is not
   std::map<std::string, DefaultLiteral> defaults;  // by column, from ALTER COLUMN
   std::vector<Key> added_keys;
   std::vector<std::string> dropped_indexes;
@@ -72,6 +74,9 @@ struct TableEdit {
   // Whether it could give some table other names, labels or another key.
   bool changes_schema() const;
 };
+
+// Removes the conditional clauses that do nothing to that schema.
+void drop_idle_clauses(const TableSchema& schema, TableEdit& edit);
 
 // Applies all the clauses at once, in the server's order and not the statement's.
 // Null if they do not fit the schema, or leave its key in doubt.

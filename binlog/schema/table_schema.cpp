@@ -114,6 +114,28 @@ bool apply_schema(const TableSchema& schema, TableDef& table) {
   return true;
 }
 
+bool apply_storage(const TableSchema& schema, TableDef& table) {
+  if (!schema.is_declared()) return false;
+  for (size_t i = 0; i < schema.columns.size(); ++i) {
+    const SchemaColumn& known = schema.columns[i];
+    Column& column = table.columns[i];
+    column.is_unsigned = column.declared.is_unsigned;
+    column.is_point = column.declared.is_point;
+    if (column.declared.is_logged_as_bytes()) column.size = column.declared.size;
+    if (column.is_legacy && column.declared.scale > 0) {
+      throw base::Fault(
+          fmt::format("{}.{} has fractions of a second in the format of MariaDB 5.3, which cannot be read",
+                      table.name.text(), known.name),
+          "rebuild the table with ALTER TABLE ... FORCE, under mysql56_temporal_format = ON");
+    }
+    if (!known.is_string()) continue;
+    const std::optional<Charset> charset = Charset::named(known.charset);
+    if (!charset) return false;
+    column.charset = *charset;
+  }
+  return true;
+}
+
 bool apply_declarations(const TableSchema& schema, TableDef& table) {
   const auto is_same = [](const SchemaColumn& ours, const Column& other) {
     return ours.name == other.name && same_type(ours, other);

@@ -105,6 +105,10 @@ std::vector<SchemaChange> as_changes(const Schemas& schemas);
 // Throws Fault if labels are in doubt, which only those of a schema dump can be.
 bool apply_schema(const TableSchema& schema, TableDef& table);
 
+// Gives the columns of a bare table map their signs and character sets, after `apply_schema`. Returns false if the
+// schema lacks some. Throws Fault for a column that cannot be read.
+bool apply_storage(const TableSchema& schema, TableDef& table);
+
 // Gives a table that has its names the schema's declarations. Returns false, and changes nothing, if the columns'
 // names or types contradict the schema.
 bool apply_declarations(const TableSchema& schema, TableDef& table);

@@ -24,9 +24,7 @@ Position search(Source& source, const std::string& file, const std::function<boo
     const Commit& commit = log.state().commit();
     if (entry->role == Role::start && is_after(commit)) break;
     if (entry->role == Role::between) position.advance(log.state().here());
-    if (entry->event.type == EventType::previous_gtids) {
-      position.advance(Position(uuid, GtidSet::decode(entry->event.body)));
-    }
+    if (auto earlier = parse_earlier_gtids(entry->event)) position.advance(Position(uuid, std::move(*earlier)));
     if (entry->ending != Ending::none) {
       if (passed) passed(commit);
       position.advance(commit);
@@ -69,6 +67,20 @@ Position locate_time(Source& source, Instant time) {
   return search(source, file, [&](const Commit& commit) { return commit.time() >= time; });
 }
 
+// From where a dump comes soonest to that transaction.
+Position start_of_search(Source& source, const Gtid& gtid) {
+  if (source.dialect().dumps_by_exact_set) {
+    GtidSet wanted;
+    wanted.add(gtid);
+    return {source.settings().uuid(), executed_gtids(source.session()).minus(wanted)};
+  }
+  const std::vector<FilePosition> logs = list_logs(source.session());
+  const auto later = std::partition_point(logs.begin() + 1, logs.end(), [&](const FilePosition& log) {
+    return !logged_before(source, log.file).contains(gtid);
+  });
+  return {source.settings().uuid(), top_of(std::prev(later)->file)};
+}
+
 Position locate_transaction(Source& source, const Gtid& gtid) {
   if (const std::optional<Commit> found = find_transaction(source, gtid)) return locate_place(source, found->start);
   throw base::Fault(fmt::format("the transaction {} is not in the log of {}{}", gtid.text(), source.endpoint().label(),
@@ -88,11 +100,17 @@ Instant opening_time(Source& source, const std::string& file) {
   return Instant(std::chrono::seconds(LogReader(source, top_of(file)).begin().event.timestamp));
 }
 
+GtidSet logged_before(Source& source, const std::string& file) {
+  LogReader log(source, top_of(file));
+  log.begin();
+  const LogEntry* entry = log.next();
+  if (entry != nullptr && entry->event.type == EventType::start_encryption) entry = log.next();
+  return entry == nullptr ? GtidSet() : parse_earlier_gtids(entry->event).value_or(GtidSet());
+}
+
 std::optional<Commit> find_transaction(Source& source, const Gtid& gtid) {
   if (!source.settings().gtids() || purged_gtids(source.session()).contains(gtid)) return std::nullopt;
-  GtidSet wanted;
-  wanted.add(gtid);
-  LogReader log(source, {source.settings().uuid(), executed_gtids(source.session()).minus(wanted)}, Dump::End::stop);
+  LogReader log(source, start_of_search(source, gtid), Dump::End::stop);
   while (const LogEntry* entry = log.next()) {
     if (entry->role == Role::start && log.state().commit().gtid == gtid) return log.state().commit();
   }
@@ -117,7 +135,7 @@ Position locate(Source& source, const Point& point) {
                       "give a file position or a time");
   }
   if (const auto* before = std::get_if<Before>(&point)) return locate_transaction(source, before->gtid);
-  return {uuid, std::get<GtidSet>(point)};
+  return {uuid, source.flavor().implied_by(session, std::get<GtidSet>(point))};
 }
 
 void require_related(Source& source, const Position& position) {

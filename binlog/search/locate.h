@@ -27,4 +27,7 @@ void require_related(Source& source, const Position& position);
 // Throws Fault unless the server will send its log from there to this account.
 void require_sendable(const Source& source, const Position& position);
 
+// The GTIDs of all files before that one.
+GtidSet logged_before(Source& source, const std::string& file);
+
 }  // namespace binlog

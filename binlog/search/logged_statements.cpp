@@ -24,12 +24,14 @@ Statement read_statement(const LogEntry& entry, const LogParser& log, std::strin
   Statement statement{.sql = entry.query.sql,
                       .database = entry.query.database,
                       .sql_mode = settings.sql_mode,
-                      .server_version = log.server_version(),
+                      .writer = log.writer(),
                       .thread_id = entry.query.thread_id,
                       .thread_specific = entry.event.thread_specific(),
                       .has_xid = settings.has_xid,
                       .databases_used = std::move(settings.databases_used)};
-  statement.has_implicit_timestamps = !settings.explicit_timestamp_defaults.value_or(true);
+  statement.has_implicit_timestamps = !settings.explicit_timestamp_defaults.value_or(
+      !log.writer().has_implicit_timestamps || (settings.flags & log.writer().explicit_timestamps_flag) != 0);
+  statement.is_verbatim = entry.query.is_verbatim;
   // The server prints in one way, whatever the event says of the session.
   const bool printed = is_printed(statement);
   if (printed) statement.sql_mode &= ~kNoBackslashEscapes;

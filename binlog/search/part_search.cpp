@@ -20,7 +20,8 @@ class PartCounter {
   void take(const LogEntry& entry) {
     const uint64_t index = events_++;
     if (entry.role == Role::table_map)
-      tables_[parse_table_map_head(entry.event.body).table_id] = parse_table_map(entry.event.body).table;
+      tables_[parse_table_map_head(entry.event.body).table_id] =
+          parse_table_map(entry.event.body, RowMetadata::ignored).table;
     if (entry.role == Role::rollback_to_savepoint) is_plain_ = false;
     if (entry.role != Role::rows) return;
     const TableDef& table = tables_[rows_table_id(entry.event.body)];

@@ -6,17 +6,6 @@
 #include "binlog/client/log_reader.h"
 
 namespace binlog {
-namespace {
-
-GtidSet logged_before(Source& source, const std::string& file) {
-  LogReader log(source, top_of(file));
-  log.begin();
-  const LogEntry* entry = log.next();
-  const bool has_them = entry != nullptr && entry->event.type == EventType::previous_gtids;
-  return has_them ? GtidSet::decode(entry->event.body) : GtidSet();
-}
-
-}  // namespace
 
 std::optional<TransactionPart> ServerLogInspector::part_before(const Point& point) {
   const auto* within = std::get_if<Within>(&point);
@@ -26,9 +15,8 @@ std::optional<TransactionPart> ServerLogInspector::part_before(const Point& poin
 LogInspector::Gtids ServerLogInspector::gtids() {
   Session& session = source_.session();
   Gtids gtids{.own = parse_uuid(source_.settings().uuid()).value()};
-  // Each GTID has its thread after a #. They are read first, so that a commit meanwhile shows in one of the two.
-  const GtidSet owned =
-      GtidSet::parse(session.value("SELECT REGEXP_REPLACE(@@GLOBAL.gtid_owned, '#[0-9]+', '')")).value_or(GtidSet());
+  // They are read first, so that a commit meanwhile shows in one of the two.
+  const GtidSet owned = source_.flavor().owned_gtids(session);
   gtids.purged = purged_gtids(session);
   gtids.executed = executed_gtids(session);
   gtids.executed.add(owned.minus(owned.without(gtids.own)));

@@ -84,7 +84,8 @@ bool Token::is_any(std::initializer_list<std::string_view> texts) const {
 Lexer::Lexer(const Statement& statement, bool fold_case)
     : rest_(statement.sql),
       database_(statement.database),
-      server_version_(statement.server_version),
+      server_version_(statement.writer.version),
+      runs_marked_comments_(statement.writer.runs_marked_comments),
       ansi_quotes_((statement.sql_mode & kAnsiQuotes) != 0),
       backslash_escapes_((statement.sql_mode & kNoBackslashEscapes) == 0),
       fold_case_(fold_case) {
@@ -231,6 +232,7 @@ bool Lexer::skip_comment() {
 }
 
 bool Lexer::enter_version_comment() {
+  if (runs_marked_comments_ && rest_.starts_with("M!")) rest_.remove_prefix(1);
   if (!rest_.starts_with('!')) return false;
   rest_.remove_prefix(1);
   // A version has five digits, or six before a blank.

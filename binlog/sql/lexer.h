@@ -80,6 +80,7 @@ class Lexer {
   Token token_;
   std::string_view database_;
   unsigned server_version_;
+  bool runs_marked_comments_;
   bool ansi_quotes_;
   bool backslash_escapes_;
   bool fold_case_;

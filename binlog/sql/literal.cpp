@@ -57,6 +57,11 @@ bool is_quoted_text(std::string_view text) {
 
 std::string sql_literal(const Value& value) { return std::visit(Writer(), value); }
 
+std::string utc_literal(std::string literal) {
+  if (literal.ends_with("+00:00'")) literal.erase(literal.rfind('+'), 6);
+  return literal;
+}
+
 std::string comparable_literal(const Row& row, size_t column) {
   std::string scratch;
   const std::string literal = sql_literal(row.value(column, scratch));

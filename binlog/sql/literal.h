@@ -10,6 +10,8 @@ namespace binlog {
 
 // SQL that equals a value in its column, for a Session.
 std::string sql_literal(const Value& value);
+// That of a TIMESTAMP without its zone, which not every server reads.
+std::string utc_literal(std::string literal);
 
 // The same for comparing with a column of another table. Numbers are quoted, or the server would compare a VARCHAR's
 // text as numbers, without its index.

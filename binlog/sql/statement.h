@@ -10,6 +10,7 @@
 
 #include "binlog/schema/foreign_key.h"
 #include "binlog/schema/table_schema.h"
+#include "binlog/wire/log_writer.h"
 
 namespace binlog {
 
@@ -20,7 +21,7 @@ struct Statement {
   std::string_view sql;  // in UTF-8
   std::string_view database;
   uint64_t sql_mode = 0;
-  unsigned server_version = 0;  // 80402 for 8.4.2; decides which /*!NNNNN comments count. 0 lets all count.
+  LogWriter writer;
   uint32_t thread_id = 0;
   bool thread_specific = false;  // the event's flag, which every use of a temporary table sets
   bool has_xid = false;          // it committed a change to the data dictionary
@@ -32,6 +33,7 @@ struct Statement {
   std::string_view server_charset;
   bool is_lossy = false;                 // `sql` does not tell the client's bytes, some of which were not text
   bool has_implicit_timestamps = false;  // explicit_defaults_for_timestamp was off
+  bool is_verbatim = false;              // it is known to be the client's own text
 };
 
 // An assignment of a multi-table UPDATE whose column is in one of several tables.

@@ -40,6 +40,17 @@ NamedType type_called(const Token& word) {
   throw Unreadable();
 }
 
+// MariaDB's types that SELECT prints as text.
+std::optional<NamedType> printed_type_called(const Token& word) {
+  using enum Declaration::Spelling;
+  const auto text = [](Declaration::Spelling spelling, uint32_t size) {
+    return NamedType{fixed_string, 0, "ascii_general_ci", {.spelling = spelling, .size = size}};
+  };
+  if (word.is("UUID")) return text(uuid, 36);
+  if (word.is("INET4")) return text(inet4, 15);
+  return word.is("INET6") ? std::optional(text(inet6, 39)) : std::nullopt;
+}
+
 std::string_view charset_called(const Token& word) {
   if (word.is_any({"BINARY", "VARBINARY", "TINYBLOB", "BLOB", "MEDIUMBLOB", "LONGBLOB"})) return "binary";
   return word.is_any({"NATIONAL", "NCHAR", "NVARCHAR"}) ? "utf8mb3_general_ci" : "";
@@ -80,6 +91,7 @@ NamedType read_type_name(Lexer& sql) {
   const Token first = sql.peek();
   sql.accept("NATIONAL");
   const Token word = sql.take();
+  if (const auto printed = printed_type_called(word)) return *printed;
   NamedType named = type_called(word);
   named.charset = charset_called(first);
   if (named.type == fixed_string && sql.accept_any({"VARYING", "VARCHAR", "VARCHARACTER"})) named.type = var_string;

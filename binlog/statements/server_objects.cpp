@@ -98,7 +98,7 @@ const std::optional<std::vector<Object>>& ServerObjects::triggers_near(const Tab
 std::optional<std::vector<Object>> ServerObjects::loaded_triggers(const TableName& table) {
   try {
     session().query(fmt::format("SELECT 1 FROM {} LIMIT 0", quote_name(table)));
-    if (session().version() >= kLazyTriggersVersion &&
+    if (session().dialect().version >= kLazyTriggersVersion &&
         session()
             .value(fmt::format("SELECT 1 FROM performance_schema.table_io_waits_summary_by_table WHERE "
                                "OBJECT_SCHEMA = {} AND OBJECT_NAME = {} AND COUNT_WRITE > 0",

@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "binlog/client/log_reader.h"
@@ -41,14 +42,19 @@ bool has_mangled_labels(Session& session, const TableName& table, const TableSch
 // A neighbour may be renamed to a captured name, as the shadow table of an online schema change is.
 bool may_be_shadow(const TableName& table) { return table.table.starts_with('_'); }
 
-// Returns false if the last column cannot be one.
-bool hide_row_id(TableDef& table) {
+bool may_be_sequence(const TableDef& table) {
+  constexpr std::array<uint32_t, 8> kSizes{8, 8, 8, 8, 8, 8, 1, 8};
+  return std::ranges::equal(table.columns, kSizes, {}, &Column::size);
+}
+
+// Returns false if the last column is no BIGINT.
+bool hide_last_column(TableDef& table) {
   if (table.columns.size() < 2 || table.columns.back().type != ColumnType::integer || table.columns.back().size != 8) {
     return false;
   }
   table.columns.pop_back();
   if (std::ranges::count(table.key, table.columns.size()) > 0) table.key.clear();
-  table.has_hidden_row_id = true;
+  ++table.hidden_columns;
   return true;
 }
 
@@ -92,9 +98,16 @@ TablePtr Definitions::resolve(std::string_view table_map, const Position& before
   if (!entry.captured) return nullptr;
 
   const std::string_view layout = table_map.substr(kIdAndFlagsSize);
-  if (entry.layout != layout || (entry.schema && entry.epoch != epoch_ && entry.schema != catalog_.find(name()))) {
-    TableMap map = parse_table_map(table_map);
-    if (map.named && map.table.columns.back().name == kRowIdName && server_hides_row_ids()) hide_row_id(map.table);
+  const bool may_be_stale =
+      entry.epoch != epoch_ && (!entry.table || (entry.schema && entry.schema != catalog_.find(name())));
+  if (entry.layout != layout || may_be_stale) {
+    TableMap map =
+        parse_table_map(table_map, source_.dialect().has_row_metadata ? RowMetadata::read : RowMetadata::ignored);
+    if (may_be_sequence(map.table) && !catalog_.find(name()) && is_sequence(source_.session(), name())) {
+      entry = {.captured = true, .layout = std::string(layout), .epoch = epoch_};
+      return nullptr;
+    }
+    if (map.named && map.table.columns.back().name == kRowIdName && server_hides_row_ids()) hide_last_column(map.table);
     entry.schema = map.named && !needs_declarations_ ? nullptr : complete(map, before, here);
     entry.table = std::make_shared<const TableDef>(std::move(map.table));
     entry.layout = layout;
@@ -139,12 +152,14 @@ SchemaPtr Definitions::complete(TableMap& map, const Position& before, const Fil
                     name.text()),
         "give the table as it was then with --schema FILE, a `mysqldump --no-data` file, or grant SELECT on it");
   }
+  const bool could_have = source_.dialect().has_row_metadata;
   throw UnknownColumns(
-      fmt::format("the column names of {} cannot be known for certain: the log has none (binlog_row_metadata is "
-                  "MINIMAL), and the table has been altered or dropped since, or this account cannot see it",
-                  name.text()),
-      "give the table as it was then with --schema FILE, a `mysqldump --no-data` file, or grant SELECT on it; "
-      "SET PERSIST binlog_row_metadata = 'FULL'; prevents this for later rows");
+      fmt::format("the column names of {} cannot be known for certain: the log has none{}, and the table has been "
+                  "altered or dropped since, or this account cannot see it",
+                  name.text(), could_have ? " (binlog_row_metadata is MINIMAL)" : ""),
+      fmt::format(
+          "give the table as it was then with --schema FILE, a `mysqldump --no-data` file, or grant SELECT on it{}",
+          could_have ? "; SET PERSIST binlog_row_metadata = 'FULL'; prevents this for later rows" : ""));
 }
 
 bool Definitions::fits(const TableSchema& schema, TableMap& map) {
@@ -152,14 +167,22 @@ bool Definitions::fits(const TableSchema& schema, TableMap& map) {
   if (needs_declarations_ && !schema.is_declared()) return false;
   if (map.named) return apply_declarations(schema, table);
   if (has_mangled_labels(source_.session(), table.name, schema)) return false;
-  if (apply_schema(schema, table)) return true;
-  if (table.columns.size() != schema.columns.size() + 1 || std::ranges::any_of(schema.keys, &UniqueKey::is_primary)) {
-    return false;
-  }
   TableDef visible = table;
-  if (!server_hides_row_ids() || !hide_row_id(visible) || !apply_schema(schema, visible)) return false;
+  if (table.columns.size() > schema.columns.size()) {
+    if (table.columns.size() - schema.columns.size() > most_hidden_columns(schema)) return false;
+    while (visible.columns.size() > schema.columns.size()) {
+      if (!hide_last_column(visible)) return false;
+    }
+  }
+  if (!apply_schema(schema, visible) || (map.is_bare && !apply_storage(schema, visible))) return false;
   table = std::move(visible);
   return true;
+}
+
+size_t Definitions::most_hidden_columns(const TableSchema& schema) {
+  const size_t primary_keys = std::ranges::count_if(schema.keys, &UniqueKey::is_primary);
+  if (source_.dialect().logs_key_hashes) return schema.keys.size() - primary_keys;
+  return primary_keys == 0 && server_hides_row_ids() ? 1 : 0;
 }
 
 bool Definitions::server_hides_row_ids() {

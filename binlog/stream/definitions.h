@@ -53,11 +53,12 @@ class Definitions {
     std::string layout;  // the table map, less its id and flags
     SchemaPtr schema;    // null if the table map tells enough
     uint64_t epoch = 0;  // when `schema` was last seen to be the catalog's
-    TablePtr table;
+    TablePtr table;      // null for a sequence
   };
 
   SchemaPtr complete(TableMap& map, const Position& before, const FilePosition& here);
   bool fits(const TableSchema& schema, TableMap& map);
+  size_t most_hidden_columns(const TableSchema& schema);
   bool server_hides_row_ids();
   bool log_tells_enough() const;
   // Those that are not known, or were stored without their character sets or declarations.

@@ -8,13 +8,11 @@
 namespace binlog {
 namespace {
 
-constexpr unsigned kOldestVersion = 80026;  // the first with SOURCE_POS_WAIT and the @source_ variables
-
 struct Need {
-  const char* name;
+  std::string name;
   const char* value;
   const char* why;
-  const char* fix;
+  std::string fix;
 };
 
 void require_setting(const Source& source, const Need& need, std::vector<base::Fault>& problems) {
@@ -43,12 +41,15 @@ void check_database_filters(Source& source, std::span<const TableName> tables, s
 }  // namespace
 
 void require_supported(const Source& source) {
-  const std::string version = source.settings()["version"];
-  const bool mariadb = version.find("MariaDB") != std::string::npos;
-  if (!mariadb && source.version() >= kOldestVersion) return;
-  throw base::Fault(fmt::format("{} runs {} {}, which is not supported", source.endpoint().label(),
-                                mariadb ? "MariaDB" : "MySQL", version),
-                    "read from MySQL 8.0.26 or later");
+  if (!source.dialect().is_supported) {
+    throw base::Fault(fmt::format("{} runs {} {}, which is not supported", source.endpoint().label(),
+                                  source.dialect().product, source.settings()["version"]),
+                      "read from MySQL 5.7 or later, or from MariaDB 10.5 or later");
+  }
+  if (const std::string engine = source.settings()["binlog_storage_engine"]; !engine.empty()) {
+    throw base::Fault(fmt::format("{} keeps its log in {}, which is not supported", source.endpoint().label(), engine),
+                      "start the server without binlog_storage_engine");
+  }
 }
 
 void rebuff_if_idle_without_log(Source& source) {
@@ -57,9 +58,9 @@ void rebuff_if_idle_without_log(Source& source) {
   // A reader of shared storage has its writer's log elsewhere. A replica's writes would be missing from its own.
   const bool shares_storage = session.value("SELECT @@innodb_read_only") == "1";
   const Result writes = session.query(
-      "SHOW GLOBAL STATUS WHERE Value <> '0' AND Variable_name IN ('Innodb_rows_inserted', 'Innodb_rows_updated', "
-      "'Innodb_rows_deleted', 'Com_xa_commit', 'Com_truncate', 'Com_alter_table', 'Com_rename_table', "
-      "'Com_drop_table', 'Com_drop_db')");
+      fmt::format("SHOW GLOBAL STATUS WHERE Value <> '0' AND Variable_name IN ({}, 'Com_xa_commit', 'Com_truncate', "
+                  "'Com_alter_table', 'Com_rename_table', 'Com_drop_table', 'Com_drop_db')",
+                  source.dialect().row_counters));
   if (shares_storage || writes.rows.empty()) log_status(session);
 }
 
@@ -67,10 +68,12 @@ std::vector<base::Fault> log_omissions(Source& source, std::span<const TableName
   std::vector<base::Fault> problems;
   require_setting(source, {"log_bin", "ON", "to have a log at all", "start the server with --log-bin"}, problems);
   if (!replica_channels(source.session()).empty()) {
-    require_setting(source,
-                    {"log_replica_updates", "ON", "for a replica to log what it applies",
-                     "start the server with --log-replica-updates=ON, or point source.url at the primary"},
-                    problems);
+    require_setting(
+        source,
+        {fmt::format("log_{}_updates", source.dialect().replica), "ON", "for a replica to log what it applies",
+         fmt::format("start the server with --log-{}-updates=ON, or point source.url at the primary",
+                     source.dialect().replica)},
+        problems);
   }
   if (source.settings()["log_bin"] == "ON") check_database_filters(source, tables, problems);
   return problems;
@@ -83,13 +86,11 @@ std::vector<base::Fault> source_problems(Source& source, std::span<const TableNa
   } catch (const SqlError& error) {
     problems.push_back(error);
   }
-  require_setting(
-      source,
-      {"binlog_format", "ROW", "to see the rows", "SET PERSIST binlog_format = 'ROW';  (applies to new sessions)"},
-      problems);
-  require_setting(source,
-                  {"binlog_row_image", "FULL", "to see every column",
-                   "SET PERSIST binlog_row_image = 'FULL';  (applies to new sessions)"},
+  const auto fix = [&](std::string_view name, std::string_view value) {
+    return source.flavor().lasting_setting(name, value) + "  (applies to new sessions)";
+  };
+  require_setting(source, {"binlog_format", "ROW", "to see the rows", fix("binlog_format", "'ROW'")}, problems);
+  require_setting(source, {"binlog_row_image", "FULL", "to see every column", fix("binlog_row_image", "'FULL'")},
                   problems);
   return problems;
 }
@@ -97,12 +98,13 @@ std::vector<base::Fault> source_problems(Source& source, std::span<const TableNa
 std::vector<std::string> source_warnings(Source& source) {
   std::vector<std::string> warnings;
   const ServerSettings& settings = source.settings();
-  if (settings["replica_preserve_commit_order"] == "OFF" && settings["replica_parallel_workers"] != "0" &&
+  const std::string replica(source.dialect().replica);
+  if (settings[replica + "_preserve_commit_order"] == "OFF" && settings[replica + "_parallel_workers"] != "0" &&
       !replica_channels(source.session()).empty()) {
     warnings.push_back(fmt::format(
-        "replica_preserve_commit_order is OFF on {}, so unrelated transactions may come in another order than on its "
+        "{}_preserve_commit_order is OFF on {}, so unrelated transactions may come in another order than on its "
         "primary",
-        source.endpoint().label()));
+        replica, source.endpoint().label()));
   }
   return warnings;
 }

@@ -17,7 +17,7 @@ std::vector<base::Fault> log_omissions(Source& source, std::span<const TableName
 // the address can lead for a while to an old writer that has come back as a reader.
 void rebuff_if_idle_without_log(Source& source);
 
-// Throws Fault for a server that is not MySQL 8.0.26 or later.
+// Throws Fault for a server whose log cannot be read at all.
 void require_supported(const Source& source);
 
 // What a user should know, though the stream can run.

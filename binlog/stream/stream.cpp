@@ -204,6 +204,7 @@ void Stream::finish(Ending ending) {
 }
 
 void Stream::hold_prepared() {
+  last_commits_.note_prepared(log_.state().xid(), log_.state().commit().start);
   decide_prepared(false);  // an earlier branch of this id can only have ended unlogged
   if (group_.transaction().rows.empty() && !group_.has_fault() && !has_statement_) {
     item_.prepared_branch[log_.state().xid()] = empty_branches_[log_.state().xid()] = branch_tables_;

@@ -12,8 +12,9 @@ inline constexpr std::string_view kCurrentTime = "CURRENT_TIMESTAMP";
 
 // What DDL says of a column, beside its name, its type and whether it can be NULL.
 struct Declaration {
-  // The server forgets `boolean` and `real`, so only the statement itself tells them.
-  enum class Spelling : uint8_t { plain, tinyint1, boolean, real, scaled_float };
+  // The server forgets `boolean` and `real`, so only the statement itself tells them. The last three are CHAR
+  // columns to us, which the log has as bytes.
+  enum class Spelling : uint8_t { plain, tinyint1, boolean, real, scaled_float, uuid, inet4, inet6 };
 
   Spelling spelling = Spelling::plain;
   bool is_unsigned = false;
@@ -24,6 +25,7 @@ struct Declaration {
   // for NULL, and for an expression.
   std::optional<std::string> default_value;
 
+  bool is_logged_as_bytes() const { return spelling >= Spelling::uuid; }
   bool operator==(const Declaration&) const = default;
 };
 

@@ -24,6 +24,8 @@ enum class FieldType : uint8_t {
   timestamp2 = 17,
   datetime2 = 18,
   time2 = 19,
+  compressed_blob = 140,  // these two are MariaDB's
+  compressed_varchar = 141,
   vector = 242,
   json = 245,
   decimal = 246,

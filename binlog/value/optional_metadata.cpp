@@ -101,10 +101,9 @@ void apply_optional_metadata(std::string_view bytes, TableMap& map) {
   TableDef& table = map.table;
   const Columns numbers = columns_of(table, {integer, float32, float64, decimal, year});
   const Columns strings = columns_of(table, {fixed_string, var_string, blob, vector});
-  if (bytes.empty() && !(numbers.empty() && strings.empty())) {
-    throw base::Fault("the log does not give the signs and character sets of the columns of " + table.name.text(),
-                      "read a log that MySQL 8.0 or later has written");
-  }
+  // A server that was upgraded still has the files of MySQL 5.7.
+  map.is_bare = bytes.empty() && !(numbers.empty() && strings.empty());
+  if (map.is_bare) return;
   read_signs(field(signedness), numbers);
   read_charsets(field(default_charset), field(column_charsets), strings);
   read_geometry_types(field(geometry_types), columns_of(table, {geometry}));

@@ -7,6 +7,7 @@
 #include "binlog/value/bitmap.h"
 #include "binlog/value/decimal.h"
 #include "binlog/value/json_diff.h"
+#include "binlog/value/packed_cells.h"
 #include "binlog/value/temporal.h"
 
 namespace binlog {
@@ -14,9 +15,9 @@ namespace {
 
 constexpr size_t kTableIdSize = 6;
 constexpr uint64_t kPartialJsonOption = 1;
-constexpr size_t kRowIdSize = 8;
+constexpr size_t kHiddenColumnSize = 8;
 
-size_t logged_columns(const TableDef& table) { return table.columns.size() + (table.has_hidden_row_id ? 1 : 0); }
+size_t logged_columns(const TableDef& table) { return table.columns.size() + table.hidden_columns; }
 
 bool has_before(EventType type) { return type != EventType::write_rows && type != EventType::write_rows_v1; }
 bool has_after(EventType type) { return type != EventType::delete_rows && type != EventType::delete_rows_v1; }
@@ -41,7 +42,7 @@ ByteReader full_images(const TableDef& table, EventType type, std::string_view b
           fmt::format("a change to {} was logged without all of its columns, because binlog_row_image was "
                       "not FULL in the session that made it",
                       table.name.text()),
-          "SET PERSIST binlog_row_image = 'FULL', and see that no session sets another value; this change "
+          "set binlog_row_image = 'FULL' on the server, and see that no session sets another value; this change "
           "cannot be recovered from the log");
     }
   }
@@ -97,6 +98,7 @@ void RowsReader::open(const TableDef& table, EventType type, std::string_view bo
   table_ = &table;
   type_ = type;
   body_ = body;
+  has_packed_ = std::ranges::any_of(table.columns, is_packed);
   before_.resize(table.columns.size());
   after_.resize(table.columns.size());
 }
@@ -125,9 +127,20 @@ Row RowsReader::read_image(std::vector<std::string_view>& cells) {
   for (size_t column = 0; column < cells.size(); ++column) {
     cells[column] = nulls.low_first(column) ? std::string_view() : in.take(take_cell_size(in, table_->columns[column]));
   }
-  if (table_->has_hidden_row_id && !nulls.low_first(cells.size())) in.skip(kRowIdSize);
+  for (size_t hidden = cells.size(); hidden < logged_columns(*table_); ++hidden) {
+    if (!nulls.low_first(hidden)) in.skip(kHiddenColumnSize);
+  }
+  if (has_packed_) unpack(cells, &cells == &before_ ? 0 : cells.size());
   rest_ = in;
   return {*table_, cells, Row::Origin::log};
+}
+
+void RowsReader::unpack(std::vector<std::string_view>& cells, size_t first_buffer) {
+  unpacked_.resize(2 * cells.size());
+  for (size_t i = 0; i < cells.size(); ++i) {
+    const Column& column = table_->columns[i];
+    if (is_packed(column)) cells[i] = unpack_cell(column, cells[i], unpacked_[first_buffer + i]);
+  }
 }
 
 // It starts with one bit for each JSON column, set if the cell holds diffs in place of a document.

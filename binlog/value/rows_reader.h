@@ -34,6 +34,7 @@ class RowsReader {
  private:
   Row read_image(std::vector<std::string_view>& cells);
   Row read_partial_image();
+  void unpack(std::vector<std::string_view>& cells, size_t first_buffer);
 
   const TableDef* table_ = nullptr;
   EventType type_ = EventType::write_rows;
@@ -42,6 +43,8 @@ class RowsReader {
   std::vector<std::string_view> before_;
   std::vector<std::string_view> after_;
   std::vector<std::string> patched_;  // by column: JSON documents rebuilt from a partial update
+  bool has_packed_ = false;
+  std::vector<std::string> unpacked_;  // by column, of `before_` and then of `after_`
 };
 
 }  // namespace binlog

@@ -40,8 +40,9 @@ struct Column {
   ColumnType type = ColumnType::integer;
   bool nullable = true;
   bool is_unsigned = false;
-  bool is_point = false;   // a geometry column declared POINT
-  bool is_legacy = false;  // a time, datetime or timestamp stored as before MySQL 5.6.4
+  bool is_point = false;       // a geometry column declared POINT
+  bool is_legacy = false;      // a time, datetime or timestamp stored as before MySQL 5.6.4
+  bool is_compressed = false;  // in the log
   // integer, enumeration, set: the bytes of a value. bit: its bits. fixed_string, var_string: the most bytes.
   // blob, json, geometry, vector: the bytes of the length before a value. decimal: the precision.
   uint32_t size = 0;
@@ -60,7 +61,7 @@ struct TableDef {
   std::vector<Column> columns;
   // The primary key, or the unique key that the server uses in its place; empty if there is neither.
   std::vector<size_t> key;
-  bool has_hidden_row_id = false;  // in the log, a BIGINT that is no part of the table follows its columns
+  uint8_t hidden_columns = 0;  // in the log, so many BIGINTs that are no part of the table follow its columns
   // The primary key; or else a column that was declared UNIQUE; or else any unique key without NULLs, even on
   // prefixes. It is known when the columns' declarations are.
   std::vector<size_t> loose_key;

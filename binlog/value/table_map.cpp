@@ -34,6 +34,11 @@ Column sized(ColumnType type, uint32_t size) { return {.type = type, .size = siz
 Column with_length(ColumnType type, ByteReader& metadata) { return sized(type, within(metadata.u8(), 1, 4)); }
 Column legacy(ColumnType type) { return {.type = type, .is_legacy = true}; }
 
+Column compressed(Column column) {
+  column.is_compressed = true;
+  return column;
+}
+
 Column with_fraction(ColumnType type, ByteReader& metadata) {
   return {.type = type, .scale = static_cast<uint8_t>(within(metadata.u8(), 0, 6))};
 }
@@ -102,6 +107,10 @@ Column take_column(FieldType type, ByteReader& metadata, const TableName& table)
       return string_column(metadata);
     case FieldType::blob:
       return with_length(ColumnType::blob, metadata);
+    case FieldType::compressed_varchar:
+      return compressed(sized(ColumnType::var_string, metadata.u16()));
+    case FieldType::compressed_blob:
+      return compressed(with_length(ColumnType::blob, metadata));
     case FieldType::json:
       return with_length(ColumnType::json, metadata);
     case FieldType::geometry:
@@ -122,7 +131,7 @@ TableMapHead parse_table_map_head(std::string_view body) {
   return take_head(in);
 }
 
-TableMap parse_table_map(std::string_view body) {
+TableMap parse_table_map(std::string_view body, RowMetadata row_metadata) {
   constexpr size_t kMostColumns = 4096;  // the server's own limit
   ByteReader in(body);
   const TableMapHead head = take_head(in);
@@ -138,7 +147,8 @@ TableMap parse_table_map(std::string_view body) {
     map.table.columns.back().nullable = nullable.low_first(column);
   }
   if (!metadata.empty()) throw Malformed("a table map describes more columns than it has");
-  apply_optional_metadata(in.rest(), map);
+  map.is_bare = row_metadata == RowMetadata::ignored;
+  if (!map.is_bare) apply_optional_metadata(in.rest(), map);
   return map;
 }
 

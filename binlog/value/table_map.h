@@ -20,9 +20,11 @@ struct TableMap {
   TableDef table;
   // Under binlog_row_metadata = MINIMAL this is false, and `table` lacks column names, labels and its key.
   bool named = false;
+  bool is_bare = false;  // it lacks signs and character sets too
 };
 
+enum class RowMetadata : bool { ignored, read };
 // Throws Malformed, or Fault for a column type that is not known.
-TableMap parse_table_map(std::string_view body);
+TableMap parse_table_map(std::string_view body, RowMetadata row_metadata = RowMetadata::read);
 
 }  // namespace binlog

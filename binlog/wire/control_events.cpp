@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <limits>
 
 #include "binlog/wire/bytes.h"
+#include "binlog/wire/mariadb_events.h"
 
 // Layouts: libs/mysql/binlog/event and libs/mysql/serialization in mysql-server 8.4.
 
@@ -130,6 +130,8 @@ QuerySettings parse_query_settings(std::string_view settings) {
         in.skip(3);
         break;
       case flags:
+        found.flags = in.u32();
+        break;
       case auto_increment:
         in.skip(4);
         break;
@@ -164,6 +166,11 @@ QuerySettings parse_query_settings(std::string_view settings) {
   return found;
 }
 
+std::optional<GtidSet> parse_earlier_gtids(const Event& event) {
+  if (event.type == EventType::previous_gtids) return GtidSet::decode(event.body);
+  return event.type == EventType::gtid_list ? std::optional(parse_gtid_list(event.body)) : std::nullopt;
+}
+
 FilePosition parse_rotate(std::string_view body) {
   ByteReader in(body);
   const uint64_t offset = in.u64();
@@ -181,20 +188,6 @@ FilePosition parse_long_heartbeat(std::string_view body) {
     if (field == offset) position.offset = ByteReader(value).packed();
   }
   return position;
-}
-
-unsigned parse_server_version(std::string_view body) {
-  ByteReader in(body);
-  in.skip(2);
-  const std::string_view text = in.take(50);
-  unsigned version = 0;
-  const char* next = text.begin();
-  for (int i = 0; i < 3; ++i) {
-    uint8_t part = 0;
-    next = std::min(std::from_chars(next, text.end(), part).ptr, text.end() - 1) + 1;
-    version = version * 100 + part;
-  }
-  return version;
 }
 
 }  // namespace binlog

@@ -20,11 +20,13 @@ struct Query {
   uint32_t thread_id = 0;
   std::string_view settings;
   std::string_view database;
-  std::string_view sql;  // in the client's character set
+  std::string_view sql;      // in the client's character set
+  bool is_verbatim = false;  // it is known to be the client's own text
 };
 Query parse_query(const Event& event);
 
 struct QuerySettings {
+  uint32_t flags = 0;
   uint64_t sql_mode = 0;
   uint16_t client_collation = 0;  // 0 if it is not given, nor then the next two
   uint16_t connection_collation = 0;
@@ -35,9 +37,10 @@ struct QuerySettings {
 };
 QuerySettings parse_query_settings(std::string_view settings);
 
+// The GTIDs of all earlier files; empty unless the event is the one that lists those.
+std::optional<GtidSet> parse_earlier_gtids(const Event& event);
+
 FilePosition parse_rotate(std::string_view body);
 FilePosition parse_long_heartbeat(std::string_view body);
-// From a FORMAT_DESCRIPTION: 80402 for 8.4.2.
-unsigned parse_server_version(std::string_view body);
 
 }  // namespace binlog

@@ -39,6 +39,16 @@ enum class EventType : uint8_t {
   transaction_payload = 40,
   heartbeat_v2 = 41,
   gtid_tagged = 42,
+  // MariaDB's.
+  annotate_rows = 160,
+  checkpoint = 161,
+  domain_gtid = 162,
+  gtid_list = 163,
+  start_encryption = 164,
+  compressed_query = 165,
+  compressed_write_rows = 166,
+  compressed_update_rows = 167,
+  compressed_delete_rows = 168,
 };
 
 inline constexpr size_t kEventHeaderSize = 19;

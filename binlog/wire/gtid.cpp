@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "binlog/wire/bytes.h"
+#include "binlog/wire/mariadb_gtid.h"
 
 namespace binlog {
 namespace {
@@ -76,6 +77,10 @@ std::optional<Uuid> parse_uuid(std::string_view text) {
 }
 
 void Gtid::append_to(std::string& out) const {
+  if (source.has_domain()) {
+    out.append(domain_prefix(source)).append(fmt::format_int(number).c_str());
+    return;
+  }
   out.resize(out.size() + kUuidLength);
   write_uuid(source.uuid, out.data() + out.size() - kUuidLength);
   if (!source.tag.empty()) out.append(1, ':').append(source.tag);
@@ -97,6 +102,10 @@ std::optional<GtidSet> GtidSet::parse(std::string_view text) {
   GtidSet set;
   for (std::string_view rest = plain; !rest.empty();) {
     std::string_view entry = cut(rest, ',');
+    if (const std::optional<GtidSource> source = take_domain_prefix(entry)) {
+      if (!set.add_in_domain(*source, entry)) return std::nullopt;
+      continue;
+    }
     const auto uuid = parse_uuid(cut(entry, ':'));
     if (!uuid) return std::nullopt;
     GtidSource source{*uuid, ""};
@@ -114,6 +123,16 @@ std::optional<GtidSet> GtidSet::parse(std::string_view text) {
     } while (!entry.empty());
   }
   return set;
+}
+
+// `42` is all up to there, as the server means it. Any other range is `7..42`.
+bool GtidSet::add_in_domain(const GtidSource& source, std::string_view numbers) {
+  const size_t dots = numbers.find("..");
+  const auto first = dots == std::string_view::npos ? 1 : parse_number(numbers.substr(0, dots));
+  const auto last = parse_number(dots == std::string_view::npos ? numbers : numbers.substr(dots + 2));
+  if (!first || !last || *last < *first) return false;
+  add(source, {*first, *last + 1});
+  return true;
 }
 
 GtidSet GtidSet::decode(std::string_view bytes) {
@@ -140,8 +159,16 @@ std::string GtidSet::text() const {
   std::string out;
   const Uuid* previous = nullptr;
   for (const auto& [source, intervals] : sources_) {
+    if (source.has_domain()) {
+      for (const auto& [first, end] : intervals) {
+        out += fmt::format("{}{}{}{}", out.empty() ? "" : ",", domain_prefix(source),
+                           first == 1 ? "" : fmt::format("{}..", first), end - 1);
+      }
+      previous = nullptr;
+      continue;
+    }
     if (previous == nullptr || *previous != source.uuid) {
-      if (previous != nullptr) out += ',';
+      if (!out.empty()) out += ',';
       out += uuid_text(source.uuid);
     }
     previous = &source.uuid;
@@ -194,7 +221,18 @@ void GtidSet::add(const GtidSet& other) {
 
 std::optional<Gtid> Gtid::parse(std::string_view text) {
   const std::optional<GtidSet> set = GtidSet::parse(text);
-  return set && set->count() == 1 ? std::optional(set->any_last()) : std::nullopt;
+  if (!set || !set->is_one_range()) return std::nullopt;
+  const Gtid last = set->any_last();
+  GtidSet reached;
+  reached.advance(last);
+  return *set == reached ? std::optional(last) : std::nullopt;
+}
+
+std::vector<Gtid> GtidSet::lasts() const {
+  std::vector<Gtid> gtids;
+  gtids.reserve(sources_.size());
+  for (const auto& [source, intervals] : sources_) gtids.push_back({source, intervals.back().end - 1});
+  return gtids;
 }
 
 GtidSet GtidSet::minus(const GtidSet& other) const {

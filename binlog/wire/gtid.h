@@ -23,6 +23,8 @@ struct GtidSource {
   Uuid uuid{};
   std::string tag;
 
+  // See mariadb_gtid.h. No other tag starts with a digit.
+  bool has_domain() const { return !tag.empty() && tag.front() <= '9'; }
   auto operator<=>(const GtidSource&) const = default;
 };
 
@@ -53,6 +55,8 @@ class GtidSet {
   std::string encode() const;
 
   void add(const Gtid& gtid) { add(gtid.source, {gtid.number, gtid.number + 1}); }
+  // With the numbers that it is known to come after.
+  void advance(const Gtid& gtid) { add(gtid.source, {gtid.source.has_domain() ? 1 : gtid.number, gtid.number + 1}); }
   void add(const GtidSet& other);
   void remove(const GtidSource& source) { sources_.erase(source); }
   GtidSet minus(const GtidSet& other) const;
@@ -63,6 +67,8 @@ class GtidSet {
   bool is_one_range() const { return sources_.size() == 1 && sources_.begin()->second.size() == 1; }
   // The highest of some source. The set must not be empty.
   Gtid any_last() const { return {sources_.begin()->first, sources_.begin()->second.back().end - 1}; }
+  // The highest of each source.
+  std::vector<Gtid> lasts() const;
   bool contains(const Gtid& gtid) const { return contains(gtid.source, {gtid.number, gtid.number + 1}); }
   bool contains(const GtidSet& other) const;
   std::vector<Uuid> servers() const;
@@ -79,6 +85,7 @@ class GtidSet {
   };
 
   void add(const GtidSource& source, Interval added);
+  bool add_in_domain(const GtidSource& source, std::string_view numbers);
   bool contains(const GtidSource& source, Interval wanted) const;
 
   // Each list is non-empty and ascends, and its intervals do not touch.

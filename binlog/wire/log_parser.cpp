@@ -56,11 +56,15 @@ void LogParser::read_outer(std::string_view bytes) {
     here_ = parse_rotate(event.body);
   } else if (event.type == EventType::heartbeat_v2) {
     here_ = parse_long_heartbeat(event.body);
-  } else if (event.end != 0 || state_ != State::between) {
+  } else if (event.end != 0) {
     // The header's position wraps at 4 GiB.
     here_.offset += static_cast<uint32_t>(event.end - here_.offset);
+  } else if (event.type != EventType::heartbeat && (state_ != State::between || event.type == EventType::domain_gtid)) {
+    // From MariaDB 11.4, the events of a transaction carry no position.
+    here_.offset += event.size;
   }
   entry_.offset = here_.offset - event.size;
+  expand_event(entry_.event, expanded_);
 }
 
 void LogParser::classify() {
@@ -69,23 +73,22 @@ void LogParser::classify() {
     case EventType::gtid:
     case EventType::gtid_tagged:
     case EventType::anonymous_gtid:
-      if (state_ != State::between) throw Malformed("a transaction starts inside another");
-      parse_gtid_event(event, commit_);
-      if (commit_.start.file != here_.file) commit_.start.file = here_.file;
-      commit_.start.offset = entry_.offset;
-      commit_.thread_id = 0;
-      xid_.clear();
-      state_ = State::started;
-      entry_.role = Role::start;
-      return;
+      start();
+      return parse_gtid_event(event, commit_);
+    case EventType::domain_gtid:
+      start();
+      return start_group();
     case EventType::format_description:
-      server_version_ = parse_server_version(event.body);
+      writer_ = parse_log_writer(event.body);
       [[fallthrough]];
     case EventType::rotate:
     case EventType::stop:
     case EventType::previous_gtids:
       if (state_ != State::between) throw Malformed("a file ends inside a transaction");
       [[fallthrough]];
+    case EventType::gtid_list:
+    case EventType::checkpoint:
+    case EventType::start_encryption:
     case EventType::heartbeat:
     case EventType::heartbeat_v2:
       entry_.role = state_ == State::between ? Role::between : Role::other;
@@ -98,6 +101,30 @@ void LogParser::classify() {
       }
       entry_.role = Role::between;
   }
+}
+
+void LogParser::start() {
+  if (state_ != State::between) throw Malformed("a transaction starts inside another");
+  if (commit_.start.file != here_.file) commit_.start.file = here_.file;
+  commit_.start.offset = entry_.offset;
+  commit_.thread_id = 0;
+  commit_.unsettled_branch.clear();
+  xid_.clear();
+  kind_ = GroupStart::Kind::transaction;
+  state_ = State::started;
+  entry_.role = Role::start;
+}
+
+void LogParser::start_group() {
+  using enum GroupStart::Kind;
+  GroupStart group = parse_group_start(entry_.event);
+  commit_.gtid = std::move(group.gtid);
+  commit_.server_id = entry_.event.server_id;
+  commit_.time_us = int64_t{entry_.event.timestamp} * 1'000'000;
+  kind_ = group.kind;
+  xid_ = std::move(group.xid);
+  if (kind_ == decision) commit_.unsettled_branch = xid_;
+  if (kind_ == transaction || kind_ == branch) state_ = State::begun;
 }
 
 void LogParser::classify_inside() {
@@ -142,6 +169,7 @@ void LogParser::classify_inside() {
     case EventType::append_block:
     case EventType::delete_file:
     case EventType::rows_query:
+    case EventType::annotate_rows:
     case EventType::ignorable:
     case EventType::transaction_context:
     case EventType::view_change:
@@ -167,12 +195,13 @@ void LogParser::classify_query() {
       xid_ = sql;
     } else if (remove_prefix(sql, "XA COMMIT ")) {
       entry_.ending = Ending::xa_commit;
-      xid_ = sql;
+      if (xid_.empty()) xid_ = sql;
     } else if (remove_prefix(sql, "XA ROLLBACK ")) {
       entry_.ending = Ending::xa_rollback;
-      xid_ = sql;
+      if (xid_.empty()) xid_ = sql;
     } else {
-      entry_.role = Role::statement;
+      if (kind_ != GroupStart::Kind::idle) entry_.role = Role::statement;
+      entry_.query.is_verbatim = kind_ == GroupStart::Kind::statement;
       entry_.ending = Ending::commit;
     }
   } else if (sql == "COMMIT") {
@@ -183,7 +212,7 @@ void LogParser::classify_query() {
     entry_.role = Role::savepoint;
   } else if (remove_prefix(sql, "ROLLBACK TO ")) {
     entry_.role = Role::rollback_to_savepoint;
-  } else if (!sql.starts_with("XA END ")) {
+  } else if (!sql.starts_with("XA END ") && !sql.starts_with("XA START ")) {
     entry_.role = Role::statement;
   }
 }

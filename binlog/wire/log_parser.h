@@ -4,6 +4,8 @@
 #include <string_view>
 
 #include "binlog/wire/control_events.h"
+#include "binlog/wire/log_writer.h"
+#include "binlog/wire/mariadb_events.h"
 #include "binlog/wire/payload.h"
 
 namespace binlog {
@@ -47,14 +49,16 @@ class LogParser {
   const Commit& commit() const { return commit_; }
   // Its XA id, as the log spells it; empty for other transactions.
   const std::string& xid() const { return xid_; }
-  // Of the server that wrote this file.
-  unsigned server_version() const { return server_version_; }
+  // Of this file.
+  const LogWriter& writer() const { return writer_; }
 
  private:
   enum class State : uint8_t { between, started, begun };
 
   void read_outer(std::string_view bytes);
   void classify();
+  void start();
+  void start_group();
   void classify_inside();
   void classify_query();
 
@@ -62,9 +66,11 @@ class LogParser {
   PayloadReader payload_;
   bool in_payload_ = false;
   bool checksummed_ = false;
-  unsigned server_version_ = 0;
+  LogWriter writer_;
+  std::string expanded_;  // the body of an event that was compressed
   FilePosition here_;
   State state_ = State::between;
+  GroupStart::Kind kind_ = GroupStart::Kind::transaction;  // where the GTID event tells it
   Commit commit_;
   std::string xid_;
   LogEntry entry_;

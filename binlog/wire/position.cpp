@@ -71,7 +71,7 @@ bool Position::covers(const Commit& commit) const {
 
 void Position::advance(const Commit& commit) {
   if (gtids_) {
-    if (commit.gtid) gtids_->add(*commit.gtid);
+    if (commit.gtid) gtids_->advance(*commit.gtid);
   } else if (!covers(commit)) {
     place_.file = commit.start.file;
     place_.offset = commit.end_offset;

@@ -162,7 +162,7 @@ void BoundExpression::bind_include(size_t include, const binlog::TableDef& table
 std::string BoundExpression::sql() const {
   return computation_->sql([&](size_t index) {
     const Input& input = inputs_[index];
-    if (input.kind == Input::Kind::constant) return binlog::quote_text(input.constant) + " COLLATE utf8mb4_0900_bin";
+    if (input.kind == Input::Kind::constant) return binlog::quote_text(input.constant) + " COLLATE utf8mb4_bin";
     return binlog::quote_name(table_.definition().columns[input.column].name);
   });
 }

@@ -49,7 +49,8 @@ binlog::Point parse_point(std::string_view text, std::string_view origin) {
   if (lowered == "earliest") return binlog::Earliest{};
   if (lowered.starts_with(kGtidPrefix)) {
     if (auto gtids = parse_pasted_gtids(lowered.substr(kGtidPrefix.size()))) return *gtids;
-    throw wrong("is not a GTID set", "write gtid:UUID:1-42, with the set as `SELECT @@gtid_executed` shows it");
+    throw wrong("is not a GTID set",
+                "write gtid:UUID:1-42, with the set as `SELECT @@gtid_executed` shows it; or for MariaDB, gtid:0-1-42");
   }
   if (lowered.starts_with(kBeforePrefix)) {
     if (auto gtid = binlog::Gtid::parse(lowered.substr(kBeforePrefix.size()))) return binlog::Before{*gtid};

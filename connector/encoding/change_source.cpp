@@ -62,7 +62,7 @@ void ChangeSource::set(const binlog::Commit& commit) {
     append_integer(place_, commit.server_id);
     place_ += commit.gtid ? R"(,"gtid":")" : R"(,"gtid":null)";
     if (commit.gtid) commit.gtid->append_to(place_);
-    origin_size_ = commit.gtid ? place_.rfind(':') + 1 : place_.size();
+    origin_size_ = commit.gtid ? place_.find_last_of(":-") + 1 : place_.size();
   }
   place_.resize(origin_size_);
   if (commit.gtid) {

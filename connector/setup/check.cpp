@@ -44,17 +44,19 @@ std::optional<Progress> check_sink(const Config& config, const std::stop_token& 
   return progress;
 }
 
-void advise_on_settings(const binlog::ServerSettings& settings, const Reporter& report) {
+void advise_on_settings(const binlog::Source& source, const Reporter& report) {
   using namespace std::chrono_literals;
+  const binlog::ServerSettings& settings = source.settings();
+  const binlog::Dialect& dialect = source.dialect();
   if (const auto retention = settings.log_retention(); retention > 0s && retention < 24h) {
     report({Level::warning, fmt::format("logs expire after {} s, so a longer outage loses changes", retention.count()),
-            "SET PERSIST binlog_expire_logs_seconds = 604800;"});
+            source.flavor().lasting_setting(dialect.retention, dialect.week_of_retention)});
   }
   if (settings["sync_binlog"] != "1") {
     report({Level::warning, "sync_binlog is not 1, so a power cut can undo transactions whose messages have left",
-            "SET PERSIST sync_binlog = 1;"});
+            source.flavor().lasting_setting("sync_binlog", "1")});
   }
-  if (settings["binlog_row_metadata"] != "FULL") {
+  if (dialect.has_row_metadata && settings["binlog_row_metadata"] != "FULL") {
     report({Level::note,
             "the log has no column names, so they are followed through DDL, and rare cases stop the stream",
             "SET PERSIST binlog_row_metadata = 'FULL';"});
@@ -105,13 +107,14 @@ void check_source(const Config& config, Forecasts forecasts, std::optional<Progr
   binlog::Source source(config.source.endpoint, stop);
   require_supported(source);
   const bool fold_case = source.settings().fold_case();
-  report({Level::ok, fmt::format("{} runs MySQL {}", source.endpoint().label(), source.settings()["version"])});
+  report({Level::ok, fmt::format("{} runs {} {}", source.endpoint().label(), source.dialect().product,
+                                 source.settings()["version"])});
 
   const Naming naming = check_log(config, stored, source, report);
   const Survey survey = check_rules(naming, source, report);
   check_tables(config, survey, source, report);
   report_all(report, source_problems(source, survey.names));
-  advise_on_settings(source.settings(), report);
+  advise_on_settings(source, report);
   passes(report, [&] {
     for (const std::string& text : source_warnings(source)) report({Level::warning, text});
   });

@@ -101,7 +101,7 @@ WritebackProblems writeback_problems(const Naming& naming, std::span<const binlo
 
 std::optional<base::Rebuff> lineage_problem(binlog::Session& source, binlog::Session& writer) {
   const binlog::ServerSettings settings(writer);
-  if (settings.gtids() || settings.uuid() == source.value("SELECT @@server_uuid") ||
+  if (settings.gtids() || settings.uuid() == server_uuid(source) ||
       std::ranges::count(replica_channels(source), settings.uuid(), &binlog::Channel::source_uuid) > 0) {
     return std::nullopt;
   }

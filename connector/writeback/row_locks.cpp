@@ -17,7 +17,7 @@ constexpr size_t kMostJoins = 60;  // the server's limit
 
 // The time limit is for an index that was redefined under its name, which a join would scan once for each row.
 constexpr std::string_view kTimedHints =
-    "/*+ SET_VAR(optimizer_switch = 'use_invisible_indexes=on') MAX_EXECUTION_TIME(3000) */";
+    "/*+ MAX_EXECUTION_TIME(3000) SET_VAR(optimizer_switch = 'use_invisible_indexes=on') */";
 
 bool among(std::span<const std::string> columns, std::string_view column) {
   const std::string lower = base::lower_case(column);
@@ -76,9 +76,10 @@ Rows RowLocks::take(binlog::Session& session, const KeyList& keys, const Rows& r
     for (const Index::Part& part : index->parts) found += fmt::format(" OR r.{} IS NULL", quote_name(part.column));
     found += ')';
   }
-  Rows ours = read_places(session, fmt::format("SELECT {} {} FROM {} r {}{} WHERE {}{} FOR UPDATE SKIP LOCKED",
-                                               kTimedHints, keys.place(rows, "r."), quote_name(table_),
-                                               force_index(key_index(keys)), joins, keys.in(rows, "r."), found));
+  Rows ours = read_places(
+      session, fmt::format("SELECT {} {} FROM {} r {}{} WHERE {}{} FOR UPDATE{}", kTimedHints, keys.place(rows, "r."),
+                           quote_name(table_), force_index(key_index(keys)), joins, keys.in(rows, "r."), found,
+                           session.dialect().skips_locked_rows ? " SKIP LOCKED" : ""));
   for (const Index* index : indexes) {
     if (!has_expression(*index) || ours.empty()) continue;
     ours = without(ours, lock_by_expression(session, table_, force_index(key_index(keys)), *index, keys, ours));

@@ -14,8 +14,9 @@ namespace connector {
 // An index hint, or nothing for an empty name.
 std::string force_index(std::string_view name);
 
-// Locks the index entries that a change of a table's rows will touch, and never waits for one. It knows the indexes as
-// they were when it was made. For one thread, and a session under READ COMMITTED. Calls throw as a Session does.
+// Locks the index entries that a change of a table's rows will touch, and waits for none if the server can skip it.
+// It knows the indexes as they were when it was made. For one thread, and a session under READ COMMITTED. Calls throw
+// as a Session does.
 // `assigned` names the columns that the change sets; it is empty for a delete, or if any column may change.
 class RowLocks {
  public:

@@ -23,7 +23,9 @@ constexpr std::chrono::milliseconds kSlice{200};
 std::function<bool()> replication_check(binlog::Session& replica, binlog::Session& primary,
                                         const binlog::ServerSettings& settings) {
   if (settings.gtids()) {
-    return [&replica, gtids = executed_gtids(primary)] { return wait_until_executed(replica, gtids, kSlice); };
+    return [&replica, gtids = executed_gtids(primary)] {
+      return replica.flavor().wait_until_executed(replica, gtids, kSlice);
+    };
   }
   return [&replica, &primary, uuid = settings.uuid(), end = log_status(primary).end] {
     const auto channels = replica_channels(replica);

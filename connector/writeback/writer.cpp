@@ -42,8 +42,9 @@ Writer::Writer(const Config& config, const std::stop_token& stop)
         R"(set writer = "mysql://user@primary:3306" in [source])");
   }
   session_.execute(
-      "SET transaction_isolation = 'READ-COMMITTED', sql_mode = 'STRICT_ALL_TABLES,TIME_TRUNCATE_FRACTIONAL', "
-      "innodb_lock_wait_timeout = 1, lock_wait_timeout = 1, transaction_read_only = 0");
+      "SET sql_mode = 'STRICT_ALL_TABLES' /*!80001 ',TIME_TRUNCATE_FRACTIONAL' */, innodb_lock_wait_timeout = 1, "
+      "lock_wait_timeout = 1");
+  session_.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED, READ WRITE");
 }
 
 binlog::TablePtr Writer::table(const binlog::TableName& name) {
@@ -54,6 +55,7 @@ binlog::TablePtr Writer::table(const binlog::TableName& name) {
 
 std::vector<std::string> Writer::change(const binlog::TableName& table, std::span<const std::string> key_columns,
                                         std::span<const std::string> keys, const Statement& statement) {
+  if (!session_.dialect().has_table_values) refuse_timestamp_key(table, key_columns);
   const KeyList list(key_columns, keys);
   Rows pending = list.distinct();
   for (bool may_be_stale = true; !pending.empty(); may_be_stale = false) {
@@ -87,7 +89,36 @@ void Writer::change_in_turns(const binlog::TableName& table, const KeyList& keys
                              Rows& pending) {
   // Each time, since the zone's offset changes with the seasons.
   session_.execute("SET time_zone = " + sql_time_zone(config_.source.time_zone));
-  for (const Rows& rows : turns_[table].divide(keys, pending)) change_free_rows(table, keys, rows, statement, pending);
+  for (const Rows& rows : turns_[table].divide(keys, pending)) {
+    if (session_.dialect().skips_locked_rows) {
+      change_free_rows(table, keys, rows, statement, pending);
+    } else {
+      for (const size_t row : rows) change_one_row(table, keys, row, statement, pending);
+    }
+  }
+}
+
+// Since it may wait for this row's locks, it holds no other row's meanwhile.
+void Writer::change_one_row(const binlog::TableName& table, const KeyList& keys, size_t row, const Statement& statement,
+                            Rows& pending) {
+  try {
+    change_free_rows(table, keys, {row}, statement, pending);
+  } catch (const binlog::SqlError& error) {
+    if (error.contended()) turns_[table].put_back(keys, {row});
+    throw;
+  }
+}
+
+// The literal of such a key has a time zone.
+void Writer::refuse_timestamp_key(const binlog::TableName& name, std::span<const std::string> key_columns) {
+  const binlog::TablePtr definition = table(name);
+  for (const std::string& key : key_columns) {
+    const std::optional<size_t> column = definition ? definition->find(key) : std::nullopt;
+    if (!column || definition->columns[*column].type != binlog::ColumnType::timestamp) continue;
+    throw base::Fault(
+        fmt::format("this server cannot find a row of {} by {}, a TIMESTAMP in its key", name.text(), key),
+        "take mark_sent and resend out of its rules, or give the table another key");
+  }
 }
 
 void Writer::change_free_rows(const binlog::TableName& table, const KeyList& keys, const Rows& rows,

@@ -44,6 +44,9 @@ class Writer {
   RowLocks& locks_of(const binlog::TableName& table);
   // These take the rows that are done out of `pending`.
   void change_in_turns(const binlog::TableName& table, const KeyList& keys, const Statement& statement, Rows& pending);
+  void change_one_row(const binlog::TableName& table, const KeyList& keys, size_t row, const Statement& statement,
+                      Rows& pending);
+  void refuse_timestamp_key(const binlog::TableName& name, std::span<const std::string> key_columns);
   void change_free_rows(const binlog::TableName& table, const KeyList& keys, const Rows& rows,
                         const Statement& statement, Rows& pending);
 

@@ -126,8 +126,23 @@ need_test_tools() {
   need_packages libgtest-dev libgmock-dev librapidcheck-dev openssl curl
 }
 
-# Sets $mysqld and $mysql to the server and the client.
+# need_mysql [VERSION]: sets $mysqld and $mysql to the server and the client.
 need_mysql() {
+  local mysql_version=${1:-$mysql_version}
+  case $mysql_version in
+    mariadb)
+      need_mysql 8.4
+      need_mariadb
+      mysqld=$mariadb/usr/sbin/mariadbd
+      return
+      ;;
+    5.7)
+      need_mysql 8.4
+      cached "$cache/mysql-5.7" conda_create mysql=5.7.20
+      mysqld=$cache/mysql-5.7/bin/mysqld
+      return
+      ;;
+  esac
   if have mysqld && have mysql && [[ $(mysqld --version) == *"Ver $mysql_version."* ]] &&
     # Ubuntu's AppArmor profile keeps its mysqld out of any other data directory.
     [[ ! -e /etc/apparmor.d/usr.sbin.mysqld ]]; then
@@ -175,8 +190,8 @@ unpack_packages() {
 
 # Sets $mariadb to the folder of Debian's server.
 need_mariadb() {
-  mariadb=$cache/mariadb
-  cached "$mariadb" unpack_packages mariadb-server-core liburing2 libaio1 libnuma1 libpmem1 libndctl6 libdaxctl1 libkmod2
+  mariadb=$cache/mariadb-debian
+  cached "$mariadb" unpack_packages mariadb-{server-core,server,client-core} liburing2 libaio1 libnuma1 libpmem1 libndctl6 libdaxctl1 libkmod2
 }
 
 # unpack_rabbitmq DIR

@@ -53,7 +53,7 @@ void events(std::string_view input) {
       if (entry.role == Role::statement) parse_query_settings(entry.query.settings);
       if (entry.role == Role::table_map) parse_table_map_head(entry.event.body);
       if (entry.role == Role::rows) rows_table_id(entry.event.body);
-      if (entry.event.type == EventType::previous_gtids) GtidSet::decode(entry.event.body);
+      parse_earlier_gtids(entry.event);
     });
   });
 }

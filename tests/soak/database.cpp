@@ -185,9 +185,10 @@ Database::Database()
 }
 
 void Database::await_replica() {
-  const std::string all = primary().value("SELECT @@gtid_executed");
-  eventually("the replica to catch up",
-             [&] { return replica().value("SELECT GTID_SUBSET('" + all + "', @@gtid_executed)") == "1"; });
+  binlog::Session ahead = primary().session();
+  binlog::Session behind = replica().session();
+  const binlog::GtidSet all = ahead.flavor().executed_gtids(ahead);
+  eventually("the replica to catch up", [&] { return behind.flavor().wait_until_executed(behind, all, 100ms); });
 }
 
 void Database::swap_roles() {

@@ -52,9 +52,9 @@ std::vector<Scanned> FeatureWriter::latest() const {
 
 bool FeatureWriter::churn(Session& session, const Scanned& scanned) {
   const int64_t roll = below(10);
-  const std::string key =
-      session.value(fmt::format("SELECT id FROM {} WHERE id >= {} ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED",
-                                scanned.table(), scanned.key(below(Scanned::kRows), 0)));
+  const std::string key = session.value(fmt::format("SELECT id FROM {} WHERE id >= {} ORDER BY id LIMIT 1 FOR UPDATE{}",
+                                                    scanned.table(), scanned.key(below(Scanned::kRows), 0),
+                                                    session.dialect().skips_locked_rows ? " SKIP LOCKED" : ""));
   if (key.empty() || roll == 0) {
     insert_scanned(session, scanned);
     return false;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "tests/support/shop.h"
+
 namespace soak {
 namespace {
 
@@ -61,13 +63,12 @@ void Scanned::create(MySql& primary) const {
 
 void Scanned::create_as(MySql& primary, const std::string& name, int64_t rows, int64_t token) const {
   // The pauses add up to a millisecond a row, so that faults meet the scan.
-  primary.sql({fmt::format("CREATE TABLE {} (id BIGINT PRIMARY KEY, version BIGINT, token BIGINT, guest BIGINT, "
-                           "pause DOUBLE DEFAULT 0)",
-                           name),
-               fmt::format("SET cte_max_recursion_depth = {}", kRows),
-               fmt::format("INSERT INTO {0} WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE "
-                           "i + 1 < {1}) SELECT {2} + i * {3}, 1, 0, {2} + i * {3}, IF(i % 50 = 0, 0.05, 0) FROM n",
-                           name, rows, key(0, token), key(kRows / rows, 0) - key(0, 0))});
+  primary.sql(
+      {fmt::format("CREATE TABLE {} (id BIGINT PRIMARY KEY, version BIGINT, token BIGINT, guest BIGINT, "
+                   "pause DOUBLE DEFAULT 0)",
+                   name),
+       fmt::format("INSERT INTO {0} SELECT {2} + i * {3}, 1, 0, {2} + i * {3}, IF(i % 50 = 0, 0.05, 0) FROM {1} n",
+                   name, counter(rows), key(0, token), key(kRows / rows, 0) - key(0, 0))});
 }
 
 std::string Scanned::rule(const std::string& topic, bool has_registry) const {

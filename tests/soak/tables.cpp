@@ -48,9 +48,10 @@ void Tables::rename_columns() {
   const Accounts to{from.renames + 1};
   database_.hold_writers(
       [&] {
-        database_.primary().sql(fmt::format("ALTER TABLE {} RENAME COLUMN {} TO {}, RENAME COLUMN {} TO {}",
-                                            Accounts::kTable, from.column("level"), to.column("level"),
-                                            from.column("secret"), to.column("secret")));
+        database_.primary().sql(fmt::format(
+            fmt::runtime(support::is_mysql_5() ? "ALTER TABLE {} CHANGE {} {} INT, CHANGE {} {} VARCHAR(30)"
+                                               : "ALTER TABLE {} RENAME COLUMN {} TO {}, RENAME COLUMN {} TO {}"),
+            Accounts::kTable, from.column("level"), to.column("level"), from.column("secret"), to.column("secret")));
         database_.workload().column_renames = to.renames;
       },
       false);

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
+#include <cstring>
+
 #include "tests/support/port.h"
 
 namespace support {
@@ -18,15 +21,41 @@ const Strings kTestFlags{"--innodb-buffer-pool-size=64M",
                          "--performance-schema-digests-size=100",
                          "--performance-schema-error-size=0"};
 
+std::string_view picked_server() {
+  const char* version = std::getenv("AFTERCOMMIT_MYSQL");
+  return version == nullptr ? "" : version;
+}
+
 }  // namespace
+
+bool is_mariadb() { return picked_server() == "mariadb"; }
+bool is_mysql_5() { return picked_server() == "5.7"; }
 
 std::string mysql_url(uint16_t port) { return fmt::format("mysql://{}:{}@127.0.0.1:{}", kUser, kPassword, port); }
 
 MySql::MySql(const Strings& flags) : port_(free_port()), flags_(kTestFlags + flags) {
   start();
   sql({"SET sql_log_bin = 0", fmt::format("CREATE USER {} IDENTIFIED BY '{}'", kUser, kPassword),
-       fmt::format("GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO {}", kUser), "SET sql_log_bin = 1"});
+       fmt::format("GRANT SELECT, {} ON *.* TO {}", root().dialect().replication_grants, kUser),
+       "SET sql_log_bin = 1"});
 }
+
+void MySql::sql(std::string_view statement) {
+  std::string text(statement);
+  if (root().dialect().replica == "slave") {
+    for (const auto& [word, old] : {std::pair("REPLICATION SOURCE", "MASTER"),
+                                    {"START REPLICA", "START SLAVE"},
+                                    {"STOP REPLICA", "STOP SLAVE"},
+                                    {"RESET REPLICA", "RESET SLAVE"},
+                                    {" SOURCE_", " MASTER_"},
+                                    {"semi_sync_source", "semi_sync_master"}}) {
+      for (size_t at = 0; (at = text.find(word, at)) != std::string::npos;) text.replace(at, std::strlen(word), old);
+    }
+  }
+  root().execute(text);
+}
+
+std::string MySql::gtid_position() { return "gtid:" + root().flavor().executed_gtids(root()).text(); }
 
 void MySql::sql(std::initializer_list<std::string_view> statements) {
   for (const auto statement : statements) sql(statement);
@@ -54,19 +83,25 @@ void MySql::purge_logs() {
 }
 
 void MySql::replicate_from(const MySql& source, std::chrono::seconds delay) {
+  if (is_mariadb()) {
+    return sql({"SET GLOBAL gtid_slave_pos = @@gtid_binlog_pos",
+                fmt::format("CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = {}, MASTER_USER = 'root', "
+                            "MASTER_CONNECT_RETRY = 1, MASTER_USE_GTID = slave_pos, MASTER_DELAY = {}",
+                            source.port(), delay.count()),
+                "START SLAVE"});
+  }
   sql({fmt::format("CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = {}, SOURCE_USER = 'root', "
-                   "SOURCE_CONNECT_RETRY = 1, SOURCE_RETRY_COUNT = 600, SOURCE_SSL = 1, "
+                   "SOURCE_CONNECT_RETRY = 1, SOURCE_RETRY_COUNT = 600, SOURCE_SSL = {}, "
                    "SOURCE_AUTO_POSITION = {}, SOURCE_DELAY = {}",
-                   source.port(), value("SELECT @@gtid_mode = 'ON'"), delay.count()),
+                   source.port(), is_mysql_5() ? 0 : 1, value("SELECT @@gtid_mode = 'ON'"), delay.count()),
        "START REPLICA"});
 }
 
 void MySql::catch_up_with(MySql& source) {
   const auto end = source.log_status();
   eventually("the replica to catch up", [&] {
-    const auto status = query("SHOW REPLICA STATUS");
-    return status.at(0, "Relay_Source_Log_File") == end.at(0, "File") &&
-           std::stoull(status.at(0, "Exec_Source_Log_Pos")) >= std::stoull(end.at(0, "Position"));
+    const binlog::FilePosition applied = root().flavor().channels(root()).at(0).applied;
+    return applied.file == end.at(0, "File") && applied.offset >= std::stoull(end.at(0, "Position"));
   });
 }
 
@@ -90,8 +125,6 @@ void MySql::start(const Strings& more_flags) {
 
 binlog::Session& MySql::root() { return root_ ? *root_ : root_.emplace(session()); }
 
-binlog::Result MySql::log_status() {
-  return query(root().version() >= 80200 ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS");
-}
+binlog::Result MySql::log_status() { return query(root().dialect().log_status); }
 
 }  // namespace support

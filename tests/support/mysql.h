@@ -19,6 +19,10 @@ inline const Strings kFullMetadata{"--binlog-row-metadata=FULL"};
 // The URL of kUser, with its password, at a loopback port.
 std::string mysql_url(uint16_t port);
 
+// Which server AFTERCOMMIT_MYSQL picks.
+bool is_mariadb();
+bool is_mysql_5();
+
 // A real MySQL server, ready when the constructor returns. AFTERCOMMIT_MYSQL picks the version. For one thread.
 class MySql {
  public:
@@ -32,7 +36,8 @@ class MySql {
   std::string data_file(std::string_view name) const { return dir_ / ("data/" + std::string(name)); }
 
   // These share one session as root, so a transaction or a SET lasts from call to call, until a restart.
-  void sql(std::string_view statement) { root().execute(statement); }
+  // `sql` takes the statements of replication in the words of MySQL 8.4, on any server.
+  void sql(std::string_view statement);
   void sql(std::initializer_list<std::string_view> statements);
   std::string value(std::string_view query) { return root().value(query); }
   binlog::Result query(std::string_view query) { return root().query(query); }
@@ -43,7 +48,7 @@ class MySql {
 
   // The end of the log as a POS: "binlog.000001:157" or "gtid:SET".
   std::string file_position();
-  std::string gtid_position() { return "gtid:" + value("SELECT REPLACE(@@gtid_executed, '\\n', '')"); }
+  std::string gtid_position();
   // Starts a new log file and removes all the others.
   void purge_logs();
 

@@ -4,6 +4,18 @@
 
 namespace support {
 
+std::string counter(int64_t count) {
+  std::string digit = "(SELECT 0 AS d";
+  for (int i = 1; i < 10; ++i) digit += fmt::format(" UNION ALL SELECT {}", i);
+  std::string sum = "d1.d";
+  std::string digits = digit + ") d1";
+  for (int64_t unit = 10; unit < count; unit *= 10) {
+    sum += fmt::format(" + {0} * d{0}.d", unit);
+    digits += fmt::format(" JOIN {0}) d{1} ON {1} * d{1}.d < {2}", digit, unit, count);
+  }
+  return fmt::format("(SELECT {0} AS i FROM {1} WHERE {0} < {2})", sum, digits, count);
+}
+
 Shop::Shop(MySql& server) : server_(server), database_(unique_name("shop")), session_(server.session()) {
   sql({"CREATE DATABASE " + database_, "USE " + database_,
        "CREATE TABLE orders (id BIGINT PRIMARY KEY, status VARCHAR(20) NOT NULL DEFAULT 'new', "
@@ -40,10 +52,7 @@ void Shop::place_each(int64_t first, int64_t last) {
 }
 
 void Shop::place_together(int64_t first, int64_t last) {
-  sql({fmt::format("SET cte_max_recursion_depth = {}", last - first + 1),
-       fmt::format("INSERT INTO orders (id) WITH RECURSIVE n (i) AS (SELECT CAST({} AS SIGNED) UNION ALL "
-                   "SELECT i + 1 FROM n WHERE i < {}) SELECT i FROM n",
-                   first, last)});
+  sql(fmt::format("INSERT INTO orders (id) SELECT {} + i FROM {} n ORDER BY i", first, counter(last - first + 1)));
 }
 
 }  // namespace support

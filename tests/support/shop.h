@@ -6,6 +6,9 @@
 
 namespace support {
 
+// A derived table, without its alias, whose column `i` counts from 0 up to below `count`. Any server can read it.
+std::string counter(int64_t count);
+
 // A new database with `orders (id BIGINT PRIMARY KEY, status VARCHAR(20) = 'new', total DECIMAL(10,2) = 0)`,
 // and a session of its own in it. For one thread.
 class Shop {

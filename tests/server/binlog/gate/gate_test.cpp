@@ -63,7 +63,8 @@ TEST_P(Gate, AReplicaAsTheSourceWaitsForItsLaggingSibling) {
 }
 
 TEST_P(Gate, NoOrderIsMissedWhileSemiSyncStallsItsCommit) {
-  MySql source(flags() + Strings{"--plugin-load-add=semisync_source.so", "--rpl-semi-sync-source-timeout=120000"});
+  MySql source(flags() + Strings{"--plugin-load-add=semisync_source.so", "--rpl-semi-sync-source-timeout=120000",
+                                 "--rpl-semi-sync-source-wait-point=AFTER_SYNC"});
   Shop shop(source);
   Connector gated(orders_to_file(shop));
   Connector ungated(orders_to_file(shop, kGateOff));

@@ -139,7 +139,7 @@ TEST_P(ReplicaGate, IsNotHeldByWhatIsNotYetLogged) {
   eventually("an applier to wait for the row",
              [&] { return replica.value("SELECT COUNT(*) FROM performance_schema.data_lock_waits") != "0"; });
   // Only from 8.4 do transactions of one connection run side by side by default.
-  if (GetParam() > 0 && holder.version() >= 80400) wait_for_state("preceding transaction");
+  if (GetParam() > 0 && holder.dialect().version >= 80400) wait_for_state("preceding transaction");
   expect_free();
   holder.execute("COMMIT");
   replica.catch_up_with(primary);

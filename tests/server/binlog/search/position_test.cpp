@@ -88,7 +88,8 @@ TEST_P(Positions, APurgedLogStopsItButAQuietTableDoesNot) {
 TEST_P(Positions, RotationPassesTheMillionthFileAndAChangeOfChecksum) {
   MySql mysql(flags());
   Shop shop(mysql);
-  mysql.sql(mysql.session().version() >= 80200 ? "RESET BINARY LOGS AND GTIDS TO 999999" : "RESET MASTER TO 999999");
+  mysql.sql(mysql.session().dialect().version >= 80200 ? "RESET BINARY LOGS AND GTIDS TO 999999"
+                                                       : "RESET MASTER TO 999999");
   Connector live(orders_to_file(shop));
   Connector stepping(orders_to_file(shop));
   live.start();
@@ -148,7 +149,7 @@ TEST(GtidPositions, GapsStayOpenAndTagsAreKept) {
   place_as(uuid + ":2", 2);
   EXPECT_THAT(connector.offset(), HasSubstr(uuid + ":1-3"));
 
-  place_as(mysql.session().version() >= 80300 ? "AUTOMATIC:fix_1" : "AUTOMATIC", 4);
+  place_as(mysql.session().dialect().version >= 80300 ? "AUTOMATIC:fix_1" : "AUTOMATIC", 4);
   mysql.purge_logs();
   place_as("AUTOMATIC", 5);
   EXPECT_THAT(keys(connector.messages()), ElementsAre("1", "3", "2", "4", "5"));

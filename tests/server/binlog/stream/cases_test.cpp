@@ -22,7 +22,12 @@ std::string case_file(const std::string& name) { return project_file("tests/case
 std::set<std::string> case_names() {
   std::set<std::string> names;
   for (const auto& entry : std::filesystem::directory_iterator(case_file(""))) {
-    if (entry.path().extension() == ".sql") names.insert(entry.path().stem());
+    if (entry.path().extension() != ".sql") continue;
+    const std::string sql = read_file(entry.path());
+    const std::string first_line = sql.substr(0, sql.find('\n'));
+    const auto excludes = [&](const char* server) { return occurrences(first_line, server) > 0; };
+    if (!(is_mysql_5() && excludes("not on 5.7")) && !(is_mariadb() && excludes("not on mariadb")))
+      names.insert(entry.path().stem());
   }
   return names;
 }

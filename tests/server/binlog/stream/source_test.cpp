@@ -22,14 +22,6 @@ TEST_P(Sources, AReplicaThatDoesNotLogWhatItAppliesIsRefused) {
   expect_fault(Connector({.source = replica.url(), .rules = shop.order_created()}).run(), {"log_replica_updates"});
 }
 
-TEST(OtherServers, MariaDbIsRefusedByName) {
-  const TempDir dir;
-  const uint16_t port = free_port();
-  Process server({project_file("scripts/server"), "mariadb", dir.path(), std::to_string(port)});
-  server.wait_for_log("ready for connections");
-  expect_fault(Process(aftercommit({"tail", mysql_url(port)})).wait(), {"runs MariaDB", "not supported"});
-}
-
 TEST(LogFilters, BinlogDoDbThatHidesACapturedDatabaseIsRefused) {
   MySql mysql({"--binlog-do-db=billing"});
   const Shop shop(mysql);

@@ -15,7 +15,7 @@ std::string base64_of(const std::string& bytes) { return "JSON_QUOTE(REPLACE(TO_
 }  // namespace
 
 RandomValues::RandomValues(binlog::Session& session, uint64_t seed)
-    : random_(seed), has_vectors_(session.version() >= 90000) {
+    : random_(seed), has_vectors_(session.dialect().version >= 90000) {
   const binlog::Result charsets = session.query("SHOW CHARACTER SET WHERE Charset <> 'binary'");
   for (const auto& row : charsets.rows) charsets_.push_back(row[0]);
 }

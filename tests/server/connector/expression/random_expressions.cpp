@@ -33,7 +33,7 @@ const std::vector<std::string> kDurations = {"00:00:00",     "05:06:07",  "05:06
 
 Self::RandomExpressions(unsigned seed) : random_(seed) {
   Words key;
-  add(key, {"id", integer, false, false, false, false, 4}, "INT PRIMARY KEY");
+  add(key, {.name = "id", .type = integer, .nullable = false, .size = 4}, "INT PRIMARY KEY");
   for (const auto& [size, name] : {std::pair(1U, "TINYINT"), std::pair(4U, "INT"), std::pair(8U, "BIGINT")}) {
     add(integers_, {.name = fmt::format("i{}", size), .size = size}, name);
     add(integers_, {.name = fmt::format("u{}", size), .is_unsigned = true, .size = size},

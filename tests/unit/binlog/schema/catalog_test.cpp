@@ -21,9 +21,7 @@ using testing::IsEmpty;
 using testing::ThrowsMessage;
 using Strings = std::vector<std::string>;
 
-Statement statement(std::string_view sql) {
-  return {.sql = sql, .database = "d", .server_version = 80402, .has_xid = true};
-}
+Statement statement(std::string_view sql) { return {.sql = sql, .database = "d", .writer = {80402}, .has_xid = true}; }
 
 // "a b(x|y) / a": the columns with their labels, then the key.
 std::string text(const SchemaPtr& schema) {
@@ -231,7 +229,7 @@ TEST(Catalog, ReferenceInAColumnCountsFromVersion9) {
   catalog.apply(statement("CREATE TABLE p (id INT KEY)"));
   Statement alter = statement("ALTER TABLE t ADD a INT REFERENCES p ON DELETE CASCADE FIRST");
   EXPECT_THAT(catalog.apply(alter).added_foreign_keys, IsEmpty());
-  alter.server_version = 90000;
+  alter.writer.version = 90000;
   EXPECT_THAT(catalog.apply(alter).added_foreign_keys,
               ElementsAre(ForeignKey{"", {"d", "t"}, {"a"}, {"d", "p"}, {"id"}, ForeignKey::Action::cascade}));
 }

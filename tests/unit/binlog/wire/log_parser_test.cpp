@@ -117,6 +117,45 @@ TEST(LogParser, DamagedEventsAreReadOrRefusedAndNothingWorse) {
   EXPECT_GT(refused, 1000);
 }
 
+TEST(LogParser, CountsPositionsFromSizesWhereMariaDbGivesNone) {
+  const auto group = [](uint64_t number) { return bytes_of(number, 8) + bytes_of(3, 4) + std::string(7, '\0'); };
+  Log log(4);
+  for (const uint64_t number : {1, 2}) {
+    log.add(EventType::domain_gtid, group(number)).add(EventType::annotate_rows, "INSERT");
+    log.add(EventType::write_rows_v1, "rows").add(EventType::xid, bytes_of(number, 8));
+  }
+  const auto places = [](const std::vector<std::string>& events) {
+    std::vector<std::string> found;
+    LogParser parser;
+    for (const std::string& event : events) {
+      parser.push(event);
+      const LogEntry& entry = *parser.next();
+      if (entry.role == Role::rows) found.push_back(std::to_string(entry.offset));
+      if (entry.ending != Ending::none) found.push_back(parser.commit().description() + " to " + parser.here().text());
+    }
+    return found;
+  };
+  const auto expected = ElementsAre("67", "3-9-1 at binlog.000007:4 to binlog.000007:117", "180",
+                                    "3-9-2 at binlog.000007:117 to binlog.000007:230");
+  EXPECT_THAT(places(log.events), expected);
+  constexpr size_t kEndPlace = 13;
+  for (std::string& event : log.events) event.replace(kEndPlace, 4, bytes_of(0, 4));
+  EXPECT_THAT(places(log.events), expected);
+}
+
+TEST(DomainGtids, MeanAllUpToTheirNumberAndReadBackAsWritten) {
+  const GtidSet position = GtidSet::parse("0-1-42, 7-2-5").value();
+  EXPECT_EQ(position.text(), "0-1-42,7-2-5");
+  EXPECT_TRUE(position.contains(Gtid::parse("0-1-41").value()));
+  EXPECT_FALSE(position.contains(Gtid::parse("0-2-5").value()));
+  const GtidSet later = position.minus(GtidSet::parse("0-1-40").value());
+  EXPECT_EQ(later.text(), "0-1-41..42,7-2-5");
+  EXPECT_EQ(GtidSet::parse(later.text()), later);
+  for (const char* wrong : {"0-1-0", "0-1-", "0-1-5..4", "4294967296-1-1"})
+    EXPECT_FALSE(GtidSet::parse(wrong)) << wrong;
+  EXPECT_EQ(Gtid::parse("00000000-0000-0000-0000-000000000001:5").value().number, 5);
+}
+
 TEST(Group, DropsTheRowsThatARollbackToASavepointUndid) {
   Group group(testing::TempDir());
   RowLog& rows = group.transaction().rows;

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "binlog/client/dialect.h"
+
+namespace binlog {
+
+// A derived table of constants, without its alias. Each row is a list of literals, and the columns are called
+// column_0 and so on. There must be a row.
+std::string literal_table(const Dialect& dialect, const std::vector<std::vector<std::string>>& rows);
+
+}  // namespace binlog
