@@ -11,10 +11,11 @@ struct Dialect {
   bool is_supported = true;
 
   // Its log.
-  bool has_row_metadata = true;    // table maps have signs and character sets, and can have names
-  bool logs_key_hashes = false;    // a long unique key adds a hidden BIGINT to each row
-  bool dumps_by_exact_set = true;  // or else from the last GTID of each domain
-  bool shows_commits = true;       // a thread that is committing has a state that says so
+  bool has_row_metadata = true;        // table maps have signs and character sets, and can have names
+  bool logs_key_hashes = false;        // a long unique key adds a hidden BIGINT to each row
+  bool dumps_by_exact_set = true;      // or else from the last GTID of each domain
+  bool shows_commits = true;           // a thread that is committing has a state that says so
+  bool counts_branches_early = false;  // the GTID of an XA COMMIT can be executed before its rows can be read
 
   // Its SQL.
   bool has_atomic_ddl = true;

@@ -21,6 +21,7 @@ Dialect mariadb_dialect(unsigned version) {
           .logs_key_hashes = true,
           .dumps_by_exact_set = false,
           .shows_commits = false,
+          .counts_branches_early = true,
           .has_atomic_ddl = false,
           .has_table_values = false,
           .has_recursion = false,

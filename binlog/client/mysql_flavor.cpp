@@ -17,6 +17,7 @@ Dialect mysql_dialect(unsigned version) {
                   .is_supported = is_8 || version / 100 == 507,
                   .has_row_metadata = is_8,
                   .shows_commits = version >= kSaysReplica,
+                  .counts_branches_early = !is_8,
                   .has_atomic_ddl = is_8,
                   .has_table_values = version >= 80019,
                   .has_recursion = is_8,

@@ -211,15 +211,14 @@ ServerGate::Obstacle ServerGate::wait_on(Server& server, Goal& goal, Clock::time
 // A branch is listed as prepared until the engine has committed it.
 ServerGate::Obstacle ServerGate::wait_for_decisions(Session& session, std::span<const Commit> decisions,
                                                     Clock::time_point deadline) {
-  if (decisions.empty()) return std::nullopt;
+  if (decisions.empty() || !session.dialect().counts_branches_early) return std::nullopt;
   for (auto pause = kFirstPause;; pause = std::min<std::chrono::microseconds>(2 * pause, kLongestPause)) {
     const std::set<std::string> prepared = prepared_branches(session);
     const auto holder = std::ranges::find_if(decisions, [&](const Commit& commit) {
-      return prepared.contains(commit.unsettled_branch) &&
-             !last_commits_.is_prepared_after(commit.unsettled_branch, commit.start);
+      return prepared.contains(commit.branch) && !last_commits_.is_prepared_after(commit.branch, commit.start);
     });
     if (holder == decisions.end()) return std::nullopt;
-    if (Clock::now() >= deadline) return fmt::format("the XA branch {} is still committing", holder->unsettled_branch);
+    if (Clock::now() >= deadline) return fmt::format("the XA branch {} is still committing", holder->branch);
     std::this_thread::sleep_for(pause);
   }
 }

@@ -5,7 +5,7 @@
 namespace binlog {
 
 void GateTarget::add(const Commit& commit, uint32_t source_id) {
-  if (!commit.unsettled_branch.empty()) decisions.push_back(commit);
+  if (!commit.branch.empty()) decisions.push_back(commit);
   if (commit.gtid) return gtids.add(*commit.gtid);
   end.file = commit.start.file;
   end.offset = commit.end_offset;

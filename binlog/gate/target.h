@@ -13,7 +13,7 @@ namespace binlog {
 struct GateTarget {
   GtidSet gtids;
   bool has_history = false;       // it has all before some position, whichever server that came from
-  std::vector<Commit> decisions;  // those of them that have an `unsettled_branch`
+  std::vector<Commit> decisions;  // those of them that have a `branch`
 
   // The rest is for transactions without GTIDs.
   FilePosition end;               // of the last of them; empty if there are none

@@ -108,7 +108,7 @@ void LogParser::start() {
   if (commit_.start.file != here_.file) commit_.start.file = here_.file;
   commit_.start.offset = entry_.offset;
   commit_.thread_id = 0;
-  commit_.unsettled_branch.clear();
+  commit_.branch.clear();
   xid_.clear();
   kind_ = GroupStart::Kind::transaction;
   state_ = State::started;
@@ -123,7 +123,6 @@ void LogParser::start_group() {
   commit_.time_us = int64_t{entry_.event.timestamp} * 1'000'000;
   kind_ = group.kind;
   xid_ = std::move(group.xid);
-  if (kind_ == decision) commit_.unsettled_branch = xid_;
   if (kind_ == transaction || kind_ == branch) state_ = State::begun;
 }
 
@@ -196,6 +195,7 @@ void LogParser::classify_query() {
     } else if (remove_prefix(sql, "XA COMMIT ")) {
       entry_.ending = Ending::xa_commit;
       if (xid_.empty()) xid_ = sql;
+      commit_.branch = xid_;
     } else if (remove_prefix(sql, "XA ROLLBACK ")) {
       entry_.ending = Ending::xa_rollback;
       if (xid_.empty()) xid_ = sql;

@@ -35,8 +35,7 @@ struct Commit {
   int64_t time_us = 0;      // on the server that first committed it
   uint32_t server_id = 0;   // of that server
   uint32_t thread_id = 0;   // the connection on that server
-  // The XA branch that it commits, where the server counts the GTID as done before the rows can be read.
-  std::string unsettled_branch;
+  std::string branch;       // the id of the XA branch that it commits
 
   Instant time() const { return Instant(std::chrono::microseconds(time_us)); }
   // Tells it from every other transaction of the stream: the GTID, or else the start.
