@@ -101,7 +101,7 @@ NamedType read_type_name(Lexer& sql) {
   return named;
 }
 
-uint32_t schema_length(NamedType type, uint32_t declared) {
+uint32_t schema_length(const NamedType& type, uint32_t declared) {
   constexpr uint32_t kTinyBlobBytes = 255;
   switch (type.type) {
     case integer:

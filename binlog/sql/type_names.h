@@ -19,6 +19,6 @@ struct NamedType {
 NamedType read_type_name(Lexer& sql);
 
 // SchemaColumn::length, for a type whose declared length is `declared`.
-uint32_t schema_length(NamedType type, uint32_t declared);
+uint32_t schema_length(const NamedType& type, uint32_t declared);
 
 }  // namespace binlog

@@ -34,7 +34,7 @@ std::string fetch_offsets(const std::string& url, const std::stop_token& stop) {
   return get(kLastPart);
 }
 
-const nlohmann::json& offset_of(const nlohmann::json& answer, const std::string& server) {
+nlohmann::json offset_of(const nlohmann::json& answer, const std::string& server) {
   if (!answer.contains("offsets")) return answer;
   for (const nlohmann::json& entry : answer.at("offsets")) {
     if (entry.at("partition").at("server") == server && !entry.at("offset").is_null()) return entry.at("offset");

@@ -35,11 +35,12 @@ std::map<SubjectSchema, std::string> schemas_of_rules(const Naming& naming, std:
   return schemas;
 }
 
+using Level = Finding::Level;
+
 }  // namespace
 
 void check_schemas(const Naming& naming, std::span<const binlog::TablePtr> tables, bool is_new,
                    const std::stop_token& stop, const Reporter& report) {
-  using Level = Finding::Level;
   const auto schemas =
       naming.config->registry ? schemas_of_rules(naming, tables) : std::map<SubjectSchema, std::string>();
   if (schemas.empty()) return;

@@ -8,7 +8,7 @@ namespace benchmark {
 namespace {
 
 constexpr int64_t kRows = 2'000'000;
-constexpr int kWarmingRuns = 2;
+constexpr int kUncountedRuns = 2;
 constexpr double kMostCost = 0.2;
 
 struct Event {
@@ -47,7 +47,7 @@ void measure_expressions(Bench& bench) {
   };
 
   std::array<Event, 2> both = events();
-  for (int i = 0; i < kWarmingRuns; ++i) run(both[0]);
+  for (int i = 0; i < kUncountedRuns; ++i) run(both[0]);
   for (int i = 0; i < bench.repeats; ++i) {
     for (Event& event : both) {
       const Run result = run(event);

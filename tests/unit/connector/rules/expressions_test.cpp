@@ -87,7 +87,7 @@ TEST_F(RuleExpressions, ReleasedFormsKeepTheirMeaning) {
     EXPECT_THAT(bodies(kEvent + fmt::format(R"(fields = {{ x = "{0}", y = "`{0}`", z = "{0} | text" }})", name)),
                 ElementsAre(R"({"x":2,"y":2,"z":"2"})"))
         << name;
-    use(kEvent + "fields = '*'\nkey = \"{" + name + "}!\"");
+    use(fmt::format("{}fields = '*'\nkey = \"{{{}}}!\"", kEvent, name));
     EXPECT_THAT(parts([](const sinks::Message& message) { return message.key.bytes; }), ElementsAre("2!")) << name;
   }
   insert_into(orders);
@@ -127,7 +127,9 @@ TEST_F(RuleExpressions, ErrorsNameTheLineAndTheFix) {
       {"key = '{CONCTA(id)}'", "CONCAT"},
       {"renamed = { 'shop.orders.a' = 'b' }", "without its table"}};
   for (const auto& [keys, text] : cases)
-    EXPECT_THAT(invalid(kEvent + "fields = '*'\n" + keys), AllOf(HasSubstr("c.toml:11"), HasSubstr(text))) << keys;
+    EXPECT_THAT(invalid(fmt::format("{}fields = '*'\n{}", kEvent, keys)),
+                AllOf(HasSubstr("c.toml:11"), HasSubstr(text)))
+        << keys;
 }
 
 TEST_F(RuleExpressions, ARuleFollowsRenamesUntilItsColumnIsDropped) {
