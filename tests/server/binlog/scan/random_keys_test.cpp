@@ -105,6 +105,9 @@ class RandomKeys : public ScanTest {
       std::string change;
       if (round < kinds.size()) {
         types[round] = kinds[round]->changes[below(kinds[round]->changes.size())];
+        if (const size_t at = types[round].find("utf8mb4_");
+            (is_mariadb() || is_mysql_5()) && occurrences(types[round], "0900") > 0)
+          types[round].replace(at, std::string::npos, "utf8mb4_czech_ci");
         change = fmt::format("MODIFY c{} {} NOT NULL, ", round, types[round]);
       }
       change += "DROP PRIMARY KEY, ADD " + random_key(types);

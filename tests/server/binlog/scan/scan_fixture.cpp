@@ -23,16 +23,14 @@ ScanTest::ScanTest(MySql& server)
       shop_(server),
       source_(own_account(server, shop_.database()), {}),
       reader_(source_, {}, "'+05:00'") {
-  shop_.sql("SET cte_max_recursion_depth = 1000000, sql_mode = 'ALLOW_INVALID_DATES'");
+  shop_.sql("SET sql_mode = 'ALLOW_INVALID_DATES', explicit_defaults_for_timestamp = ON");
 }
 
 void ScanTest::create(const std::string& definitions, const std::string& values, int rows, const std::string& options) {
   shop_.sql("DROP TABLE IF EXISTS t");
   shop_.sql(fmt::format("CREATE TABLE t (n INT NOT NULL, {}) {}", definitions, options));
-  shop_.sql(fmt::format(
-      "INSERT IGNORE INTO t WITH RECURSIVE s (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM s WHERE n + 1 < {}) "
-      "SELECT n, {} FROM s",
-      rows, values));
+  shop_.sql(fmt::format("INSERT IGNORE INTO t SELECT n, {} FROM (SELECT i AS n FROM {} c ORDER BY i LIMIT {}) s",
+                        values, counter(rows), rows));
   cursor_ = {};
   more_ = true;
 }

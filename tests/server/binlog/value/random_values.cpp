@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "tests/support/mysql.h"
+
 namespace support {
 namespace {
 
@@ -15,7 +17,7 @@ std::string base64_of(const std::string& bytes) { return "JSON_QUOTE(REPLACE(TO_
 }  // namespace
 
 RandomValues::RandomValues(binlog::Session& session, uint64_t seed)
-    : random_(seed), has_vectors_(session.dialect().version >= 90000) {
+    : random_(seed), has_vectors_(!is_mariadb() && session.dialect().version >= 90000) {
   const binlog::Result charsets = session.query("SHOW CHARACTER SET WHERE Charset <> 'binary'");
   for (const auto& row : charsets.rows) charsets_.push_back(row[0]);
 }
@@ -154,7 +156,8 @@ void RandomValues::add_numbers(std::vector<RandomColumn>& columns) {
   columns.push_back({"YEAR", [this] { return std::to_string(between(1850, 2155)); }, "@ + 0"});
   for (const char* type : {"FLOAT", "DOUBLE"}) {
     const std::string declared = type + pick({"", "", "(12,3)", "(30,10)"});
-    columns.push_back({declared + sign(), reals, "CAST(CAST(@ AS DOUBLE) AS JSON)"});
+    columns.push_back({declared + sign(), reals,
+                       is_mariadb() || is_mysql_5() ? "CONCAT(@ * 1e0)" : "CAST(CAST(@ AS DOUBLE) AS JSON)"});
   }
   const int precision = between(1, 65);
   const int scale = between(0, std::min(precision, 30));
@@ -209,11 +212,11 @@ void RandomValues::add_labels(std::vector<RandomColumn>& columns) {
 }
 
 void RandomValues::add_documents(std::vector<RandomColumn>& columns) {
-  columns.push_back({"JSON", [this] { return json(3); }, "@"});
+  if (!is_mariadb()) columns.push_back({"JSON", [this] { return json(3); }, "@"});
   const std::string schema = pick({"GEOMETRY", "POINT", "LINESTRING", "MULTIPOINT"});
   columns.push_back({schema, [=, this] { return geometry(schema); },
                      "CONCAT('{\"srid\":', ST_SRID(@), ',\"wkb\":', " +
-                         base64_of("ST_AsBinary(@, 'axis-order=long-lat')") + ", '}')"});
+                         base64_of("ST_AsBinary(@ /*!80001 , 'axis-order=long-lat' */)") + ", '}')"});
   if (!has_vectors_) return;
   // Eighths, which the server's six digits show exactly.
   const auto vectors = [this] {

@@ -22,7 +22,9 @@ int seeds() {
 
 std::string oracle_for(std::string oracle, const std::string& column) {
   for (size_t at = 0; (at = oracle.find('@')) != std::string::npos;) oracle.replace(at, 1, column);
-  return "IFNULL(CONVERT(" + oracle + " USING utf8mb4), 'null')";
+  oracle = "IFNULL(CONVERT(" + oracle + " USING utf8mb4), 'null')";
+  // The JSON of MySQL 5.7 leaves this one control character bare.
+  return is_mysql_5() ? "REPLACE(" + oracle + R"(, CHAR(31 USING utf8mb4), '\\u001f'))" : oracle;
 }
 
 // The text of each message's `after`, untouched.
