@@ -29,6 +29,13 @@ std::vector<std::string> names_of(const binlog::KeyRange& range) {
   return names;
 }
 
+// A backfill lists its tables as they are named now, and the stream may have yet to reach a rename.
+bool may_be_awaited(const ScanPlan& plan, size_t scan, const binlog::TableName& table) {
+  const ScanRecord& record = plan.records()[scan];
+  return plan.awaits(scan, table) ||
+         (!record.backfill.empty() && !record.tables.contains(table) && plan.rule_for(scan, table));
+}
+
 }  // namespace
 
 Announcements::Announcements(const Attempt& attempt, const ScanPlan& plan, PartialCounts skipped)
@@ -104,7 +111,8 @@ void Announcements::observe_change(Watch& watch, const binlog::StreamItem& item,
   if (after && (fired || was_settled || settles_here)) settled_.settle(watch.scan, after, number);
   if (moves || !after) settled_.vacate(watch.scan, before, number);
 
-  if (!settles_here || fired || was_settled || item.published || !plan_.awaits(watch.scan, table->name)) return;
+  if (!settles_here || fired || was_settled || item.published || !may_be_awaited(plan_, watch.scan, table->name))
+    return;
   watch.moved_from.add(before);
   watch.moved_to.add(after);
   watch.ordinals.push_back(walk_.ordinal());

@@ -93,7 +93,7 @@ TEST(MariaDbSettings, CompressedEventsAndOldTimesAreReadOrNamed) {
   Messages sent = connector.messages();
   ASSERT_EQ(sent.size(), 4);
   sent.pop_back();  // the tombstone
-  EXPECT_THAT(values_at(sent, "/op"), ElementsAre("c", "u", "d"));
+  EXPECT_THAT(values_at(sent, "/op"), ElementsAre(R"("c")", R"("u")", R"("d")"));
   EXPECT_THAT(values(sent)[1],
               HasSubstr(R"("after":{"id":1,"p":null,"note":"another long note","at":"2020-01-02T03:04:05"})"));
 }

@@ -1,4 +1,4 @@
-// Random DDL, with the server as the oracle: what we follow = information_schema = the FULL table map.
+// Random DDL, with the server as the oracle: what we follow = information_schema = the FULL table map, if it has one.
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
@@ -234,12 +234,28 @@ std::string describe_declared(const binlog::TableSchema& schema) {
   return text;
 }
 
+// What a log without metadata gives, completed by a schema. Any further columns are the hashes of long keys.
+std::string describe_bare(TableDef table, const binlog::TableSchema& schema) {
+  if (is_mariadb() && table.columns.size() > schema.columns.size()) table.columns.resize(schema.columns.size());
+  return apply_schema(schema, table) && apply_storage(schema, table) ? describe(table) : "contradicted";
+}
+
 // The catalogue's word after some DDL, at which point one row was written.
 struct Step {
   std::string history;
   binlog::TablePtr table;
   binlog::SchemaPtr schema;
 };
+
+// Older servers cannot be asked for some labels, and then the table is begun afresh.
+bool is_described(binlog::Session& session, std::span<const binlog::TableName> table) {
+  try {
+    return session.dialect().has_recursion || !read_tables(session, table).empty();
+  } catch (const base::Fault& fault) {
+    EXPECT_THAT(fault.what(), testing::HasSubstr("does not tell the exact labels"));
+    return false;
+  }
+}
 
 bool accepted(Shop& shop, const std::string& sql) {
   try {
@@ -258,8 +274,8 @@ std::vector<Step> run_ddl(Shop& shop, unsigned seed, size_t count) {
   RandomDdl ddl(seed);
   std::vector<Step> steps;
   std::string history;
-  while (steps.size() < count) {
-    const bool afresh = steps.size() % 15 == 0;
+  for (bool is_lost = false; steps.size() < count;) {
+    const bool afresh = is_lost || steps.size() % 15 == 0;
     if (afresh) {
       shop.sql("DROP TABLE IF EXISTS t");
       history.clear();
@@ -272,6 +288,8 @@ std::vector<Step> run_ddl(Shop& shop, unsigned seed, size_t count) {
     }
     if (history.size() == before) continue;
     shop.sql({"SET NAMES utf8mb4", "SET sql_mode = ''"});
+    is_lost = !is_described(session, table);
+    if (is_lost) continue;
     shop.sql({"INSERT IGNORE INTO t () VALUES ()", "SET sql_log_bin = 0", "DELETE FROM t", "SET sql_log_bin = 1"});
     steps.push_back({history, read_tables(session, table).at(0), read_schemas(session, table).at(0).schema});
     ddl.columns.clear();
@@ -315,7 +333,10 @@ void compare_with_server(unsigned seed, size_t count) {
       followed.apply(statement);
       effects.push_back(seeded.apply(statement));
     }
-    const TableDef logged = binlog::parse_table_map(entry->event.body).table;
+    const binlog::TableMap map =
+        parse_table_map(entry->event.body,
+                        source.dialect().has_row_metadata ? binlog::RowMetadata::read : binlog::RowMetadata::ignored);
+    const TableDef& logged = map.named ? map.table : *step.table;
     const bool catalogue_is_exact = has_only_text(followed.find(name));
     if (catalogue_is_exact) {
       ASSERT_EQ(describe(*step.table), describe(logged)) << step.history;
@@ -326,7 +347,9 @@ void compare_with_server(unsigned seed, size_t count) {
         not_followed += step.history.substr(step.history.rfind("SET character_set_client"));
         catalog->set({name, step.schema});
       }
-      ASSERT_EQ(describe(logged, *catalog->find(name)), describe(logged)) << step.history;
+      if (!map.named && !catalogue_is_exact) continue;
+      const binlog::TableSchema& ours = *catalog->find(name);
+      ASSERT_EQ(map.named ? describe(logged, ours) : describe_bare(map.table, ours), describe(logged)) << step.history;
       if (!catalogue_is_exact) continue;
       EXPECT_EQ(describe_declared(*catalog->find(name)), describe_declared(*step.schema)) << step.history;
       if (describe_declared(*catalog->find(name)) != describe_declared(*step.schema)) catalog->set({name, step.schema});
