@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t kMicrosecondDigits = 6;
 
-char* write(char* out, std::string_view text) { return std::ranges::copy(text, out).out; }
+char* write(char* out, std::string_view text) { return out + text.copy(out, text.size()); }
 
 // `point` is how many of the digits stand before the decimal point.
 char* write_fixed(char* out, std::string_view digits, int point) {

@@ -20,7 +20,7 @@ class ByteReader {
   size_t size() const { return rest_.size(); }
   std::string_view rest() const { return rest_; }
 
-  std::string_view take(uint64_t count) {
+  [[gnu::always_inline]] std::string_view take(uint64_t count) {
     if (count > rest_.size()) truncated();
     const std::string_view taken(rest_.data(), count);
     rest_.remove_prefix(count);
@@ -28,8 +28,8 @@ class ByteReader {
   }
   void skip(uint64_t count) { take(count); }
 
-  // An unsigned integer of 1 to 8 bytes.
-  uint64_t little_endian(size_t width) {
+  // An unsigned integer of 1 to 8 bytes. Only where it is inlined does a fixed width become one load.
+  [[gnu::always_inline]] uint64_t little_endian(size_t width) {
     uint64_t value = 0;
     std::memcpy(&value, take(width).data(), width);
     return value;

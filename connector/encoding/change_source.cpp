@@ -17,7 +17,8 @@ std::string json_string(std::string_view text) {
   return json;
 }
 
-char* write(char* at, std::string_view text) { return std::ranges::copy(text, at).out; }
+// GCC 12 makes a loop over bytes of std::ranges::copy.
+char* write(char* at, std::string_view text) { return at + text.copy(at, text.size()); }
 
 // With one check of the capacity.
 void append_all(std::string& out, const auto&... texts) {
@@ -27,18 +28,13 @@ void append_all(std::string& out, const auto&... texts) {
   ((at = write(at, texts)), ...);
 }
 
-// The envelope's end: the op, and the time now in three units, whose digits are found once.
-void append_ending(std::string& out, ChangeOp op, int64_t now_ns) {
+// The envelope's end: the time now in three units, whose digits are found once.
+void write_ending(std::string& out, int64_t now_ns) {
   const fmt::format_int digits(now_ns);
   const std::string_view ns(digits.data(), digits.size());
-  std::array<char, 4 * binlog::kDigitsRoom> text;
-  char* at = text.data();
-  *at++ = static_cast<char>(op);
-  at = write(write(at, R"(","ts_ms":)"), ns.substr(0, ns.size() - 6));
-  at = write(write(at, R"(,"ts_us":)"), ns.substr(0, ns.size() - 3));
-  at = write(write(at, R"(,"ts_ns":)"), ns);
-  *at++ = '}';
-  out.append(text.data(), at - text.data());
+  out.clear();
+  append_all(out, R"(","ts_ms":)"sv, ns.substr(0, ns.size() - 6), R"(,"ts_us":)"sv, ns.substr(0, ns.size() - 3),
+             R"(,"ts_ns":)"sv, ns, "}"sv);
 }
 
 }  // namespace
@@ -89,13 +85,13 @@ void EnvelopeTail::append(std::string& out, const ChangeFacts& change) const {
   // Debezium's word for a scan that runs beside the stream.
   const std::string_view snapshot =
       change.op == ChangeOp::read ? R"(,"snapshot":"incremental)" : R"(,"snapshot":"false)";
-  append_all(out, connector_, source.time_ms_, snapshot, database_, source.time_us_, table_, source.place_);
-  append_written(out, [&](char* at) {
-    at = write(std::to_chars(at, at + 20, change.log_offset).ptr, R"(,"row":)");
-    return std::to_chars(at, at + 10, change.row_in_event).ptr;
-  });
-  out += source.thread_;
-  append_ending(out, change.op, change.now_ns);
+  if (std::exchange(ending_ns_, change.now_ns) != change.now_ns) write_ending(ending_, change.now_ns);
+  const auto op = static_cast<char>(change.op);
+  const fmt::format_int offset(change.log_offset);
+  const fmt::format_int row(change.row_in_event);
+  append_all(out, connector_, source.time_ms_, snapshot, database_, source.time_us_, table_, source.place_,
+             std::string_view(offset.data(), offset.size()), R"(,"row":)"sv, std::string_view(row.data(), row.size()),
+             source.thread_, std::string_view(&op, 1), ending_);
 }
 
 }  // namespace connector

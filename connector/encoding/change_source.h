@@ -57,6 +57,9 @@ class EnvelopeTail {
   std::string connector_;  // from `source` to its first time
   std::string database_;
   std::string table_;
+  // What follows the op, and the time that this was last written for.
+  mutable std::string ending_;
+  mutable int64_t ending_ns_ = -1;
 };
 
 }  // namespace connector

@@ -97,8 +97,13 @@ void JsonNodeWriter::append(std::string& out, const Node& node, const NodeInput&
 void JsonNodeWriter::append_own(std::string& out, const Node& node, const NodeInput& input, bool must_fit) {
   if (std::holds_alternative<Node::Children>(node.source)) {
     out += '{';
-    for (const Node& child : std::span(node.children).first(node.tail ? 2 : node.children.size()))
-      append(out += child.label, child, input, must_fit);
+    for (const Node& child : std::span(node.children).first(node.tail ? 2 : node.children.size())) {
+      out += child.label;
+      // Most fields are columns that need no conversion.
+      const auto* column =
+          child.coder || child.rows != Node::Rows::same ? nullptr : std::get_if<RecordField::Column>(&child.source);
+      column != nullptr ? append_json(out, reader_.value(child, input.subject)) : append(out, child, input, must_fit);
+    }
     return node.tail ? node.tail->append(out, *input.change) : void(out += '}');
   }
   const bool is_read = std::holds_alternative<RecordField::Column>(node.source) ||

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <concepts>
 #include <string>
@@ -21,8 +22,7 @@ void append_written(std::string& out, auto write) {
 }
 
 void append_integer(std::string& out, std::integral auto number) {
-  const fmt::format_int digits(number);
-  out.append(digits.data(), digits.size());
+  append_written(out, [&](char* at) { return std::to_chars(at, at + binlog::kDigitsRoom, number).ptr; });
 }
 
 // JSON has no infinity and no NaN, which a vector or a point can be made to hold: they are null.

@@ -19,6 +19,7 @@ struct JsonWriter {
   const binlog::Value& value;
 
   void operator()(binlog::Null) const { out += "null"; }
+  void operator()(int64_t number) const { append_integer(out, number); }
   void operator()(const binlog::Text& text) const { base::append_json_string(out, text.utf8); }
   void operator()(const binlog::Json& json) const { append_compact(out, json); }
 

@@ -17,8 +17,7 @@ namespace connector {
 namespace {
 
 ChangeFacts facts_of(ChangeOp op, const binlog::Change& change, RenderContext& context) {
-  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
-  return {op, context.commit(), context.change_source(), change.log_offset, change.row_in_event, now.count()};
+  return {op, context.commit(), context.change_source(), change.log_offset, change.row_in_event, context.now_ns()};
 }
 
 }  // namespace

@@ -14,12 +14,20 @@ void RenderContext::begin(const binlog::Commit& commit, const binlog::Position* 
   batch_ = &batch;
   hash_.reset();
   source_is_set_ = false;
+  uses_of_now_ = 0;
   event_headers_.clear();
 }
 
 const base::Hash& RenderContext::transaction_hash() {
   if (!hash_) hash_ = hash_transaction(*commit_, server_uuid_, hashed_);
   return *hash_;
+}
+
+int64_t RenderContext::now_ns() {
+  constexpr unsigned kChangesPerReading = 32;
+  if (uses_of_now_++ % kChangesPerReading == 0)
+    now_ns_ = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  return now_ns_;
 }
 
 const ChangeSource& RenderContext::change_source() {

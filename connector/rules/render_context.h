@@ -41,6 +41,8 @@ class RenderContext {
   const binlog::Commit& commit() const { return *commit_; }
   const base::Hash& transaction_hash();
   const ChangeSource& change_source();
+  // The time, which is read afresh for each transaction and every few changes.
+  int64_t now_ns();
   // `position`, `committed_at` and `replay`, as far as they apply.
   std::span<const sinks::Header> event_headers();
   // That header's text; empty for a selected row.
@@ -64,6 +66,8 @@ class RenderContext {
   std::string hashed_;
   ChangeSource source_;
   bool source_is_set_ = false;
+  int64_t now_ns_ = 0;
+  unsigned uses_of_now_ = 0;
   std::string position_;
   std::string committed_at_;
   std::vector<sinks::Header> event_headers_;

@@ -287,7 +287,7 @@ std::vector<Step> run_ddl(Shop& shop, unsigned seed, size_t count) {
       if (accepted(shop, ddl.in_client_charset(sql))) history += fmt::format("{};\n  {};\n", settings, sql);
     }
     if (history.size() == before) continue;
-    shop.sql({"SET NAMES utf8mb4", "SET sql_mode = ''"});
+    shop.sql({"SET NAMES utf8mb4", "SET sql_mode = '' /*M! , check_constraint_checks = 0 */"});
     is_lost = !is_described(session, table);
     if (is_lost) continue;
     shop.sql({"INSERT IGNORE INTO t () VALUES ()", "SET sql_log_bin = 0", "DELETE FROM t", "SET sql_log_bin = 1"});
