@@ -61,11 +61,12 @@ TEST(TableMap, GivesNamesLabelsAndTheKeyInItsOrder) {
   EXPECT_TRUE(table.columns[1].nullable);
 }
 
-TEST(TableMap, StopsAtAnUnknownTypeAndWhereSignsAreMissing) {
+TEST(TableMap, StopsAtAnUnknownTypeAndSaysWhereSignsAreMissing) {
   const std::string head = from_hex("0100000000000000") + std::string("\4shop\0\1t\0", 9);
   EXPECT_EQ(parse_table_map_head(head + from_hex("01f00001")).table, "t");
   EXPECT_THAT([&] { parse_table_map(head + from_hex("01f00001")); }, ThrowsMessage<base::Fault>(HasSubstr("type 240")));
-  EXPECT_THAT([&] { parse_table_map(head + from_hex("01030001")); }, ThrowsMessage<base::Fault>(HasSubstr("signs")));
+  EXPECT_TRUE(parse_table_map(head + from_hex("01030001")).is_bare);
+  EXPECT_FALSE(parse_table_map(captured::kEveryMap).is_bare);
 }
 
 TEST(RowsReader, DecodesEveryType) {
