@@ -67,6 +67,11 @@ void Status::standing_by(const std::string& reason) {
 
 void Status::streaming() {
   const std::scoped_lock lock(mutex_);
+  if (const auto wait = waits_.find(Part::stream); wait != waits_.end() && wait->second.outage) {
+    if (!outages_ended_ || wait->second.since - *outages_ended_ > StatusReport::kTolerableWait)
+      outages_began_ = wait->second.since;
+    outages_ended_ = clock_.now();
+  }
   waits_.clear();
   report_.role = StatusReport::Role::active;
 }
@@ -82,7 +87,9 @@ StatusReport Status::report() const {
         {wait.reason, now - wait.since, part == Part::stream ? Holds::stream : Holds::aside, wait.outage});
   }
   for (const auto& [reason, since, holds] : blocked_calls_.list()) {
-    if (now - since >= 1s) report.waits.push_back({reason, now - since, holds});
+    // A call that hangs again after each restart is one long wait, though each try ends as an outage.
+    const bool goes_on = holds == Holds::stream && outages_ended_ && since - *outages_ended_ < 2s;
+    if (now - since >= 1s) report.waits.push_back({reason, now - (goes_on ? outages_began_ : since), holds});
   }
   return report;
 }

@@ -74,6 +74,9 @@ class Status {
   History history_;
   uint64_t messages_of_former_rules_ = 0;
   std::map<Part, Wait> waits_;
+  // The last run of outages, each of which came soon after the stream had begun again.
+  base::Time outages_began_;
+  std::optional<base::Time> outages_ended_;
   std::map<Part, Logged> logged_;
   std::atomic<size_t> queue_bytes_ = 0;
 };
