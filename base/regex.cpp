@@ -19,7 +19,8 @@ std::optional<std::string> fill_groups(std::string_view replacement, const std::
   std::string result;
   for (size_t at = 0; at < replacement.size(); ++at) {
     if (replacement[at] != '$') {
-      if (replacement[at] == '\\' && ++at == replacement.size()) return std::nullopt;
+      if (replacement[at] == '\\') ++at;
+      if (at == replacement.size()) return std::nullopt;
       result += replacement[at];
       continue;
     }

@@ -118,6 +118,11 @@ need_validators() {
   PATH=$PATH:$cache/prometheus/usr/bin
 }
 
+need_lint_tools() {
+  need_packages clang-22 clang-format-22 clang-tidy-22 shellcheck
+  need_validators
+}
+
 need_shop_tools() { need_packages libmysqlcppconn-dev; }
 
 need_test_tools() {

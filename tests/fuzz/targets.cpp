@@ -96,7 +96,7 @@ void ddl(std::string_view input) {
   may_refuse([&] { read_schema_dump(input, fold_case); });
   Catalog catalog(fold_case);
   while (!input.empty()) {
-    const Statement statement{input.substr(0, input.find(';')), "shop", sql_mode, 80402};
+    const Statement statement{input.substr(0, input.find(';')), "shop", sql_mode, {80402}};
     input.remove_prefix(std::min(input.size(), statement.sql.size() + 1));
     for (const auto& [table, schema] : catalog.apply(statement).schemas) {
       if (!schema) continue;
