@@ -75,11 +75,13 @@ bool same(Term& term, const Inputs& inputs) {
 
 bool in(Term& term, const Inputs& inputs) {
   const bool has_subject = compute(term.args[0], inputs);
+  // The server computes a list with fractions even for a NULL, and so raises its errors.
+  const auto has_fraction = [](const Term& arg) {
+    return arg.type.kind == Kind::decimal || arg.type.kind == Kind::real;
+  };
+  const bool is_needed = has_subject || (term.args.size() > 2 && std::ranges::any_of(term.args, has_fraction));
   bool known = true;
   for (Term& arg : std::span(term.args).subspan(1)) {
-    // The server computes a list of decimals even for a NULL, and so raises its errors.
-    const bool is_needed =
-        has_subject || (term.args.size() > 2 && std::max(term.args[0].type.kind, arg.type.kind) == Kind::decimal);
     if (!is_needed || !compute(arg, inputs) || !has_subject) {
       known = false;
     } else if (compare(term, term.args[0], arg) == 0) {
