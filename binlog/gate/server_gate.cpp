@@ -40,9 +40,9 @@ std::optional<std::string> wait_for_channel(Session& session, const Channel& cha
 
 }  // namespace
 
-ServerGate::ServerGate(const Source& source, std::span<const Endpoint> readers, const LastCommitByThread& writers,
+ServerGate::ServerGate(const Source& source, std::span<const Endpoint> readers, const LatestTransactions& latest,
                        std::stop_token stop)
-    : source_(source), last_commits_(writers), stop_(std::move(stop)) {
+    : source_(source), latest_(latest), stop_(std::move(stop)) {
   servers_.push_back({source.endpoint()});
   for (const Endpoint& reader : readers) servers_.push_back({reader});
 }
@@ -215,7 +215,7 @@ ServerGate::Obstacle ServerGate::wait_for_decisions(Session& session, std::span<
   for (auto pause = kFirstPause;; pause = std::min<std::chrono::microseconds>(2 * pause, kLongestPause)) {
     const std::set<std::string> prepared = prepared_branches(session);
     const auto holder = std::ranges::find_if(decisions, [&](const Commit& commit) {
-      return prepared.contains(commit.branch) && !last_commits_.is_prepared_after(commit.branch, commit.start);
+      return prepared.contains(commit.branch) && !latest_.is_prepared_after(commit.branch, commit.start);
     });
     if (holder == decisions.end()) return std::nullopt;
     if (Clock::now() >= deadline) return fmt::format("the XA branch {} is still committing", holder->branch);
@@ -284,7 +284,7 @@ ServerGate::Obstacle ServerGate::wait_for_committers(Server& server, const FileP
                                                      Clock::time_point deadline) {
   Session& session = *server.session;
   const auto has_logged_after = [&](uint32_t thread, const FilePosition& place) {
-    return server.is_source && last_commits_.has_logged_after(thread, place);
+    return server.is_source && latest_.has_logged_after(thread, place);
   };
   if (!server.committers || !server.committers_end.covers(end)) {
     // Busy writers are seldom seen outside a commit, so one wait for them should do for a whole backlog.

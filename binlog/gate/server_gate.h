@@ -13,13 +13,13 @@
 
 namespace binlog {
 
-// The gate of a source and its readers. It has connections of its own, and borrows `source` and `writers`.
+// The gate of a source and its readers. It has connections of its own, and borrows `source` and `latest`.
 // Whatever is wrong with a reader only holds the target, since an operator may be in the middle of changing it.
 class ServerGate final : public Gate {
  public:
   using Clock = std::chrono::steady_clock;
 
-  ServerGate(const Source& source, std::span<const Endpoint> readers, const LastCommitByThread& writers,
+  ServerGate(const Source& source, std::span<const Endpoint> readers, const LatestTransactions& latest,
              std::stop_token stop);
 
   // Each topology or grant that allows no gate. A reader that is away is a warning, since it only holds messages.
@@ -72,7 +72,7 @@ class ServerGate final : public Gate {
   void narrow_upstream(Goal& goal);
 
   const Source& source_;
-  const LastCommitByThread& last_commits_;
+  const LatestTransactions& latest_;
   std::stop_token stop_;
   std::vector<Server> servers_;  // the source first
 

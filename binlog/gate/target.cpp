@@ -22,26 +22,26 @@ void GateTarget::add(const Position& position) {
   if (!end.covers(position.place())) end = position.place();
 }
 
-void LastCommitByThread::note(const Commit& commit) {
+void LatestTransactions::note(const Commit& commit) {
   const std::scoped_lock lock(mutex_);
   Slot& slot = slots_[commit.thread_id % kSlots];
   slot.thread_id = commit.thread_id;
   slot.start = commit.start;
 }
 
-bool LastCommitByThread::has_logged_after(uint32_t thread_id, const FilePosition& place) const {
+bool LatestTransactions::has_logged_after(uint32_t thread_id, const FilePosition& place) const {
   const std::scoped_lock lock(mutex_);
   const Slot& slot = slots_[thread_id % kSlots];
   return slot.thread_id == thread_id && slot.start.covers(place);
 }
 
-void LastCommitByThread::note_prepared(const std::string& xid, const FilePosition& start) {
+void LatestTransactions::note_prepared(const std::string& xid, const FilePosition& start) {
   const std::scoped_lock lock(mutex_);
   if (prepared_.size() == kSlots) prepared_.clear();
   prepared_[xid] = start;
 }
 
-bool LastCommitByThread::is_prepared_after(const std::string& xid, const FilePosition& place) const {
+bool LatestTransactions::is_prepared_after(const std::string& xid, const FilePosition& place) const {
   const std::scoped_lock lock(mutex_);
   const auto found = prepared_.find(xid);
   return found != prepared_.end() && found->second.covers(place);

@@ -29,15 +29,14 @@ struct GateTarget {
   bool may_be_replicated() const { return has_history || !origins.empty(); }
 };
 
-// Remembers each connection's latest transaction, since one that has logged another has finished the one before.
-// Any thread may use it.
-class LastCommitByThread {
+// Where the log has the latest transaction of each connection and of each XA id. Either can log another transaction
+// only once its last is finished, so a later one ends the gate's wait. Any thread may use it.
+class LatestTransactions {
  public:
   void note(const Commit& commit);
-  // It may be false for a connection that has, never the reverse.
+  // Both questions can get a false no, since old entries are forgotten, but never a false yes.
   bool has_logged_after(uint32_t thread_id, const FilePosition& place) const;
 
-  // The same for an XA id, which can be prepared again only once its last branch is done.
   void note_prepared(const std::string& xid, const FilePosition& start);
   bool is_prepared_after(const std::string& xid, const FilePosition& place) const;
 

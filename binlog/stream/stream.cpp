@@ -29,9 +29,9 @@ bool lies_before(const Commit& commit, const Position& position) {
 
 }  // namespace
 
-Stream::Stream(Source& source, LastCommitByThread& last_commits, StreamOptions options)
+Stream::Stream(Source& source, LatestTransactions& latest, StreamOptions options)
     : source_(source),
-      last_commits_(last_commits),
+      latest_(latest),
       source_id_(source.settings().server_id()),
       item_{.before = options.from, .after = options.from},
       published_(std::move(options.published)),
@@ -89,7 +89,7 @@ const StreamItem& Stream::next() {
       throw fault.in_transaction(commit.description());
     }
     transaction.commit = commit;
-    if (!commit.gtid && commit.server_id == source_id_) last_commits_.note(commit);
+    if (!commit.gtid && commit.server_id == source_id_) latest_.note(commit);
     item_.after.advance(commit);
     return yield(&transaction);
   }
@@ -204,7 +204,7 @@ void Stream::finish(Ending ending) {
 }
 
 void Stream::hold_prepared() {
-  last_commits_.note_prepared(log_.state().xid(), log_.state().commit().start);
+  latest_.note_prepared(log_.state().xid(), log_.state().commit().start);
   decide_prepared(false);  // an earlier branch of this id can only have ended unlogged
   if (group_.transaction().rows.empty() && !group_.has_fault() && !has_statement_) {
     item_.prepared_branch[log_.state().xid()] = empty_branches_[log_.state().xid()] = branch_tables_;

@@ -14,11 +14,11 @@
 
 namespace binlog {
 
-// Follows a server's log. It borrows `source`, whose own session it uses, and `last_commits`, which it keeps up.
+// Follows a server's log. It borrows `source`, whose own session it uses, and `latest`, which it keeps up.
 class Stream final : public TransactionSource {
  public:
   // Returns once the server has agreed to send from there.
-  Stream(Source& source, LastCommitByThread& last_commits, StreamOptions options);
+  Stream(Source& source, LatestTransactions& latest, StreamOptions options);
 
   const StreamItem& current() const override { return item_; }
   const StreamItem& next() override;
@@ -45,7 +45,7 @@ class Stream final : public TransactionSource {
   void reread_prepared();
 
   Source& source_;
-  LastCommitByThread& last_commits_;
+  LatestTransactions& latest_;
   const uint32_t source_id_;
   StreamItem item_;  // while a transaction is gathered, both its positions are the one before
   Position published_;

@@ -86,15 +86,15 @@ class ServerDatabase final : public Database {
   }
 
   std::unique_ptr<binlog::Gate> open_gate(const std::stop_token& stop) override {
-    return std::make_unique<binlog::ServerGate>(source_, config_.source.readers, last_commits_, stop);
+    return std::make_unique<binlog::ServerGate>(source_, config_.source.readers, latest_transactions_, stop);
   }
 
   std::unique_ptr<binlog::TransactionSource> follow(binlog::StreamOptions options) override {
-    return std::make_unique<binlog::Stream>(source_, last_commits_, std::move(options));
+    return std::make_unique<binlog::Stream>(source_, latest_transactions_, std::move(options));
   }
 
   std::unique_ptr<binlog::Gate> new_source_gate() override {
-    return std::make_unique<binlog::ServerGate>(source_, std::span<const binlog::Endpoint>(), last_commits_,
+    return std::make_unique<binlog::ServerGate>(source_, std::span<const binlog::Endpoint>(), latest_transactions_,
                                                 source_.stop());
   }
 
@@ -113,7 +113,7 @@ class ServerDatabase final : public Database {
   const Config& config_;
   binlog::Source source_;
   binlog::ServerLogInspector log_{source_};
-  binlog::LastCommitByThread last_commits_;
+  binlog::LatestTransactions latest_transactions_;
   Facts facts_;
 };
 

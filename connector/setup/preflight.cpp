@@ -29,7 +29,7 @@ void check_gate(const Config& config, binlog::Source& source, Duties duties, con
   if (!is_on && std::ranges::none_of(config.rules, may_read)) return;
   const bool is_needed = is_on || duties.scans || std::ranges::any_of(config.rules, queries_for_includes);
 
-  const binlog::LastCommitByThread writers;
+  const binlog::LatestTransactions writers;
   const auto readers = is_on ? std::span(config.source.readers) : std::span<const binlog::Endpoint>();
   std::vector<std::string> away;
   const auto problems = binlog::ServerGate(source, readers, writers, source.stop()).problems(away);

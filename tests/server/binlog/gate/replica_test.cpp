@@ -33,7 +33,7 @@ class GateAs {
 
  private:
   binlog::Source source_;
-  binlog::LastCommitByThread writers_;
+  binlog::LatestTransactions writers_;
   binlog::ServerGate gate_;
 };
 

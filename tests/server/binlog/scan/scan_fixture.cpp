@@ -83,7 +83,7 @@ binlog::RowSet ScanTest::logged_rows() {
   options.spill_directory = std::filesystem::temp_directory_path();
   options.known_schemas = read_schemas(source_.session(), {&name, 1});
   options.published = options.rows_after = options.from;
-  binlog::LastCommitByThread last_commits;
+  binlog::LatestTransactions last_commits;
   binlog::Stream stream(source_, last_commits, std::move(options));
   shop_.sql({"UPDATE t SET n = -1 - n", "UPDATE t SET n = -1 - n"});
   for (;;) {
