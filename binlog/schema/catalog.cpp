@@ -102,7 +102,7 @@ class Catalog::Follower {
     if (sql_.accept("TABLE")) return create_table(replaces);
     if (sql_.accept_any({"DATABASE", "SCHEMA"})) return create_database(replaces);
     if (sql_.accept_all({"TEMPORARY", "TABLE"})) {
-      sql_.accept_all({"IF", "NOT", "EXISTS"});
+      accept_condition(sql_);
       catalog_.temporaries_.emplace(statement_.thread_id, sql_.table_name());
       effect_.is_dml = contains_query(sql_);
       return;
@@ -122,11 +122,11 @@ class Catalog::Follower {
   }
 
   void create_table(bool replaces) {
-    const bool conditional = sql_.accept_all({"IF", "NOT", "EXISTS"});
+    const bool is_conditional = accept_condition(sql_);
     const TableName table = sql_.table_name();
     // It is logged even if it did nothing, and only InnoDB marks it if it did make the table.
     const bool made = statement_.has_xid || statement_.sql.ends_with(" START TRANSACTION") || contains_query(sql_);
-    if (conditional && !made && !catalog_.is_free(table)) return;
+    if (is_conditional && !made && !catalog_.is_free(table)) return;
     subject_ = table;
     if (replaces && !catalog_.is_free(table)) effect_.successions.push_back({table, std::nullopt});
     effect_.successions.push_back({std::nullopt, table});
@@ -146,7 +146,7 @@ class Catalog::Follower {
 
   void create_database(bool replaces) {
     if (replaces) drop_database(Lexer(sql_).database_name());
-    if (sql_.accept_all({"IF", "NOT", "EXISTS"}) && !statement_.has_xid) return;
+    if (accept_condition(sql_) && !statement_.has_xid) return;
     const TableName entry = database_entry(sql_.database_name());
     outline(entry, {.charset = read_default_charset(sql_, statement_).value_or(std::string(statement_.server_charset)),
                     .lists_tables = true});
@@ -177,7 +177,7 @@ class Catalog::Follower {
     // The server logs temporary tables in a statement of their own.
     const bool temporary = sql_.accept("TEMPORARY");
     if (!sql_.accept_any({"TABLE", "TABLES"})) return;
-    sql_.accept_all({"IF", "EXISTS"});
+    accept_condition(sql_);
     do {
       if (temporary) {
         catalog_.temporaries_.erase({statement_.thread_id, sql_.table_name()});
@@ -190,7 +190,7 @@ class Catalog::Follower {
 
   // A CREATE TABLE IF NOT EXISTS that met a view may have been taken to make a table.
   void drop_views() {
-    sql_.accept_all({"IF", "EXISTS"});
+    accept_condition(sql_);
     do {
       if (const TableName view = sql_.table_name(); catalog_.entry(view)) record({view, nullptr});
     } while (sql_.accept(","));

@@ -76,7 +76,7 @@ class DumpReader {
 
   // Unlike the catalog, it keeps a table whose labels are in doubt: that matters only if the table is captured.
   bool create_table(Lexer& sql, const Token& first) {
-    sql.accept_all({"IF", "NOT", "EXISTS"});
+    accept_condition(sql);
     const TableName table = sql.table_name();
     if (table.database.empty()) refuse(first, fmt::format("nothing says which database has the table {}", table.table));
     if (sql.peek().is("LIKE")) return false;

@@ -5,6 +5,7 @@
 
 #include "base/letter_case.h"
 #include "binlog/schema/catalog.h"
+#include "binlog/schema/table_clauses.h"
 #include "binlog/sql/dml.h"
 #include "binlog/sql/lexer.h"
 
@@ -115,7 +116,7 @@ std::vector<ObjectChange> read_definition(Lexer& sql, bool has_xid) {
   skip_view_and_definer_options(sql);
   const std::optional<Kind> kind = accept_kind(sql);
   if (!kind || (alters && kind != Kind::relation)) return {};
-  if (sql.accept_all({"IF", "NOT", "EXISTS"}) && !has_xid) return {};
+  if (accept_condition(sql) && !has_xid) return {};
   Object object = object_named(*kind, sql.table_name());
   Program program;
   if (kind == Kind::trigger) read_trigger_head(sql, object, program);
@@ -131,7 +132,7 @@ std::vector<ObjectChange> read_definition(Lexer& sql, bool has_xid) {
 std::vector<ObjectChange> read_drops(Lexer& sql, bool has_xid) {
   const std::optional<Kind> kind = accept_kind(sql);
   // IF EXISTS is logged even if there was nothing to drop.
-  if (!kind || (sql.accept_all({"IF", "EXISTS"}) && !has_xid)) return {};
+  if (!kind || (accept_condition(sql) && !has_xid)) return {};
   std::vector<ObjectChange> changes;
   do {
     changes.push_back({object_named(*kind, sql.table_name()), true, false});
