@@ -5,6 +5,9 @@
 
 namespace base {
 
+// Whether the byte is the first of a character.
+inline bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) != 0x80; }
+
 // Strict: no overlong forms and no surrogates.
 bool is_utf8(std::string_view text);
 

@@ -16,7 +16,6 @@ namespace {
 
 constexpr unsigned kNonBlocking = 1;
 constexpr unsigned kLongHeartbeats = 2;  // with 64-bit positions; to MariaDB, all events, so that their sizes add up
-constexpr uint64_t kFirstEvent = 4;
 
 }  // namespace
 
@@ -33,7 +32,7 @@ Dump::Dump(Session session, const Position& from, End end)
   request_->server_id = std::random_device()() | 0x80000000;
   request_->flags = kLongHeartbeats | (end == End::stop ? kNonBlocking : 0);
   request_->file_name = from_.place().file.c_str();
-  request_->start_position = kFirstEvent;
+  request_->start_position = kFirstEventOffset;
   if (gtids) {
     request_->flags |= MYSQL_RPL_GTID;
     request_->gtid_set_arg = gtids->data();

@@ -11,6 +11,9 @@ struct MYSQL_RPL;
 
 namespace binlog {
 
+// In each log file, after its magic number.
+inline constexpr uint64_t kFirstEventOffset = 4;
+
 // A connection on which the server sends its log. One thread.
 class Dump {
  public:

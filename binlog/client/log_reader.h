@@ -53,6 +53,6 @@ class LogReader {
   GtidSet unwanted_;  // those before `from`, of which the server may send some all the same
 };
 
-inline FilePosition top_of(const std::string& file) { return {file, 4}; }
+inline FilePosition top_of(const std::string& file) { return {file, kFirstEventOffset}; }
 
 }  // namespace binlog

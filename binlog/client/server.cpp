@@ -3,19 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "base/rebuff.h"
+#include "base/words.h"
 #include "binlog/wire/mariadb_events.h"
 
 namespace binlog {
 namespace {
 
 std::vector<std::string> split_list(const std::string& text) {
-  std::vector<std::string> items;
-  std::istringstream in(text);
-  for (std::string item; std::getline(in, item, ',');) items.push_back(item);
-  return items;
+  if (text.empty()) return {};
+  const std::vector<std::string_view> items = base::split(text, ',');
+  return {items.begin(), items.end()};
 }
 
 }  // namespace

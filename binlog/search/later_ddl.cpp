@@ -18,8 +18,7 @@ void undo(const Effect& effect, Schemas& schemas) {
                  schemas);
     return;
   }
-  const auto is_rename = [](const Succession& succession) { return succession.from && succession.to; };
-  if (effect.successions.empty() || !std::ranges::all_of(effect.successions, is_rename)) {
+  if (effect.successions.empty() || !std::ranges::all_of(effect.successions, &Succession::is_rename)) {
     return forget_changed(effect, schemas);
   }
   for (const auto& [from, to] : effect.successions | std::views::reverse) {

@@ -15,8 +15,7 @@ std::vector<Effect> renames_since(Source& source, const Position& from) {
   while (const LogEntry* entry = log.next()) {
     if (entry->role == Role::statement) {
       Effect effect = Catalog(source.settings().fold_case()).apply(read_statement(*entry, log.state(), scratch));
-      const auto is_rename = [](const Succession& succession) { return succession.from && succession.to; };
-      if (std::ranges::any_of(effect.successions, is_rename) || !effect.renamed_columns.empty() ||
+      if (std::ranges::any_of(effect.successions, &Succession::is_rename) || !effect.renamed_columns.empty() ||
           !effect.refilled.empty())
         effects.push_back(std::move(effect));
     }

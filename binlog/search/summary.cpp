@@ -12,8 +12,8 @@ namespace binlog {
 namespace {
 
 const char* verb_of(EventType type) {
-  if (type == EventType::write_rows || type == EventType::write_rows_v1) return "inserts into";
-  return type == EventType::delete_rows || type == EventType::delete_rows_v1 ? "deletes from" : "updates of";
+  if (inserts_rows(type)) return "inserts into";
+  return deletes_rows(type) ? "deletes from" : "updates of";
 }
 
 }  // namespace

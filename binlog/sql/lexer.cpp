@@ -49,20 +49,12 @@ void skip_past(std::string_view& text, std::string_view end) {
   text.remove_prefix(found == std::string_view::npos ? text.size() : found + end.size());
 }
 
-void append_escaped(char c, std::string& out) {
-  constexpr std::string_view kLetters = "0bnrtZ";
-  constexpr std::string_view kMeanings("\0\b\n\r\t\x1a", kLetters.size());
-  if (c == '%' || c == '_') out += '\\';
-  const size_t found = kLetters.find(c);
-  out += found == std::string_view::npos ? c : kMeanings[found];
-}
-
 std::string unquote(std::string_view raw, bool escapes) {
   if (raw.size() < 2 || raw.back() != raw.front()) throw Unreadable();
   std::string text;
   for (size_t i = 1; i + 1 < raw.size(); ++i) {
     if (escapes && raw[i] == '\\') {
-      append_escaped(raw[++i], text);
+      append_unescaped(text, raw[++i]);
     } else {
       text += raw[i];
       if (raw[i] == raw.front()) ++i;
@@ -72,6 +64,15 @@ std::string unquote(std::string_view raw, bool escapes) {
 }
 
 }  // namespace
+
+void append_unescaped(std::string& out, char c) {
+  constexpr std::string_view kLetters = "0bnrtZ";
+  constexpr std::string_view kMeanings("\0\b\n\r\t\x1a", kLetters.size());
+  // These two stay escaped, for LIKE.
+  if (c == '%' || c == '_') out += '\\';
+  const size_t found = kLetters.find(c);
+  out += found == std::string_view::npos ? c : kMeanings[found];
+}
 
 bool Token::is(std::string_view text) const {
   return (kind == Kind::word || kind == Kind::symbol) && std::ranges::equal(raw, text, {}, capital);

@@ -87,6 +87,10 @@ class Lexer {
   bool in_version_comment_ = false;
 };
 
+// Appends what a backslash and `c` stand for in a string literal.
+void append_unescaped(std::string& out, char c);
+
+// Bits of sql_mode.
 inline constexpr uint64_t kRealAsFloat = 0x1;
 inline constexpr uint64_t kAnsiQuotes = 0x4;
 inline constexpr uint64_t kNoBackslashEscapes = 0x100000;

@@ -46,6 +46,8 @@ struct LooseColumn {
 struct Succession {
   std::optional<TableName> from;
   std::optional<TableName> to;
+
+  bool is_rename() const { return from && to; }
 };
 
 // The renames of one statement all apply at once.

@@ -178,9 +178,7 @@ void Stream::map_table(Group& group, std::string_view table_map, bool is_in_bran
 
 // Only at an update, since the account may be unable to name the columns of a table that is not captured.
 void Stream::map_watched_table(Group& group, const Event& rows) {
-  if (rows.type != EventType::update_rows && rows.type != EventType::update_rows_v1 &&
-      rows.type != EventType::partial_update_rows)
-    return;
+  if (inserts_rows(rows.type) || deletes_rows(rows.type)) return;
   const auto map = watched_maps_.extract(rows_table_id(rows.body));
   if (!map) return;
   try {

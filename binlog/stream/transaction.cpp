@@ -23,7 +23,7 @@ void RowLog::append(const TablePtr& table, const Event& event, uint64_t log_offs
     tables_.push_back({table});
     found = tables_.rbegin();
   }
-  found->only_inserts &= event.type == EventType::write_rows || event.type == EventType::write_rows_v1;
+  found->only_inserts &= inserts_rows(event.type);
   const Record record{log_offset, static_cast<uint32_t>(event.body.size()),
                       static_cast<uint32_t>(tables_.rend() - found - 1), static_cast<uint32_t>(event.type)};
   spool_.append({reinterpret_cast<const char*>(&record), sizeof record});

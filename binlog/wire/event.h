@@ -51,6 +51,9 @@ enum class EventType : uint8_t {
   compressed_delete_rows = 168,
 };
 
+inline bool inserts_rows(EventType type) { return type == EventType::write_rows || type == EventType::write_rows_v1; }
+inline bool deletes_rows(EventType type) { return type == EventType::delete_rows || type == EventType::delete_rows_v1; }
+
 inline constexpr size_t kEventHeaderSize = 19;
 
 // One event. `body` borrows the bytes that were parsed, and has neither header nor checksum.

@@ -6,6 +6,7 @@
 #include <limits>
 #include <memory>
 
+#include "base/json.h"
 #include "binlog/wire/bytes.h"
 #include "binlog/wire/control_events.h"
 #include "binlog/wire/mariadb_gtid.h"
@@ -76,7 +77,7 @@ GtidSet parse_gtid_list(std::string_view body) {
 std::string xid_text(std::string_view global, std::string_view branch, uint32_t format) {
   const auto hex = [](std::string_view bytes) {
     std::string digits;
-    for (const unsigned char byte : bytes) digits += fmt::format("{:02x}", byte);
+    base::append_hex(digits, bytes);
     return digits;
   };
   return fmt::format("X'{}',X'{}',{}", hex(global), hex(branch), format);

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/utf8.h"
 #include "base/words.h"
 #include "connector/config/times.h"
 #include "connector/format/columns.h"
@@ -132,7 +133,7 @@ Result string(const Column& column, std::string_view literal) {
     return text_of(binlog::Bytes{text});
   }
   if (fixed) text.erase(text.find_last_not_of(' ') + 1);
-  const auto characters = std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
+  const auto characters = std::ranges::count_if(text, base::starts_character);
   return bounded && characters > column.size ? std::nullopt : Result(text);
 }
 

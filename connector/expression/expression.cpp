@@ -25,7 +25,7 @@ void collect(const expr::Node& node, std::vector<Reference>& references) {
 std::string excerpt(std::string_view text, size_t at) {
   constexpr size_t kMostShown = 40;
   size_t end = std::min({at + kMostShown, text.find_first_of("\r\n", at), text.size()});
-  while (end > at && end < text.size() && !expr::starts_character(text[end])) --end;
+  while (end > at && end < text.size() && !base::starts_character(text[end])) --end;
   std::string shown = fmt::format("{}{}", text.substr(at, end - at), end < text.size() ? "..." : "");
   base::repair_utf8(shown);
   return shown;
@@ -60,7 +60,7 @@ binlog::Value value_of(const expr::Term& term, std::string& buffer) {
 }  // namespace
 
 void expr::Source::fail(size_t at, std::string_view cause, const std::string& fix) const {
-  const auto character = std::ranges::count_if(std::string_view(text).substr(0, at), starts_character) + 1;
+  const auto character = std::ranges::count_if(std::string_view(text).substr(0, at), base::starts_character) + 1;
   const std::string place = at < text.size() ? fmt::format("character {} ({})", character, excerpt(text, at))
                                              : fmt::format("the end of \"{}\"", excerpt(text, 0));
   throw base::ConfigError(fmt::format("{}: at {}: {}", origin, place, cause), fix);

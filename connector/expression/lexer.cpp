@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "binlog/sql/lexer.h"
+
 namespace connector::expr {
 namespace {
 
@@ -92,21 +94,12 @@ class Lexer {
         if (peek() != quote) return value;
         value += text_[at_++];
       } else if (c == '\\' && quote == '\'' && at_ < text_.size()) {
-        append_escape(value, text_[at_++]);
+        binlog::append_unescaped(value, text_[at_++]);
       } else {
         value += c;
       }
     }
     source_.fail(start, "a quote is not closed", std::string("end it with ") + quote + ", and double any inside it");
-  }
-
-  static void append_escape(std::string& value, char name) {
-    constexpr std::string_view kNames = "0bnrtZ";
-    constexpr std::array kMeanings{'\0', '\b', '\n', '\r', '\t', '\x1A'};
-    // These two are left for LIKE.
-    if (name == '%' || name == '_') value += '\\';
-    const size_t found = kNames.find(name);
-    value += found == std::string_view::npos ? name : kMeanings[found];
   }
 
   const Source& source_;

@@ -85,8 +85,6 @@ struct Source {
 // Throws ConfigError.
 Node parse(const Source& source);
 
-// Whether the byte is the first of a UTF-8 character.
-inline bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) != 0x80; }
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 // Whether the byte may be part of a name without quotes.
 inline bool is_word(char c) {

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "base/assert.h"
+#include "base/utf8.h"
 #include "binlog/value/digits.h"
 #include "connector/expression/moments.h"
 #include "connector/expression/sha2.h"
@@ -24,7 +25,7 @@ class Characters {
  public:
   explicit Characters(const Term& term) : text_(term.value.text), binary_(term.type.charset.is_binary()) {}
 
-  Int128 count() const { return binary_ ? std::ssize(text_) : std::ranges::count_if(text_, starts_character); }
+  Int128 count() const { return binary_ ? std::ssize(text_) : std::ranges::count_if(text_, base::starts_character); }
 
   Characters& keep_first(Int128 count) {
     text_ = text_.substr(0, start_of(count));
@@ -49,7 +50,7 @@ class Characters {
 
  private:
   size_t clamped(Int128 count) const { return static_cast<size_t>(std::clamp<Int128>(count, 0, text_.size())); }
-  bool starts(size_t at) const { return binary_ || at == text_.size() || starts_character(text_[at]); }
+  bool starts(size_t at) const { return binary_ || at == text_.size() || base::starts_character(text_[at]); }
 
   size_t start_of(Int128 index) const {
     size_t at = 0;
