@@ -64,7 +64,6 @@ void Spool::resize(uint64_t size) {
     tail_.resize(size - stored_);
   } else {
     spill();
-    if (size < stored_) return shrink_to(size);
     grow_to(size);
     for_each_piece(extents_, stored_, size - stored_,
                    [&](uint64_t at, uint64_t /*done*/, uint64_t count) { file_->zero(at, count); });

@@ -1,7 +1,5 @@
 #include "binlog/client/collation.h"
 
-#include <algorithm>
-
 #include "base/letter_case.h"
 #include "binlog/client/charset_layout.h"
 #include "binlog/client/library.h"

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "binlog/schema/catalog.h"
 #include "binlog/schema/table_clauses.h"
 #include "binlog/sql/lexer.h"
-#include "binlog/wire/malformed.h"
 
 namespace binlog {
 namespace {

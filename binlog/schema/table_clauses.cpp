@@ -1,7 +1,5 @@
 #include "binlog/schema/table_clauses.h"
 
-#include <algorithm>
-
 #include "base/letter_case.h"
 #include "binlog/sql/type_names.h"
 

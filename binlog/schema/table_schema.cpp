@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/letter_case.h"
-#include "binlog/wire/malformed.h"
 
 namespace binlog {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <deque>
 #include <functional>
-#include <vector>
 
 #include "binlog/client/source.h"
 #include "binlog/schema/history.h"

@@ -82,10 +82,10 @@ std::string epoch_seconds(const Timestamp& value) {
   return time.digits == 0 ? seconds : seconds + fmt::format(".{:06}", time.microsecond).substr(0, 1 + time.digits);
 }
 
-std::string order_by_key(const TableDef& table, std::string_view direction) {
+std::string order_by_key(const TableDef& table) {
   std::string sql;
   for (const size_t column : table.key) {
-    sql += fmt::format("{}{}{}", sql.empty() ? "ORDER BY " : ", ", quote_name(table.columns[column].name), direction);
+    sql += (sql.empty() ? "ORDER BY " : ", ") + quote_name(table.columns[column].name);
   }
   return sql;
 }

@@ -27,7 +27,7 @@ std::string epoch_seconds(const Timestamp& value);
 inline std::string enclose_condition(std::string_view sql) { return "(" + std::string(sql) + "\n)"; }
 
 // Empty for a table without a key.
-std::string order_by_key(const TableDef& table, std::string_view direction = "");
+std::string order_by_key(const TableDef& table);
 
 // Whether the text is one literal of the forms that `sql_literal` writes, and nothing more.
 bool is_sql_literal(std::string_view text);

@@ -6,8 +6,8 @@
 #include <limits>
 #include <utility>
 
+#include "base/error.h"
 #include "binlog/value/identity.h"
-#include "binlog/wire/malformed.h"
 
 namespace binlog {
 namespace {

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
-
 #include "binlog/search/locate.h"
 #include "binlog/search/logged_statements.h"
 #include "binlog/search/statement_search.h"

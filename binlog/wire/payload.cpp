@@ -30,6 +30,7 @@ void PayloadReader::open(std::string_view body) {
 
 std::string_view PayloadReader::next() {
   constexpr size_t kSizeOffset = 9;
+  constexpr size_t kLargestEvent = size_t{1} << 30;  // the most that the protocol carries
   event_.clear();
   fill(kEventHeaderSize);
   if (event_.empty()) return {};

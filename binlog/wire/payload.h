@@ -8,9 +8,6 @@ struct ZSTD_DCtx_s;
 
 namespace binlog {
 
-// No event is larger: it is the most that the protocol carries.
-inline constexpr size_t kLargestEvent = size_t{1} << 30;
-
 // Takes the events out of a compressed transaction one by one, so memory follows the largest of them. One thread.
 class PayloadReader {
  public:

@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
-#include "sinks/driver.h"
 #include "sinks/file/file.h"
 #include "sinks/record.h"
+#include "sinks/sink.h"
 #include "sinks/wait.h"
 
 namespace sinks {
