@@ -111,6 +111,12 @@ std::string import_regex(ConnectSettings& settings, const std::string& key, std:
   }
 }
 
+std::vector<std::string> take_regexes(ConnectSettings& settings, std::initializer_list<std::string> keys) {
+  std::vector<std::string> regexes = settings.take_list(keys);
+  for (std::string& regex : regexes) regex = import_regex(settings, *keys.begin(), regex);
+  return regexes;
+}
+
 ImportedTransforms import_transforms(ConnectSettings& connector) {
   ImportedTransforms transforms;
   for (const std::string& name : connector.take_list({"transforms"})) {

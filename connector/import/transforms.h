@@ -20,5 +20,7 @@ ImportedTransforms import_transforms(ConnectSettings& connector);
 
 // A regular expression of Java's for RE2. It is refused under `key` if RE2 cannot read it.
 std::string import_regex(ConnectSettings& settings, const std::string& key, std::string regex);
+// ConnectSettings::take_list, with each item through `import_regex`.
+std::vector<std::string> take_regexes(ConnectSettings& settings, std::initializer_list<std::string> keys);
 
 }  // namespace connector
