@@ -6,7 +6,7 @@
 
 namespace base {
 
-// At the exit, OpenSSL's handler would free what a login is still using. This one is newer, so it runs before that.
+// OpenSSL's exit handler would free what the login still uses. Ours is registered later, so it ends the process first.
 void abandon(std::thread& login) {
   static std::once_flag once;
   std::call_once(once, [] {

@@ -4,7 +4,7 @@
 
 namespace base {
 
-// Leaves a login's thread to end by itself, and makes it safe to exit meanwhile.
+// Detaches a thread that is stuck in a login, and makes it safe for the process to exit meanwhile.
 void abandon(std::thread& login);
 
 }  // namespace base

@@ -16,7 +16,7 @@ class BlockedCalls {
   enum class Holds {
     stream,   // no live event flows meanwhile
     aside,    // only a snapshot, a mark or a resend is held up
-    nothing,  // it is for another part of this process, which says so itself if it is stuck
+    nothing,  // the wait is for another thread, which reports its own waits
   };
   struct Call {
     std::string reason;  // reads on from "waiting for"
@@ -41,7 +41,7 @@ class BlockedCalls {
       calls_->calls_.erase(call_);
     }
 
-    // The same wait, in better words.
+    // Replaces the reason, and keeps the time.
     void say(std::string reason) const {
       if (calls_ == nullptr) return;
       const std::scoped_lock lock(calls_->mutex_);

@@ -9,7 +9,7 @@
 
 namespace base {
 
-// A stop request that comes after a time, or with another. For commands that a person waits for, which report an
+// A stop request that comes after `limit`, or with `sooner`. For commands that a person waits for, which report an
 // outage in place of outlasting it.
 class Deadline {
  public:
@@ -26,7 +26,7 @@ class Deadline {
   std::jthread timer_;
 };
 
-// What such a command advises.
+// What a command advises when it reports an outage.
 inline constexpr const char* kOutageFix = "check the address, and that the server is up and can be reached from here";
 
 }  // namespace base

@@ -11,7 +11,7 @@ class Fault : public std::runtime_error {
  public:
   Fault(const std::string& cause, std::string fix) : std::runtime_error(cause), fix_(std::move(fix)) {}
   const std::string& fix() const { return fix_; }
-  // The same fault in other words.
+  // Keeps `lacks_column`.
   Fault reworded(const std::string& cause, std::string fix) const {
     Fault fault(cause, std::move(fix));
     fault.lacks_column = lacks_column;

@@ -8,7 +8,7 @@
 namespace base {
 
 // A server said no, and nothing tells whether that will last. Once a process has streamed, its config is known to work,
-// so this is an outage. Before that, and in a command that a person waits for, it is the fault.
+// so a Rebuff is an outage. Before then, and in a command that a person waits for, it is a fault.
 class Rebuff : public Outage {
  public:
   Rebuff(const std::string& cause, std::string fix) : Outage(cause), fix_(std::move(fix)) {}

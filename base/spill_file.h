@@ -22,9 +22,9 @@ class SpillFile {
   SpillFile& operator=(const SpillFile&) = delete;
   ~SpillFile();
 
-  // The offset of an extent, which holds anything. A released one serves only the same size again.
+  // The offset of a free extent, whose contents are undefined. A released extent is reused only for the same size.
   uint64_t take(uint64_t size);
-  // Gives its room back to the disk, where the file system can.
+  // Gives the extent's room back to the disk, where the file system can.
   void release(uint64_t offset, uint64_t size);
 
   void write(uint64_t offset, std::string_view bytes) const;

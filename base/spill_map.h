@@ -17,7 +17,7 @@ class SpillMap {
   explicit SpillMap(const std::filesystem::path& spill_directory);
 
   std::optional<uint64_t> find(const Hash& key);
-  // Any value but the largest. After a `find` of the same key, it does not look again.
+  // `value` must be below UINT64_MAX. Straight after a `find` of the same key, there is no second search.
   void set(const Hash& key, uint64_t value);
   void clear();
 

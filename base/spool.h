@@ -32,7 +32,7 @@ class Spool {
   void write(uint64_t offset, std::string_view bytes);
   // The view borrows from the spool or from `buffer`, until either changes.
   std::string_view read(uint64_t offset, size_t count, std::string& buffer) const;
-  // Gives up its memory now.
+  // Moves all bytes to the file, and frees their memory.
   void spill();
 
  private:

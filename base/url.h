@@ -23,7 +23,7 @@ struct Url {
   static Url parse(std::string_view text, std::string_view subject, std::string_view example);
 };
 
-// Of a valid URL. `password` goes in as it is; if it is empty, none is left. One that has none stays as it is.
+// `url` must be valid, and is unchanged if it has no password. `password` is not encoded; an empty one removes the old.
 std::string replace_password(std::string_view url, std::string_view password);
 
 std::string percent_encode(std::string_view text);

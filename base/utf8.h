@@ -16,7 +16,7 @@ void repair_utf8(std::string& text);
 
 // The text as Java holds it. It must be valid.
 std::u16string to_utf16(std::string_view text);
-// The other way. It leaves out half a pair.
+// Leaves out a surrogate that lacks its partner.
 std::string to_utf8(std::u16string_view text);
 
 }  // namespace base

@@ -28,7 +28,7 @@ size_t choose(std::string_view typed, const std::vector<std::string>& choices, s
 // Empty unless there are two hexadecimal digits for each byte.
 std::optional<std::string> from_hex(std::string_view digits);
 
-// And for what they read.
+// Small tools for what people read.
 
 // "1 row", "2 rows".
 std::string counted(size_t count, std::string_view noun);

@@ -30,7 +30,7 @@ struct Driver {
   std::unique_ptr<Finder> (*make_finder)(const Options& options) = nullptr;
   // Whether two sinks of this kind reach the same consumers, as far as their addresses show.
   bool (*is_same_place)(const Options& a, const Options& b) = nullptr;
-  // The same question to the brokers, which can have many addresses. Null if the addresses tell all.
+  // As `is_same_place`, but asks the brokers, which can have many addresses. Null if the addresses tell all.
   bool (*confirm_same_place)(const Options& a, const Options& b, const std::stop_token& stop) = nullptr;
 
   // How long a dead holder's lease can outlast it.

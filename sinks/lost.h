@@ -7,7 +7,7 @@
 
 namespace sinks {
 
-// A name has had a checkpoint, and it is gone or damaged. Only StateStore::accept_loss gets past this.
+// A name has had a checkpoint, and it is gone or damaged. Only StateStore::accept_loss gets past the loss.
 class Lost : public base::Fault {
  public:
   // `other_way` reads on from "or".

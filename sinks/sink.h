@@ -60,7 +60,7 @@ class Transport {
   // Starts sending, and borrows the batch until StateStore::store, which must be the next call. Needs the lease.
   virtual void write(const Batch& batch, const std::stop_token& stop, const WaitObserver& waiting) = 0;
   // As `write`, but it takes the messages out of `batch`, so more can follow before the `store`, which should come
-  // within seconds. Returns false, having done nothing, if the sink gains nothing by that.
+  // within seconds. Returns false, having done nothing, if the sink gains nothing by staging.
   virtual bool stage(Batch& /*batch*/, const std::stop_token& /*stop*/, const WaitObserver& /*waiting*/) {
     return false;
   }
@@ -94,7 +94,7 @@ class StateStore {
   virtual void store(const State& state, const std::stop_token& stop, const WaitObserver& waiting) = 0;
 };
 
-// The three of one destination, which may share its connections and its transactions. A Driver makes it.
+// The three interfaces of one destination, which may share its connections and transactions. A Driver makes it.
 class Sink : public Lease, public Transport, public StateStore {};
 
 }  // namespace sinks

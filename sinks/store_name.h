@@ -10,7 +10,7 @@ namespace sinks {
 // transactional id; on RabbitMQ it names the connection, and starts the names of the queues.
 inline std::string store_name(const Options& options) { return "aftercommit." + options.name; }
 
-// The topic or exchange that shows that the name has had a checkpoint, and does not die with it.
+// The topic or exchange that shows that the name has had a checkpoint, and outlives the checkpoint.
 inline std::string started_name(const Options& options) { return store_name(options) + ".started"; }
 
 // The topic or queue of the Mailbox.

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
-// Only for the wrappers in this folder. The static library has these, but installs no header for them (my_sys.h and
-// mysql/strings/m_ctype.h in MySQL 8.4).
+// Only for the wrappers in this folder. libmysqlclient has these functions, but installs no header for them (my_sys.h
+// and mysql/strings/m_ctype.h in MySQL 8.4).
 struct CHARSET_INFO;
 CHARSET_INFO* get_charset(unsigned id, int flags);
 unsigned get_charset_number(const char* name, unsigned state);
@@ -24,7 +24,7 @@ extern CHARSET_INFO my_charset_utf8mb4_bin;
 namespace binlog {
 
 // The library reaches a collation's functions only through CHARSET_INFO. These structs have the layout of
-// MY_COLLATION_HANDLER, of MY_CHARSET_HANDLER and of that, which Charset::of_collation checks.
+// MY_COLLATION_HANDLER, MY_CHARSET_HANDLER and CHARSET_INFO, as Charset::of_collation checks.
 struct CollationFunctions {
   const void* unused[3];
   decltype(&my_strnncollsp_simple) compare;

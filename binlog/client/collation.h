@@ -18,7 +18,7 @@ class Collation {
   // With \ as the escape. It takes a stack frame for each % of the pattern.
   bool like(std::string_view text, std::string_view pattern);
 
-  // These last until the next call, and no longer than `text`.
+  // The results last until the next call, and no longer than `text`.
   std::string_view lower(std::string_view text) { return change_case(text, false); }
   std::string_view upper(std::string_view text) { return change_case(text, true); }
   // The bytes that a column would hold.

@@ -4,7 +4,7 @@
 
 namespace binlog {
 
-// What a server can do, and its words for things. Code asks these, and never which server it has.
+// What a server can do, and its words for things. Code asks a Dialect, and never which server it has.
 struct Dialect {
   std::string_view product;
   unsigned version = 0;  // 80402 for 8.4.2
@@ -20,7 +20,7 @@ struct Dialect {
   // Its SQL.
   bool has_atomic_ddl = true;
   bool has_table_values = true;  // VALUES ROW, JSON_TABLE, and literals with a time zone
-  bool has_recursion = true;     // which keeps the type of an ENUM
+  bool has_recursion = true;     // WITH RECURSIVE, in which an ENUM keeps its type
   bool skips_locked_rows = true;
   bool has_invisible_indexes = true;
   bool quotes_defaults = false;  // the catalogue shows a default as SQL

@@ -22,7 +22,8 @@ constexpr unsigned kLongHeartbeats = 2;  // with 64-bit positions; to MariaDB, a
 Dump::Dump(Session session, const Position& from, End end)
     : session_(std::move(session)), from_(from), end_(end), request_(std::make_unique<MYSQL_RPL>()) {
   if (end == End::stop) log_end_ = log_status(session_).end;
-  // Servers know one name or the other. The long write timeout lets a slow sink hold the dump up.
+  // Older servers read the @master_ variables, and newer ones @source_. The long write timeout lets a slow sink hold
+  // the dump up.
   session_.execute(fmt::format(
       "SET @source_binlog_checksum = 'NONE', @master_binlog_checksum = 'NONE', @source_heartbeat_period = {0}, "
       "@master_heartbeat_period = {0}, net_write_timeout = 86400",

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-// The static library has these, but installs no header for them (decimal.h in MySQL 8.4).
+// libmysqlclient has these functions, but installs no header for them (decimal.h in MySQL 8.4).
 // NOLINTBEGIN(readability-identifier-naming)
 struct decimal_t {
   int whole_digits;
@@ -146,7 +146,7 @@ bool ExactNumber::calculate(const ExactNumber& a, const ExactNumber& b, Operatio
   return true;
 }
 
-// The server drops the scale of some zeros, which shows in the digits of a later quotient. So it makes all zeros.
+// Zero results are left to the library: it drops the scale of some, which shows in the digits of a later quotient.
 bool ExactNumber::add(const ExactNumber& a, const ExactNumber& b) {
   if (a.is_short_ && b.is_short_) {
     const int scale = std::max(a.scale_, b.scale_);

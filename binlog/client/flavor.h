@@ -41,7 +41,7 @@ class Flavor {
 
   const Dialect& dialect() const { return dialect_; }
 
-  // What each session runs first, beyond that which all servers share.
+  // Assignments to append to the SET that each Session starts with.
   virtual std::string_view session_settings() const = 0;
   // A statement that honours its MAX_EXECUTION_TIME hint. The result may borrow `scratch`.
   virtual std::string_view with_time_limit(std::string_view sql, std::string& scratch) const = 0;
@@ -54,16 +54,16 @@ class Flavor {
   // None on a primary.
   virtual std::vector<Channel> channels(Session& session) const = 0;
 
-  // Those that it has logged, and those that it has logged but has not yet counted.
+  // `owned` are those that are being committed, and may be in the log before they are `executed`.
   virtual GtidSet executed_gtids(Session& session) const = 0;
   virtual GtidSet owned_gtids(Session& session) const = 0;
   virtual GtidSet purged_gtids(Session& session) const = 0;
   // All that a user means by a set in the server's notation.
   virtual GtidSet implied_by(Session& session, const GtidSet& gtids) const = 0;
-  // Says whether they can be read, after `patience` at most.
+  // Whether the transactions can be read, after waiting for `patience` at most.
   virtual bool wait_until_executed(Session& session, const GtidSet& gtids, Patience patience) const = 0;
 
-  // Readies a session for a dump after `gtids`. Returns them as the request must have them, if it must.
+  // Readies a session for a dump after `gtids`. Returns the encoded set if the dump's request must carry it.
   virtual std::optional<std::string> prepare_dump(Session& session, const GtidSet* gtids) const = 0;
 
  private:

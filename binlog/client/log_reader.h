@@ -36,7 +36,7 @@ class LogReader {
     }
   }
 
-  // Reads up to the first file's description, which it returns: every refusal comes before that.
+  // Returns the first file's FORMAT_DESCRIPTION. A server that refuses the dump does so before that event.
   const LogEntry& begin() {
     while (const LogEntry* entry = next()) {
       if (entry->event.type == EventType::format_description) return *entry;

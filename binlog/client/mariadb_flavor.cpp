@@ -16,7 +16,7 @@ Dialect mariadb_dialect(unsigned version) {
   return {.product = "MariaDB",
           .version = version,
           .is_supported = version >= 100500,
-          // It can write some, which cannot tell a UUID from bytes, nor a hidden column from the table's own.
+          // MariaDB's metadata does not tell a UUID from bytes, nor a hidden column from the table's own.
           .has_row_metadata = false,
           .logs_key_hashes = true,
           .dumps_by_exact_set = false,
@@ -56,7 +56,7 @@ bool is_overtaken(const GtidSet& gtids, const GtidSet& reached) {
   });
 }
 
-// The end of what the engine has committed. The log's own end and its GTIDs move before that.
+// The end of what the engine has committed. The log's own end and its GTIDs move earlier.
 FilePosition committed_end(Session& session) {
   FilePosition end;
   for (const auto& row : session.query("SHOW STATUS LIKE 'Binlog_snapshot_%'").rows) {
@@ -171,7 +171,7 @@ class MariaDbFlavor final : public Flavor {
     }
     std::string state;
     for (const auto& [domain, last] : by_domain) last.append_to(state += state.empty() ? "" : ",");
-    // Unless it is strict, the server goes on from its next transaction when its log lacks the one that is named.
+    // Without strict mode, a server whose log lacks the named transaction goes on from the next one.
     session.execute(fmt::format("SET @slave_connect_state = {}, @slave_gtid_strict_mode = 1", quote_text(state)));
     return std::nullopt;
   }

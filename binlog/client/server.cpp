@@ -73,7 +73,7 @@ std::set<std::string> prepared_branches(Session& session) {
 bool wait_until_applied(Session& session, const Channel& channel, const FilePosition& position,
                         std::chrono::duration<double> patience) {
   if (channel.applied.covers(position)) return true;
-  // NULL while it is not applying, and -1 on a timeout. The server takes a timeout of 0 to mean for ever.
+  // NULL while the replica is not applying, and -1 on a timeout. The server takes a timeout of 0 to mean for ever.
   const std::string events = session.value(fmt::format("SELECT {}({}, {}, {:.3f}, {})", session.dialect().position_wait,
                                                        quote_text(position.file), position.offset,
                                                        std::max(patience.count(), 0.001), quote_text(channel.name)));

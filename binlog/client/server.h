@@ -11,7 +11,7 @@
 
 namespace binlog {
 
-// Questions about a server, in the words that its version understands. They throw as Session does.
+// Questions about a server, in the words that its version understands. All throw as Session does.
 
 // The global settings that matter here, as they were when they were read.
 class ServerSettings {

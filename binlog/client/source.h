@@ -7,8 +7,8 @@
 
 namespace binlog {
 
-// The server that an address led to when this was made. An address can come to lead elsewhere, as in a failover, so
-// each further connection is checked: another server is an Outage, after which the caller starts again.
+// The server that an address led to when the Source was made. An address can come to lead elsewhere, as in a failover,
+// so each further connection is checked: another server is an Outage, after which the caller starts again.
 class Source {
  public:
   // Borrows `blocked_calls`, if there is one.

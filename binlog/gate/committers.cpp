@@ -5,7 +5,7 @@
 namespace binlog {
 namespace {
 
-// What is left out comes before a transaction is logged, and lasts as long as some other transaction, a backup or an
+// The excluded states come before a transaction is logged, and last as long as some other transaction, a backup or an
 // ALTER TABLE does.
 constexpr std::string_view kInCommit =
     "(LOWER(PROCESSLIST_STATE) LIKE '%commit%' OR PROCESSLIST_STATE LIKE '%semi-sync%') "
@@ -24,8 +24,8 @@ constexpr std::string_view kInXaCommit =
     "UPPER(PROCESSLIST_INFO) LIKE 'XA%COMMIT%' "
     "AND (PROCESSLIST_STATE LIKE 'Waiting %' OR PROCESSLIST_STATE LIKE '%has read all relay log%') IS NOT TRUE";
 
-// Comments can hide that text, since the server shows 1,024 bytes, and none from the first that is not UTF-8. Such a
-// statement counts while it keeps the state that comes before any statement, or that the last one left.
+// Comments can hide the words XA COMMIT, since the server shows 1,024 bytes, and none from the first that is not UTF-8.
+// Such a statement counts while it keeps the state that comes before any statement, or that the last one left.
 constexpr std::string_view kInHiddenXaCommit =
     "COALESCE(PROCESSLIST_STATE, 'init') IN ('starting', 'init', 'checking permissions', 'end', 'query end', "
     "'closing tables', 'freeing items', 'cleaning up') "

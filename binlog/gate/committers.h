@@ -28,8 +28,8 @@ struct Committer {
 };
 using Committers = std::map<uint32_t, Committer>;  // by connection id
 
-// Without GTIDs, a server shows these nowhere but in its threads' states. Throws Fault, with the fix, if this account
-// cannot see them.
+// Without GTIDs, only its threads' states show what a server is committing. Throws Fault, with the fix, if this account
+// cannot see the threads.
 Committers committing_threads(Session& session, Sight sight = Sight::states);
 
 }  // namespace binlog

@@ -22,10 +22,10 @@ class Gate {
 
   // Starts on a target, in place of the last.
   virtual void open(GateTarget target) = 0;
-  // Nothing once the target is readable everywhere, or else what holds it at the deadline; then call it again.
+  // Nothing once the target is readable everywhere, or else what holds it at the deadline; then call `wait` again.
   // Throws Outage if the source is away, and Fault if no wait can tell.
   virtual std::optional<Hold> wait(std::chrono::steady_clock::time_point deadline) = 0;
-  // After a Hold: waits no more for that server, for this target or for later ones, until it has this one.
+  // After a Hold: no target waits for the holding server, until that server has the current target.
   virtual void excuse_holder() = 0;
 
   // Tells how long each server has been waited for since the last call.

@@ -53,7 +53,7 @@ GtidSet Reach::part_of(const GateTarget& target, Session& reader, Session& sourc
   const bool is_behind_source = follows(channels, source_uuid);
   const bool is_beside_source =
       follows(primaries, uuid) || (!channels.empty() && std::ranges::all_of(channels, is_primary));
-  // Wherever else it stands, a server that it has never heard of in all of the history is none of its own.
+  // Wherever else the reader stands, it does not replicate from a server that it has not heard of in all the history.
   const bool gets_no_stranger = !is_behind_source && (is_beside_source || (target.has_history && !primaries.empty()));
   const GtidSet logged = target.has_history ? target.gtids.minus(purged_gtids(source)) : target.gtids;
   GtidSet part = target.gtids;

@@ -11,11 +11,11 @@ namespace binlog {
 // other primaries, its own if it is a replica, and those that were only added to its gtid_purged. One thread.
 class Reach {
  public:
-  // The GTIDs of `target` that the reader has or will get. In doubt, it will. Throws as Session does.
+  // The GTIDs of `target` that the reader has or will get. A GTID that is in doubt is included. Throws as Session does.
   GtidSet part_of(const GateTarget& target, Session& reader, Session& source);
 
  private:
-  std::set<Uuid> reaching_;  // the servers that are known to
+  std::set<Uuid> reaching_;  // the servers whose GTIDs are known to reach the reader
 };
 
 }  // namespace binlog

@@ -25,7 +25,7 @@ const Channel* channel_from(const std::vector<Channel>& channels, const std::str
   return found == channels.end() || source_uuid.empty() ? nullptr : &*found;
 }
 
-// All that a replica has logged lies before this, in its primary's files.
+// All that a replica has logged lies before the result, in its primary's files.
 const FilePosition& upper_bound(const Channel& channel) {
   return channel.applying ? channel.received : channel.applied;
 }
@@ -167,7 +167,7 @@ bool ServerGate::is_excused(Server& server) {
   if (began < server.next_look) return true;
   narrow_upstream(*server.overdue);
   if (try_waiting(server, *server.overdue, began)) {
-    // However slow it is to answer, looking takes a tenth of the time at most.
+    // However slow the server is to answer, looking takes a tenth of the time at most.
     server.next_look = began + 10 * (Clock::now() - began);
     return true;
   }
@@ -263,7 +263,7 @@ ServerGate::Obstacle ServerGate::wait_on_reader(Server& reader, Goal& goal, Cloc
     return wait_for_channel(session, *channel, goal.target.end, deadline);
   }
   check_reader(reader);
-  if (!goal.upstream) return std::nullopt;  // it was seen to be applied before, or came from no other server
+  if (!goal.upstream) return std::nullopt;  // the target is known to be applied, or is the source's own
   for (const Channel& primary : *goal.upstream) {
     Obstacle obstacle;
     if (const Channel* channel = channel_from(channels, primary.source_uuid)) {
@@ -321,7 +321,7 @@ void ServerGate::sample_upstream(Goal& goal) {
   if (servers_.size() == 1 && servers_.front().sight != Sight::none) return;
   const FilePosition end = log_status(session).end;
   std::vector<Channel>& channels = goal.upstream.emplace(replica_channels(session));
-  // A transaction from further up can have come by any of them.
+  // A transaction from further up can have come by any channel.
   const bool are_direct = !target.has_history && std::ranges::all_of(target.origins, [&](uint32_t origin) {
     return std::ranges::count(channels, origin, &Channel::source_id) > 0;
   });

@@ -36,7 +36,7 @@ class ServerGate final : public Gate {
     // Without GTIDs, the siblings of a source that is a replica are waited for in its primaries' positions. These are
     // the channels that the target can have come by.
     std::optional<std::vector<Channel>> upstream;
-    // Once those are applied everywhere, so is all that the source had logged up to here. That makes catching up free.
+    // Once `upstream` is applied everywhere, so is the source's log up to here, so a backlog needs only one wait.
     FilePosition sampled_end;
     bool has_waited = false;
   };
@@ -49,8 +49,8 @@ class ServerGate final : public Gate {
     Reach reach;
     std::optional<Committers> committers;  // those that may not have finished a transaction before `committers_end`
     FilePosition committers_end;
-    std::optional<Goal> overdue;  // it is excused until it has this
-    Clock::time_point next_look;  // at whether it has
+    std::optional<Goal> overdue;  // the server is excused until it has this goal
+    Clock::time_point next_look;  // at whether it has `overdue`
     Clock::duration waited{};
   };
   // What keeps a target from being readable on one server.

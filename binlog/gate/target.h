@@ -12,8 +12,8 @@ namespace binlog {
 // Transactions that must be readable before their messages may leave.
 struct GateTarget {
   GtidSet gtids;
-  bool has_history = false;       // it has all before some position, whichever server that came from
-  std::vector<Commit> decisions;  // those of them that have a `branch`
+  bool has_history = false;       // the target is all before some position, from whichever server
+  std::vector<Commit> decisions;  // the commits of XA branches
 
   // The rest is for transactions without GTIDs.
   FilePosition end;               // of the last of them; empty if there are none

@@ -124,7 +124,7 @@ class Catalog::Follower {
   void create_table(bool replaces) {
     const bool is_conditional = accept_condition(sql_);
     const TableName table = sql_.table_name();
-    // It is logged even if it did nothing, and only InnoDB marks it if it did make the table.
+    // CREATE TABLE IF NOT EXISTS is logged even if it did nothing, and only InnoDB marks one that made the table.
     const bool made = statement_.has_xid || statement_.sql.ends_with(" START TRANSACTION") || contains_query(sql_);
     if (is_conditional && !made && !catalog_.is_free(table)) return;
     subject_ = table;
@@ -235,7 +235,7 @@ class Catalog::Follower {
     if (edit.rows == TableEdit::Rows::refilled) effect_.refilled.push_back(table);
     if (edit.exchanged_with) effect_.refilled.push_back(*edit.exchanged_with);
 
-    // It may be about a temporary table that was made before the log was followed.
+    // The statement may be about a temporary table that was made before the log was followed.
     const bool doubtful = statement_.thread_specific && !statement_.has_xid;
     const SchemaPtr schema = old && !doubtful ? edited(*old, edit) : nullptr;
     if (edit.new_name) {

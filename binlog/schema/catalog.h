@@ -20,7 +20,7 @@ class Catalog {
 
   // Null if the table is not known.
   SchemaPtr find(const TableName& table) const;
-  // The same, or an outline.
+  // As `find`, but the result may be an outline.
   SchemaPtr entry(const TableName& name) const;
   const Schemas& entries() const { return tables_; }
   // Whether it is known that no table has the name.
@@ -38,7 +38,7 @@ class Catalog {
   bool fold_case_;
   Schemas tables_;
   std::set<TableName> freed_;  // by DROP or RENAME
-  // By thread. Only clients that log statements log theirs, and each hides the table of its name.
+  // Temporary tables, by thread. Only clients that log statements log them, and each hides the table of its name.
   std::set<std::pair<uint32_t, TableName>> temporaries_;
 };
 

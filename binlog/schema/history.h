@@ -29,7 +29,7 @@ class SchemaHistory {
   // Steps come in the order of the log.
   void append(SchemaStep step);
   // Forgets the steps that `position` does not cover: reading on from there brings them again.
-  // Forgets everything if it lies before what `trim` has kept.
+  // Forgets everything if `position` lies before what `trim` has kept.
   // Returns what it forgets.
   std::vector<SchemaStep> rewind(const Position& position);
   // Bounds its size by merging the oldest steps, but only those that `resume` covers.
@@ -37,11 +37,11 @@ class SchemaHistory {
 
   // The known tables after the last step.
   std::vector<SchemaChange> latest() const;
-  // The same with the outlines, for a Catalog.
+  // As `latest`, with the outlines, for a Catalog.
   std::vector<SchemaChange> latest_entries() const;
 
  private:
-  // What the merged steps left. It holds at positions that cover `floor_`, which is the last of them.
+  // What the merged steps left. It holds at positions that cover `floor_`, where the last of them was.
   Schemas base_;
   std::optional<Position> floor_;
   std::deque<SchemaStep> steps_;

@@ -74,7 +74,7 @@ class DumpReader {
     }
   }
 
-  // Unlike the catalog, it keeps a table whose labels are in doubt: that matters only if the table is captured.
+  // Unlike the catalog, keeps a table whose labels are in doubt: they matter only if the table is captured.
   bool create_table(Lexer& sql, const Token& first) {
     accept_condition(sql);
     const TableName table = sql.table_name();

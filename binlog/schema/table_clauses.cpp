@@ -22,7 +22,7 @@ bool clause_has(Lexer sql, std::string_view word) {
   return sql.peek().is(word);
 }
 
-// In what is left of a statement, outside parentheses.
+// TableEdit::doubts_generated_key, from what is left of a statement outside parentheses.
 bool doubts_generated_key(Lexer sql) {
   for (; !sql.done(); sql.skip()) {
     if (sql.peek().is_any({"PARTITION", "VISIBLE"})) return true;
@@ -33,7 +33,7 @@ bool doubts_generated_key(Lexer sql) {
   return false;
 }
 
-// The rows of such a table have hidden columns and history, which only the catalogue can tell.
+// The rows of a system-versioned table have hidden columns and history, which only the catalogue can tell.
 bool names_versioning(Lexer sql) {
   while (!sql.done()) {
     if (sql.take().is("SYSTEM") && sql.peek().is("VERSIONING")) return true;
@@ -310,7 +310,7 @@ void read_altered_default(Lexer& sql, TableEdit& edit) {
   if (sql.accept_all({"DROP", "DEFAULT"})) edit.defaults[column] = {};
 }
 
-// A character set that follows a collation of its own leaves that as it is.
+// After COLLATE, naming the same character set does not go back to its default collation.
 bool keeps_collation(const std::optional<std::string>& earlier, const std::string& later) {
   const auto first = Charset::named(earlier.value_or(""));
   const auto second = Charset::named(later);

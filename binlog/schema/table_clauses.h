@@ -5,8 +5,8 @@
 
 namespace binlog {
 
-// Each reads clauses that the server has accepted into `edit`. One that it cannot follow sets `edit.unreadable`, or
-// throws Unreadable if the next cannot be found either.
+// Each reads clauses that the server has accepted into `edit`. A clause that is not understood sets `edit.unreadable`,
+// or throws Unreadable if the next clause cannot be found either.
 
 // The parenthesised columns and keys of a CREATE TABLE, and its options.
 // `printed` is for text that the server wrote, in which a `?` in a label may stand for an emoji.
@@ -23,7 +23,7 @@ void read_index_parts(Lexer& sql, const std::string& name, bool unique, TableEdi
 
 // What a run of options of a table or a database makes its character set; no value if they do not say.
 std::optional<std::string> read_default_charset(Lexer& sql, const Statement& statement);
-// What that and `TableEdit::charset` have for CONVERT TO CHARACTER SET DEFAULT.
+// What `read_default_charset` and `TableEdit::charset` have for CONVERT TO CHARACTER SET DEFAULT.
 inline constexpr std::string_view kDatabaseCharset = "default";
 
 }  // namespace binlog

@@ -253,7 +253,7 @@ TableSchema apply_edit(const TableSchema& old, const TableEdit& edit) {
   return schema;
 }
 
-// Returns false if it cannot be told which key that was.
+// Returns false if the added key cannot be told from the others.
 bool remove_added_key(const TableEdit::Key& added, TableSchema& schema) {
   const auto is_it = [&](const UniqueKey& key) {
     const auto name_of = [&](const KeyPart& part) { return base::lower_case(schema.columns[part.column].name); };
@@ -265,7 +265,7 @@ bool remove_added_key(const TableEdit::Key& added, TableSchema& schema) {
   return added.name != "primary" && std::erase_if(schema.keys, is_it) == 1;
 }
 
-// Returns false if it is missing, or a key has it.
+// Returns false if the column is missing, or is part of a key.
 bool remove_added_column(const std::string& name, TableSchema& schema) {
   const auto found = std::ranges::find(schema.columns, name, &SchemaColumn::name);
   if (found == schema.columns.end()) return false;

@@ -58,9 +58,9 @@ struct TableEdit {
   Renames renamed_indexes;
   std::vector<std::string> index_names;  // as TableSchema::index_names
   std::optional<std::string> charset;    // the table's new default; empty if it is not known
-  bool converts_text = false;            // to that
+  bool converts_text = false;            // to `charset`
   bool has_implicit_timestamps = false;  // as Statement's
-  // It names another engine, partitions or the visibility of `my_row_id`, which decide if that is the server's own.
+  // The statement names another engine, partitions or a visibility, which decide if `my_row_id` is the server's own.
   bool doubts_generated_key = false;
   bool unreadable = false;  // some clause was not understood, and the others are here
 
@@ -71,7 +71,7 @@ struct TableEdit {
   std::vector<Reference> references;
   std::vector<std::string> dropped_constraints;
 
-  // Whether it could give some table other names, labels or another key.
+  // Whether the edit could give some table other names, labels or another key.
   bool changes_schema() const;
 };
 

@@ -18,7 +18,8 @@ bool is_system_schema(std::string_view database);
 struct TablePattern {
   std::string database;
   std::string table;
-  // In place of the two, which then are *. Both ignore letter case, and the second is held against `database.table`.
+  // In place of `database` and `table`, which then are *. Both ignore letter case, and `name` is held against
+  // `database.table`.
   struct Regexes {
     base::Regex database;
     base::Regex name;

@@ -10,7 +10,7 @@
 namespace binlog {
 namespace {
 
-// The server chooses within these: CONVERT TO CHARACTER SET can make a VARCHAR a TEXT, and REAL goes by sql_mode.
+// The server chooses within a family: CONVERT TO CHARACTER SET can make a VARCHAR a TEXT, and REAL goes by sql_mode.
 ColumnType family(ColumnType type) {
   if (type == ColumnType::blob) return ColumnType::var_string;
   return type == ColumnType::float32 ? ColumnType::float64 : type;

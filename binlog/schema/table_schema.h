@@ -113,7 +113,7 @@ bool apply_storage(const TableSchema& schema, TableDef& table);
 // names or types contradict the schema.
 bool apply_declarations(const TableSchema& schema, TableDef& table);
 
-// What a schema that `is_declared` tells by itself. That describes rows, and is not enough to read them.
+// What a schema that `is_declared` tells by itself. The result describes rows, and is not enough to read them.
 TableDef describe_table(const TableName& name, const TableSchema& schema);
 
 }  // namespace binlog

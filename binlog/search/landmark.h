@@ -15,7 +15,7 @@ struct Landmark {
   FilePosition start;
   int64_t time_us = 0;
 
-  // Keeps its buffers.
+  // Reuses the strings' buffers.
   void set(const Commit& commit, const std::string& server) {
     gtid = commit.gtid;
     server_uuid = server;

@@ -30,7 +30,7 @@ class LaterDdl {
   void move_to(const Position& at, const FilePosition& here);
   // The stream has passed this transaction. Returns what is known to hold after it.
   Schemas pass(const Commit& commit);
-  // Whether that will bring a schema of this table, which then could not be traced any further back.
+  // Whether `pass` will bring a schema of this table, which `trace_back` could not take any further back.
   bool foresees(const TableName& table) const;
 
   // Reads on until `is_enough`, which is asked between transactions, or to the log's end.
@@ -50,7 +50,7 @@ class LaterDdl {
   FilePosition here_;
   std::deque<Ddl> statements_;
   Position read_to_;
-  FilePosition read_place_;  // the same in this server's files; empty if the reading has yet to start from `at_`
+  FilePosition read_place_;  // `read_to_` in this server's files; empty if the reading has yet to start from `at_`
 };
 
 }  // namespace binlog

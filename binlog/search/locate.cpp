@@ -12,7 +12,7 @@ namespace binlog {
 namespace {
 
 // Reads from the top of a file up to the first transaction that `is_after` accepts, or to the log's end.
-// `passed` hears of each one before it.
+// `passed` is called with each earlier transaction.
 Position search(Source& source, const std::string& file, const std::function<bool(const Commit&)>& is_after,
                 const std::function<void(const Commit&)>& passed = {}) {
   LogReader log(source, top_of(file));

@@ -12,7 +12,7 @@ namespace binlog {
 // transaction committed at or after it. Throws Fault if the log has no such point, or no longer has it.
 Position locate(Source& source, const Point& point);
 
-// Its start and its time; empty if the log does not have it.
+// The transaction's start and time; empty if the log does not have it.
 std::optional<Commit> find_transaction(Source& source, const Gtid& gtid);
 
 // Whether a place lies beyond the end of its file, or of the log.

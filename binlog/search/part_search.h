@@ -17,7 +17,7 @@ struct TransactionPart {
 // What a point inside a transaction comes to.
 struct Split {
   FilePosition boundary;                // between transactions
-  std::optional<TransactionPart> part;  // of the one that starts there; empty if the point leaves none half done
+  std::optional<TransactionPart> part;  // of the transaction at `boundary`; empty if none is left half done
 };
 
 // Throws Fault if the log has no such point.

@@ -36,7 +36,7 @@ void PrepareSearch::read(const std::string& file, const FilePosition& end) {
     if (entry->ending == Ending::xa_commit || entry->ending == Ending::xa_rollback) open.erase(state.xid());
     if (state.here().covers(end)) break;
   }
-  prepares_.merge(open);  // an id can be used again, and the newer file's stands
+  prepares_.merge(open);  // an id can be used again, and the newer file's prepare stands
 }
 
 }  // namespace binlog

@@ -108,7 +108,7 @@ Schemas survey_schemas(Source& source, LaterDdl& later, std::span<const TableNam
   today.insert(today.end(), databases.begin(), databases.end());
   if (today.empty()) return {};
   const std::vector<TableName> listed = databases.empty() ? std::vector<TableName>() : list_tables(session);
-  // DDL is logged before it shows, so all that those reflect lies before this.
+  // DDL is logged before it shows, so all that the catalogue has just shown lies before `end`.
   const Position end = log_end(source, session);
 
   std::vector<TableName> names(today.size());
@@ -117,7 +117,7 @@ Schemas survey_schemas(Source& source, LaterDdl& later, std::span<const TableNam
   later.read([&] { return later.has_read(end) || survivors.latest().empty(); });
   if (!later.has_read(end)) return {};
 
-  // DDL in that stretch may or may not have shown, so its tables are left out.
+  // DDL up to `end` may or may not have shown, so its tables are left out.
   Schemas found;
   for (const SchemaChange& change : today) apply_change(change, found);
   for (const LaterDdl::Ddl& ddl : later.statements()) forget_changed(ddl.effect, found);

@@ -17,8 +17,8 @@ Schemas recall_schemas(LaterDdl& later, std::span<const SchemaStep> steps);
 Schemas survey_schemas(Source& source, LaterDdl& later, std::span<const TableName> tables,
                        std::span<const SchemaChange> databases);
 
-// The same for tables with DDL that may still be under way, under whatever names they have by now. It holds such DDL
-// off while it reads each table, and leaves out one that stays locked for a second.
+// From the catalogue too, for tables whose DDL may still be under way, under whatever names they have by now. It holds
+// such DDL off while it reads each table, and leaves out one that stays locked for a second.
 Schemas pin_schemas(Source& source, LaterDdl& later, std::span<const TableName> tables);
 
 // Follows the DDL from the oldest log up to `at`, which finds the tables that were made in that stretch.

@@ -15,7 +15,7 @@ std::optional<TransactionPart> ServerLogInspector::part_before(const Point& poin
 LogInspector::Gtids ServerLogInspector::gtids() {
   Session& session = source_.session();
   Gtids gtids{.own = parse_uuid(source_.settings().uuid()).value()};
-  // They are read first, so that a commit meanwhile shows in one of the two.
+  // Owned GTIDs are read first, so that a commit meanwhile shows as owned or as executed.
   const GtidSet owned = source_.flavor().owned_gtids(session);
   gtids.purged = purged_gtids(session);
   gtids.executed = executed_gtids(session);

@@ -14,7 +14,7 @@ struct Summary {
   std::set<std::string> contents;  // such as "inserts into shop.orders"
 };
 
-// The first one after a position; empty at the log's end. Throws as a LogReader does.
+// The first transaction after a position; empty at the log's end. Throws as a LogReader does.
 std::optional<Summary> summarise_next(const Source& source, const Position& position);
 
 }  // namespace binlog

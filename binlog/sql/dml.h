@@ -16,7 +16,7 @@ struct Targets {
 // Whether a statement that reads or writes rows starts here.
 bool at_dml(const Lexer& sql);
 
-// Reads such a statement as far as its last target. Throws Unreadable.
+// Reads a statement that is `at_dml` as far as its last target. Throws Unreadable.
 Targets read_targets(Lexer& sql);
 
 // Reads what follows a FROM, and returns the tables and views in it, but for those in subqueries. Throws Unreadable.

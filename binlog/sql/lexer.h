@@ -10,7 +10,7 @@
 
 namespace binlog {
 
-// SQL that does not go on as its reader expects. It never leaves this folder.
+// SQL that does not go on as its reader expects. It is no Fault, so a reader of users' SQL must catch it.
 class Unreadable : public std::runtime_error {
  public:
   Unreadable() : std::runtime_error("SQL that is not understood") {}

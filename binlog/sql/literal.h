@@ -10,11 +10,11 @@ namespace binlog {
 
 // SQL that equals a value in its column, for a Session.
 std::string sql_literal(const Value& value);
-// That of a TIMESTAMP without its zone, which not every server reads.
+// Takes the zone off a TIMESTAMP's `sql_literal`, since not every server reads one.
 std::string utc_literal(std::string literal);
 
-// The same for comparing with a column of another table. Numbers are quoted, or the server would compare a VARCHAR's
-// text as numbers, without its index.
+// A literal to compare with a column of another table. Numbers are quoted, or the server would compare a VARCHAR's text
+// as numbers, without its index.
 std::string comparable_literal(const Row& row, size_t column);
 
 // Bytes as a string of a collation, whatever it is compared with.

@@ -25,7 +25,7 @@ struct Statement {
   uint32_t thread_id = 0;
   bool thread_specific = false;  // the event's flag, which every use of a temporary table sets
   bool has_xid = false;          // it committed a change to the data dictionary
-  // Those of all tables that it used, through triggers and views too; empty if the log does not say.
+  // The databases of all tables that it used, through triggers and views too; empty if the log does not say.
   std::vector<std::string_view> databases_used;
   // A literal passes through the first two, and the third is the default collation of a new database.
   std::string_view client_charset = "utf8mb4";
@@ -79,7 +79,7 @@ struct Effect {
   // A client that logs statements wrote rows of these.
   std::vector<TableName> written;
   std::vector<LooseColumn> written_columns;
-  // It was logged in place of the rows that it wrote, so it may have written more than `written`.
+  // The statement was logged in place of its rows, so it may have written more than `written`.
   bool is_dml = false;
 };
 

@@ -30,7 +30,7 @@ class IndirectWrites {
     std::function<bool(std::string_view)> in_database;  // whether a table of it could be
   };
 
-  // `session` is called only when the server must be asked. What it and `log` throw passes through `reason`.
+  // `session` is called only when the server must be asked. What `session` and `log` throw passes through `reason`.
   IndirectWrites(std::function<Session&()> session, StatementSearch log, bool fold_case, Captured captured);
 
   // Takes every statement of the log, in order.

@@ -32,12 +32,12 @@ class LoggedObjects {
 class PendingChanges {
  public:
   void add(const ObjectChange& change);
-  // The stream has come to it.
+  // Call it when the stream comes to the change.
   void remove(const ObjectChange& change);
 
   // Whether the object exists where the stream is; nothing if no change lies ahead, so that the server knows.
   std::optional<bool> exists_now(const Object& object) const;
-  // Those of a database that exist now, and that the server will have lost.
+  // The objects of a database that exist now, and that the server will have lost.
   std::vector<Object> doomed(Object::Kind kind, const std::string& database) const;
 
  private:

@@ -37,7 +37,7 @@ inline constexpr unsigned kOnDelete = 4;
 
 struct Write {
   std::vector<TableName> tables;
-  std::string column;  // if it is not empty, only the table that has it is written
+  std::string column;  // if set, only the table with this column is written
   unsigned events = 0;
 };
 

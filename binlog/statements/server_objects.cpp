@@ -17,7 +17,7 @@ constexpr unsigned kNoDatabaseSelected = 1046;
 constexpr unsigned kNoSuchRoutine = 1305;
 constexpr unsigned kNotAView = 1347;
 constexpr unsigned kNoSuchTrigger = 1360;
-// From here on a table's triggers are loaded when it is first written, and no longer when it is first opened.
+// From this version a table's triggers are loaded when it is first written, and no longer when it is first opened.
 constexpr unsigned kLazyTriggersVersion = 90100;
 
 template <typename Map, typename Ask>

@@ -27,7 +27,7 @@ class ServerObjects {
   bool is_built_in(const std::string& function);
   // Whether a routine that is not listed may be there all the same.
   bool may_hide(const Object& routine);
-  // The triggers of a table or, without the TRIGGER privilege, of its whole database. Nothing if even that is hidden.
+  // The triggers of a table or, without the TRIGGER privilege, of its whole database. Nothing if those are hidden too.
   const std::optional<std::vector<Object>>& triggers_near(const TableName& table);
   // Null if the account may not read it.
   ProgramPtr program(const Object& object);

@@ -223,7 +223,7 @@ void Definitions::end_transaction(const Commit& commit, const Position& before) 
   }
   lost_.clear();
 
-  // Its own GTID alone, so that the step also holds on a server that logged the others in another order.
+  // The transaction's own GTID alone, so that the step also holds on a server that logged the others in another order.
   const std::string uuid = source_.settings().uuid();
   Position from = before.gtids() != nullptr ? Position(uuid, GtidSet()) : Position(uuid, commit.start);
   from.advance(commit);

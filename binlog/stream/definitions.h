@@ -37,14 +37,15 @@ class Definitions {
   void reconsider_tables() { entries_.clear(); }
 
   // Learns the captured tables, their neighbours and their databases, before DDL can make that impossible.
-  // It does not read ahead for that if the stream `is_behind` and the log tells enough.
+  // It does not read ahead if the stream `is_behind` and the log tells enough.
   void learn(const Position& at, bool is_behind);
 
   // What has been learnt or has changed since the last call, for a SchemaHistory.
   std::vector<SchemaStep> take_steps() { return std::exchange(steps_, {}); }
 
   // For a first start, where `now` is the log's end and its DDL has committed: the first point from there on at which
-  // all captured tables are known, with their schemas. That is later only if DDL has come while they were read.
+  // all captured tables are known, with their schemas. The point is later than `now` only if DDL has come while they
+  // were read.
   static SchemaStep settle_start(Source& source, const StreamOptions& now);
 
  private:
@@ -61,7 +62,7 @@ class Definitions {
   size_t most_hidden_columns(const TableSchema& schema);
   bool server_hides_row_ids();
   bool log_tells_enough() const;
-  // Those that are not known, or were stored without their character sets or declarations.
+  // Whether the table is not known, or was stored without its character sets or declarations.
   bool is_wanted(const TableName& table) const;
   std::vector<TableName> wanted_tables() const;
   Schemas database_outlines(std::span<const TableName> tables) const;
@@ -82,7 +83,7 @@ class Definitions {
   std::string key_;
   LaterDdl later_;
   std::vector<SchemaStep> later_steps_;  // until they are first needed
-  // The DDL that made these unknown may not have committed yet, so they are read only under a lock.
+  // The DDL that made these tables unknown may not have committed yet, so they are read only under a lock.
   std::set<TableName> unsettled_;
   std::optional<bool> hides_row_ids_;
   // Of the open transaction.

@@ -10,7 +10,7 @@ namespace binlog {
 // Each setting of the server that keeps its log from telling all that happens to `tables`.
 std::vector<base::Fault> source_problems(Source& source, std::span<const TableName> tables);
 
-// Those of them that leave no trace in the log of the writes that it lacks.
+// Those of the `source_problems` under which a write leaves no trace in the log at all.
 std::vector<base::Fault> log_omissions(Source& source, std::span<const TableName> tables);
 
 // Throws Rebuff for a server that has no log and has taken no writes, so that nothing is missed yet. After a failover,

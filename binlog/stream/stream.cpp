@@ -102,7 +102,7 @@ const StreamItem& Stream::yield(const Transaction* transaction) {
   return item_;
 }
 
-// A heartbeat alone does not show that, as one also stands in for the transactions that a GTID dump skips.
+// A heartbeat alone does not show the end, as one also stands in for the transactions that a GTID dump skips.
 bool Stream::is_at_log_end() const {
   const auto waiting = source_.waiting_to("tell where its log ends");
   const FilePosition end = log_status(source_.session()).end;

@@ -14,7 +14,7 @@
 
 namespace binlog {
 
-// Follows a server's log. It borrows `source`, whose own session it uses, and `latest`, which it keeps up.
+// Follows a server's log. It borrows `source`, whose own session it uses, and `latest`, which it updates.
 class Stream final : public TransactionSource {
  public:
   // Returns once the server has agreed to send from there.

@@ -22,10 +22,10 @@ using EmptyBranches = std::map<std::string, std::set<TableName>>;
 
 struct StreamOptions {
   Position from;
-  // A transaction that this covers is never a fault: it comes without the rows that cannot be read.
+  // A transaction that `published` covers is never a fault: it comes without the rows that cannot be read.
   Position published;
-  // XA branches that were prepared before `from` are searched for if they commit after this. It covers `from`, and
-  // `published` covers it.
+  // XA branches that were prepared before `from` are searched for if they commit after `rows_after`, which lies between
+  // `from` and `published`.
   Position rows_after;
   Captures captures;
   // Whether a table of a database could be captured.
@@ -38,7 +38,7 @@ struct StreamOptions {
   std::vector<SchemaChange> dumped_schemas;  // from a schema dump
   // Reads the captured tables' schemas from the server now, since that is no longer possible once DDL has changed them.
   bool learn_schemas = false;
-  bool is_behind = false;  // `from` is not the log's end, so that may take reading ahead
+  bool is_behind = false;  // `from` is not the log's end, so learning may take reading ahead
   std::filesystem::path spill_directory;
   bool needs_declarations = false;  // of captured tables, even where the log has names
 };

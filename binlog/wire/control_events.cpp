@@ -116,7 +116,7 @@ QuerySettings parse_query_settings(std::string_view settings) {
     xid = 17,
   };
   QuerySettings found;
-  // The server writes these before all others.
+  // The server writes these codes before all others, so an unknown code ends the search.
   for (ByteReader in(settings); !in.empty();) {
     switch (in.u8()) {
       case timestamp_defaults:

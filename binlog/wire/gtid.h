@@ -55,7 +55,7 @@ class GtidSet {
   std::string encode() const;
 
   void add(const Gtid& gtid) { add(gtid.source, {gtid.number, gtid.number + 1}); }
-  // With the numbers that it is known to come after.
+  // As `add`, but a GTID of MariaDB brings all lower numbers with it.
   void advance(const Gtid& gtid) { add(gtid.source, {gtid.source.has_domain() ? 1 : gtid.number, gtid.number + 1}); }
   void add(const GtidSet& other);
   void remove(const GtidSource& source) { sources_.erase(source); }

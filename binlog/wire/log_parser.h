@@ -28,7 +28,7 @@ enum class Ending : uint8_t { none, commit, rollback, xa_prepare, xa_commit, xa_
 
 struct LogEntry {
   Event event;
-  uint64_t offset = 0;  // where it starts in its file; inside a compressed transaction, where that does
+  uint64_t offset = 0;  // where it starts in its file; in a compressed transaction, where the payload does
   Role role = Role::between;
   Ending ending = Ending::none;
   Query query;  // of a statement; for the two savepoint roles, `sql` is the savepoint's name as it was logged

@@ -41,7 +41,7 @@ struct Commit {
   // Tells it from every other transaction of the stream: the GTID, or else the start.
   std::string name() const;
   void append_name(std::string& out) const;
-  // For messages: both.
+  // For messages: the GTID and the start.
   std::string description() const { return (gtid ? gtid->text() + " at " : "at ") + start.text(); }
 };
 
@@ -70,7 +70,7 @@ class Position {
   bool covers(const Position& other) const;
   bool covers(const Commit& commit) const;
 
-  // None of these ever moves it back.
+  // No `advance` ever moves a position back.
   void advance(const Commit& commit);
   void advance(const FilePosition& place);  // no effect on a GTID position
   void advance(const Position& other);      // takes on its server too

@@ -53,7 +53,7 @@ struct Operand {
   size_t input = 0;
   std::optional<binlog::Column> type;  // empty if it is always NULL, and goes with any type
 };
-// A ConfigError from it gets the line and the reference's place put before its text.
+// A Binder's ConfigError gets the line and the reference's place put before its text.
 using Binder = std::function<Operand(const Reference&)>;
 
 // An expression that has been typed and compiled for one table. Once its buffers have grown, it allocates nothing for

@@ -82,7 +82,7 @@ std::optional<std::string_view> JsonNormaliser::normalise(std::string_view utf8)
   return out_;
 }
 
-// Passes over spaces in any case.
+// Passes over spaces, whether or not `c` follows.
 bool JsonNormaliser::accept(char c) {
   rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
   if (!rest_.starts_with(c)) return false;

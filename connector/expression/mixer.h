@@ -24,13 +24,13 @@ class Mixer {
 
   // Widens a number.
   static void widen(Term& term, Kind kind);
-  // Makes texts of them, and returns the type that has their common collation.
+  // Makes texts of the terms, and returns the type that has their common collation.
   Type as_texts(const Terms& terms, size_t at) const;
   // Gives `user` the collation of a type from `as_texts`.
   void collate(Term& user, const Type& type) const;
-  // Lets `user` compare the first with each of the others.
+  // Lets `user` compare the first term with each of the others.
   void make_comparable(Term& user, const Terms& terms) const;
-  // The type of a choice among them, but for `nullable`.
+  // The type of a choice among the terms, but for `nullable`.
   Type as_results(const Terms& terms, size_t at) const;
 
  private:

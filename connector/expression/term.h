@@ -29,7 +29,7 @@ struct Type {
   bool is_unsigned = false;
   bool is_bit = false;
   bool is_year = false;
-  // The server's text for it has the scale of whichever branch gave it.
+  // A choice among numbers of different scales, whose text on the server has the scale of the branch that is taken.
   bool ragged = false;
   uint8_t size = 8;  // the bytes of an integer or a real
   uint8_t scale = 0;

@@ -17,7 +17,7 @@ namespace {
 
 using binlog::Int128;
 
-// Each takes a frame of the stack.
+// Each % of a LIKE pattern takes a frame of the stack.
 constexpr ptrdiff_t kMostWildcards = 256;
 
 // A text that is counted in characters, or in bytes if it is binary.

@@ -16,7 +16,7 @@ struct Function {
   std::string_view usage;
 };
 
-// Throws ConfigError for an unknown one.
+// Throws ConfigError for an unknown function.
 const Function& find_function(const Source& source, const Token& name);
 // The first function that does `op`.
 std::string_view function_name(Op op);

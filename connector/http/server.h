@@ -35,7 +35,7 @@ class HttpServer {
 // Throws as HttpServer would, and does not listen.
 void try_address(const std::string& host, uint16_t port);
 
-// The body that such a server answers with; empty if there is none within 2 seconds.
+// The body that an HttpServer answers with; empty if there is none within 2 seconds.
 std::optional<std::string> http_get(const std::string& host, uint16_t port, const char* path);
 
 }  // namespace connector

@@ -51,7 +51,7 @@ std::vector<std::string> import_key_columns(ConnectSettings& connector) {
   return regexes;
 }
 
-// Of two that match a column Debezium takes the first in this order, as `masks` does.
+// Of two masks that match a column, Debezium takes the first in this order, as `masks` does.
 std::vector<TomlKeys> import_masks(ConnectSettings& connector) {
   struct Form {
     const char* regex;  // of the key, after `column.`

@@ -9,7 +9,7 @@
 namespace connector {
 namespace {
 
-// Of ${PROVIDER:PATH:KEY} or ${PROVIDER:KEY}; empty for a provider that we have not.
+// Of ${PROVIDER:PATH:KEY} or ${PROVIDER:KEY}; empty for a provider that has no counterpart here.
 std::optional<std::string> our_variable(std::string_view reference, const Properties& worker) {
   const std::string provider(reference.substr(0, reference.find(':')));
   const std::string_view place = reference.substr(provider.size() + 1);

@@ -12,8 +12,8 @@ struct ImportedConfig {
   ImportNotes notes;
 };
 
-// The config that sends what a Debezium connector does. `worker_file` and `offset` may be empty; see import_offset for
-// the second. Throws ConfigError, Fault or Outage.
+// The config that sends what a Debezium connector does. `worker_file` and `offset` may be empty; `offset` is the
+// `place` of import_offset. Throws ConfigError, Fault or Outage.
 ImportedConfig import_connector(const std::string& connector_file, const std::string& worker_file,
                                 const std::string& offset, const std::stop_token& stop);
 

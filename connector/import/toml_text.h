@@ -8,7 +8,7 @@ namespace connector {
 
 // A string that keeps its variables.
 std::string toml_text(std::string_view text);
-// A string that has none, whatever it looks like.
+// A string without variables: each ${ in it is escaped.
 std::string toml_literal(std::string_view text);
 std::string toml_list(const std::vector<std::string>& literals);
 

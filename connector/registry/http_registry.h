@@ -18,7 +18,7 @@ class HttpRegistry final : public SchemaRegistry {
   const std::string& label() const { return client_.label(); }
   uint32_t id_of(const SubjectSchema& schema) override;
 
-  // These change nothing.
+  // The next two change nothing in the registry.
   // Throws what `id_of` would for an incompatible schema.
   void require_compatible(const SubjectSchema& schema);
   // Why the keys of this schema would go to other partitions than those that are in its topic; empty if they would not.

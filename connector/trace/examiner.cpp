@@ -176,7 +176,7 @@ void Examiner::confirm(const binlog::StreamItem& item, const Outcome& outcome, T
     return address_dead_letter(refused, line);
   }
   if (find(line)) standing = {Fate::published};
-  // The rule may have given it another id then.
+  // The rule may have given the message another id at the time.
   if (standing.fate == Fate::unknown) line.id.clear();
 }
 

@@ -57,7 +57,7 @@ std::optional<CheckpointDirectory::Contents> CheckpointDirectory::load() {
   const auto version = read();
   if (!version) return std::nullopt;
   last_ = *version;
-  // A killed instance may have left it unsynced, and the next write overwrites the only other head.
+  // A killed instance may have left this head unsynced, and the next write overwrites the only other head.
   File(head_path(last_.sequence), O_WRONLY).sync();
   if (last_.state.checkpoint) leave_started();
   return last_.state;

@@ -19,7 +19,7 @@ void require_writable(const std::filesystem::path& path);
 // Makes the creation or renaming of `path` durable.
 void sync_entry(const std::filesystem::path& path);
 
-// Along with its parents, unless it is there.
+// Creates a missing directory and its parents.
 void create_durably(const std::filesystem::path& directory);
 
 // The file appears whole or not at all, by way of `draft`.

@@ -93,7 +93,8 @@ void StdoutSink::verify_lease() {
   if (directory_) directory_->verify_lease();
 }
 
-// O_NONBLOCK would reach every process that shares the descriptor. A writable pipe takes PIPE_BUF bytes without it.
+// O_NONBLOCK would reach every process that shares the descriptor. A writable pipe takes PIPE_BUF bytes without
+// blocking.
 void StdoutSink::print(std::string_view bytes, Wait& wait) const {
   const bool careful = can_block(descriptor_);
   while (!bytes.empty()) {
