@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "binlog/value/identity.h"
 #include "connector/expression/column_text.h"
-#include "connector/format/columns.h"
 #include "connector/format/unsendable.h"
 #include "connector/format/value_text.h"
 

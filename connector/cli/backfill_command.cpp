@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/deadline.h"
-#include "base/printable.h"
 #include "base/secret.h"
 #include "base/words.h"
 #include "binlog/client/source.h"
@@ -13,6 +12,7 @@
 #include "connector/backfill/where.h"
 #include "connector/cli/commands.h"
 #include "connector/cli/log.h"
+#include "connector/cli/stored_state.h"
 #include "connector/config/trigger_parser.h"
 #include "connector/state/codec.h"
 #include "connector/state/identities.h"
@@ -27,20 +27,21 @@ constexpr size_t kIdDigits = 12;
 constexpr std::chrono::milliseconds kLookInterval{500};
 
 Checkpoint peek_checkpoint(const Config& config, const std::stop_token& stop) {
-  const auto stored = sinks::make_sink(config.sink)->peek(base::Deadline(stop).token());
-  if (stored) return decode_state(*stored).checkpoint;
+  if (const auto stored = peek_state(config.sink, stop)) return decode_state(*stored).checkpoint;
   throw base::Fault(
       fmt::format("no offset is stored for the name {}, so there is nowhere to leave a request", config.name),
       "start `aftercommit run` first; with stdout:, it needs a `state_dir`");
 }
 
-// Indexes into Config::rules.
+// The rule that --rule names, or else every [[changes]], as indexes into Config::rules.
 std::vector<size_t> rules_meant(const Config& config, const std::optional<std::string>& label) {
-  std::vector<size_t> rules;
-  for (size_t rule = 0; rule < config.rules.size() && !label; ++rule) {
-    if (config.rules[rule].is_changes()) rules.push_back(rule);
+  if (!label) {
+    std::vector<size_t> rules;
+    for (size_t rule = 0; rule < config.rules.size(); ++rule) {
+      if (config.rules[rule].is_changes()) rules.push_back(rule);
+    }
+    return rules;
   }
-  if (!label) return rules;
   const size_t named = find_rule(config, *label);
   if (can_scan(config.rules[named].trigger)) return {named};
   throw base::ConfigError(fmt::format("--rule: {} needs a change to go by, and a scan has only rows", *label),

@@ -1,16 +1,13 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/deadline.h"
-#include "base/printable.h"
 #include "base/scheduler.h"
 #include "binlog/search/server_log_inspector.h"
 #include "binlog/search/summary.h"
 #include "binlog/stream/preflight.h"
 #include "connector/cli/commands.h"
-#include "connector/cli/lease.h"
 #include "connector/cli/log.h"
+#include "connector/cli/stored_state.h"
 #include "connector/config/config.h"
 #include "connector/state/offset_move.h"
 
@@ -52,7 +49,7 @@ void say_consequences(const binlog::Position& from, const binlog::Position& to, 
 
 void show_offset(const Arguments& arguments, const base::Shutdown& shutdown) {
   const Config config = load_config(arguments.config);
-  const auto stored = sinks::make_sink(config.sink)->peek(base::Deadline(shutdown.wind_down).token());
+  const auto stored = peek_state(config.sink, shutdown.wind_down);
   if (!stored) throw nothing_stored(config);
   say(decode_state(*stored).checkpoint.published.text());
 }
@@ -92,8 +89,7 @@ void set_offset(const Arguments& arguments, const base::Shutdown& shutdown) {
   }
   if (report.misses_renames)
     say("the log between the two is gone: if it renamed a table or a column, correct the config");
-  const auto has_epochs = [](const ScanRecord& scan) { return !scan.epochs.empty(); };
-  if (std::ranges::any_of(old.scans, has_epochs) && std::ranges::none_of(progress.checkpoint().scans, has_epochs)) {
+  if (old.has_epochs() && !progress.checkpoint().has_epochs()) {
     say("repeated: an event's unfinished snapshot no longer knows which rows the stream has announced");
   }
   for (const auto& [transaction, rows] : old.partial) {

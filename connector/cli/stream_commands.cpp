@@ -7,9 +7,9 @@
 #include "base/deadline.h"
 #include "base/words.h"
 #include "connector/cli/commands.h"
-#include "connector/cli/lease.h"
 #include "connector/cli/progress_bar.h"
 #include "connector/cli/service.h"
+#include "connector/cli/stored_state.h"
 #include "connector/monitor/retry.h"
 #include "connector/pipeline/pipeline.h"
 #include "connector/pipeline/server_database.h"
@@ -56,18 +56,17 @@ void print_stream(Config config, const Job& job, const std::optional<sinks::Stat
 }
 
 // Leaves the rules that a replay can have messages from.
-void choose_rules(Config& config, const std::optional<std::string>& type) {
+void keep_rules_of_type(Config& config, const std::string& type) {
   std::vector<std::string> types;
   for (const RuleConfig& rule : config.rules) {
     if (!rule.is_changes()) types.push_back(rule.type.written);
   }
-  if (!type) return;
   const auto may_have_type = [&](const RuleConfig& rule) {
-    return !rule.is_changes() && (!rule.type.columns.empty() || rule.type.written == *type);
+    return !rule.is_changes() && (!rule.type.columns.empty() || rule.type.written == type);
   };
   if (std::ranges::none_of(config.rules, may_have_type)) {
-    throw base::ConfigError(fmt::format("--only: no [[event]] or [[outbox]] has the type {}", *type),
-                            types.empty() ? "[[changes]] have no type: leave --only out" : base::suggest(*type, types));
+    throw base::ConfigError(fmt::format("--only: no [[event]] or [[outbox]] has the type {}", type),
+                            types.empty() ? "[[changes]] have no type: leave --only out" : base::suggest(type, types));
   }
   // One that writes back stays, as it tells our own marks from the application's writes.
   std::erase_if(config.rules, [&](const RuleConfig& rule) { return !may_have_type(rule) && !rule.writes_back(); });
@@ -135,7 +134,7 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   Aliases aliases;
   aliases.track(config);
   const bool needs_checkpoint = !job.to || ids_depend_on_checkpoint(config) || aliases.hides_anything();
-  choose_rules(config, arguments.only);
+  if (arguments.only) keep_rules_of_type(config, *arguments.only);
   if (arguments.rule) job.replay->rule = choose_rule(config, *arguments.rule);
   const bool has_changes = std::ranges::any_of(config.rules, &RuleConfig::is_changes);
 
@@ -150,8 +149,7 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
     if (needs_checkpoint || live.is_same_place(config.sink)) throw;
     // A broker that has this name's checkpoint is the live one, by an address that still works.
     const bool may_be_live = live.driver == config.sink.driver && live.driver->confirm_same_place != nullptr;
-    if (has_changes && may_be_live && sinks::make_sink(config.sink)->peek(base::Deadline(shutdown.wind_down).token()))
-      throw;
+    if (has_changes && may_be_live && peek_state(config.sink, shutdown.wind_down)) throw;
     spdlog::warn("going on without the stored checkpoint: {}", outage.what());
   }
   // A file has one writer, and a change that is sent again must be followed by all later ones.
@@ -194,9 +192,7 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   if (rewinds) live_sink->store(*stored, base::Deadline(shutdown.abort).token(), {});
 
   const StatusReport report = status.report();
-  uint64_t messages = 0;
-  for (const auto& [rule, counts] : report.rules) messages += counts.messages;
-  spdlog::info("replayed {}, up to {}", base::counted(messages, "message"), report.published);
+  spdlog::info("replayed {}, up to {}", base::counted(report.total_messages(), "message"), report.published);
 }
 
 }  // namespace connector

@@ -1,9 +1,9 @@
 #include <spdlog/spdlog.h>
 
-#include "base/deadline.h"
 #include "connector/cli/commands.h"
 #include "connector/cli/log.h"
 #include "connector/cli/progress_bar.h"
+#include "connector/cli/stored_state.h"
 #include "connector/trace/trace.h"
 
 namespace connector {
@@ -13,7 +13,7 @@ void trace(const Arguments& arguments, const base::Shutdown& shutdown) {
   const std::string from = arguments.from.empty() ? "earliest" : arguments.from;
   const TraceQuestion question{parse_table_argument(arguments.table), arguments.key.value(),
                                parse_point(from, "--from"), arguments.schema};
-  const auto stored = sinks::make_sink(config.sink)->peek(base::Deadline(shutdown.wind_down).token());
+  const auto stored = peek_state(config.sink, shutdown.wind_down);
   Status status;
   bool has_lines = false;
   {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/words.h"
+#include "base/letter_case.h"
 #include "connector/config/body_parser.h"
 #include "connector/config/names.h"
 

@@ -12,9 +12,12 @@
 namespace connector {
 namespace {
 
-// Returns whether the condition names `old.`.
+// Fills in `list` or `expression`, whichever form is written. Returns whether the condition names `old.`.
 bool parse_condition(const Setting& setting, std::vector<Condition>& list, ExpressionText& expression) {
-  if (setting.kind == Setting::Kind::table) return list = parse_conditions(setting), false;
+  if (setting.kind == Setting::Kind::table) {
+    list = parse_conditions(setting);
+    return false;
+  }
   if (setting.kind != Setting::Kind::text || base::trim(setting.text()).empty()) {
     setting.fail("must be a table or an expression",
                  fmt::format(R"(write {0} = {{ status = 1 }}, or {0} = "total > 1000")", setting.key));

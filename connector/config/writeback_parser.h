@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string_view>
-
 #include "connector/config/setting.h"
 #include "connector/config/writeback_config.h"
 

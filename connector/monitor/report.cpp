@@ -132,12 +132,9 @@ std::string status_json(const StatusReport& report) {
         {{"reason", naming_config(wait.reason, config.file)}, {"seconds", base::in_seconds(wait.lasted)}});
   }
   Json rules = Json::array();
-  uint64_t messages = 0;
-  for (const std::string& label : rule_labels(config)) {
-    const StatusReport::RuleCounts counts = report.counts_of(rules.size());
-    messages += counts.messages;
-    rules.push_back(rule_json(config.rules[rules.size()], label, counts));
-  }
+  const std::vector<std::string> labels = rule_labels(config);
+  for (size_t rule = 0; rule < labels.size(); ++rule)
+    rules.push_back(rule_json(config.rules[rule], labels[rule], report.counts_of(rule)));
   const StatusReport::Task& task = report.task;
   status.update(
       {{"healthy", !report.trouble()},
@@ -146,7 +143,7 @@ std::string status_json(const StatusReport& report) {
        {"resume", report.resume},
        {"lag_seconds", report.lag_seconds()},
        {"purge_in_seconds", or_null(report.seconds_until_purge())},
-       {"messages", messages},
+       {"messages", report.total_messages()},
        {"dead_letters", report.dead_letters},
        {"queue_bytes", report.queue_bytes},
        {"open_xa_branches", report.open_branches},

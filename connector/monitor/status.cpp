@@ -33,9 +33,7 @@ void Status::tick() {
   }
   const double lag = report().lag_seconds();
   const std::scoped_lock lock(mutex_);
-  uint64_t messages = messages_of_former_rules_;
-  for (const auto& [rule, counts] : report_.rules) messages += counts.messages;
-  history_.look(clock_.now(), clock_.wall(), messages, lag);
+  history_.look(clock_.now(), clock_.wall(), messages_of_former_rules_ + report_.total_messages(), lag);
 }
 
 std::deque<History::Point> Status::history() const {
@@ -49,8 +47,11 @@ void Status::adopt(std::shared_ptr<const Config> config) {
   const std::vector<std::string> former = report_.config ? rule_labels(*report_.config) : labels;
   for (const auto& [rule, counts] : std::exchange(report_.rules, {})) {
     const auto label = std::ranges::find(labels, former.at(rule));
-    label != labels.end() ? void(report_.rules[label - labels.begin()] = counts)
-                          : void(messages_of_former_rules_ += counts.messages);
+    if (label != labels.end()) {
+      report_.rules[label - labels.begin()] = counts;
+    } else {
+      messages_of_former_rules_ += counts.messages;
+    }
   }
   report_.config = std::move(config);
 }

@@ -12,6 +12,12 @@ const char* StatusReport::state() const {
   return role == Role::active ? "streaming" : role == Role::standby ? "standby" : "starting";
 }
 
+uint64_t StatusReport::total_messages() const {
+  uint64_t total = 0;
+  for (const auto& [rule, counts] : rules) total += counts.messages;
+  return total;
+}
+
 void StatusReport::observe_lag(double seconds) {
   last_lag = std::max(seconds, 0.0);  // the server's clock may be ahead
   lag_sum += last_lag;

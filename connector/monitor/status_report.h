@@ -96,6 +96,7 @@ struct StatusReport {
   // starting, standby, streaming or waiting.
   const char* state() const;
   RuleCounts counts_of(size_t rule) const { return rules.contains(rule) ? rules.at(rule) : RuleCounts(); }
+  uint64_t total_messages() const;
   void observe_lag(double seconds);
   double lag_seconds() const;
   // The least time that is left, if logs expire.

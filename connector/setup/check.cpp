@@ -21,10 +21,6 @@ namespace {
 
 using Level = Finding::Level;
 
-void report_all(const Reporter& report, const std::vector<base::Fault>& faults) {
-  for (const base::Fault& fault : faults) report({Level::problem, fault.what(), fault.fix()});
-}
-
 std::optional<Progress> check_sink(const Config& config, const std::stop_token& stop, const Reporter& report) {
   std::set<std::string> exchanges;
   for (const RuleConfig& rule : config.rules) {
@@ -87,7 +83,7 @@ Naming check_log(const Config& config, std::optional<Progress>& stored, binlog::
 void check_tables(const Config& config, const Survey& survey, binlog::Source& source, const Reporter& report) {
   const WatchOptions options{.config = config,
                              .fold_case = source.settings().fold_case(),
-                             .report = [&](const base::Fault& fault) { report_all(report, {fault}); }};
+                             .report = [&](const base::Fault& fault) { report_problems(report, {fault}); }};
   const auto read_keys = [&](std::span<const binlog::TableName> tables) {
     return read_cascading_keys(source.session(), tables);
   };
@@ -113,7 +109,7 @@ void check_source(const Config& config, Forecasts forecasts, std::optional<Progr
   const Naming naming = check_log(config, stored, source, report);
   const Survey survey = check_rules(naming, source, report);
   check_tables(config, survey, source, report);
-  report_all(report, source_problems(source, survey.names));
+  report_problems(report, source_problems(source, survey.names));
   advise_on_settings(source, report);
   passes(report, [&] {
     for (const std::string& text : source_warnings(source)) report({Level::warning, text});
@@ -123,7 +119,7 @@ void check_source(const Config& config, Forecasts forecasts, std::optional<Progr
 
   const Checkpoint checkpoint = stored ? stored->checkpoint() : Checkpoint();
   ScanPlan scans(config, Identities(config, checkpoint, fold_case), checkpoint, survey.names, fold_case);
-  report_all(report, scan_problems(scans, survey.tables));
+  report_problems(report, scan_problems(scans, survey.tables));
   bool is_ready = true;
   passes(report, [&] {
     const Duties duties{.scans = scans.next_task().has_value(), .writes_back = true};

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <map>
 
 #include "base/words.h"
@@ -12,7 +11,9 @@
 namespace connector {
 namespace {
 
-// Each with the line of its rule. A rule that does not fit its table is another check's to report.
+using Level = Finding::Level;
+
+// Each schema comes with the line of its rule. A rule that does not fit its table is another check's to report.
 std::map<SubjectSchema, std::string> schemas_of_rules(const Naming& naming, std::span<const binlog::TablePtr> tables) {
   const Identities identities(*naming.config, {}, naming.fold_case);
   std::map<binlog::TableName, binlog::TablePtr> by_name;
@@ -34,8 +35,6 @@ std::map<SubjectSchema, std::string> schemas_of_rules(const Naming& naming, std:
   }
   return schemas;
 }
-
-using Level = Finding::Level;
 
 }  // namespace
 

@@ -2,10 +2,10 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "base/deadline.h"
 #include "base/rebuff.h"
-#include "binlog/wire/malformed.h"
 
 namespace connector {
 
@@ -24,6 +24,10 @@ struct Finding {
 };
 
 using Reporter = std::function<void(const Finding&)>;
+
+inline void report_problems(const Reporter& report, const std::vector<base::Fault>& faults) {
+  for (const base::Fault& fault : faults) report({Finding::Level::problem, fault.what(), fault.fix()});
+}
 
 // Runs one check, and reports what it throws as a problem. Returns whether it passed.
 template <typename Check>

@@ -10,7 +10,6 @@
 #include "base/url.h"
 #include "binlog/schema/information_schema.h"
 #include "binlog/stream/preflight.h"
-#include "connector/config/addresses.h"
 #include "connector/config/config.h"
 #include "connector/setup/recognise.h"
 #include "connector/setup/table_list.h"

@@ -50,7 +50,7 @@ void check_writer(const Naming& naming, binlog::Source& source, std::span<const 
   const Config& config = *naming.config;
   try {
     const WritebackProblems found = writeback_problems(naming, tables, source.stop());
-    for (const base::Fault& fault : found.faults) report({Level::problem, fault.what(), fault.fix()});
+    report_problems(report, found.faults);
     if (found.faults.empty() && std::ranges::any_of(config.rules, has_resends)) {
       binlog::Session writer(writer_endpoint(config.source), source.stop());
       if (const auto problem = lineage_problem(source.session(), writer))

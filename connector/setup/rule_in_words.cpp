@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/words.h"
 #include "connector/config/trigger_parser.h"
 #include "connector/setup/table_list.h"
@@ -50,9 +48,14 @@ std::string row_with(Phrases conditions) {
   return conditions.empty() ? "a row" : "a row with " + base::listed(conditions, "and");
 }
 
+Phrases changed_columns(const Trigger& trigger) {
+  Phrases columns;
+  for (const ExpressionText& column : trigger.changed) columns.push_back(backticked(column.text));
+  return columns;
+}
+
 std::string update_in_words(const Trigger& trigger, const std::string& when, const std::string& was) {
-  Phrases changed;
-  for (const ExpressionText& column : trigger.changed) changed.push_back(backticked(column.text));
+  const Phrases changed = changed_columns(trigger);
   if (changed.empty() && when.empty()) return row_with({was}) + " is updated";
   const std::string update = was.empty() ? "an update" : "an update of " + row_with({was});
   if (!changed.empty())
@@ -87,13 +90,11 @@ std::string every(std::chrono::milliseconds pause) {
 
 std::string miss_in_words(const Trigger& trigger, Filter::Miss miss) {
   const std::string when = backticked(trigger.when, trigger.when_expression);
-  Phrases changed;
-  for (const ExpressionText& column : trigger.changed) changed.push_back(backticked(column.text));
   switch (miss) {
     case Filter::Miss::on:
       return "`on` does not have this kind of change";
     case Filter::Miss::changed:
-      return base::listed(changed, "and") + " did not change";
+      return base::listed(changed_columns(trigger), "and") + " did not change";
     case Filter::Miss::was:
       return backticked(trigger.was, trigger.was_expression) + " did not hold before";
     case Filter::Miss::when:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <set>
@@ -187,6 +188,10 @@ struct Checkpoint {
   Backfills backfills;
   DeadLetters dead_letters;
 
+  // Whether an event has tables to scan, and so holds `resume` back.
+  bool has_epochs() const {
+    return std::ranges::any_of(scans, [](const ScanRecord& scan) { return !scan.epochs.empty(); });
+  }
   bool operator==(const Checkpoint&) const = default;
 };
 

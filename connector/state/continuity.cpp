@@ -14,7 +14,9 @@ using binlog::Landmark;
 using binlog::LogInspector;
 using binlog::Position;
 
-// Before all that the server has committed since the checkpoint's last transaction.
+GtidSet in_both(const GtidSet& some, const GtidSet& others) { return some.minus(some.minus(others)); }
+
+// The POS before all that the server has committed since the checkpoint's last transaction.
 std::string first_new_position(const Checkpoint& checkpoint, LogInspector& log) {
   const std::optional<Landmark>& last = checkpoint.log.last ? checkpoint.log.last : checkpoint.log.last_sent;
   if (!last) return "POS";
@@ -35,11 +37,14 @@ std::string first_new_position(const Checkpoint& checkpoint, LogInspector& log) 
                   first_new_position(checkpoint, log)));
 }
 
+[[noreturn]] void refuse_other_transaction(const Checkpoint& checkpoint, LogInspector& log, const Landmark& place) {
+  refuse_log(checkpoint, log, fmt::format("what it has at {} is not what was read there", place.name()));
+}
+
 // Returns whether the log is seen to have the landmark.
 bool look_for(const std::optional<Landmark>& landmark, const Checkpoint& checkpoint, LogInspector& log) {
   const auto finding = landmark ? log.look_for(*landmark) : LogInspector::Finding::purged;
-  if (finding == LogInspector::Finding::other)
-    refuse_log(checkpoint, log, fmt::format("what it has at {} is not what was read there", landmark->name()));
+  if (finding == LogInspector::Finding::other) refuse_other_transaction(checkpoint, log, *landmark);
   return finding == LogInspector::Finding::same;
 }
 
@@ -67,7 +72,7 @@ void require_sent_transactions(const Checkpoint& checkpoint, const GtidSet& exec
   throw base::Outage(fmt::format(
       "MySQL at {} to catch up: it lacks {}, of which messages may have left; if those are gone for good, stop all "
       "instances and run `aftercommit offset CONFIG set gtid:{}`, which loses nothing that this server has",
-      log.label(), needed.minus(executed).text(), published.minus(published.minus(executed)).text()));
+      log.label(), needed.minus(executed).text(), in_both(published, executed).text()));
 }
 
 // A server that lacks the last transaction may have got the GTIDs before it from a source that was restored.
@@ -76,10 +81,9 @@ void require_older_part(const Checkpoint& checkpoint, const GtidSet& executed, L
   GtidSet others = executed;
   others.remove(last.gtid->source);
   const GtidSet& published = *checkpoint.published.gtids();
-  const GtidSet common = published.minus(published.minus(executed)).minus(others);
+  const GtidSet common = in_both(published, executed).minus(others);
   const std::optional<Landmark> newest = log.landmark_before({checkpoint.published.server_uuid(), common});
-  if (newest && newest->time_us > last.time_us)
-    refuse_log(checkpoint, log, fmt::format("what it has at {} is not what was read there", newest->name()));
+  if (newest && newest->time_us > last.time_us) refuse_other_transaction(checkpoint, log, *newest);
 }
 
 LogFit confirm_gtids(const Checkpoint& checkpoint, LogInspector& log) {

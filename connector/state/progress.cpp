@@ -23,8 +23,6 @@ binlog::Position earlier_of(const binlog::Position& a, const binlog::Position& b
   return {a.server_uuid(), a.gtids()->minus(a.gtids()->minus(*b.gtids()))};
 }
 
-bool has_epochs(const ScanRecord& scan) { return !scan.epochs.empty(); }
-
 }  // namespace
 
 Progress::Progress(const binlog::Position& start) : checkpoint_{start, start} {
@@ -287,7 +285,7 @@ void Progress::update_scan(const ScanUpdate& update) {
   const auto known = scan.tables.find(update.table);
   const bool reopens = known != scan.tables.end() && known->second.done && update.progress && !update.progress->done;
   ASSERT_HOLDS(!reopens);
-  attachment_is_stale_ |= (update.ends_epochs && has_epochs(scan)) || update.first_epoch;
+  attachment_is_stale_ |= (update.ends_epochs && !scan.epochs.empty()) || update.first_epoch;
   update.apply_to(scan);
   journal_.emplace(update.scan, update.table);
   unsealed_ = unsealed_work_ = true;
@@ -315,7 +313,7 @@ void Progress::advance() {
   unsealed_ |= !checkpoint_.published.covers(*read_);
   checkpoint_.published.advance(*read_);
   // An event's snapshot needs the log from its start, to know which rows the stream has announced.
-  if (std::ranges::none_of(checkpoint_.scans, has_epochs)) {
+  if (!checkpoint_.has_epochs()) {
     const binlog::Position& resume = oldest_prepare_ ? *oldest_prepare_ : *read_;
     ASSERT_HOLDS(resume.covers(checkpoint_.resume));
     unsealed_ |= !checkpoint_.resume.covers(resume);

@@ -13,6 +13,7 @@ T parsed(const json& text, const char* what) {
   return std::move(*value);
 }
 
+int64_t write_time(base::Instant time) { return time.time_since_epoch().count(); }
 base::Instant read_time(const json& in) { return base::Instant(std::chrono::microseconds(read_number<int64_t>(in))); }
 
 json write_landmark(const std::optional<binlog::Landmark>& landmark) {
@@ -150,10 +151,7 @@ TableRecords read_table_records(const json& in) {
 }
 
 json write_offset_move(const OffsetMove& move) {
-  return {{"time_us", move.time.time_since_epoch().count()},
-          {"from", move.from},
-          {"to", move.to},
-          {"skipped", move.skipped}};
+  return {{"time_us", write_time(move.time)}, {"from", move.from}, {"to", move.to}, {"skipped", move.skipped}};
 }
 
 OffsetMove read_offset_move(const json& in) {
@@ -161,7 +159,7 @@ OffsetMove read_offset_move(const json& in) {
 }
 
 json write_fault(const StoredFault& fault) {
-  return {{"time_us", fault.time.time_since_epoch().count()},
+  return {{"time_us", write_time(fault.time)},
           {"cause", fault.cause},
           {"fix", fault.fix},
           {"holds", fault.holds},
@@ -173,7 +171,7 @@ StoredFault read_fault(const json& in) {
 }
 
 json write_backfill(const Backfill& backfill) {
-  return {{"id", backfill.id},        {"time_us", backfill.time.time_since_epoch().count()},
+  return {{"id", backfill.id},        {"time_us", write_time(backfill.time)},
           {"rule", backfill.rule},    {"tables", write_pattern(backfill.tables)},
           {"where", backfill.where},  {"state", backfill.state},
           {"reason", backfill.reason}};
@@ -189,7 +187,7 @@ Backfill read_backfill(const json& in) {
 
 json write_backfills(const Backfills& backfills) {
   return {{"list", write_all(backfills.list, write_backfill)},
-          {"forgotten_up_to_us", backfills.forgotten_up_to.time_since_epoch().count()}};
+          {"forgotten_up_to_us", write_time(backfills.forgotten_up_to)}};
 }
 
 Backfills read_backfills(const json& in) {
@@ -198,11 +196,11 @@ Backfills read_backfills(const json& in) {
 
 json write_dead_letters(const DeadLetters& letters) {
   const auto write = [](const DeadLetterRecord& letter) {
-    return json::array({letter.time.time_since_epoch().count(), letter.transaction, write_name(letter.table),
-                        letter.ordinal, letter.rule, letter.text, letter.is_refusal});
+    return json::array({write_time(letter.time), letter.transaction, write_name(letter.table), letter.ordinal,
+                        letter.rule, letter.text, letter.is_refusal});
   };
   return {{"latest", write_all(letters.latest, write)},
-          {"refusals_forgotten_up_to_us", letters.refusals_forgotten_up_to.time_since_epoch().count()}};
+          {"refusals_forgotten_up_to_us", write_time(letters.refusals_forgotten_up_to)}};
 }
 
 DeadLetters read_dead_letters(const json& in) {

@@ -6,7 +6,6 @@
 
 #include "base/letter_case.h"
 #include "binlog/value/identity.h"
-
 #include "connector/binding/filter.h"
 
 namespace connector {

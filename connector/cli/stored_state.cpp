@@ -1,4 +1,4 @@
-#include "connector/cli/lease.h"
+#include "connector/cli/stored_state.h"
 
 #include <spdlog/spdlog.h>
 
@@ -7,6 +7,10 @@
 #include "base/deadline.h"
 
 namespace connector {
+
+std::optional<sinks::State> peek_state(const sinks::Options& options, const std::stop_token& stop) {
+  return sinks::make_sink(options)->peek(base::Deadline(stop).token());
+}
 
 std::optional<sinks::State> take_lease(sinks::Sink& sink, const sinks::Options& options, const std::stop_token& stop) {
   const base::Deadline deadline(stop, options.driver->lease_expiry);
