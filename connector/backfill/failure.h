@@ -8,7 +8,7 @@
 
 namespace connector {
 
-// A fault in a backfill's scan. It ends the attempt, and the next one goes on without that backfill.
+// A fault in a backfill's scan. It ends the attempt, and the next attempt goes on without the backfill.
 struct BackfillFailed : std::exception {
   BackfillFailed(std::string backfill, base::Fault fault) : id(std::move(backfill)), why(std::move(fault)) {}
   const char* what() const noexcept override { return why.what(); }

@@ -27,7 +27,7 @@ void take_request(const Request& request, Backfills& backfills) {
   spdlog::info("backfill {} of {} {}", known->id, known->tables.text(), request.cancels ? "is cancelled" : "begins");
 }
 
-// Empty if there is none.
+// Why the config cannot carry out a backfill; empty if it can. `rules` are those with the backfill's key.
 std::string obstacle_to(const Backfill& backfill, const Checkpoint& checkpoint,
                         std::span<const RuleConfig* const> rules, std::span<const binlog::TableName> tables,
                         bool fold_case) {

@@ -14,7 +14,7 @@ namespace connector {
 struct Request {
   Backfill backfill;
   bool cancels = false;
-  // Tells its checkpoint from a later one of that name, which must not run old requests again.
+  // The checkpoint that is asked: a later one under the same name must not run old requests again.
   std::string addressee;
 
   // Empty for anything but what `encode` wrote.
@@ -27,7 +27,7 @@ std::string addressee_of(const Checkpoint& checkpoint);
 // Whether taking the request up would change the backfills of that addressee's checkpoint.
 bool is_news(const Request& request, const std::string& addressee, const Backfills& backfills);
 
-// Those of the notes that are, oldest first.
+// The requests among the notes that are news, oldest first.
 std::vector<Request> news_among(std::span<const std::string> notes, const std::string& addressee,
                                 const Backfills& backfills);
 

@@ -32,7 +32,7 @@ void RequestWatch::run(base::Scheduler& scheduler, const std::stop_token& stop) 
       spdlog::debug("cannot look for backfills: {}", outage.what());
     }
   }
-  mailbox_.reset();  // on this thread, so that a slow goodbye does not add to the shutdown's
+  mailbox_.reset();  // on this thread, so that a slow disconnect does not lengthen the shutdown
   throw base::Stopped();
 }
 

@@ -11,7 +11,7 @@
 
 namespace connector {
 
-// Ends an attempt, so that the next one takes these up.
+// Ends an attempt, so that the next attempt takes the requests up.
 struct NewRequests : std::exception {
   explicit NewRequests(std::vector<Request> news) : requests(std::move(news)) {}
   std::vector<Request> requests;

@@ -126,7 +126,7 @@ Operand BoundExpression::add(Input input, std::optional<binlog::Column> type) {
   return {inputs_.size() - 1, std::move(type)};
 }
 
-// The error has no line, since the caller puts one before it.
+// Takes FILE:LINE off the error, since `compile` or the Computation puts it there again.
 size_t BoundExpression::find(const RuleTable& table, const std::string& name) {
   try {
     return table.find({name, written_.origin});

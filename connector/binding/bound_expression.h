@@ -29,7 +29,7 @@ class BoundExpression final : public Computed, private Inputs {
     size_t column = 0;
   };
 
-  // `written` has the text for its name. Throws ConfigError.
+  // `written.name` is the expression's text. Throws ConfigError.
   BoundExpression(const ColumnName& written, RuleTable table, Place place, std::optional<Masked> masked = {});
 
   binlog::Value evaluate(const Subject& subject) override;
@@ -37,7 +37,7 @@ class BoundExpression final : public Computed, private Inputs {
   // For a condition, which is false if it is NULL. Throws Unsendable.
   bool holds(const Subject& subject);
 
-  // Before any conversion.
+  // The result's type before any conversion.
   const binlog::Column& type() const { return type_; }
   bool is_boolean() const { return computation_ && computation_->is_boolean(); }
   bool names_old_row() const;
@@ -46,7 +46,7 @@ class BoundExpression final : public Computed, private Inputs {
   // Compiles the expression anew for a definition of an included table, which it borrows. Until then that table's
   // columns are NULL. Throws ConfigError.
   void bind_include(size_t include, const binlog::TableDef& table);
-  // A condition that does not name `old.`, for a server.
+  // The expression as SQL for the server. Only for a condition that does not name `old.`.
   std::string sql() const;
 
  private:

@@ -107,7 +107,8 @@ RecordField compile_field(const Field& field, const Scope& scope) {
   return {.source = std::move(members)};
 }
 
-// A list that follows its table to another name narrows whatever list that name has.
+// The columns that `columns` lets through. The lists that name the table add up; a list that has followed the table
+// through a rename narrows the result.
 std::vector<size_t> listed_columns(const RuleTable& table) {
   const auto& [config, aliases, fold_case, known] = table.naming();
   const binlog::TableDef& definition = table.definition();

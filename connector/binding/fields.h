@@ -29,8 +29,8 @@ struct IncludeUses {
 struct Scope {
   RuleTable table;
   Place place = Place::row;
-  std::span<const size_t> excluded;  // from "*"
-  IncludeUses* uses = nullptr;       // gains each one; needed from Place::type on
+  std::span<const size_t> excluded;  // the columns that "*" leaves out
+  IncludeUses* uses = nullptr;       // collects the uses of includes; needed from Place::type on
 
   Scope at(Place other) const { return {table, other, excluded, uses}; }
 };

@@ -21,11 +21,11 @@ class Filter {
 
   // A row whose condition cannot be worked out passes, so that it becomes a dead letter or a stop.
   bool passes(const binlog::Row& before, const binlog::Row& after);
-  // The same with the reason. Throws Unsendable for such a row.
+  // As `passes`, with the reason. Throws Unsendable if the condition cannot be worked out.
   Miss examine(const binlog::Row& before, const binlog::Row& after);
   // A scanned row need only meet `when`.
   bool passes_scanned(const binlog::Row& row);
-  // Throws Unsendable if the last row has passed only for that reason.
+  // Throws Unsendable if the last row passed only because its condition could not be worked out.
   void require_answer() const;
 
  private:
@@ -56,7 +56,7 @@ class Filter {
   Clause when_;
   Clause was_;
   std::vector<size_t> changed_;
-  bool fires_whenever_ = false;  // and not only as `when` becomes true
+  bool fires_whenever_ = false;  // an update fires whenever `when` holds, and not only as it becomes true
   std::optional<std::string> failure_;
   std::string text_;
   std::string scratch_;

@@ -7,8 +7,8 @@
 
 namespace connector {
 
-// The declared tables where the stream is. The server's catalogue forgets how DDL spelt a type, and a TRUNCATE has no
-// table map, so both take their schemas from here. Any thread may use it.
+// The tables as DDL has declared them, at the stream's position. The server's catalogue forgets how DDL spelt a type,
+// and a TRUNCATE has no table map, so scans and `t` messages take their schemas from here. Any thread may use it.
 class KnownTables {
  public:
   // Null if the table is not known.
@@ -25,7 +25,7 @@ class KnownTables {
     }
   }
 
-  // Call it once the messages of those changes are made.
+  // Applies the drops that `learn` leaves out. Call it once the changes' messages are made: a `t` needs the old schema.
   void forget(std::span<const binlog::SchemaChange> changes) {
     const std::scoped_lock lock(mutex_);
     for (const auto& [table, schema] : changes)

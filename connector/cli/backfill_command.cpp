@@ -72,7 +72,7 @@ Backfill plan(const Config& config, const Arguments& arguments, const Checkpoint
   const std::string where(base::trim(arguments.where));
   for (const binlog::TablePtr& table : read_tables(source.session(), tables)) {
     if (table->key.empty()) throw binlog::keyless_fault(table->name);
-    sql_of_where(where, {naming, config.rules[*rule_for(table->name)], *table});
+    sql_of_where(where, {naming, config.rules[*rule_for(table->name)], *table});  // throws if it does not fit
   }
   return {.id = base::new_secret().substr(0, kIdDigits),
           // Whatever this machine's clock says, the request must not pass for a forgotten one.
@@ -83,7 +83,7 @@ Backfill plan(const Config& config, const Arguments& arguments, const Checkpoint
           .where = where};
 }
 
-// One that is taken up, or else still in the mailbox.
+// Finds a backfill in the checkpoint, or else among the requests that are still in the mailbox.
 Backfill find_backfill(const std::string& id, const Config& config, sinks::Mailbox& mailbox,
                        const std::stop_token& stop) {
   // In this order, since a request leaves the mailbox only after it has reached the checkpoint.

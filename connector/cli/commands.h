@@ -35,7 +35,7 @@ struct Arguments {
   bool json = false;
 };
 
-// Each returns when it is done or stopped, and throws ConfigError or a fault.
+// Each command returns when it is done or stopped, and throws ConfigError or a fault.
 void tail(const Arguments& arguments, const base::Shutdown& shutdown);
 void run(const Arguments& arguments, const base::Shutdown& shutdown);
 void replay(const Arguments& arguments, const base::Shutdown& shutdown);

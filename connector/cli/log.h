@@ -8,7 +8,7 @@ namespace connector {
 enum class LogFormat { text, json };
 
 // Sends spdlog's default logger to standard error, one line an entry whatever it holds.
-// `config` takes the place of CONFIG in the commands that it advises, unless it is empty.
+// Unless empty, `config` takes the place of CONFIG in the commands that the log advises.
 void start_log(LogFormat format, const std::string& config);
 
 bool log_is_on_terminal();

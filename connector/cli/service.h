@@ -6,8 +6,8 @@
 
 namespace connector {
 
-// What `run` is: the stream under the lease, HTTP, backfills, and a reload at each SIGHUP, which `hold_hangups` has
-// kept for it. `file` is where the config came from. Returns as Pipeline::run does.
+// The work of `run`: the stream under the lease, HTTP, backfills, and a reload at each SIGHUP. `hold_hangups` must have
+// been called. `file` is where the config came from. Returns as Pipeline::run does.
 bool serve(Config config, const std::string& file, Job job, const base::Shutdown& shutdown);
 
 }  // namespace connector

@@ -51,7 +51,7 @@ base::Shutdown shutdown_on_signals() {
     std::this_thread::sleep_for(2s);
     abort.request_stop();
     std::this_thread::sleep_for(2s);
-    // What is stored is right at every moment.
+    // Safe, since the stored state is consistent at every moment.
     spdlog::error("the exit is forced, since the shutdown has not ended within 4 s");
     std::_Exit(EXIT_FAILURE);
   }).detach();

@@ -55,7 +55,7 @@ void print_stream(Config config, const Job& job, const std::optional<sinks::Stat
   }
 }
 
-// Leaves the rules that a replay can have messages from.
+// For --only: leaves the rules whose messages can have the type.
 void keep_rules_of_type(Config& config, const std::string& type) {
   std::vector<std::string> types;
   for (const RuleConfig& rule : config.rules) {
@@ -68,11 +68,11 @@ void keep_rules_of_type(Config& config, const std::string& type) {
     throw base::ConfigError(fmt::format("--only: no [[event]] or [[outbox]] has the type {}", type),
                             types.empty() ? "[[changes]] have no type: leave --only out" : base::suggest(type, types));
   }
-  // One that writes back stays, as it tells our own marks from the application's writes.
+  // A rule that writes back stays, or the connector's own marks would pass for the application's writes.
   std::erase_if(config.rules, [&](const RuleConfig& rule) { return !may_have_type(rule) && !rule.writes_back(); });
 }
 
-// Returns its index. [[changes]] would make the replay need the lease, so an event leaves none.
+// For --rule: returns the rule's index. Choosing an event removes every [[changes]], which would need the lease.
 size_t choose_rule(Config& config, const std::string& label) {
   const size_t chosen = find_rule(config, label);
   if (config.rules[chosen].is_changes()) return chosen;
@@ -145,7 +145,7 @@ void replay(const Arguments& arguments, const base::Shutdown& shutdown) {
   try {
     stored = live_sink->peek(base::Deadline(shutdown.wind_down).token());
   } catch (const base::Outage& outage) {
-    // Otherwise a replay into a sink of its own only misses the stored table definitions.
+    // Any other replay can go on, and lacks only the stored table definitions.
     if (needs_checkpoint || live.is_same_place(config.sink)) throw;
     // A broker that has this name's checkpoint is the live one, by an address that still works.
     const bool may_be_live = live.driver == config.sink.driver && live.driver->confirm_same_place != nullptr;

@@ -17,7 +17,7 @@ struct MysqlAddress {
 
 // `password` is for a URL that has none.
 MysqlAddress parse_mysql_url(std::string_view url, std::string_view password, std::string_view subject);
-// The same for a config's URL, whose login is read again at each connect if it comes from a file.
+// For a config's URL. A login that comes from a file is read again at each connect.
 binlog::Endpoint parse_endpoint(const Setting& url, const Setting& password);
 
 }  // namespace connector

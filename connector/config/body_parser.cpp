@@ -41,7 +41,7 @@ std::vector<ColumnName> parse_exclusions(const Setting& table, const std::option
   return columns;
 }
 
-// Each wildcard of an included table stands for what the same one matched in the rule's, so that shards pair up.
+// The Nth wildcard of an included table stands for what the Nth matched in the rule's table, so that shards pair up.
 void pair_shards(const Setting& setting, const binlog::TablePattern& included, binlog::TableFilter& tables) {
   for (const binlog::TablePattern& own : tables.include) {
     if (!own.pairs_with(included)) {

@@ -18,7 +18,7 @@ struct Conversion {
 struct ColumnName {
   std::string name;
   std::string origin;
-  // These two are only in fields and templates, where `name` is an expression unless the table has such a column.
+  // Only in fields and templates, where `name` is an expression unless the table has a column of that name.
   Conversion conversion;
   bool may_be_expression = false;
 };
@@ -29,7 +29,7 @@ struct ExpressionText {
   std::string origin;
 
   explicit operator bool() const { return !text.empty(); }
-  // Wherever the two are written.
+  // Ignores `origin`, so that a rule can move in its file.
   bool operator==(const ExpressionText& other) const { return text == other.text; }
 };
 
@@ -40,7 +40,7 @@ struct Condition {
   bool or_null = false;
   bool or_not_null = false;
 
-  // Wherever the two are written.
+  // Ignores the origin, so that a rule can move in its file.
   bool operator==(const Condition& other) const {
     return column.name == other.column.name && any_of == other.any_of && or_null == other.or_null &&
            or_not_null == other.or_not_null;

@@ -16,7 +16,7 @@
 namespace connector {
 namespace {
 
-// Leaves room for what topics and files add to it.
+// Leaves room for what the names of topics and files add to the config's name.
 constexpr size_t kLongestName = 200;
 
 std::string parse_name(const Setting& setting) {
@@ -69,7 +69,7 @@ HttpConfig parse_http(const Setting& table) {
   return {url.host, *url.port, listen.origin};
 }
 
-// In the order of their lines within each kind, and of the kinds' first lines.
+// Rules are ordered by kind, as the kinds first appear in the file, and then by line.
 void parse_rules(const Setting& top, Config& config) {
   const RuleContext context{*config.sink.driver, password_of(*top.find("source"))};
   for (const Setting& entry : top.entries()) {

@@ -23,7 +23,7 @@ struct SourceConfig {
   binlog::Point start;
   std::vector<binlog::Endpoint> readers;
   bool gate = true;
-  // How long the gate may hold a batch before it lets go; for ever if empty.
+  // How long the gate may hold a batch; for ever if empty.
   std::optional<std::chrono::milliseconds> gate_timeout;
   std::optional<binlog::Endpoint> writer;  // by default `endpoint`
   std::string time_zone;                   // of DATETIME columns; empty if it is not set
@@ -46,7 +46,7 @@ struct Config {
   std::optional<HttpConfig> http;
   std::vector<RuleConfig> rules;
   std::filesystem::path file;  // absolute; empty for `tail`
-  // Reads the registry's address anew, with the login as it now is; null if there is none. Throws Rebuff.
+  // Reads the registry's address anew, as its login may be renewed. Null without a registry. Throws Rebuff.
   std::function<base::HttpAddress()> registry;
   uint64_t sink_digest = 0;  // of the settings that `sink` is made of, as they are written
 };
@@ -93,7 +93,7 @@ Config tail_config(std::string_view url, const std::vector<std::string>& tables,
 // What --table names: DATABASE.TABLE, or a table alone if `database` is not empty.
 binlog::TablePattern parse_table_argument(const std::string& text, const std::string& database = "");
 
-// A POS. `origin` says where it was written, such as "--from".
+// Reads a POS, a place in the log as a user writes it. `origin` says where, such as "--from".
 binlog::Point parse_point(std::string_view text, std::string_view origin);
 
 }  // namespace connector

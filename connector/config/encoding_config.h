@@ -75,7 +75,7 @@ struct Flatten {
   std::vector<Addition> headers;
 };
 
-// Kafka's RegexRouter, or with more than a topic, Debezium's ByLogicalTableRouter.
+// Kafka's RegexRouter; or, with the members after `topic`, Debezium's ByLogicalTableRouter.
 struct Route {
   enum class Renames : uint8_t { none, key, both };  // the schemas that take the new topic's name
 
@@ -87,7 +87,7 @@ struct Route {
   std::string key_value;
 };
 
-// What only a [[changes]] has of these.
+// The settings that only a [[changes]] has.
 struct Transforms {
   std::vector<ColumnRegex> keys;
   std::vector<ColumnRegex> included_columns;

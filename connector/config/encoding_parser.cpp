@@ -12,7 +12,7 @@ namespace connector {
 namespace {
 
 constexpr uint64_t kMostStars = 65'535;
-// These choose among Debezium's types.
+// The keys that make sense only with Debezium's types.
 constexpr std::array kTypeKeys{"decimals",         "numeric_decimals", "times",  "binaries",
                                "unsigned_bigints", "booleans",         "quirks", "expand"};
 

@@ -12,7 +12,7 @@ namespace connector {
 // Adds the keys that `parse_encoding` reads for a rule of that kind.
 std::vector<std::string> with_encoding_keys(std::vector<std::string> keys, RuleConfig::Kind kind);
 
-// Call it once the rule has its body. For a [[changes]] it reads the transforms too.
+// The rule must have its body already. Reads the transforms of a [[changes]] too.
 void parse_encoding(const Setting& table, RuleConfig& rule);
 
 }  // namespace connector

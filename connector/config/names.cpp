@@ -89,7 +89,7 @@ ColumnName parse_converted_column(std::string_view text, const Setting& setting)
                           : ColumnName{.name = std::string(value), .origin = setting.origin, .may_be_expression = true};
   if (bar == std::string_view::npos) return column;
 
-  // In the order of Conversion::Kind.
+  // In the order of Conversion::Kind, between `none` and `pattern`.
   const std::vector<std::string> names = {"instant", "local", "epoch_ms", "number", "text",
                                           "bool",    "json",  "uuid",     "int32",  "int64"};
   const std::string written(base::trim(text.substr(bar + 1)));

@@ -99,8 +99,8 @@ struct RuleConfig {
   Kind kind = Kind::event;
   std::string origin;
   std::string name;  // a label; may be empty
-  // Its kind, type and topic: it stays the same when the rule moves, or its tables or fields change. Rules that share
-  // it are twins, which a RuleRecord tells apart.
+  // The kind, the type and the topic, which stay the same when the rule moves, or its tables or fields change. Rules
+  // with one identity are twins, which a RuleRecord tells apart.
   std::string identity;
   uint64_t digest = 0;       // of the settings that shape its messages and marks, as they are written
   uint64_t fingerprint = 0;  // of all its settings but its name and its resends
@@ -121,8 +121,8 @@ struct RuleConfig {
   EncodingConfig encoding;
   Transforms transforms;
   bool truncate = true;  // whether changes tell of a table that has lost all its rows
-  Template topic;        // that of changes names only its table's facts, such as @table
-  // The rest is not for changes, which have Debezium's key and headers.
+  Template topic;        // in a [[changes]], it can name only facts such as @table
+  // The rest of this group is not for a [[changes]], which has Debezium's key and headers.
   std::optional<Field> fields;  // or else `payload`
   ColumnName payload;
   bool tombstone = false;  // for a NULL payload

@@ -96,7 +96,7 @@ std::string parse_rule_name(const Setting& table) {
   return name->text();
 }
 
-// `resend` stays out, as its URL can hold a password.
+// The checkpoint stores this hash and the next, so the settings of `resend` stay out: its URL can hold a password.
 uint64_t digest_of(const Setting& table) {
   std::string settings;
   for (const char* key : {"key", "id", "headers", "exchange", "fields", "payload", "exclude", "include", "mark_sent",

@@ -9,12 +9,12 @@
 
 namespace connector {
 
-// One value of a TOML file, which knows its line. Whatever does not find what it asks for throws ConfigError.
+// One value of a TOML file, with its line. An accessor throws ConfigError if the value is not what it asks for.
 struct Setting {
   enum class Kind { text, number, boolean, time, list, table };
 
   Kind kind = Kind::table;
-  std::string key;                // a list's items have the list's
+  std::string key;                // a list's items have the list's key
   std::string path;               // the keys from the top, with dots between
   std::string origin;             // FILE:LINE
   std::string written;            // a scalar, before ${...} is filled in
@@ -22,7 +22,7 @@ struct Setting {
 
   static Setting load(const std::filesystem::path& file);
 
-  // How an error about it starts.
+  // The start of an error's text: FILE:LINE and the path.
   std::string subject() const;
   [[noreturn]] void fail(std::string_view problem, std::string fix) const;
 
@@ -41,14 +41,14 @@ struct Setting {
 
   // A list's items; anything else is a list of one.
   std::span<const Setting> items() const;
-  // The same, but there must be one.
+  // As `items`, but an empty list is an error.
   std::span<const Setting> some_items() const;
 
-  // Of a table. `example` is a value for the error to show.
+  // These are for a table. `example` is a value for the error to show.
   void allow_only(const std::vector<std::string>& keys) const;
   const Setting* find(std::string_view name) const;
   const Setting& require(std::string_view name, std::string_view example) const;
-  // The scalars below it, by their dotted names: `a.b = 1` and `"a.b" = 1` come out the same.
+  // The values in a table and its subtables, by their dotted names: `a.b = 1` and `"a.b" = 1` come out the same.
   std::vector<Setting> flattened() const;
 };
 

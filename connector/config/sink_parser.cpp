@@ -29,7 +29,7 @@ void parse_client_options(const Setting& table, sinks::Options& sink) {
   if (!sink.client.contains("sasl.mechanisms")) sink.client.try_emplace("sasl.mechanism", "OAUTHBEARER");
 }
 
-// The address stays as it was at the start.
+// Only credentials and client options are read again; the broker's address stays as it was at the start.
 void renew_logins(const Setting& table, sinks::Options& sink) {
   sinks::Options fresh;
   const Setting& url = *table.find("url");

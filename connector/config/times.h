@@ -22,8 +22,8 @@ std::string instant_text(binlog::Instant instant);
 
 // `Asia/Shanghai`, `UTC` or `+08:00`.
 std::optional<cctz::time_zone> load_time_zone(const std::string& name);
-// What to set a session's time_zone to, so that its NOW() is that of the application: `name` may be empty.
-// It is today's offset, since many servers know no zones by name.
+// What to set a session's time_zone to, so that NOW() agrees with the application's; DEFAULT for an empty `name`.
+// The result is today's offset, since many servers know no zones by name.
 std::string sql_time_zone(const std::string& name);
 
 // As a column with `digits` after the seconds' point would hold it.

@@ -8,12 +8,12 @@ namespace connector {
 // Reads `on`, `when`, `was` and `changed` into a rule that has all its other keys. Throws ConfigError.
 void parse_trigger(const Setting& table, RuleConfig& rule);
 
-// Throws ConfigError if the text is no expression.
+// Whether the expression names `old.`. Throws ConfigError if the text is no expression.
 bool names_old(const ExpressionText& expression);
-// Whether a row that is there can fire it, with no change to go by.
+// Whether a scanned row, which comes with no change, can fire the trigger.
 bool can_scan(const Trigger& trigger);
 
-// An `on`. Throws ConfigError.
+// Reads `on`. Throws ConfigError.
 Trigger::Operations parse_operations(const Setting& list);
 
 }  // namespace connector

@@ -9,8 +9,8 @@ namespace connector {
 
 // These throw ConfigError, starting with `subject`.
 
-// Fills in ${NAME} from the environment and ${file:PATH} from a file, less its last line end. $${ is a literal ${.
-// What is filled in is not searched again.
+// Fills in ${NAME} from the environment, ${file:PATH} from a file, less its last line end, and ${properties:PATH:KEY}
+// from a .properties file. $${ is a literal ${. What is filled in is not searched again.
 std::string expand(std::string_view text, std::string_view subject);
 
 // The same for a URL: what lands in its user, its password or a parameter's value is percent-encoded.
@@ -18,8 +18,8 @@ std::string expand_url(std::string_view text, std::string_view subject);
 
 // Whether filling in the text would read a file.
 bool reads_file(std::string_view text);
-// Runs what fills in variables after the start. Throws Rebuff in place of ConfigError, as the file may be in the middle
-// of its renewal.
+// Runs `read`, which fills in variables again after the start. Throws Rebuff in place of ConfigError, as a secret's
+// file may be in the middle of its renewal.
 void read_again(const std::function<void()>& read);
 
 // Reads a config or a secret, of up to 4 MiB.

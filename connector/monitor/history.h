@@ -21,7 +21,7 @@ class History {
     double lag = 0;      // the highest, in seconds
   };
 
-  // Call it about every second, with a count that never falls.
+  // Call it about every second. `messages` is a running total, which never falls.
   void look(base::Time now, base::Instant time, uint64_t messages, double lag);
   // Oldest first. The last is of a step that is still going on.
   const std::deque<Point>& points() const { return points_; }

@@ -17,7 +17,7 @@ std::string history_json(const std::deque<History::Point>& points, base::Instant
 
 // What `aftercommit status` has found out, from the running instance, the sink and the source.
 struct StatusInquiry {
-  std::optional<std::string> live;  // its /status
+  std::optional<std::string> live;  // the running instance's /status
   std::optional<std::string> published;
   std::optional<std::string> resume;
   std::vector<std::string> scans;  // the tables that are being scanned

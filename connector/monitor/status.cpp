@@ -29,6 +29,7 @@ void Status::flowing(Part part) {
 void Status::tick() {
   for (const auto& [reason, since, holds] : blocked_calls_.list()) {
     const auto lasted = clock_.now() - since;
+    // After 2 s, and then once in each interval.
     if (holds != Holds::nothing && lasted % kLogInterval / 1s == 2) log_wait(reason, lasted);
   }
   const double lag = report().lag_seconds();

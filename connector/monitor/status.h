@@ -14,14 +14,15 @@ namespace connector {
 // What the pipeline is doing, for the log, the progress bar and HTTP. It borrows `clock`. Any thread may use it.
 class Status {
  public:
-  // What can be held up, each by itself.
+  // The parts of a pipeline that can be held up independently.
   enum class Part { stream, snapshot, marks, resend };
   using Holds = base::BlockedCalls::Holds;
 
   explicit Status(const base::Clock& clock = base::system_scheduler()) : clock_(clock), blocked_calls_(clock) {}
 
-  // For a part that tries again and again. Call these for as long as the wait lasts: they log when the reason changes,
-  // and now and then.
+  // Call `waiting` or `interrupted` at each try of a part that is held up. They log a new reason at once, and the same
+  // one now and then.
+
   // A server is there, but holds the part up.
   void waiting(Part part, const std::string& reason) { note_wait(part, reason, false); }
   // A server is away.
@@ -38,7 +39,7 @@ class Status {
   void tick();
   std::deque<History::Point> history() const;
 
-  // The counts of a rule go on under its label.
+  // Takes up a config. A rule keeps the counts of the former rule with the same label.
   void adopt(std::shared_ptr<const Config> config);
 
   // These end the waits of all parts.

@@ -36,7 +36,7 @@ struct StatusReport {
     std::string rule;
     std::string state;   // requested, running, done, cancelled or failed
     std::string reason;  // of a failure
-    std::string table;   // the next one, or those of a backfill that has none to scan
+    std::string table;   // the next to scan; for a backfill that has none, its pattern
     size_t tables = 0;
     size_t tables_done = 0;
   };
@@ -56,7 +56,7 @@ struct StatusReport {
     std::vector<DeadLetter> dead_letters;  // the newest first
     std::optional<Fault> last_fault;
   };
-  // Something long with an end; the label is empty while there is none.
+  // Work that a progress bar shows, such as a scan; the label is empty while there is none.
   struct Task {
     std::string label;
     uint64_t done = 0;
@@ -64,7 +64,7 @@ struct StatusReport {
   };
 
   static constexpr std::array kLagBounds{0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 60.0, 600.0};
-  // A hold that is shorter is no sign of trouble.
+  // A shorter wait is no sign of trouble.
   static constexpr std::chrono::seconds kTolerableWait{10};
 
   std::shared_ptr<const Config> config;  // null unless the command is `run`
@@ -99,7 +99,7 @@ struct StatusReport {
   uint64_t total_messages() const;
   void observe_lag(double seconds);
   double lag_seconds() const;
-  // The least time that is left, if logs expire.
+  // The least time until the server purges a log that a restart needs; empty if logs do not expire.
   std::optional<double> seconds_until_purge() const;
   // Why nothing flows although it should; empty if all is well.
   std::optional<std::string> trouble() const;

@@ -130,7 +130,6 @@ Progress Startup::first_progress(const Start& start) {
   std::optional<Progress> progress;
   if (job_.live) progress.emplace(*job_.live);
   if (job_.ends_where_live_is) confirm_log(progress->checkpoint(), database.log());
-  // An outage before the first commit does not move `now`.
   if (!first_position_) {
     first_part_ = database.log().part_before(job_.from);
     first_position_ = database.log().locate(job_.from);
@@ -187,7 +186,7 @@ void Startup::take_up_config(Start& start, const std::stop_token& stop) {
 void Startup::take_up_backfills(Start& start, const std::stop_token& stop) {
   const Checkpoint& checkpoint = start.progress->checkpoint();
   if (!job_.open_mailbox) return start.progress->adopt_backfills({});
-  // Any other run looks for requests beside the stream.
+  // A run that ends at `now` might end before RequestWatch has looked, so it looks first.
   if (!has_streamed_ && job_.to && !job_.ends_in_past()) {
     const auto waiting = status_.blocked("the sink to tell which backfills are asked for", Status::Holds::stream);
     add_requests(RequestWatch(job_.open_mailbox, checkpoint).peek(stop));
@@ -241,7 +240,7 @@ void Startup::watch_tables(Start& start, std::span<const binlog::TableName> capt
   const Checkpoint& checkpoint = start.progress->checkpoint();
   TableRecords stored = checkpoint.tables;
   if (checkpoint.rule_starts.empty()) {
-    // Format 1 did not record them, and some may have been dropped since.
+    // Format 1 did not record the filled tables, and some may have been dropped since.
     for (const binlog::SchemaChange& known : start.progress->schemas_at_resume()) {
       if (changes_rule_for(config_, known.table, facts.fold_case) != nullptr) stored.filled.insert(known.table);
     }

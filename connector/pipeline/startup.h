@@ -20,7 +20,7 @@ namespace connector {
 // What an attempt has once it is ready to stream. Its parts borrow from each other, so it is never moved.
 struct Start {
   std::unique_ptr<Database> database;
-  std::unique_ptr<binlog::Gate> gate;  // null if it is switched off
+  std::unique_ptr<binlog::Gate> gate;  // null with gate = false
   std::vector<binlog::TableName> visible;
   std::optional<Progress> progress;
   std::optional<Identities> identities;
@@ -41,12 +41,12 @@ class Startup {
   // Fills in a Start that has its database. Throws Outage or Fault.
   void prepare(Start& start, const std::optional<sinks::State>& committed, const std::stop_token& stop);
 
-  // For a Start that is prepared. The result borrows it and `queue`.
+  // `start` must be prepared. The result borrows `start` and `queue`.
   Attempt attempt_of(Start& start, BatchQueue& queue, std::optional<ReplayFilter> replay, std::stop_token stop) const;
 
   // From then on the config is known to work, and is not checked again.
   void note_streaming();
-  // The next `prepare` takes these in.
+  // News of backfills, for the next `prepare`.
   void add_requests(std::span<const Request> requests);
   void add_failure(const BackfillFailed& failure);
   // For a Fault that `lacks_column`. The next `prepare` looks for renames in the log ahead, and throws the fault again
@@ -74,14 +74,15 @@ class Startup {
   Status& status_;
   const std::stop_token abort_;
 
+  // Where the job starts if nothing is committed. Kept, so that an outage does not move `now`.
   std::optional<binlog::Position> first_position_;
-  std::vector<binlog::SchemaChange> first_schemas_;    // there
-  std::optional<binlog::TransactionPart> first_part_;  // of the transaction that follows
+  std::vector<binlog::SchemaChange> first_schemas_;    // at `first_position_`
+  std::optional<binlog::TransactionPart> first_part_;  // of the transaction after `first_position_`
   std::optional<StopPosition> stop_position_;
   base::Instant validated_at_;
   std::exception_ptr unexplained_;
   BackfillNews backfill_news_;
-  Aliases last_aliases_;  // those that the last attempt began with
+  Aliases last_aliases_;  // as the last attempt began
   bool is_first_start_ = false;
   bool has_streamed_ = false;
 };

@@ -7,10 +7,10 @@
 
 namespace connector {
 
-// Where a run is to end. It may lie in the future.
+// Where a run is to end, which may lie in the future.
 struct StopPosition {
   std::variant<binlog::GtidSet, binlog::FilePosition, base::Instant> end;
-  std::vector<binlog::FilePosition> logs;  // the end of each, if `end` is a place in them
+  std::vector<binlog::FilePosition> logs;  // the end of each log file, if `end` is a file position
 
   // Whether the stream has nothing more before the end.
   bool is_reached(const binlog::StreamItem& item, const base::Clock& clock) const;

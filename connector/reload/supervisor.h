@@ -8,8 +8,8 @@
 
 namespace connector {
 
-// Runs one Pipeline after another under one lease, each with the latest config. One that stops before it has streamed
-// gives way to the config before it. It borrows `committer`, `scheduler` and `status`.
+// Runs one Pipeline after another under one lease, each with the latest config. If a new config faults before it has
+// streamed, the former config runs again. It borrows `committer`, `scheduler` and `status`.
 class Supervisor {
  public:
   // The result borrows the config.
@@ -23,7 +23,7 @@ class Supervisor {
 
   // Any thread may call these.
 
-  // The config has passed its checks, and has the same name and sink.
+  // `config` must have passed `review_reload`.
   void reload(std::shared_ptr<const Config> config);
   // Logs why a config is not taken, and shows that until the next reload.
   void refuse(const base::Fault& why);

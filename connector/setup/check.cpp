@@ -93,7 +93,7 @@ void check_tables(const Config& config, const Survey& survey, binlog::Source& so
 
 void report_stop(const std::optional<Progress>& stored, const Reporter& report) {
   const std::optional<StoredFault> fault = stored ? stored->checkpoint().last_fault : std::nullopt;
-  // One that holds is a problem of the log.
+  // `check_log` reports a fault that holds.
   if (!fault || fault->is_past || fault->holds) return;
   report({Level::warning, fmt::format("`run` stopped at {}: {}", instant_text(fault->time), fault->cause), fault->fix});
 }
@@ -136,7 +136,7 @@ void check_source(const Config& config, Forecasts forecasts, std::optional<Progr
   if (forecasts == Forecasts::without) return;
   forecast_snapshots(naming, source, scans, survey.sound_tables, report);
   forecast_resends(naming, source, survey.sound_tables, [&](const Finding& finding) {
-    if (is_ready || finding.level != Level::problem) report(finding);  // or it is the same problem again
+    if (is_ready || finding.level != Level::problem) report(finding);  // the preflight has told the cause
   });
 }
 

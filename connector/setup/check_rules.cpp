@@ -27,7 +27,7 @@ void collect(const std::vector<Condition>& conditions, ColumnNames& names) {
   for (const Condition& condition : conditions) names.push_back(condition.column);
 }
 
-// The columns and expressions that a rule names. Compiling it would stop at the first that does not fit.
+// The columns and expressions that a rule names, to check one by one: compiling the rule stops at the first misfit.
 ColumnNames named_columns(const RuleConfig& rule) {
   if (rule.is_changes()) return {};
   ColumnNames names;

@@ -13,7 +13,7 @@ namespace connector {
 struct Survey {
   std::vector<binlog::TableName> names;
   std::vector<binlog::TablePtr> tables;
-  std::vector<binlog::TablePtr> sound_tables;  // those that all their rules fit
+  std::vector<binlog::TablePtr> sound_tables;  // the tables that every matching rule fits
 };
 
 // Reports each table and each column that a rule names and the account cannot see, and each rule that does not fit.

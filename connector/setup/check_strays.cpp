@@ -22,7 +22,7 @@ size_t shared_columns(const TableDef& one, const TableDef& other) {
   return std::ranges::count_if(one.columns, [&](const auto& column) { return other.find(column.name).has_value(); });
 }
 
-// At least half of all their columns are in both. Shards in mid-migration are, and an order and its items are not.
+// At least half of all columns are in both tables: true of shards in mid-migration, and not of an order and its items.
 bool are_alike(const TableDef& one, const TableDef& other) {
   const size_t shared = shared_columns(one, other);
   return 2 * shared >= one.columns.size() + other.columns.size() - shared;
@@ -47,7 +47,7 @@ std::string fix_for(TablePattern pattern, const TableNames& kin, const TableName
 
 void check_group(const RuleConfig& rule, const TablePattern& pattern, const std::vector<const TableDef*>& tables,
                  bool fold_case, const Reporter& report) {
-  // A table's dependants and copies add to its name.
+  // The shortest name is the table that is meant, since its dependants and copies add to that name.
   const TableDef& model =
       **std::ranges::min_element(tables, {}, [](const TableDef* table) { return table->name.table.size(); });
   TableNames kin;

@@ -33,7 +33,7 @@ std::string count_rows(binlog::Session& session, const binlog::TableDef& table, 
   }
 }
 
-// Whether the server has no index to choose from. On a small table it may pass over one that it has.
+// Whether the server has no index to choose from. A full scan alone tells nothing, as small tables often get one.
 bool lacks_index(binlog::Session& session, const binlog::TableName& table, const std::string& condition) {
   const binlog::Result plan =
       session.query(fmt::format("EXPLAIN FORMAT=TRADITIONAL SELECT * FROM {} WHERE {}", quote_name(table), condition));

@@ -17,7 +17,7 @@ using Level = Finding::Level;
 bool has_includes(const RuleConfig& rule) { return !rule.includes.empty(); }
 bool has_resends(const RuleConfig& rule) { return !rule.resends.empty(); }
 
-// Whether its messages cannot be made from their transactions alone.
+// Whether the rule's includes need a query, as its transactions may not have their rows.
 bool queries_for_includes(const RuleConfig& rule) {
   return has_includes(rule) && (rule.trigger.on.update || std::ranges::any_of(rule.includes, &Include::always_query));
 }
@@ -126,7 +126,7 @@ void check_limits(const Config& config, binlog::Source& source, Duties duties, c
   } catch (const base::Stopped&) {
     throw;
   } catch (const base::Outage&) {
-    return;  // the check of the writer says so
+    return;  // `check_writer` reports the outage
   }
 }
 

@@ -13,7 +13,7 @@ namespace connector {
 struct Duties {
   bool scans = false;        // some table awaits a snapshot
   bool writes_back = false;  // mark_sent and resend are at work, if the rules have any
-  bool takes_over = false;   // it is a name's first start, and will register schemas
+  bool takes_over = false;   // a name's first start, which will register schemas
 };
 
 // Reports all that would stop or hold up a run on these captured tables: the gate, the writer, the account's limit of

@@ -32,7 +32,7 @@ constexpr std::string_view kOrderFields =
     "order_no order_sn user_id customer_id member_id status total amount total_amount pay_amount currency created_at "
     "create_time";
 
-// The first of those columns that the table has, as the list spells it; empty if none.
+// The first of `names` that is a column of the table, as the list spells it; empty if none is.
 std::string_view first_of(const TableDef& table, std::string_view names) {
   for (const std::string_view name : base::split(names, ' ')) {
     if (table.find(name)) return name;
@@ -40,7 +40,7 @@ std::string_view first_of(const TableDef& table, std::string_view names) {
   return {};
 }
 
-// One that every row has, as a template needs.
+// As `first_of`, but empty if that column can be NULL, which a template cannot take.
 std::string_view first_filled(const TableDef& table, std::string_view names) {
   const std::string_view name = first_of(table, names);
   return name.empty() || table.columns[*table.find(name)].nullable ? std::string_view() : name;
@@ -66,7 +66,7 @@ bool is_plain(std::string_view name) {
   return std::ranges::all_of(name, [](char c) { return c != '.' && sinks::is_topic_character(c); });
 }
 
-// As a field or a template reads it.
+// How a field or a template names the column.
 std::string value_of(const binlog::Column& column) {
   return (is_plain(column.name) ? column.name : binlog::quote_name(column.name)) + (is_uuid(column) ? " | uuid" : "");
 }

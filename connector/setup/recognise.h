@@ -11,7 +11,7 @@
 namespace connector {
 
 struct Proposal {
-  std::vector<binlog::TableName> tables;  // its shards, and then those that it includes
+  std::vector<binlog::TableName> tables;  // the rule's shards, and then the tables that it includes
   std::string toml;
 };
 
@@ -19,7 +19,7 @@ struct Proposal {
 // that nothing personal is sent by accident, and whatever would write to MySQL is commented out.
 std::vector<Proposal> propose_rules(std::span<const binlog::TablePtr> tables, std::span<const binlog::ForeignKey> keys);
 
-// Text that a config reads back as it is.
+// Quoted so that a config reads the text back unchanged.
 std::string toml_string(std::string_view text);
 std::string toml_table_name(const binlog::TableName& name);
 

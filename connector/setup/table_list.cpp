@@ -51,7 +51,7 @@ std::string successor(std::string name) {
   return name;
 }
 
-// A range without a count has no gaps.
+// "t_0 … t_9" for each run without gaps. Too many runs become one count.
 Names ranges_of(Names shards) {
   std::ranges::sort(shards, {}, sort_key);
   Names ranges;

@@ -13,8 +13,8 @@
 
 namespace connector {
 
-// The other names that the tables and columns that a config hides have had. A name is never taken out again, so
-// one set of aliases hides a column at every place in the log.
+// The other names of the tables and columns that a config hides. A name is never taken out again, so one set of
+// aliases hides a column at every place in the log.
 struct Aliases {
   struct OfTables {
     binlog::TablePattern pattern;
@@ -38,11 +38,11 @@ struct Aliases {
   };
   std::optional<AllNames> all_names;
 
-  // Keeps to what this config hides.
+  // Starts tracking what the config hides, and forgets the aliases of what it no longer hides.
   void track(const Config& config);
   bool hides_anything() const { return !tables.empty() || !columns.empty() || all_names; }
 
-  // Takes a statement. Returns whether that has changed anything.
+  // Takes the stream's next statement. Returns whether the aliases have changed.
   bool follow(const binlog::Effect& effect, bool fold_case);
   // Takes a stretch of the log in both directions, since a config may hide the names of either end.
   void trace(const std::vector<binlog::Effect>& effects, bool fold_case);

@@ -26,7 +26,7 @@ struct Backfill {
 
 struct Backfills {
   std::vector<Backfill> list;  // all that run and the latest others, in the order in which they were taken up
-  // A sink may keep a request for ever, so one from up to this time that is not in the list has ended.
+  // A sink may keep a request for ever. One that is no later than this, and is not in `list`, has ended.
   base::Instant forgotten_up_to;
 
   bool operator==(const Backfills&) const = default;

@@ -23,7 +23,8 @@ using RowCounts = std::map<binlog::TableName, uint64_t>;
 // By Commit::name().
 using PartialCounts = std::map<std::string, RowCounts>;
 
-// A rule that has run under this name. It tells twins apart, however the config is edited, and outlasts its rule.
+// A rule that has run under the config's `name`. The record outlasts the rule, and tells it from its twins (rules with
+// the same identity) however the config is edited.
 struct RuleRecord {
   std::string identity;  // RuleConfig::identity
   uint32_t twin = 0;     // numbers the rules of one identity as they first came
@@ -48,7 +49,7 @@ struct Epoch {
 
   Trigger trigger;
   binlog::TableFilter tables;
-  std::vector<binlog::TableFilter> marked;  // the tables on which this name's own writes fired nothing
+  std::vector<binlog::TableFilter> marked;  // the tables on which the connector's own marks fired nothing
   bool announces_moves = true;              // false for a stretch that checkpoint format 1 covered
 
   bool operator==(const Epoch&) const = default;
@@ -130,7 +131,7 @@ struct StoredFault {
   base::Instant time;
   std::string cause;
   std::string fix;
-  bool holds = false;    // later writes could hide it, so it stops every run until an `offset set`
+  bool holds = false;    // later writes could hide the cause, so every run stops until an `offset set`
   bool is_past = false;  // a stream has started since, or the offset was moved
 
   bool operator==(const StoredFault&) const = default;
@@ -155,9 +156,9 @@ struct DeadLetters {
   bool operator==(const DeadLetters&) const = default;
 };
 
-// How far one name has got. Only Progress changes one.
+// How far one name has got: the sink stores a checkpoint under the config's `name`. Only Progress changes one.
 struct Checkpoint {
-  // Every message of every transaction that this covers has been acknowledged.
+  // Every message of every transaction up to here has been acknowledged.
   binlog::Position published;
   // Where a restart reads from. It stays behind `published` while earlier rows are still needed.
   binlog::Position resume;
@@ -176,7 +177,7 @@ struct Checkpoint {
   std::vector<PatternScan> pattern_scans;
   // Transactions that `offset skip` passed over, with the changes of each that had been sent.
   PartialCounts skipped;
-  std::set<std::string> unfollowed;  // those of them whose DDL the stream has yet to follow
+  std::set<std::string> unfollowed;  // those of `skipped` whose DDL the stream has yet to follow
   TableRecords tables;
 
   // By RuleConfig::fingerprint, the position from which each rule has run unchanged. None until a stream has started in

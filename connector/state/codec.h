@@ -11,10 +11,10 @@
 // byte, then the SchemaHistory; in format 1 it had only the history.
 namespace connector {
 
-// Raise it, and migrate in `decode_state`, whenever an older release could misread the head or the attachment.
+// Raise the format, and migrate in `decode_state`, whenever an older release could misread the head or the attachment.
 inline constexpr int kCheckpointFormat = 2;
 
-// Tables whose progress the head carries, since the attachment's is out of date: by index into Checkpoint::scans.
+// Tables whose progress the head carries, since the attachment is out of date. The index is into Checkpoint::scans.
 using ScanJournal = std::set<std::pair<size_t, binlog::TableName>>;
 
 std::string encode_head(const Checkpoint& checkpoint, const ScanJournal& journal);

@@ -23,24 +23,24 @@ class Committer {
 
   Committer(sinks::Sink& sink, Keeping keeping, Status& status);
 
-  // What ends the waits of later calls.
+  // Sets the stop tokens that end the waits of later calls.
   void obey(base::Shutdown shutdown) { shutdown_ = std::move(shutdown); }
 
   // Takes the lease unless it is still good, and returns the last state that was committed: empty if there is none.
   const std::optional<sinks::State>& open();
-  // Gives a state that is kept in memory its start.
+  // For Keeping::in_memory: the state that `open` returns until the first commit.
   void begin_with(sinks::State state) { committed_ = std::move(state); }
-  // With Keeping::beside_sink, this becomes the sink's own state before the first message leaves.
+  // With Keeping::beside_sink, `state` is stored in the sink before the first message leaves.
   void store_before_sending(sinks::State state) { first_state_ = std::move(state); }
 
   void verify_lease();
 
   std::vector<sinks::Refusal> admit(const sinks::Batch& messages);
   bool keeps_in_sink() const { return keeping_ == Keeping::in_sink; }
-  // As Transport::offer, if it `keeps_in_sink`. The next `commit` counts those that were taken among its own.
+  // As Transport::offer; only if `keeps_in_sink`. The state of the next `commit` covers the messages that were taken.
   std::vector<sinks::Refusal> offer(const sinks::Batch& messages);
-  // Takes messages that the next `commit` will count among its own. Returns false, having done nothing, if the sink
-  // cannot.
+  // Sends messages ahead of the `commit` whose state covers them. Returns false, having done nothing, if the sink
+  // cannot stage.
   bool stage(sinks::Batch& messages);
   void commit(const sinks::Batch& messages, sinks::State state);
   // Whether the lease is good, and the sink holds just what was last committed.
@@ -64,7 +64,7 @@ class Committer {
   const sinks::WaitObserver waiting_;
   Standing standing_ = Standing::in_doubt;
   std::optional<sinks::State> committed_;
-  std::optional<sinks::State> untouched_;  // the sink's own, with Keeping::beside_sink
+  std::optional<sinks::State> untouched_;  // the sink's own state, with Keeping::beside_sink
   std::optional<sinks::State> first_state_;
 };
 

@@ -50,13 +50,13 @@ bool look_for(const std::optional<Landmark>& landmark, const Checkpoint& checkpo
 
 GtidSet never_logged(const GtidSet& read, const LogInspector::Gtids& server, const GtidSet& logged_before) {
   GtidSet added = server.purged.minus(read);
-  // Those of a server whose transactions this one logs are missing from a stretch of its log.
+  // GTIDs of this server, or of one that it replicates, were real transactions: a gap in what can be read.
   const auto is_logged = [&](const binlog::Uuid& uuid) { return added.mentions(uuid); };
   const bool is_gap = is_logged(server.own) || std::ranges::any_of(server.upstream, is_logged);
   return is_gap || !read.contains(logged_before) ? GtidSet() : added;
 }
 
-// With those that are published in part.
+// The published GTIDs, with those of transactions that are published in part.
 GtidSet all_read(const Checkpoint& checkpoint) {
   GtidSet read = *checkpoint.published.gtids();
   for (const auto& [transaction, counts] : checkpoint.partial) {
@@ -95,7 +95,7 @@ LogFit confirm_gtids(const Checkpoint& checkpoint, LogInspector& log) {
                    fit.dropped.minus(fit.dropped.without(server.own)).text());
   }
 
-  const Landmark* newest = nullptr;  // that the server has executed
+  const Landmark* newest = nullptr;  // the later of the two landmarks that the server has executed
   bool is_seen = false;
   for (const std::optional<Landmark>* each : {&checkpoint.log.last_sent, &checkpoint.log.last}) {
     if (!*each || !(*each)->gtid || !server.executed.contains(*(*each)->gtid)) continue;

@@ -6,7 +6,7 @@
 
 namespace connector {
 
-// A fault that later writes to the log could hide. The checkpoint keeps it until an `offset set`.
+// A fault that later writes to the log could hide. The checkpoint keeps the fault until an `offset set`.
 class HeldFault : public base::Fault {
  public:
   using Fault::Fault;
@@ -14,12 +14,12 @@ class HeldFault : public base::Fault {
 
 // How a checkpoint must change to go on in a server's log.
 struct LogFit {
-  binlog::GtidSet dropped;  // the server lacks them, and no message has come of them
-  binlog::GtidSet added;    // they were put into gtid_purged, and never were in the log
+  binlog::GtidSet dropped;  // GTIDs that the server lacks, and that made no message
+  binlog::GtidSet added;    // GTIDs that were put into gtid_purged, and never were in the log
 };
 
-// Holds a checkpoint against a server's log. Throws HeldFault if the log has been replaced, Fault if the server is a
-// stranger, and Outage while it lacks transactions that made messages.
+// Holds a checkpoint against a server's log. Throws HeldFault if the log has been replaced, Fault if the server is
+// unrelated to the one that was read, and Outage while the server lacks transactions that made messages.
 LogFit confirm_log(const Checkpoint& checkpoint, binlog::LogInspector& log);
 
 // The GTIDs that a position lacks only because they were added to gtid_purged; none if real ones may be among them.

@@ -8,17 +8,17 @@ namespace {
 
 constexpr size_t kNoRecord = SIZE_MAX;
 
-// An event and an outbox hash their type and topic alike.
+// An identity less its kind: ids are hashed from the type and the topic alone, so an event and an outbox can collide.
 std::string_view type_and_topic(std::string_view identity) { return identity.substr(identity.find(' ') + 1); }
 
-// The better match is the greater. No single edit outweighs all that it leaves alone.
+// A higher score is a better match. No single edit of a rule outweighs all that the edit leaves alone.
 int likeness(const RuleConfig& rule, const RuleRecord& record) {
   const bool same_name = !rule.name.empty() && rule.name == record.name;
   return (rule.trigger == record.trigger ? 4 : 0) + (same_name ? 3 : 0) + (record.retired ? 0 : 3) +
          (rule.tables == record.tables ? 2 : 0) + (rule.digest == record.digest ? 2 : 0);
 }
 
-// Among twins, one that fires otherwise is the same rule only if it can have been edited since the last start.
+// A twin with another trigger is the record's rule only if that rule ran at the last start, and not by another name.
 bool may_be_same(const RuleConfig& rule, const RuleRecord& record) {
   if (rule.trigger == record.trigger) return true;
   return !record.retired && (rule.name.empty() || record.name.empty() || rule.name == record.name);
@@ -92,7 +92,7 @@ void Identities::attribute_marks(const Checkpoint& stored) {
       if (candidates.size() == 1) group.rule = keys_[candidates.front()];
       group.ambiguous = candidates.size() > 1;
     } else if (before != stored.rules.end() && !group.ambiguous) {
-      // A twin that fires otherwise now may have been replaced rather than edited.
+      // A twin whose trigger has changed may have been replaced rather than edited.
       const RuleRecord& now = records_[before - stored.rules.begin()];
       const bool has_twin = std::ranges::count(records_, now.identity, &RuleRecord::identity) > 1;
       group.ambiguous = has_twin && now.trigger != before->trigger;

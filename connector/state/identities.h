@@ -22,7 +22,7 @@ class Identities {
  public:
   Identities(const Config& config, const Checkpoint& stored, bool fold_case);
 
-  // For the checkpoint.
+  // The records to store in the checkpoint, retired ones included.
   const std::vector<RuleRecord>& records() const { return records_; }
   // The stored marks, each under the key of its rule, or as ambiguous.
   const Marks& marks() const { return marks_; }
@@ -30,8 +30,8 @@ class Identities {
   // `rule` is an index into Config::rules.
   const std::string& key(size_t rule) const { return keys_[rule]; }
   IdSalts salts(size_t rule, const binlog::TableName& table) const;
-  // The keys of other rules that fired just as this one does, and no longer match the table: as when two rules for
-  // different shards have been merged.
+  // The keys of twins that fired just as `rule` does, and are retired or no longer match the table: as when two rules
+  // for different shards have been merged.
   std::vector<std::string> predecessors(size_t rule, const binlog::TableName& table) const;
 
  private:

@@ -18,7 +18,7 @@ bool has_log_for(const Read& read) {
   }
 }
 
-// As far as the server has got, and whatever fault is stored.
+// Compares only as far as the server has got, and ignores a stored fault.
 bool has_same_log(Checkpoint checkpoint, binlog::LogInspector& log) {
   checkpoint.last_fault.reset();
   // The transactions that the server lacks are being given up.

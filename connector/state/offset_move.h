@@ -9,7 +9,7 @@ struct MoveReport {
   bool misses_renames = false;  // the log between the two positions was needed, and is gone
 };
 
-// What `offset set` does to a stored state, keeping as much of it as still holds. Throws as `log` does.
+// What `offset set` does to a stored state, keeping all that still holds. Throws as `log` does.
 MoveReport move_offset(Progress& progress, const binlog::Position& to, binlog::LogInspector& log, bool fold_case);
 
 }  // namespace connector

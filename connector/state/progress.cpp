@@ -12,7 +12,7 @@ namespace {
 // The head is written with every batch, so it carries the progress of no more tables than this.
 constexpr size_t kLongestJournal = 100;
 
-// The head carries these too. The prepare of a branch beyond them is searched for, if it commits after a restart.
+// The head carries empty branches too. If one beyond this limit commits after a restart, its prepare is searched for.
 constexpr size_t kMostEmptyBranches = 200;
 constexpr size_t kMostOffsetMoves = 100;
 constexpr size_t kMostDeadLetters = 100;

@@ -13,8 +13,8 @@
 namespace connector {
 
 // All the state of one name, and the only thing that moves `published` and `resume`. It is told of work just before
-// the messages of that work go to the sink, and what `seal` gives is stored after them; so after any failure, a new one
-// is made from what is stored. One thread at a time.
+// the messages of that work go to the sink, and what `seal` gives is stored after them. So it runs ahead of the sink,
+// and after any failure a new Progress is made from what is stored. One thread at a time.
 class Progress {
  public:
   // What has come of a transaction, which decides whether another server must have it.
@@ -28,7 +28,7 @@ class Progress {
   const Checkpoint& checkpoint() const { return checkpoint_; }
   // The tables as they were at `resume`.
   std::vector<binlog::SchemaChange> schemas_at_resume() const;
-  // For a stream, after `start_reading`: the same with the outlines, and what the history had beyond `resume`.
+  // After `start_reading`: the tables at `resume`, outlines included, and the steps that the history had beyond it.
   std::vector<binlog::SchemaChange> catalog_at_resume() const { return history_.latest_entries(); }
   const std::vector<binlog::SchemaStep>& later_schemas() const { return later_schemas_; }
 
@@ -42,11 +42,11 @@ class Progress {
   void move_back_to(const binlog::Position& position);
   // After a move: counts the first changes of the next transaction as published.
   void count_as_published(const binlog::TransactionPart& part);
-  // Takes the renames between the old position and the new one, for which no stream will.
+  // Takes the renames between the old position and the new one, which no stream will read.
   void pass_renames(const std::vector<binlog::Effect>& effects, bool fold_case);
-  // For a position that cannot be held against the earlier ones: nothing is known of what lies before it.
+  // After a move to another log, where the earlier positions mean nothing: forgets where the name and its rules began.
   void forget_starts();
-  // Counts the next transaction as published. Returns whether a part of it had been.
+  // Counts the next transaction as published. Returns whether a part of it had been published already.
   bool skip(const binlog::Commit& commit, const std::string& server_uuid);
   void note_move(OffsetMove move);
   // A fault that holds is not replaced.
@@ -58,26 +58,26 @@ class Progress {
   void fit(const LogFit& fit);
   // For a checkpoint that has no last transaction.
   void set_landmark(std::optional<binlog::Landmark> landmark) { checkpoint_.log.last = std::move(landmark); }
-  // Drops the scans of those that do not run.
+  // Also drops the scans of backfills that no longer run.
   void adopt_backfills(Backfills backfills);
   // Takes up the rules, the snapshots and the marks as they stand under the current config.
   void adopt(std::vector<RuleRecord> rules, std::vector<ScanRecord> scans, Marks marks);
-  // The same for the rules' fingerprints, the tables, and the branches that are still empty.
+  // Takes up the rules' fingerprints, the tables, and the XA branches that still write no captured table.
   void adopt_tables(const std::set<uint64_t>& fingerprints, TableRecords tables, binlog::EmptyBranches empty_branches);
   // Returns `resume`, as a position on the server that is read now.
   const binlog::Position& start_reading(const std::string& server_uuid);
 
-  // After all that has been passed. It is behind `published` while the stream reads old transactions again.
+  // The position after all that has been passed; behind `published` while the stream reads old transactions again.
   const binlog::Position& read() const { return *read_; }
   // `oldest_prepare` is before the oldest XA branch that is undecided after the transaction; null if there is none.
   void pass_transaction(const binlog::Commit& commit, std::shared_ptr<const binlog::Position> oldest_prepare,
                         Impact impact);
-  // Rows have been read from the tables, as all that has been passed left them.
+  // Selected rows can show any passed transaction that changed a captured table, so those are no longer silent.
   void pass_selection() { checkpoint_.log.silent = checkpoint_.log.untouched; }
-  // As the StreamItem has them.
+  // Takes StreamItem::decided_branch and StreamItem::prepared_branch.
   void pass_branches(const std::string& decided, binlog::EmptyBranches prepared);
   void pass_part(const binlog::Commit& commit, const RowCounts& done);
-  // Over events that belong to no transaction.
+  // Passes over events that belong to no transaction.
   void pass_to(const binlog::FilePosition& place) { read_->advance(place); }
   void learn(std::vector<binlog::SchemaStep> steps);
   void update_scan(const ScanUpdate& update);
@@ -89,7 +89,7 @@ class Progress {
 
   // Whether there is anything that `seal` has not yet handed out.
   bool is_unsealed() const { return unsealed_; }
-  // Whether that includes work on snapshots or marks, which should not wait for the next message to be stored.
+  // Whether what is unsealed has work on snapshots or marks, which should be stored without waiting for a message.
   bool has_unsealed_work() const { return unsealed_work_; }
   // What the sink is to store.
   sinks::State seal();

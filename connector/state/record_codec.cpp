@@ -33,7 +33,7 @@ std::optional<binlog::Landmark> read_landmark(const json& in) {
 json write_name(const TableName& name) { return json::array({name.database, name.table}); }
 TableName read_name(const json& in) { return {in.at(0), in.at(1)}; }
 
-// There can be many thousands, so they go by database.
+// There can be many thousands of names, so they are grouped by database.
 json write_names(const std::set<TableName>& names) {
   json out = json::object();
   for (const auto& [database, table] : names) out[database].push_back(table);

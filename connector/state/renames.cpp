@@ -11,7 +11,7 @@ namespace {
 
 using Names = Renames::Names;
 
-// Gives the names to each column that has had one of them, or else to a new one.
+// Gives the `added` names to each column that has had one of them, or else to a new column. Returns whether it changed.
 bool extend(std::set<Names>& columns, const Names& added) {
   std::set<Names> extended;
   bool is_known = false;
@@ -48,7 +48,7 @@ bool follow_columns(Renames& renames, const std::vector<binlog::ColumnRename>& s
   return std::exchange(columns, after) != after;
 }
 
-// The new name keeps what it had, since a shadow table that takes it is a copy of that table.
+// `to` keeps the names that it had, since a shadow table that takes its place is a copy with the same columns.
 bool follow_move(Renames& renames, const binlog::TableName& from, const binlog::TableName& to) {
   const auto moved = renames.tables.find(from);
   if (moved == renames.tables.end() || from == to) return false;

@@ -17,12 +17,12 @@ struct Renames {
 
   std::map<binlog::TableName, std::set<Names>> tables;
 
-  // Takes the stream's next statement. Returns whether that has changed anything.
+  // Takes the stream's next statement. Returns whether the names have changed.
   bool follow(const binlog::Effect& effect);
-  // Takes statements that lie ahead of the stream. What they drop is still to be read.
+  // Takes statements that lie ahead of the stream. Their drops are ignored, as the earlier rows are still to be read.
   void look_ahead(const std::vector<binlog::Effect>& effects);
 
-  // The columns of a table that have had a name which it lacks.
+  // The columns of the table that were, or will be, called `column`.
   std::set<size_t> find(const binlog::TableDef& table, const std::string& column) const;
 
   bool operator==(const Renames&) const = default;

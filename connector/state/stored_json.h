@@ -10,7 +10,7 @@
 #include "binlog/schema/stored_number.h"
 #include "binlog/schema/table_filter.h"
 
-// What the parts of the checkpoint's codec share. Reading throws Fault or json::exception.
+// What codec.cpp and record_codec.cpp share. Reading throws Fault or json::exception.
 namespace connector::stored {
 
 using nlohmann::json;

@@ -5,10 +5,10 @@
 
 namespace connector {
 
-// A backfill counts as running until the next start. This is `done` as soon as its tables are.
+// The stored state stays `running` until the next start; the result is `done` as soon as the backfill's tables are.
 Backfill::State state_of(const Backfill& backfill, const Checkpoint& checkpoint);
 
-// For `status` and the page.
+// What `status` and the status page show of a checkpoint.
 StatusReport::Stored summarise(const Checkpoint& checkpoint);
 
 }  // namespace connector

@@ -11,7 +11,8 @@
 
 namespace connector {
 
-// By its name now, the name under which an event matched a table, where no other table has taken that name since.
+// Tables that were renamed out of an event's reach: from the name now to the name that the event matched. An entry
+// goes once another table takes the former name.
 using Departed = std::map<binlog::TableName, binlog::TableName>;
 
 // What DDL has made of the tables, up to the checkpoint's `published`.

@@ -23,7 +23,7 @@ bool has_column(const std::vector<std::string>& columns, const std::string& colu
                             [](const std::string& each) { return base::lower_case(each); }) > 0;
 }
 
-// The log leaves out the names that the server chooses.
+// Ignores the keys' names, since the log lacks those that the server chooses.
 bool is_same_key(const ForeignKey& a, const ForeignKey& b) {
   return a.table == b.table && a.parent == b.parent && a.on_delete == b.on_delete && a.on_update == b.on_update &&
          std::ranges::all_of(a.columns, [&](const std::string& column) { return has_column(b.columns, column); });

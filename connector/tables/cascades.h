@@ -26,7 +26,8 @@ class Cascades {
   // Adds the keys that these tables have now, and those that lead to them. Throws ConfigError for a key that cascades
   // deletes. Returns whether `keys` has changed.
   bool look_up(std::span<const binlog::TableName> tables);
-  // Throws Fault if the statement brings such a key under a rule, unless it `is_skipped`. Returns as `look_up` does.
+  // Throws Fault if the statement brings a key that cascades deletes under a rule, unless the statement `is_skipped`.
+  // Returns whether `keys` has changed.
   bool follow(const binlog::Effect& effect, bool is_skipped);
   // Throws Fault if the transaction changes a value that a key cascades from.
   void check_rows(const binlog::Transaction& transaction);

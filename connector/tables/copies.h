@@ -28,7 +28,7 @@ class Copies {
 
   // The log has rows of the table.
   void notice(const binlog::TableName& table, TableUpdate& update);
-  // Returns the tables that need a `t`. A statement that `is_skipped` needs none, and stops nothing.
+  // Returns the tables that need a `t` (truncate) message. A statement that `is_skipped` needs none, and stops nothing.
   std::vector<binlog::TableName> follow(const binlog::Effect& effect, std::span<const Turnover> turnovers,
                                         bool is_skipped, TableUpdate& update);
   // Throws if the statement has renamed an excluded table to where a wide pattern would publish it.
@@ -36,10 +36,10 @@ class Copies {
 
  private:
   const RuleConfig* rule_for(const binlog::TableName& table) const;
-  // Topics that the sink takes for one have one key.
   ChangeTopic topic_of(const RuleConfig& rule, const binlog::TableName& table) const;
+  // Equal for topics that the sink takes for one.
   std::string topic_key(const RuleConfig& rule, const binlog::TableName& table) const;
-  // Another table with this one's topic, on purpose or not; null if there is none.
+  // Another table that shares the topic, either `on_purpose` or by accident; null if there is none.
   const binlog::TableName* sharer(const RuleConfig& rule, const binlog::TableName& table, bool on_purpose) const;
   void fill(const RuleConfig& rule, const binlog::TableName& table, TableUpdate& update);
   bool vacate(const binlog::TableName& table, TableUpdate& update);
@@ -49,7 +49,7 @@ class Copies {
 
   WatchOptions options_;
   std::set<binlog::TableName> filled_;
-  // Those of them that a rule matches, by `topic_key` and then by ChangeTopic::intent.
+  // The filled tables that a rule matches, by `topic_key` and then by ChangeTopic::intent.
   std::map<std::string, std::map<std::string, std::set<binlog::TableName>>> topics_;
 };
 

@@ -14,8 +14,8 @@ namespace connector {
 // What a transaction has done to tables as a whole.
 struct TableNews {
   std::vector<Turnover> turnovers;
-  std::vector<binlog::TableName> emptied;  // each needs a `t`
-  std::vector<binlog::TableName> noticed;  // those with rows in it, unless they have had some since the last DDL
+  std::vector<binlog::TableName> emptied;  // each needs a `t` (truncate) message
+  std::vector<binlog::TableName> noticed;  // the tables whose first rows since the last DDL it has
   TableUpdate update;
 
   bool changes_captures() const { return update.departed || update.cascading_keys; }
@@ -36,7 +36,7 @@ class TableWatch {
   // For the stream's options.
   bool captures(const binlog::TableName& table) const;
   const std::set<binlog::TableName>& watched() const { return cascades_.parents(); }
-  // Null unless the event's table has been renamed out of its reach.
+  // The new name of a table that was renamed out of an event's reach; otherwise null.
   const binlog::TableName* name_since_departure(const binlog::TableName& former) const;
 
   // Takes each transaction once, before any of its messages is made. Most have no news, and give null.
@@ -54,9 +54,9 @@ class TableWatch {
   Departures departures_;
   Cascades cascades_;
   std::set<binlog::TableName> with_known_keys_;
-  // Each keeps its address from being used again.
+  // The definitions seen since the last DDL. Holding each keeps its address from being used again.
   std::unordered_map<const binlog::TableDef*, binlog::TablePtr> noticed_;
-  const binlog::TableDef* last_noticed_ = nullptr;  // one of those
+  const binlog::TableDef* last_noticed_ = nullptr;  // one of `noticed_`, to spare a look-up
 };
 
 }  // namespace connector

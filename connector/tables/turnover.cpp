@@ -11,7 +11,7 @@ using binlog::TableName;
 
 constexpr size_t kLongestName = 64;
 
-// Both tools put _ before the name, pt-osc several if need be, and gh-ost cuts a name that would be too long.
+// gh-ost and pt-osc put _ before the name, pt-osc several if need be, and gh-ost cuts a name that would be too long.
 bool is_copy_of(const TableName& copy, const TableName& table) {
   std::string_view stem = copy.table;
   if (copy.database != table.database || !stem.starts_with('_')) return false;
