@@ -19,12 +19,13 @@ find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
+pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(rabbitmq REQUIRED IMPORTED_TARGET librabbitmq)
-pkg_check_modules(client_support REQUIRED IMPORTED_TARGET zlib liblz4 libsasl2)
+pkg_check_modules(client_support REQUIRED IMPORTED_TARGET zlib libsasl2)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_library(MIMALLOC_LIBRARY mimalloc REQUIRED)
 
@@ -35,8 +36,8 @@ function(aftercommit_import name header folder)
   add_library(${name} UNKNOWN IMPORTED)
   set_target_properties(${name} PROPERTIES IMPORTED_LOCATION "${${name}_LIBRARY}")
   target_include_directories(${name} INTERFACE "${${name}_INCLUDE_DIR}")
-  target_link_libraries(${name} INTERFACE OpenSSL::SSL PkgConfig::zstd PkgConfig::curl PkgConfig::client_support resolv
-                                          Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(${name} INTERFACE OpenSSL::SSL PkgConfig::zstd PkgConfig::curl PkgConfig::lz4 PkgConfig::client_support
+                                          resolv Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()
 
 # Static only: the shared library does not export the character set tables.

@@ -1,3 +1,3 @@
 aftercommit_library(sinks)
 target_link_libraries(sinks PUBLIC base PRIVATE rdkafka spdlog::spdlog OpenSSL::SSL PkgConfig::xxhash
-                                                    PkgConfig::rabbitmq ${CCTZ_LIBRARY})
+                                                    PkgConfig::lz4 PkgConfig::rabbitmq ${CCTZ_LIBRARY})

@@ -49,6 +49,10 @@ class Batch {
 
   // The views last until the batch changes; the list of headers is kept in `headers`.
   Message at(size_t index, std::vector<Header>& headers) const;
+  // The messages from `first` to before `end`, as the buffer has them.
+  std::string_view stored(size_t first, size_t end) const {
+    return {buffer_.data() + starts_[first], buffer_.data() + (end == size() ? bytes() : starts_[end])};
+  }
 
  private:
   std::string buffer_;

@@ -19,7 +19,10 @@ constexpr auto kTick = 1s;
 // Nothing flows while Kafka commits, so in a backlog one commit covers many batches. A backlog lasts while each batch
 // is large, and comes within this pause.
 constexpr auto kBacklogPause = 25ms;
-constexpr auto kLongestStaging = 300ms;
+// A far broker is slow to commit, so there a commit covers more.
+constexpr base::Time::duration kShortestStaging = 300ms;
+constexpr base::Time::duration kLongestStaging = 1500ms;
+constexpr int kStagingPerCommit = 30;
 
 Marks marks_of(const Output& output) {
   Marks marks;
@@ -171,8 +174,9 @@ void Publisher::publish(PendingBatch& batch, bool has_marks, bool more) {
   sinks::Batch& messages = batch.output.messages;
   if (!committer_.has_staged()) staging_since_ = now();
   const size_t bytes = batch.output.bytes();
+  const auto staging = std::clamp(kStagingPerCommit * commit_time_, kShortestStaging, kLongestStaging);
   const bool is_backlog = more && !batch.flush_now && !has_marks && bytes >= attempt_.sizes.backlog_bytes &&
-                          bytes <= 2 * attempt_.sizes.batch_bytes && now() - staging_since_ < kLongestStaging;
+                          bytes <= 2 * attempt_.sizes.batch_bytes && now() - staging_since_ < staging;
   if (is_backlog && committer_.stage(messages)) return;
   if (!messages.empty() || committer_.has_staged() || progress_.has_unsealed_work()) return commit(messages);
   if (more && now() - stored_at_ < kQuietInterval) return;
@@ -181,8 +185,10 @@ void Publisher::publish(PendingBatch& batch, bool has_marks, bool more) {
 }
 
 void Publisher::commit(const sinks::Batch& messages) {
+  const base::Time began = now();
   committer_.commit(messages, progress_.seal());
   stored_at_ = now();
+  commit_time_ = stored_at_ - began;
 }
 
 void Publisher::wait_for_marker() {

@@ -44,6 +44,7 @@ class Publisher {
   PublishMetrics metrics_;
   base::Time stored_at_;
   base::Time staging_since_;
+  base::Time::duration commit_time_{};  // of the last
   // A selected row is as some transaction before this position left it. Empty once the gate has passed that.
   std::optional<binlog::Position> ungated_changes_;
 };

@@ -97,8 +97,12 @@ void Admin::ask(const std::string& task, To to, const Request& request,
   }
 }
 
-Admin::Names Admin::missing_topics(const Names& topics) {
-  return describe(topics, [](const auto* /*topic*/) {});
+Admin::Names Admin::missing_topics(const Names& topics, std::map<std::string, int32_t>* partitions) {
+  return describe(topics, [&](const auto* topic) {
+    size_t count = 0;
+    rd_kafka_TopicDescription_partitions(topic, &count);
+    if (partitions != nullptr) (*partitions)[rd_kafka_TopicDescription_name(topic)] = static_cast<int32_t>(count);
+  });
 }
 
 std::string Admin::topic_id(const std::string& topic) {
@@ -196,9 +200,9 @@ std::map<std::string, Settings> Admin::settings_of(rd_kafka_ResourceType_t type,
 }
 
 int32_t Admin::count_partitions(const std::string& topic) {
-  size_t count = 0;
-  describe({topic}, [&](const auto* found) { rd_kafka_TopicDescription_partitions(found, &count); });
-  return static_cast<int32_t>(count);
+  std::map<std::string, int32_t> partitions;
+  missing_topics({topic}, &partitions);
+  return partitions[topic];
 }
 
 int64_t Admin::offset(const std::string& topic, int64_t which, rd_kafka_IsolationLevel_t isolation, int32_t partition) {

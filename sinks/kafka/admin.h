@@ -25,7 +25,8 @@ class Admin {
 
   Admin(Client& client, Wait& wait) : client_(client), wait_(wait) {}
 
-  Names missing_topics(const Names& topics);
+  // `partitions` gets the number for each of the others.
+  Names missing_topics(const Names& topics, std::map<std::string, int32_t>* partitions = nullptr);
   bool has_topic(const std::string& topic) { return missing_topics({topic}).empty(); }
   // Returns once they exist. -1 is the broker's default. False if there are too few brokers for `replicas`.
   bool create_topics(const Names& topics, int partitions, int replicas, const Settings& settings);

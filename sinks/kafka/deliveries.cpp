@@ -10,9 +10,9 @@ bool was_purged(rd_kafka_resp_err_t code) {
 
 }  // namespace
 
-bool Deliveries::wait_for_less_than(size_t bytes, std::chrono::milliseconds patience) {
+void Deliveries::wait_for_less_than(size_t bytes, std::chrono::milliseconds patience) {
   std::unique_lock lock(mutex_);
-  return reported_.wait_for(lock, patience, [&] { return pending() < bytes; });
+  reported_.wait_for(lock, patience, [&] { return pending() < bytes; });
 }
 
 Deliveries::Failure Deliveries::failure() const {

@@ -28,8 +28,8 @@ class Deliveries {
 
   size_t pending() const { return counts_[0].pending() + counts_[1].pending(); }
   size_t pending_from_before() const { return counts_[1 - open_].pending(); }
-  // False if no report makes `pending` less than `bytes` in time.
-  bool wait_for_less_than(size_t bytes, std::chrono::milliseconds patience);
+  // Until a report makes `pending` less than `bytes`, or the time is up.
+  void wait_for_less_than(size_t bytes, std::chrono::milliseconds patience);
   // The first that failed, if any has.
   Failure failure() const;
 

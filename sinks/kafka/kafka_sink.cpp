@@ -37,7 +37,7 @@ void KafkaSink::acquire(const std::stop_token& stop, const WaitObserver& waiting
   start_up([&] {
     Wait wait(stop, waiting);
     shorten_timeout();
-    producer_.emplace(options_, options_.exactly_once ? &timeout_ : nullptr);
+    producer_.emplace(options_, options_.exactly_once ? &timeout_ : nullptr, &trusts_gauge_);
     Admin admin(producer_->client(), wait);
     verify_coordinators(admin, options_.exactly_once);
     store_.prepare(admin);
@@ -86,7 +86,7 @@ std::vector<Refusal> KafkaSink::admit(const Batch& batch, const std::stop_token&
   }
   return drop_on_failure(sender_, [&] {
     Wait wait(stop, waiting);
-    if (!sender_) sender_.emplace(options_, nullptr);
+    if (!sender_) sender_.emplace(options_, nullptr, &trusts_gauge_);
     return sender_->topics().admit(batch, wait);
   });
 }

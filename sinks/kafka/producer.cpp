@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include <algorithm>
 #include "base/assert.h"
 #include "base/hash.h"
 #include "sinks/store_name.h"
@@ -18,10 +19,24 @@ using namespace std::chrono_literals;
 constexpr auto kTransactionGap = 2500us;
 constexpr int kFarewellMs = 300;
 constexpr auto kSuspiciousWait = 3s;
-constexpr auto kFullBatchWait = 10ms;
+// The limit of a record batch before compression, and the broker's after it if the topic does not tell.
+constexpr size_t kPackedBatchSize = 4'000'000;
+constexpr size_t kUsualLimit = 1'000'000;
+// A wait for more than this is one for throughput, and not for latency.
+constexpr size_t kMuchPending = size_t{256} << 10;
+constexpr auto kNudgePause = 4ms;
 constexpr auto kTimeoutKey = "transaction.timeout.ms";
 
-Settings producer_settings(const Options& options, const TransactionTimeout* timeout) {
+// The gauge tries lz4, and the other two leave less than that.
+bool compresses_well(const Options& options) {
+  return std::ranges::all_of(options.client, [](const auto& option) {
+    const auto& [key, value] = option;
+    const bool is_codec = key.ends_with("compression.type") || key.ends_with("compression.codec");
+    return !is_codec || value == "lz4" || value == "zstd" || value == "gzip";
+  });
+}
+
+Settings producer_settings(const Options& options, const TransactionTimeout* timeout, bool packs) {
   Settings settings{{"enable.idempotence", "true"},
                     {"partitioner", "murmur2_random"},
                     {"compression.type", "lz4"},
@@ -32,6 +47,7 @@ Settings producer_settings(const Options& options, const TransactionTimeout* tim
                     // The topic's own limit decides.
                     {"message.max.bytes", "1000000000"},
                     {"topic.metadata.propagation.max.ms", "5000"}};
+  if (packs) settings.insert({{"batch.size", std::to_string(kPackedBatchSize)}, {"batch.num.messages", "30000"}});
   if (timeout != nullptr) {
     settings["transactional.id"] = store_name(options);
     settings[kTimeoutKey] = std::to_string(timeout->value() / 1ms);
@@ -79,8 +95,10 @@ std::string id_of_copy(std::string_view id, int32_t partition) {
 
 }  // namespace
 
-Producer::Producer(const Options& options, TransactionTimeout* timeout)
-    : client_(RD_KAFKA_PRODUCER, fitted(options, timeout), producer_settings(options, timeout),
+Producer::Producer(const Options& options, TransactionTimeout* timeout, bool* trusts_gauge)
+    : trusts_gauge_(trusts_gauge),
+      packs_(trusts_gauge != nullptr && *trusts_gauge && compresses_well(options)),
+      client_(RD_KAFKA_PRODUCER, fitted(options, timeout), producer_settings(options, timeout, packs_),
               [this](rd_kafka_t* /*handle*/, rd_kafka_event_t* event) {
                 if (deliveries_.note(event)) client_.forget_error();
               }),
@@ -99,11 +117,14 @@ Producer::~Producer() {
 
 void Producer::write(const Batch& batch, Wait& wait) {
   std::vector<Header> headers;
+  CompressionGauge::Slice slice{packs_ ? 0 : batch.size()};
   for (size_t i = 0; i < batch.size(); ++i) {
+    if (i == slice.end) slice = gauge_.slice_from(batch, i);
     const Message message = batch.at(i, headers);
     if (message.to_every_partition) {
       write_to_every_partition(message, wait);
     } else {
+      make_room(message, RD_KAFKA_PARTITION_UA, slice.share, wait);
       enqueue(message, RD_KAFKA_PARTITION_UA, false, wait);
     }
   }
@@ -117,6 +138,7 @@ void Producer::write_to_every_partition(Message message, Wait& wait) {
     const std::string id = id_of_copy(message.id, partition);
     Message copy = message;
     copy.id = id;
+    make_room(copy, partition, 1, wait);
     enqueue(copy, partition, false, wait);
   }
 }
@@ -129,15 +151,33 @@ void Producer::write_and_keep(Batch& batch, Wait& wait) {
   batch.clear();
 }
 
-void Producer::write_state(const Message& message, Wait& wait) { enqueue(message, 0, true, wait); }
+void Producer::write_state(const Message& message, Wait& wait) {
+  make_room(message, 0, 1, wait);
+  enqueue(message, 0, true, wait);
+}
+
+void Producer::make_room(const Message& message, int32_t partition, double share, Wait& wait) {
+  const auto& topic = topics_.at(message.topic);
+  const PartitionLoad::Limits limits{batch_size_, topic.limit.value_or(packs_ ? kUsualLimit : batch_size_)};
+  if (limits.compressed >= limits.plain) return;
+  // The partition is a guess, if the user has chosen another partitioner, and so only for those who trust the gauge.
+  const int32_t partitions = packs_ ? std::max(topic.partitions, 1) : 1;
+  if (partition == RD_KAFKA_PARTITION_UA && partitions > 1) {
+    partition = rd_kafka_msg_partitioner_murmur2(topic.handle.get(), message.key.bytes.data(), message.key.bytes.size(),
+                                                 partitions, nullptr, nullptr);
+  }
+  const auto fits = [&] {
+    std::vector<PartitionLoad>& loads = loads_[&topic];
+    loads.resize(partitions);
+    return loads[partitions > 1 ? partition : 0].add(record_size(message), topic.keeps_compression ? share : 1, limits);
+  };
+  if (fits()) return;
+  flush(wait);
+  fits();  // alone it does, as it was admitted
+}
 
 void Producer::enqueue(const Message& message, int32_t partition, bool is_state, Wait& wait) {
   const auto& topic = topics_.at(message.topic);
-  // The broker applies the topic's limit to a whole record batch, and librdkafka has one batch size for all topics.
-  if (topic.limit && *topic.limit < batch_size_) {
-    if (narrow_bytes_ + wire_size(message) > *topic.limit) flush(wait);
-    narrow_bytes_ += wire_size(message);
-  }
   Headers headers = is_state ? nullptr : headers_of(message);
   const auto fields = std::to_array<rd_kafka_vu_t>({
       {RD_KAFKA_VTYPE_RKT, {.rkt = topic.handle.get()}},
@@ -162,20 +202,16 @@ void Producer::enqueue(const Message& message, int32_t partition, bool is_state,
 
 void Producer::flush(Wait& wait) {
   while (!await_deliveries(Wait::kSliceMs, wait)) continue;
-  narrow_bytes_ = 0;
-  batches_fill_ = true;
+  loads_.clear();
 }
 
 // librdkafka has one request in flight for each partition, and while it is told to flush, its thread spins until that
-// is answered. So it is told only when no full batch is likely to be waiting.
+// is answered. So with much to wait for, it is only nudged now and then, and after each answer.
 bool Producer::await_deliveries(int most_ms, Wait& wait) {
   const size_t pending = deliveries_.pending();
-  bool done = false;
-  if (batches_fill_ && pending > batch_size_) {
-    batches_fill_ = deliveries_.wait_for_less_than(pending, kFullBatchWait);
-  } else {
-    done = rd_kafka_flush(client_.get(), most_ms) == RD_KAFKA_RESP_ERR_NO_ERROR;
-  }
+  const bool nudges = pending > kMuchPending;
+  const bool done = rd_kafka_flush(client_.get(), nudges ? 1 : most_ms) == RD_KAFKA_RESP_ERR_NO_ERROR;
+  if (nudges && !done) deliveries_.wait_for_less_than(pending, kNudgePause);
   verify_deliveries();
   if (done) waiting_since_.reset();
   if (!done) keep_waiting(wait);
@@ -228,8 +264,10 @@ void Producer::verify_deliveries() {
   const std::string task = "write to topic " + failure.topic;
   const bool too_large = failure.code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
   // The next producer reads the new limit, and either keeps below it or names the message.
-  if (too_large && topics_.at(failure.topic).limit) {
-    throw base::Outage(fmt::format("cannot {}: its max.message.bytes has been lowered", task));
+  if (too_large && (packs_ || topics_.at(failure.topic).limit)) {
+    if (packs_) *trusts_gauge_ = false;
+    throw base::Outage(fmt::format("cannot {}: its max.message.bytes has been lowered{}", task,
+                                   packs_ ? ", or messages compress less than others like them" : ""));
   }
   fail(failure.code, task, rd_kafka_err2str(failure.code));
 }

@@ -3,9 +3,12 @@
 #include <optional>
 #include <string>
 
+#include <unordered_map>
+#include <vector>
 #include "sinks/batch.h"
 #include "sinks/kafka/client.h"
 #include "sinks/kafka/deliveries.h"
+#include "sinks/kafka/packing.h"
 #include "sinks/kafka/topics.h"
 #include "sinks/kafka/transaction_timeout.h"
 
@@ -15,8 +18,9 @@ namespace sinks::kafka {
 // After any exception, it must be destroyed.
 class Producer {
  public:
-  // With a timeout it uses transactions, and tells that how long each took. Borrows it.
-  Producer(const Options& options, TransactionTimeout* timeout);
+  // With a timeout it uses transactions, and tells that how long each took. With `trusts_gauge` set, it counts on
+  // compression to make record batches fit, and clears the flag if one does not. It borrows both.
+  Producer(const Options& options, TransactionTimeout* timeout, bool* trusts_gauge = nullptr);
   ~Producer();
 
   Client& client() { return client_; }
@@ -41,6 +45,8 @@ class Producer {
 
  private:
   void write_to_every_partition(Message message, Wait& wait);
+  // Flushes if the message could otherwise make a record batch too large. Compression leaves a `share` of it.
+  void make_room(const Message& message, int32_t partition, double share, Wait& wait);
   void enqueue(const Message& message, int32_t partition, bool is_state, Wait& wait);
   // Returns whether all have come.
   bool await_deliveries(int most_ms, Wait& wait);
@@ -50,12 +56,15 @@ class Producer {
   void complete(rd_kafka_error_t* (*step)(rd_kafka_t*, int), std::string_view task, Wait& wait);
 
   Deliveries deliveries_;
-  Batch kept_;                // the messages of the generation before the open one
-  bool batches_fill_ = true;  // so that librdkafka sends them unasked
+  Batch kept_;  // the messages of the generation before the open one
+  bool* trusts_gauge_;
+  const bool packs_;  // record batches may be larger than their topics take uncompressed
   Client client_;
   Topics topics_;
   size_t batch_size_;
-  size_t narrow_bytes_ = 0;  // written, since the last flush, to topics that take less than `batch_size_`
+  CompressionGauge gauge_;
+  // Since the last flush, for the topics that take less than `batch_size_`.
+  std::unordered_map<const Topics::Topic*, std::vector<PartitionLoad>> loads_;
   std::optional<Wait::Clock::time_point> waiting_since_;
   TransactionTimeout* timeout_;
   std::optional<Wait::Clock::time_point> begun_;  // of the open transaction

@@ -25,12 +25,17 @@ std::string shown(const Payload& payload) {
 
 }  // namespace
 
-size_t wire_size(const Message& message) {
-  constexpr size_t kFraming = 100;  // the batch's header, the record's own, and the name of the header `id`
+size_t record_size(const Message& message) {
+  constexpr size_t kFraming = 16;  // with the name of the header `id`
   constexpr size_t kHeaderFraming = 10;
   size_t size = kFraming + message.id.size() + message.key.bytes.size() + message.body.bytes.size();
   for (const auto& header : message.headers) size += kHeaderFraming + header.name.size() + header.value.size();
   return size;
+}
+
+size_t wire_size(const Message& message) {
+  constexpr size_t kBatchFraming = 84;
+  return kBatchFraming + record_size(message);
 }
 
 std::vector<Refusal> Topics::admit(const Batch& batch, Wait& wait) {
@@ -62,24 +67,27 @@ std::vector<Refusal> Topics::admit(const Batch& batch, Wait& wait) {
 void Topics::learn(const std::vector<std::string>& names, Wait& wait) {
   Admin admin(client_, wait);
   std::map<std::string, Settings> settings;
+  std::map<std::string, int32_t> partitions;
   for (;; client_.pause(wait, "tell all its brokers of a new topic")) {
-    if (const auto missing = admin.missing_topics(names); !missing.empty()) {
+    if (const auto missing = admin.missing_topics(names, &partitions); !missing.empty()) {
       if (!admin.create_topics(missing, new_topics_.partitions, new_topics_.replicas, new_topics_.settings)) {
         throw base::Rebuff(
             fmt::format("Kafka has too few brokers for {} replicas of topic {}", new_topics_.replicas, missing.front()),
             "lower new_topics.replicas in [sink]");
       }
       for (const auto& name : missing) spdlog::info("created Kafka topic {}", name);
+      admin.missing_topics(missing, &partitions);
     }
     settings = admin.settings_of(RD_KAFKA_RESOURCE_TOPIC, names);
     if (std::ranges::none_of(settings, [](const auto& entry) { return entry.second.empty(); })) break;
   }
   for (const auto& name : names) {
     Topic& topic = topics_[name];
-    topic = {.handle = client_.open_topic(name), .partitions = topic.partitions};
+    topic = {.handle = client_.open_topic(name), .partitions = partitions[name]};
     Settings& own = settings[name];
     if (const auto& limit = own["max.message.bytes"]; !limit.empty()) topic.limit = std::stoull(limit);
     topic.needs_key = own["cleanup.policy"].find("compact") != std::string::npos;
+    topic.keeps_compression = own["compression.type"] != "uncompressed" && own["compression.type"] != "snappy";
   }
 }
 

@@ -12,6 +12,8 @@
 
 namespace sinks::kafka {
 
+// About what a message adds to a record batch, uncompressed.
+size_t record_size(const Message& message);
 // At most what a message takes up in a record batch of its own, uncompressed.
 size_t wire_size(const Message& message);
 
@@ -22,7 +24,8 @@ class Topics {
     TopicHandle handle;
     std::optional<size_t> limit;  // max.message.bytes, unless this user may not see it
     bool needs_key = false;
-    int32_t partitions = 0;  // counted only when a message to every partition is admitted
+    bool keeps_compression = true;  // the broker does not store it with less compression than ours
+    int32_t partitions = 0;         // counted afresh whenever a message to every partition is admitted
   };
 
   Topics(Client& client, NewTopics new_topics)

@@ -121,6 +121,10 @@ Kafka::Kafka(const KafkaOptions& options)
                                        controller, secure_port_);
     command_ = command_ + secure_listener(options, listeners, dir_ / "keystore.pem");
   }
+  if (options.advertised_port != 0) {
+    command_.push_back(
+        fmt::format("advertised.listeners=PLAINTEXT://{},SECURE://127.0.0.1:{}", label(), options.advertised_port));
+  }
   command_ = command_ + options.properties;
   start();
 }

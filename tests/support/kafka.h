@@ -19,6 +19,8 @@ struct KafkaOptions {
   // PEM files for a listener with TLS.
   std::string cert;
   std::string key;
+  // With the `security` "PLAINTEXT": the second listener tells its clients this port, where a Proxy is to be.
+  uint16_t advertised_port = 0;
   // Runs it with Java's usual compiler and collector, on which a short-lived broker spends more than it gains.
   bool long_lived = false;
 };
@@ -35,6 +37,7 @@ class Kafka {
   uint16_t port() const { return port_; }
   std::string label() const { return "127.0.0.1:" + std::to_string(port_); }
   std::string url() const { return "kafka://" + label(); }
+  uint16_t secure_port() const { return secure_port_; }
   std::string secure_url() const { return "kafka://127.0.0.1:" + std::to_string(secure_port_); }
 
   void create_topic(const std::string& topic, int partitions = 1, const Settings& config = {}) const;

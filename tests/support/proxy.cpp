@@ -7,10 +7,52 @@
 #include <array>
 #include <system_error>
 
+#include <poll.h>
+#include <algorithm>
+#include <deque>
 #include "tests/support/port.h"
 #include "tests/support/wait.h"
 
 namespace support {
+namespace {
+
+using Buffer = std::array<char, 65536>;
+
+// Hands over what a socket receives, each piece a fixed time later.
+class DelayLine {
+ public:
+  DelayLine(int socket, std::chrono::nanoseconds delay) : socket_(socket), delay_(delay) {}
+
+  // As recv.
+  int64_t receive(Buffer& buffer) {
+    if (delay_ == 0ns) return recv(socket_, buffer.data(), buffer.size(), 0);
+    while (pieces_.empty() || pieces_.front().due > Clock::now()) {
+      const auto left = pieces_.empty() ? 1s : std::max<Clock::duration>(pieces_.front().due - Clock::now(), 0s);
+      const timespec patience{left / 1s, left % 1s / 1ns};
+      const bool has_ended = !pieces_.empty() && pieces_.back().bytes.empty();
+      pollfd watched{.fd = has_ended ? -1 : socket_, .events = POLLIN};
+      if (ppoll(&watched, 1, &patience, nullptr) != 1) continue;
+      const int64_t size = std::max<int64_t>(recv(socket_, buffer.data(), buffer.size(), 0), 0);
+      pieces_.push_back({Clock::now() + delay_, std::string(buffer.data(), size)});
+    }
+    const auto size = static_cast<int64_t>(pieces_.front().bytes.copy(buffer.data(), buffer.size()));
+    pieces_.pop_front();
+    return size;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct Piece {
+    Clock::time_point due;
+    std::string bytes;  // empty for the end
+  };
+
+  int socket_;
+  std::chrono::nanoseconds delay_;
+  std::deque<Piece> pieces_;
+};
+
+}  // namespace
 
 struct Proxy::Link {
   Link(int client_socket, int server_socket) : client(client_socket), server(server_socket) {
@@ -81,10 +123,11 @@ void Proxy::accept_clients() {
 }
 
 void Proxy::relay(Link& link, int from, int to) {
-  std::array<char, 65536> buffer{};
+  Buffer buffer{};
+  DelayLine line(from, round_trip_.load() / 2);
   int64_t from_server = 0;
   for (bool more = true; more;) {
-    int64_t size = recv(from, buffer.data(), buffer.size(), 0);
+    int64_t size = line.receive(buffer);
     if (from == link.server && size > 0) from_server += size;
     if (from_server > allowance_) allowance_ran_out_ = true;
     while ((stalled_ || from_server > allowance_) && link.open) std::this_thread::sleep_for(5ms);

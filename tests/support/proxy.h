@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <list>
 #include <mutex>
@@ -34,6 +35,8 @@ class Proxy {
   bool has_stalled_one() const { return allowance_ran_out_; }
   // Slows what each client sends. 0 is no limit.
   void throttle(int64_t bytes_a_second) { rate_ = bytes_a_second; }
+  // Puts the server that far away, there and back, for new connections. It does not limit their bandwidth.
+  void set_round_trip(std::chrono::microseconds time) { round_trip_ = time; }
   void resume() {
     stalled_ = false;
     allowance_ = INT64_MAX;
@@ -58,6 +61,7 @@ class Proxy {
   std::atomic<int64_t> rate_ = 0;
   std::atomic<int64_t> allowance_ = INT64_MAX;
   std::atomic<bool> allowance_ran_out_ = false;
+  std::atomic<std::chrono::microseconds> round_trip_{};
   std::mutex mutex_;
   std::list<Link> links_;
   std::thread acceptor_;
