@@ -47,6 +47,8 @@ void append_escape(std::string& out, char byte) {
 
 }  // namespace
 
+bool is_plain_json(std::string_view utf8) { return plain_prefix(utf8) == utf8.size(); }
+
 void append_json_string(std::string& out, std::string_view utf8) {
   out += '"';
   for (;;) {

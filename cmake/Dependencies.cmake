@@ -1,7 +1,7 @@
 # Finds the libraries. libmysqlclient and librdkafka may come from a conda environment, AFTERCOMMIT_LIBRARIES.
-if(DEFINED ENV{AFTERCOMMIT_CACHE})
+if(NOT "$ENV{AFTERCOMMIT_CACHE}" STREQUAL "")
   set(cache "$ENV{AFTERCOMMIT_CACHE}")
-elseif(DEFINED ENV{XDG_CACHE_HOME})
+elseif(NOT "$ENV{XDG_CACHE_HOME}" STREQUAL "")
   set(cache "$ENV{XDG_CACHE_HOME}/aftercommit")
 else()
   set(cache "$ENV{HOME}/.cache/aftercommit")

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "base/write.h"
+
 namespace sinks {
 namespace {
 
@@ -16,10 +18,7 @@ char* put(char* out, Length number) {
   return out + sizeof number;
 }
 
-char* put(char* out, std::string_view text) {
-  out = put(out, static_cast<Length>(text.size()));
-  return out + text.copy(out, text.size());
-}
+char* put(char* out, std::string_view text) { return base::write(put(out, static_cast<Length>(text.size())), text); }
 
 Length take_length(const char*& in) {
   Length number = 0;

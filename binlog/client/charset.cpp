@@ -55,8 +55,6 @@ bool check_layout() {
 
 uint8_t* bytes(std::string& text) { return reinterpret_cast<uint8_t*>(text.data()); }
 
-bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) != 0x80; }
-
 // Returns false if the character set lacks a character.
 bool from_utf8(const CHARSET_INFO* info, std::string_view utf8, std::string& out) {
   unsigned errors = 0;
@@ -69,7 +67,7 @@ bool from_utf8(const CHARSET_INFO* info, std::string_view utf8, std::string& out
 std::string_view without_padding(const CHARSET_INFO* info, std::string_view utf8) {
   for (std::string last; !utf8.empty();) {
     size_t start = utf8.size() - 1;
-    while (start > 0 && !starts_character(utf8[start])) --start;
+    while (start > 0 && !base::starts_character(utf8[start])) --start;
     if (!from_utf8(info, utf8.substr(start), last)) break;
     if (layout(info).functions->compare(info, bytes(last), last.size(), bytes(last), 0) != 0) break;
     utf8 = utf8.substr(0, start);
@@ -176,13 +174,13 @@ void Charset::append_sort_key(std::string& out, std::string_view utf8) const {
   }
   out += '=';
   if (collation() != kBig5Chinese && collation() != kGb18030Chinese) {
-    append_weights(out, info_, stored, std::ranges::count_if(text, starts_character));
+    append_weights(out, info_, stored, std::ranges::count_if(text, base::starts_character));
     return;
   }
   // These two compare more finely than they sort. Neither takes a character of one byte for a longer one, and big5
   // tells apart characters with the same number of strokes.
   for (size_t at = 0, end = 1; at < text.size(); at = end++) {
-    while (end < text.size() && !starts_character(text[end])) ++end;
+    while (end < text.size() && !base::starts_character(text[end])) ++end;
     from_utf8(info_, text.substr(at, end - at), stored);
     out += stored.size() == 1 ? '1' : '2';
     if (stored.size() > 1 && collation() == kBig5Chinese) {

@@ -45,6 +45,8 @@ class Charset {
   void append_sort_key(std::string& out, std::string_view utf8) const;
 
  private:
+  friend class Collation;
+
   const CHARSET_INFO* info_ = nullptr;
   bool unchanged_ = true;
   uint16_t foreign_id_ = 0;  // of a collation that the client library lacks; `info_` is then the nearest

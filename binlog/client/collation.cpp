@@ -10,9 +10,9 @@ namespace {
 constexpr std::string_view kLower = "abcdefghijklmnopqrstuvwxyz";
 constexpr std::string_view kUpper = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
-const CHARSET_INFO* info_of(const Charset& charset) {
+const CHARSET_INFO* binary_info() {
   initialise_client_library();
-  return get_charset(charset.collation(), 0);
+  return get_charset(Charset().collation(), 0);
 }
 
 const uint8_t* bytes(std::string_view text) { return reinterpret_cast<const uint8_t*>(text.data()); }
@@ -21,7 +21,7 @@ const uint8_t* bytes(std::string_view text) { return reinterpret_cast<const uint
 
 Collation::Collation(const Charset& charset)
     : charset_(charset),
-      info_(info_of(charset)),
+      info_(charset.is_binary() ? binary_info() : charset.info_),
       unchanged_(charset.is_binary() || charset.name().starts_with("utf8")) {
   plain_ascii_ = unchanged_ && upper(kLower) == kUpper && lower(kUpper) == kLower;
 }

@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "binlog/scan/table_reader.h"
-#include "binlog/schema/indexes.h"
 
 namespace binlog {
 namespace {
@@ -82,8 +81,7 @@ KeyRange resolved(KeyRange range, const TableDef& table) {
 
 }  // namespace
 
-KeyIndex read_key_index(Session& session, const TableDef& table) {
-  std::vector<Index> indexes = read_indexes(session, table.name);
+KeyIndex find_key_index(const TableDef& table, std::vector<Index> indexes) {
   std::ranges::stable_partition(indexes, [](const Index& index) { return index.name == "PRIMARY"; });
   for (const Index& index : indexes) {
     const auto is_column = [&](const Index::Part& part, size_t column) {

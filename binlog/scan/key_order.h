@@ -5,6 +5,7 @@
 
 #include "binlog/client/session.h"
 #include "binlog/scan/cursor.h"
+#include "binlog/schema/indexes.h"
 
 namespace binlog {
 
@@ -15,8 +16,8 @@ struct KeyIndex {
   std::vector<KeyColumn> order;
 };
 
-// Throws as Session does, and `definition_changed` if the table no longer has the key of `table`.
-KeyIndex read_key_index(Session& session, const TableDef& table);
+// Throws `definition_changed` if none of the indexes is the key of `table`.
+KeyIndex find_key_index(const TableDef& table, std::vector<Index> indexes);
 
 // DDL has overtaken a definition. It counts as `contended`.
 SqlError definition_changed(const TableName& table);

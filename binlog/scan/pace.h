@@ -16,6 +16,8 @@ class Pace {
   static constexpr size_t kBytes = size_t{2} << 20;  // what it aims for
   static constexpr size_t kMostBytes = 3 * kBytes;
 
+  explicit Pace(size_t first_rows = 64) : rows_(first_rows) {}
+
   size_t rows() const { return rows_; }
   // Longer than the wait for a lock, which has an error of its own. One row gets all the time there is.
   std::string_view time_limit() const { return rows_ == 1 ? kWithinPatience : "MAX_EXECUTION_TIME(1500)"; }
@@ -40,7 +42,7 @@ class Pace {
   static constexpr size_t kGrowth = 8;
   static constexpr double kSeconds = 0.5;
 
-  size_t rows_ = 64;
+  size_t rows_;
 };
 
 }  // namespace binlog

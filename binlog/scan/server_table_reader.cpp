@@ -12,6 +12,10 @@
 namespace binlog {
 namespace {
 
+// Of many tables most are small, and their round trips are all that they cost. So one query should do for each.
+constexpr size_t kManyTables = 16;
+constexpr size_t kFirstRowsAmongMany = 512;
+
 bool is_same(const TableDef& a, const TableDef& b) {
   return a.key == b.key && std::ranges::equal(a.columns, b.columns, [](const Column& x, const Column& y) {
            return x.name == y.name && x.type == y.type && x.size == y.size && x.scale == y.scale &&
@@ -74,16 +78,30 @@ bool ServerTableReader::is_hidden(const TableName& table) {
   }
 }
 
-uint64_t ServerTableReader::estimated_rows(const TableName& table) { return binlog::estimated_rows(session(), table); }
+std::map<TableName, TableReader::Description> ServerTableReader::describe(std::span<const TableName> tables) {
+  Session& asking = session("utf8mb4");
+  const std::vector<TablePtr> definitions = read_tables(asking, tables);
+  std::map<TableName, std::vector<Index>> indexes = read_indexes(asking, tables);
+  std::map<TableName, uint64_t> rows = estimate_rows(asking, tables);
+  std::map<TableName, Description> described;
+  indexes_.clear();
+  has_many_ = tables.size() >= kManyTables;
+  for (const TablePtr& table : definitions) {
+    described[table->name] = {table, rows[table->name]};
+    indexes_[table] = std::move(indexes[table->name]);
+  }
+  return described;
+}
 
 FilePosition ServerTableReader::log_end() { return log_status(session()).end; }
 
 Chunk ServerTableReader::read_chunk(const TablePtr& table, const std::string& condition, const ScanCursor& cursor) {
-  Session& selecting = session("binary");
-  session_zone_.clear();
+  Session& selecting = session("binary", scan_time_zone(*table, time_zone_));
   try {
     if (!scan_ || table != scanned_table_ || condition != scanned_condition_) {
-      scan_.emplace(selecting, table, ScanFilter{condition, time_zone_});
+      const auto known = indexes_.extract(table);
+      scan_.emplace(selecting, table, known ? known.mapped() : read_indexes(selecting, table->name),
+                    ScanFilter{condition, time_zone_}, has_many_ ? Pace(kFirstRowsAmongMany) : Pace());
       scanned_table_ = table;
       scanned_condition_ = condition;
     }

@@ -23,7 +23,7 @@ class ServerTableReader final : public TableReader {
   std::vector<TableName> list_tables() override;
   TablePtr definition(const TableName& table) override;
   bool is_hidden(const TableName& table) override;
-  uint64_t estimated_rows(const TableName& table) override;
+  std::map<TableName, Description> describe(std::span<const TableName> tables) override;
   FilePosition log_end() override;
   // A failure that DDL since `table` was read explains is a `contended` one.
   Chunk read_chunk(const TablePtr& table, const std::string& condition, const ScanCursor& cursor) override;
@@ -43,6 +43,9 @@ class ServerTableReader final : public TableReader {
   std::string session_results_ = "binary";
   std::string session_zone_;  // empty if it is not known
 
+  // Of the tables that were last described, until their scans begin.
+  std::map<TablePtr, std::vector<Index>> indexes_;
+  bool has_many_ = false;
   // The latest scan, which is kept for its pace, and what it is of.
   std::optional<TableScan> scan_;
   TablePtr scanned_table_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -38,6 +39,11 @@ class TableReader {
     size_t most_bytes = 0;  // as RowSet::bytes counts them
   };
 
+  struct Description {
+    TablePtr table;
+    uint64_t estimated_rows = 0;  // the server's guess, for a progress bar
+  };
+
   virtual ~TableReader() = default;
 
   // Those that the account can see.
@@ -46,8 +52,8 @@ class TableReader {
   virtual TablePtr definition(const TableName& table) = 0;
   // Whether the account lacks the grant to tell that the table exists, or to read it.
   virtual bool is_hidden(const TableName& table) = 0;
-  // What the server guesses, for a progress bar.
-  virtual uint64_t estimated_rows(const TableName& table) = 0;
+  // As `definition`, for tables that are about to be scanned, in a few queries however many they are.
+  virtual std::map<TableName, Description> describe(std::span<const TableName> tables) = 0;
   // The log has every transaction that any earlier read could see before this place.
   virtual FilePosition log_end() = 0;
 

@@ -11,9 +11,9 @@ namespace {
 
 constexpr const char* kUtc = "'+00:00'";
 
-KeyIndex key_index(Session& session, const TableDef& table) {
+KeyIndex key_index(const TableDef& table, std::vector<Index> indexes) {
   if (table.key.empty()) throw keyless_fault(table.name);
-  return read_key_index(session, table);
+  return find_key_index(table, std::move(indexes));
 }
 
 bool select_can_walk(const KeyIndex& index) {
@@ -26,12 +26,13 @@ ScanKey final_key(const RowSet& rows) { return scan_key(rows[rows.size() - 1]); 
 
 }  // namespace
 
-TableScan::TableScan(Session& session, TablePtr table, ScanFilter filter)
+TableScan::TableScan(Session& session, TablePtr table, std::vector<Index> indexes, ScanFilter filter, Pace pace)
     : session_(session),
       table_(std::move(table)),
       filter_(std::move(filter)),
-      index_(key_index(session, *table_)),
-      sql_(*table_, index_.order, KeySql::Instants::in_utc) {
+      index_(key_index(*table_, std::move(indexes))),
+      sql_(*table_, index_.order, KeySql::Instants::in_utc),
+      pace_(pace) {
   filter_.time_zone = scan_time_zone(*table_, filter_.time_zone);
   if (filter_.selective) {
     method_ = Method::search;
@@ -48,7 +49,6 @@ Chunk TableScan::read(const ScanCursor& cursor) {
   if (!filter_.condition.empty())
     condition += (condition.empty() ? "" : " AND ") + enclose_condition(filter_.condition);
 
-  session_.execute("SET time_zone = " + filter_.time_zone);
   try {
     if (method_ != Method::handler) {
       select(chunk, condition);
@@ -184,13 +184,6 @@ base::Fault keyless_fault(const TableName& table) {
                   "columns",
                   table.text()),
       "give it a primary key, exclude it, or set snapshot = false");
-}
-
-uint64_t estimated_rows(Session& session, const TableName& table) {
-  return std::stoull("0" +
-                     session.value(fmt::format(
-                         "SELECT TABLE_ROWS FROM information_schema.TABLES WHERE TABLE_SCHEMA = {} AND TABLE_NAME = {}",
-                         quote_text(table.database), quote_text(table.table))));
 }
 
 }  // namespace binlog

@@ -19,11 +19,11 @@ struct ScanFilter {
 // Reads a table in the order of its key's index, a bounded piece at a time, and takes no locks. One thread.
 class TableScan {
  public:
-  // Borrows `session`, which is prepared for selection and in no transaction.
+  // Borrows `session`, which is prepared for selection and in no transaction. `indexes` are the table's.
   // Throws Fault if the table has no key, and as Session does.
-  TableScan(Session& session, TablePtr table, ScanFilter filter);
+  TableScan(Session& session, TablePtr table, std::vector<Index> indexes, ScanFilter filter, Pace pace = Pace());
 
-  // Sets the session's time zone. Throws CursorLost, Fault for a damaged cursor, and as Session does.
+  // The session must be in the `scan_time_zone`. Throws CursorLost, Fault for a damaged cursor, and as Session does.
   Chunk read(const ScanCursor& cursor);
 
  private:
@@ -59,8 +59,5 @@ std::string scan_time_zone(const TableDef& table, const std::string& configured)
 
 // For a table that has no key to be scanned by.
 base::Fault keyless_fault(const TableName& table);
-
-// What the server guesses, for a progress bar.
-uint64_t estimated_rows(Session& session, const TableName& table);
 
 }  // namespace binlog

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <map>
+#include <span>
 #include "binlog/client/session.h"
 
 namespace binlog {
@@ -25,5 +27,7 @@ struct Index {
 
 // All the indexes that a table has now, by name; none if it is gone. Throws as Session does.
 std::vector<Index> read_indexes(Session& session, const TableName& table);
+// The same for each of at least one table.
+std::map<TableName, std::vector<Index>> read_indexes(Session& session, std::span<const TableName> tables);
 
 }  // namespace binlog

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
-#include <set>
 
 #include "base/letter_case.h"
+#include "binlog/schema/asked_tables.h"
 #include "binlog/schema/grants.h"
 #include "binlog/schema/stored_labels.h"
 #include "binlog/schema/table_clauses.h"
@@ -38,30 +38,10 @@ uint32_t number(std::string_view text) {
 
 TableName table_of(Row row) { return {std::string(row[0]), std::string(row[1])}; }
 
-// A condition that the catalogue's indexes can serve. It lets through more than `tables`.
-std::string among(std::span<const TableName> tables, std::string_view database_column = "TABLE_SCHEMA") {
-  std::set<std::string> databases;
-  std::set<std::string> names;
-  for (const TableName& table : tables) {
-    databases.insert(quote_text(table.database));
-    names.insert(quote_text(table.table));
-  }
-  return fmt::format("{} IN ({}) AND TABLE_NAME IN ({})", database_column, fmt::join(databases, ","),
-                     fmt::join(names, ","));
-}
-
-// The tables as they were asked for, by the names under which the catalogue lists them.
-std::map<TableName, TableName> by_stored_name(Session& session, std::span<const TableName> tables) {
-  const bool fold_case = session.value("SELECT @@lower_case_table_names") != "0";
-  std::map<TableName, TableName> names;
-  for (const TableName& table : tables) names.emplace(stored_name(table, fold_case), table);
-  return names;
-}
-
 class CatalogueReader {
  public:
   CatalogueReader(Session& session, std::span<const TableName> tables)
-      : session_(session), asked_(by_stored_name(session, tables)), condition_(among(tables)) {}
+      : session_(session), asked_(session, tables), condition_(asked_.condition()) {}
 
   Entries read() && {
     // A session can be told to hide generated primary keys, which rows have all the same.
@@ -71,7 +51,7 @@ class CatalogueReader {
     const Grants grants(session_);
     Entries asked;
     for (auto& [table, entry] : entries_) {
-      if (complete(table, entry, grants)) asked.emplace(asked_.at(table), std::move(entry));
+      if (complete(table, entry, grants)) asked.emplace(*asked_.find(table), std::move(entry));
     }
     return asked;
   }
@@ -97,7 +77,7 @@ class CatalogueReader {
         "information_schema.TABLES WHERE " +
             kIsTable + " AND " + condition_,
         [&](Row row) {
-          if (!asked_.contains(table_of(row))) return;
+          if (asked_.find(table_of(row)) == nullptr) return;
           Entry& entry = entries_[table_of(row)];
           entry.is_versioned = row[5] != "BASE TABLE";
           entry.has_atomic_ddl = row[2] == "InnoDB" && session_.dialect().has_atomic_ddl;
@@ -247,7 +227,7 @@ class CatalogueReader {
   }
 
   Session& session_;
-  std::map<TableName, TableName> asked_;
+  AskedTables asked_;
   std::string condition_;
   Entries entries_;
 };
@@ -297,8 +277,21 @@ std::vector<SchemaChange> read_databases(Session& session) {
   return outlines;
 }
 
+std::map<TableName, uint64_t> estimate_rows(Session& session, std::span<const TableName> tables) {
+  const AskedTables asked(session, tables);
+  std::map<TableName, uint64_t> rows;
+  session.each_row(
+      "SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_ROWS FROM information_schema.TABLES WHERE " + asked.condition(),
+      [&](Row row) {
+        if (const TableName* table = asked.find(table_of(row)))
+          std::from_chars(row[2].begin(), row[2].end(), rows[*table]);
+      });
+  return rows;
+}
+
 bool is_sequence(Session& session, const TableName& name) {
-  return session.value("SELECT TABLE_TYPE FROM information_schema.TABLES WHERE " + among({&name, 1})) == "SEQUENCE";
+  return session.value("SELECT TABLE_TYPE FROM information_schema.TABLES WHERE " +
+                       AskedTables(session, {&name, 1}).condition()) == "SEQUENCE";
 }
 
 bool hides_row_ids(Session& session) {
@@ -329,26 +322,26 @@ std::vector<ForeignKey> read_cascading_keys(Session& session, std::span<const Ta
 }
 
 std::vector<ForeignKey> read_foreign_keys(Session& session, std::span<const TableName> tables, bool only_cascading) {
-  const auto asked = by_stored_name(session, tables);
+  const AskedTables asked(session, tables);
   std::map<std::pair<TableName, std::string>, ForeignKey> found;
   session.each_row(
       "SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, DELETE_RULE, UPDATE_RULE FROM "
       "information_schema.REFERENTIAL_CONSTRAINTS WHERE " +
-          among(tables, "CONSTRAINT_SCHEMA"),
+          asked.condition("CONSTRAINT_SCHEMA"),
       [&](Row row) {
-        const auto table = asked.find(table_of(row));
+        const TableName* table = asked.find(table_of(row));
         ForeignKey key{
             .name = base::lower_case(row[2]), .on_delete = action_of(row[3]), .on_update = action_of(row[4])};
         const bool acts = key.on_delete != ForeignKey::Action::none || key.on_update != ForeignKey::Action::none;
-        if ((only_cascading && !acts) || table == asked.end()) return;
-        key.table = table->second;
-        found.emplace(std::pair(table->first, key.name), key);
+        if ((only_cascading && !acts) || table == nullptr) return;
+        key.table = *table;
+        found.emplace(std::pair(table_of(row), key.name), key);
       });
   if (found.empty()) return {};
   session.each_row(
       "SELECT TABLE_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, COLUMN_NAME, REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME, "
       "REFERENCED_COLUMN_NAME FROM information_schema.KEY_COLUMN_USAGE WHERE REFERENCED_TABLE_NAME IS NOT NULL AND " +
-          among(tables) + " ORDER BY ORDINAL_POSITION",
+          asked.condition() + " ORDER BY ORDINAL_POSITION",
       [&](Row row) {
         const auto key = found.find({table_of(row), base::lower_case(row[2])});
         if (key == found.end()) return;

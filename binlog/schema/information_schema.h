@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,6 +25,9 @@ std::vector<SchemaChange> read_databases(Session& session);
 // Whether this is one of Alibaba's servers, which can give a table without a primary key a column that only the log
 // shows.
 bool hides_row_ids(Session& session);
+
+// The server's guess for each of at least one table.
+std::map<TableName, uint64_t> estimate_rows(Session& session, std::span<const TableName> tables);
 
 // The log has the steps of a sequence as the rows of a table.
 bool is_sequence(Session& session, const TableName& name);

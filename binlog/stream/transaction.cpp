@@ -35,6 +35,13 @@ void RowLog::clear() {
   spool_.resize(0);
 }
 
+void RowLog::assign(const RowLog& other) {
+  tables_ = other.tables_;
+  spool_.resize(0);
+  std::string buffer;
+  if (!other.empty()) spool_.append(other.spool_.read(0, other.size(), buffer));
+}
+
 void ChangeCursor::open(const RowLog& log) {
   log_ = &log;
   loaded_ = false;

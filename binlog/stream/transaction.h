@@ -32,6 +32,8 @@ class RowLog {
   uint64_t size() const { return spool_.size(); }
   void cut(uint64_t size) { spool_.resize(size); }
   void clear();
+  // Makes it a copy of a log that is small enough to pass through memory.
+  void assign(const RowLog& other);
 
   size_t memory() const { return spool_.memory(); }
   void spill() { spool_.spill(); }

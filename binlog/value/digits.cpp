@@ -5,12 +5,14 @@
 #include <charconv>
 #include <string_view>
 
+#include "base/write.h"
+
 namespace binlog {
 namespace {
 
-constexpr size_t kMicrosecondDigits = 6;
+using base::write;
 
-char* write(char* out, std::string_view text) { return out + text.copy(out, text.size()); }
+constexpr size_t kMicrosecondDigits = 6;
 
 // `point` is how many of the digits stand before the decimal point.
 char* write_fixed(char* out, std::string_view digits, int point) {

@@ -61,11 +61,18 @@ Float finite(Float number) {
   return number;
 }
 
+// A width that is known at compile time is one load.
+uint64_t integer_bits(ByteReader& in, uint32_t size) {
+  if (size == 8) return in.u64();
+  if (size == 4) return in.u32();
+  return size == 1 ? in.u8() : in.little_endian(size);
+}
+
 Value logged_value(const Column& column, std::string_view cell, std::string& scratch) {
   ByteReader in(cell);
   switch (column.type) {
     case ColumnType::integer: {
-      const uint64_t bits = in.little_endian(column.size);
+      const uint64_t bits = integer_bits(in, column.size);
       if (column.is_unsigned) return bits;
       const uint32_t unused = 64 - (8 * column.size);
       return static_cast<int64_t>(bits << unused) >> unused;

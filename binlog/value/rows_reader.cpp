@@ -19,8 +19,8 @@ constexpr size_t kHiddenColumnSize = 8;
 
 size_t logged_columns(const TableDef& table) { return table.columns.size() + table.hidden_columns; }
 
-bool has_before(EventType type) { return type != EventType::write_rows && type != EventType::write_rows_v1; }
-bool has_after(EventType type) { return type != EventType::delete_rows && type != EventType::delete_rows_v1; }
+bool has_before(EventType type) { return !inserts_rows(type); }
+bool has_after(EventType type) { return !deletes_rows(type); }
 
 // The images of a rows event, once its header is seen to promise every column.
 ByteReader full_images(const TableDef& table, EventType type, std::string_view body) {

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "base/json.h"
+#include "base/write.h"
 #include "connector/format/pieces.h"
 
 namespace connector {
@@ -17,15 +18,12 @@ std::string json_string(std::string_view text) {
   return json;
 }
 
-// GCC 12 makes a loop over bytes of std::ranges::copy.
-char* write(char* at, std::string_view text) { return at + text.copy(at, text.size()); }
-
 // With one check of the capacity.
 void append_all(std::string& out, const auto&... texts) {
   const size_t start = out.size();
   out.resize(start + (texts.size() + ...));
   char* at = out.data() + start;
-  ((at = write(at, texts)), ...);
+  ((at = base::write(at, texts)), ...);
 }
 
 // The envelope's end: the time now in three units, whose digits are found once.

@@ -2,7 +2,10 @@
 
 #include <array>
 
+#include <charconv>
+#include <utility>
 #include "base/json.h"
+#include "base/write.h"
 #include "connector/encoding/java.h"
 #include "connector/format/pieces.h"
 #include "connector/format/value_json.h"
@@ -53,6 +56,51 @@ struct JsonDatum {
   }
 };
 
+// Gathers labels, integers and short texts, and appends them together, which is much quicker than one by one.
+class ShortPieces {
+ public:
+  explicit ShortPieces(std::string& out) : out_(out) {}
+
+  [[gnu::always_inline]] void add(std::string_view piece) {
+    if (piece.size() > kLongest) return void(flushed() += piece);
+    end_ = base::write(room(), piece);
+  }
+
+  // False for a value that is no such piece.
+  [[gnu::always_inline]] bool try_add(const auto& value, bool takes_text) {
+    if (const auto* number = std::get_if<int64_t>(&value)) {
+      char* at = room();
+      end_ = std::to_chars(at, at + kLongest, *number).ptr;
+      return true;
+    }
+    const auto* text = takes_text ? std::get_if<binlog::Text>(&value) : nullptr;
+    if (text == nullptr || text->utf8.size() + 2 > kLongest || !base::is_plain_json(text->utf8)) return false;
+    char* at = room();
+    *at = '"';
+    end_ = base::write(at + 1, text->utf8);
+    *end_++ = '"';
+    return true;
+  }
+
+  // The string, with all the pieces so far.
+  std::string& flushed() {
+    const size_t size = std::exchange(end_, pieces_.data()) - pieces_.data();
+    return out_.append(pieces_.data(), size);
+  }
+
+ private:
+  static constexpr size_t kLongest = 256;
+
+  char* room() {
+    if (end_ > &pieces_[pieces_.size() - kLongest]) flushed();
+    return end_;
+  }
+
+  std::string& out_;
+  std::array<char, 3 * kLongest> pieces_;
+  char* end_ = pieces_.data();
+};
+
 }  // namespace
 
 void JsonNodeWriter::append_schema(std::string& out, const Node& node, std::vector<DefaultSpan>& spans) const {
@@ -95,21 +143,36 @@ void JsonNodeWriter::append(std::string& out, const Node& node, const NodeInput&
 }
 
 void JsonNodeWriter::append_own(std::string& out, const Node& node, const NodeInput& input, bool must_fit) {
-  if (std::holds_alternative<Node::Children>(node.source)) {
-    out += '{';
-    for (const Node& child : std::span(node.children).first(node.tail ? 2 : node.children.size())) {
-      out += child.label;
-      // Most fields are columns that need no conversion.
-      const auto* column =
-          child.coder || child.rows != Node::Rows::same ? nullptr : std::get_if<RecordField::Column>(&child.source);
-      column != nullptr ? append_json(out, reader_.value(child, input.subject)) : append(out, child, input, must_fit);
-    }
-    return node.tail ? node.tail->append(out, *input.change) : void(out += '}');
-  }
+  if (std::holds_alternative<Node::Children>(node.source)) return append_struct(out, node, input, must_fit);
   const bool is_read = std::holds_alternative<RecordField::Column>(node.source) ||
                        std::holds_alternative<RecordField::Computation>(node.source);
   if (is_read && !node.coder) return append_json(out, reader_.value(node, input.subject));
-  const Datum datum = reader_.datum(node, input);
+  append_value(out, reader_.datum(node, input), node, must_fit);
+}
+
+void JsonNodeWriter::append_struct(std::string& out, const Node& node, const NodeInput& input, bool must_fit) {
+  ShortPieces pieces(out);
+  pieces.add("{");
+  for (const Node& child : std::span(node.children).first(node.tail ? 2 : node.children.size())) {
+    pieces.add(child.label);
+    if (child.rows != Node::Rows::same || !std::holds_alternative<RecordField::Column>(child.source)) {
+      append(pieces.flushed(), child, input, must_fit);
+      continue;
+    }
+    const binlog::Value value = reader_.value(child, input.subject);
+    if (!child.coder) {
+      if (!pieces.try_add(value, true)) append_json(pieces.flushed(), value);
+      continue;
+    }
+    const Datum datum = reader_.converted(child, value);
+    if (!pieces.try_add(datum, !escapes_as_jackson_)) append_value(pieces.flushed(), datum, child, must_fit);
+  }
+  if (!node.tail) pieces.add("}");
+  pieces.flushed();
+  if (node.tail) node.tail->append(out, *input.change);
+}
+
+void JsonNodeWriter::append_value(std::string& out, const Datum& datum, const Node& node, bool must_fit) {
   if (must_fit && std::holds_alternative<uint64_t>(datum)) refuse_unsigned(node);
   std::holds_alternative<binlog::Null>(datum) ? append_null(out, node) : append_datum(out, datum, node);
 }

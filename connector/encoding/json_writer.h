@@ -32,6 +32,8 @@ class JsonNodeWriter {
 
  private:
   void append_own(std::string& out, const Node& node, const NodeInput& input, bool must_fit);
+  void append_struct(std::string& out, const Node& node, const NodeInput& input, bool must_fit);
+  void append_value(std::string& out, const Datum& datum, const Node& node, bool must_fit);
   void append_list(std::string& out, const Node& node, const NodeInput& input, bool must_fit);
   void append_null(std::string& out, const Node& node);
 

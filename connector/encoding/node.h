@@ -74,8 +74,10 @@ class NodeReader {
     return column != nullptr && !column->converter ? subject.row.value(column->index, cell_) : derived(node, subject);
   }
   Datum datum(const Node& node, const NodeInput& input) {
-    return node.coder ? node.coder->convert(value(node, input.subject), coded_) : given(node, input);
+    return node.coder ? converted(node, value(node, input.subject)) : given(node, input);
   }
+  // For a node with a coder.
+  Datum converted(const Node& node, const binlog::Value& value) { return node.coder->convert(value, coded_); }
 
  private:
   binlog::Value derived(const Node& node, const Subject& subject);

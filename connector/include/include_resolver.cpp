@@ -4,17 +4,16 @@
 
 namespace connector {
 
-void IncludeResolver::start_transaction(const binlog::Transaction& transaction) {
-  index_.open(transaction);
-  source_.forget_rows();
+bool IncludeResolver::may_read_source(const CompiledInclude& include, const Parent& parent) {
+  if (has_null(parent.row(), include.parent_columns())) return false;
+  // An update's transaction may hold only some of the list. An insert's holds all that there can be yet.
+  return !parent.from_log || include.config().always_query || parent.change.before || include.config().one;
 }
 
 bool IncludeResolver::reads_source(const CompiledInclude& include, const Parent& parent) {
+  if (!may_read_source(include, parent)) return false;
   const binlog::Change& change = parent.change;
-  if (has_null(parent.row(), include.parent_columns())) return false;
-  // An update's transaction may hold only some of the list. An insert's holds all that there can be yet.
   if (!parent.from_log || include.config().always_query || (change.before && change.after)) return true;
-  if (change.after && !include.config().one) return false;
   return !index_.has_rows(include, parent.row(), !change.after);
 }
 

@@ -27,11 +27,13 @@ class IncludeResolver {
       : index_(config, std::move(stop)), source_(tables, status, holds) {}
 
   // Starts on the parents of a transaction, which it borrows until the next start.
-  void start_transaction(const binlog::Transaction& transaction);
-  // Starts on rows that were selected just now.
-  void start_selection() { source_.forget_rows(); }
+  void start_transaction(const binlog::Transaction& transaction) { index_.open(transaction); }
+  // From now on, rows are read from the source again.
+  void forget_rows() { source_.forget_rows(); }
   void forget_tables() { source_.forget_tables(); }
 
+  // Whether the parent reads the source unless its transaction has the rows.
+  static bool may_read_source(const CompiledInclude& include, const Parent& parent);
   bool reads_source(const CompiledInclude& include, const Parent& parent);
   // Whether `resolve` can do without `fetch`.
   bool is_at_hand(const CompiledInclude& include, const Parent& parent);

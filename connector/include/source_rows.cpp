@@ -18,6 +18,10 @@ base::Fault missing_table(const CompiledInclude& include) {
 
 }  // namespace
 
+SourceRows::Batch& SourceRows::batch_of(const CompiledInclude& include) {
+  return batches_[&include.config()][include.table()];
+}
+
 const IncludedRows* SourceRows::fetched(const CompiledInclude& include, const binlog::Row& parent) {
   Batch& batch = batch_of(include);
   if (batch.by_key.empty()) return nullptr;
@@ -50,7 +54,7 @@ bool SourceRows::try_fetch(const CompiledInclude& include, std::span<const binlo
   const MatchColumns& match =
       batch.match.emplace(include.parent().naming(), include.parent().rule(), include.config(), table);
   binlog::TableReader::Lookup lookup{match.table(), match.columns()};
-  std::unordered_map<std::string, IncludedRows> by_key;
+  std::unordered_map<std::string, IncludedRows> by_key(parents.size());
   for (const binlog::Row& parent : parents.first(std::min(parents.size(), batch.most_parents))) {
     if (!by_key.try_emplace(key(batch, parent, include.parent_columns()), match.table()).second) continue;
     match.append_literals(lookup.literals, parent, include.parent_columns());

@@ -45,7 +45,7 @@ class SourceRows {
     size_t most_parents = kMostParents;
   };
 
-  Batch& batch_of(const CompiledInclude& include) { return batches_[{&include.config(), include.table()}]; }
+  Batch& batch_of(const CompiledInclude& include);
   // Returns false, having lowered `most_parents`, if the answer cannot be shared out among so many.
   bool try_fetch(const CompiledInclude& include, std::span<const binlog::Row> parents, Batch& batch);
   const std::string& key(const Batch& batch, const binlog::Row& row, std::span<const size_t> columns);
@@ -54,7 +54,7 @@ class SourceRows {
   Status& status_;
   base::BlockedCalls::Holds holds_;
   std::map<binlog::TableName, binlog::TablePtr> definitions_;
-  std::map<std::pair<const Include*, binlog::TableName>, Batch> batches_;
+  std::map<const Include*, std::map<binlog::TableName, Batch>> batches_;
   std::string key_;
 };
 

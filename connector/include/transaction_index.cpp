@@ -68,6 +68,7 @@ void TransactionIndex::build(const Naming& naming) {
       }
     }
   }
+  if (uses_.empty()) return;
   net_changes_.open(log, wanted, stop_);
   cursor_.open(log);
   while (const binlog::Change* change = cursor_.next()) {

@@ -8,10 +8,11 @@ LogFollower::LogFollower(const Attempt& attempt, const Checkpoint& checkpoint, b
                          TableWatch& tables, Snapshot& snapshot)
     : attempt_(attempt),
       unfollowed_(checkpoint.unfollowed),
-      stream_(stream),
+      stream_(stream, spill_directory(attempt.config),
+              [&tables](const binlog::TableDef& table) { return tables.has_noticed(table); }),
       tables_(tables),
       snapshot_(snapshot),
-      sender_(attempt, checkpoint.partial) {}
+      sender_(attempt, checkpoint.partial, stream_) {}
 
 void LogFollower::run(const std::optional<StopPosition>& stop, FinishLine& finish) {
   for (;;) {
@@ -23,6 +24,7 @@ void LogFollower::run(const std::optional<StopPosition>& stop, FinishLine& finis
     if (stop) finish.add_job();
     queue_item(item);
     if (stop) finish.job_is_done();
+    sender_.plan_ahead();
   }
 }
 

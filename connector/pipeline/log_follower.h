@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "connector/include/lookahead.h"
 #include "connector/pipeline/stop_position.h"
 #include "connector/snapshot/snapshot.h"
 
@@ -23,7 +24,7 @@ class LogFollower {
 
   const Attempt& attempt_;
   const std::set<std::string> unfollowed_;
-  binlog::TransactionSource& stream_;
+  Lookahead stream_;
   TableWatch& tables_;
   Snapshot& snapshot_;
   TransactionSender sender_;

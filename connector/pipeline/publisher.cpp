@@ -20,7 +20,7 @@ constexpr auto kTick = 1s;
 // is large, and comes within this pause.
 constexpr auto kBacklogPause = 25ms;
 // A far broker is slow to commit, so there a commit covers more.
-constexpr base::Time::duration kShortestStaging = 300ms;
+constexpr base::Time::duration kShortestStaging = 500ms;
 constexpr base::Time::duration kLongestStaging = 1500ms;
 constexpr int kStagingPerCommit = 30;
 
@@ -192,18 +192,18 @@ void Publisher::commit(const sinks::Batch& messages) {
 }
 
 void Publisher::wait_for_marker() {
-  while (!marker_->wait_for_room(now() + kTick)) {
-    keep_waiting(fmt::format("{} to mark the rows that were sent", writer_endpoint(attempt_.config.source).label()));
-  }
+  while (!marker_->wait_for_room(now() + kTick)) keep_waiting_for_marks();
 }
 
 // Marks that are not made now stay in the checkpoint.
 void Publisher::finish_marks(bool is_over) {
-  while (!marker_->wait_until_done(now() + kTick) && is_over) {
-    keep_waiting(fmt::format("{} to mark the rows that were sent", writer_endpoint(attempt_.config.source).label()));
-  }
+  while (!marker_->wait_until_done(now() + kTick) && is_over) keep_waiting_for_marks();
   progress_.set_marks(marker_->pending());
   if (progress_.is_unsealed()) commit({});
+}
+
+void Publisher::keep_waiting_for_marks() {
+  keep_waiting(fmt::format("{} to mark the rows that were sent", writer_endpoint(attempt_.config.source).label()));
 }
 
 void Publisher::keep_waiting(const std::string& reason) {

@@ -33,6 +33,7 @@ class Publisher {
   void finish_marks(bool is_over);
   // Throws if the stream should wait no longer.
   void keep_waiting(const std::string& reason);
+  void keep_waiting_for_marks();
   base::Time now() const { return attempt_.scheduler.now(); }
 
   const Attempt& attempt_;

@@ -1,6 +1,7 @@
 #include "connector/queue/emitter.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace connector {
 namespace {
@@ -24,9 +25,10 @@ auto naming_the_row(const Firing& firing, const Work& work) {
 
 }  // namespace
 
-Emitter::Emitter(const Attempt& attempt, Status::Holds holds)
+Emitter::Emitter(const Attempt& attempt, Status::Holds holds, Lookahead* stream)
     : attempt_(attempt),
       holds_(holds),
+      stream_(stream),
       renderer_(attempt.config, attempt.identities, attempt.aliases, attempt.rendering),
       tables_(attempt.new_table_reader()),
       gate_(attempt.new_source_gate()),
@@ -36,7 +38,18 @@ void Emitter::start_transaction(const binlog::StreamItem& item, bool positioned)
   renderer_.forget_unused_plans();
   renderer_.begin(item.transaction->commit, positioned ? &item.before : nullptr, output_);
   includes_.start_transaction(*item.transaction);
-  unreadable_ = &item.transaction->commit;
+  const bool is_new_window = stream_ == nullptr || std::exchange(window_, stream_->window()) != stream_->window();
+  if (is_new_window) includes_.forget_rows();
+  if (is_new_window || unreadable_ != nullptr) unreadable_ = &item.transaction->commit;
+}
+
+void Emitter::plan_ahead() {
+  if (!has_queried_ || !stream_->upcoming().empty()) return;
+  has_queried_ = false;
+  stream_->want_more();
+  if (!stream_->needs_end()) return;
+  const auto waiting = attempt_.status.blocked("the source to tell where its log ends", holds_);
+  stream_->read_ahead_to(tables_->log_end());
 }
 
 void Emitter::start_selection(binlog::FilePosition place) {
@@ -44,7 +57,7 @@ void Emitter::start_selection(binlog::FilePosition place) {
   selected_.time_us = attempt_.scheduler.wall().time_since_epoch().count();
   renderer_.forget_unused_plans();
   renderer_.begin(selected_, nullptr, output_);
-  includes_.start_selection();
+  includes_.forget_rows();
   unreadable_ = nullptr;
 }
 
@@ -68,10 +81,35 @@ void Emitter::prefetch(std::span<const Firing> firings) {
         if (firing.rule != first.rule || !needs_rows(firing)) continue;
         if (includes_.reads_source(include, parent_of(firing))) parents_.push_back(firing.occasion.row());
       }
-      wait_for_transaction();
+      if (stream_ != nullptr && !parents_.empty()) add_upcoming_parents(*first.rule, include);
+      wait_for_transactions();
       includes_.fetch(include, parents_);
     }
   });
+}
+
+// A guess at the rows that will read the source. One too many costs little, and one too few another query.
+void Emitter::add_upcoming_parents(CompiledRule& rule, const CompiledInclude& include) {
+  has_queried_ = true;
+  const binlog::TablePtr& table = rule.bound->table;
+  binlog::RowSet& rows = upcoming_parents_.emplace(table, binlog::Row::Origin::log);
+  const auto has_room = [&] { return parents_.size() + rows.size() < SourceRows::kMostParents; };
+  try {
+    for (const binlog::Transaction* transaction : stream_->upcoming()) {
+      const auto& tables = transaction->rows.tables();
+      const size_t index = std::ranges::find(tables, table, &binlog::RowLog::Table::definition) - tables.begin();
+      if (index == tables.size()) continue;
+      cursor_.open(transaction->rows);
+      for (const binlog::Change* change = nullptr; has_room() && (change = cursor_.next()) != nullptr;) {
+        if (change->table != index || !rule.fires({*change})) continue;
+        if (IncludeResolver::may_read_source(include, {*change})) rows.add(Occasion{*change}.row());
+      }
+      if (!has_room()) break;
+    }
+  } catch (const base::Fault&) {
+    return;  // the fault comes again in the turn of its own transaction
+  }
+  for (size_t i = 0; i < rows.size(); ++i) parents_.push_back(rows[i]);
 }
 
 template <typename Render>
@@ -101,10 +139,15 @@ void Emitter::render_truncate(const binlog::TableName& table) {
   registering([&] { renderer_.render_truncate(table); });
 }
 
-void Emitter::wait_for_transaction() {
+// Rows that are fetched now serve the rest of the window too.
+void Emitter::wait_for_transactions() {
   if (unreadable_ == nullptr) return;
   binlog::GateTarget target;
   target.add(*unreadable_, attempt_.source_id);
+  if (stream_ != nullptr) {
+    for (const binlog::Transaction* transaction : stream_->upcoming())
+      target.add(transaction->commit, attempt_.source_id);
+  }
   wait_until_readable(*gate_, std::move(target), attempt_.scheduler, attempt_.status, holds_);
   unreadable_ = nullptr;
 }

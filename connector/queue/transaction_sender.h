@@ -9,11 +9,11 @@
 namespace connector {
 
 // Queues the messages of the stream's transactions, large ones in parts, and leaves out the parts that are published.
-// It borrows `attempt`. One thread. Calls throw Outage or Fault.
+// It borrows `attempt` and `stream`. One thread. Calls throw Outage or Fault.
 class TransactionSender {
  public:
   // `partial` is the checkpoint's.
-  TransactionSender(const Attempt& attempt, PartialCounts partial);
+  TransactionSender(const Attempt& attempt, PartialCounts partial, Lookahead& stream);
 
   binlog::TableReader& tables() { return emitter_.tables(); }
 
@@ -29,6 +29,8 @@ class TransactionSender {
                        std::span<const binlog::Row> rows, std::span<const uint64_t> ordinals);
   // It takes what `table_update` has.
   void end(TableUpdate* table_update = nullptr);
+  // Between two items.
+  void plan_ahead() { emitter_.plan_ahead(); }
 
  private:
   // How many changes of one table are done. What a snapshot sends is counted apart, under a name that no table has.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/words.h"
+#include "binlog/schema/information_schema.h"
 #include "binlog/sql/lexer.h"
 #include "binlog/sql/literal.h"
 #include "connector/config/times.h"
@@ -29,7 +30,7 @@ std::string count_rows(binlog::Session& session, const binlog::TableDef& table, 
     return base::counted(std::stoull(count), "row");
   } catch (const binlog::SqlError& error) {
     if (!error.timed_out()) throw;
-    return fmt::format("up to about {} rows", estimated_rows(session, table.name));
+    return fmt::format("up to about {} rows", estimate_rows(session, {&table.name, 1})[table.name]);
   }
 }
 

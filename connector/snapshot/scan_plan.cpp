@@ -1,6 +1,7 @@
 #include "connector/snapshot/scan_plan.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/hash.h"
 #include "binlog/scan/table_scan.h"
@@ -175,6 +176,14 @@ std::optional<ScanPlan::Task> ScanPlan::next_task() {
   };
   while (!tasks_.empty() && !is_due(tasks_.front())) tasks_.pop_front();
   return tasks_.empty() ? std::nullopt : std::optional(tasks_.front());
+}
+
+std::vector<TableName> ScanPlan::next_tables(size_t most) const {
+  std::vector<TableName> tables;
+  for (const Task& task : tasks_ | std::views::take(most)) {
+    if (awaits(task.scan, task.table)) tables.push_back(task.table);
+  }
+  return tables;
 }
 
 void ScanPlan::unpark() {

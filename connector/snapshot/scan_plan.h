@@ -38,6 +38,8 @@ class ScanPlan {
   std::vector<Task> certain_tasks() const;
   // The first that is awaited and not parked; empty once none is.
   std::optional<Task> next_task();
+  // The tables of the first tasks that are awaited, which begin with that of `next_task`.
+  std::vector<binlog::TableName> next_tables(size_t most) const;
   bool awaits(size_t scan, const binlog::TableName& table) const { return awaited_.contains({scan, table}); }
   bool awaits_any() const { return !awaited_.empty(); }
   // That of an awaited table, as in TableProgress.

@@ -277,11 +277,14 @@ void Snapshot::leave_table(const Task& task) {
 
 binlog::TablePtr Snapshot::open_table(const Task& task) {
   const auto waiting = attempt_.status.blocked("the source to describe " + task.table.text(), Status::Holds::aside);
-  binlog::TablePtr table = tables_->definition(task.table);
+  const auto [table, rows] = descriptions_.take(*tables_, task.table, [&](size_t most) {
+    const std::scoped_lock turn(turn_);
+    return plan_.next_tables(most);
+  });
   if (!table || begun_ == std::pair(task.scan, task.table)) return table;
   begun_ = {task.scan, task.table};
   rows_read_ = 0;
-  rows_estimated_ = tables_->estimated_rows(task.table);
+  rows_estimated_ = rows;
   spdlog::info("scanning {} (about {})", task.table.text(), base::counted(rows_estimated_, "row"));
   return table;
 }
@@ -304,6 +307,7 @@ void Snapshot::take_low_watermark() {
     ddl_.clear();
   }
   emitter_.forget_tables();
+  descriptions_.forget();
   const base::Time began = attempt_.scheduler.now();
   wait_until_readable(*gate_, std::move(target), attempt_.scheduler, attempt_.status, Status::Holds::aside);
   // However slow the source is to confirm one, watermarks take a tenth of the time at most.

@@ -9,6 +9,7 @@
 #include "connector/queue/finish_line.h"
 #include "connector/snapshot/announcements.h"
 #include "connector/snapshot/chunk_reader.h"
+#include "connector/snapshot/descriptions.h"
 #include "connector/tables/table_watch.h"
 
 namespace connector {
@@ -100,6 +101,7 @@ class Snapshot {
   // The snapshot's thread's.
   Emitter emitter_;
   std::unique_ptr<binlog::TableReader> tables_;
+  Descriptions descriptions_;  // all read since the low watermark
   std::unique_ptr<binlog::Gate> gate_;
   base::Time next_watermark_at_;
   std::optional<std::pair<size_t, binlog::TableName>> begun_;  // the scan and the table that these two count

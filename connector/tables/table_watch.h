@@ -41,6 +41,8 @@ class TableWatch {
 
   // Takes each transaction once, before any of its messages is made. Most have no news, and give null.
   std::unique_ptr<TableNews> follow(const binlog::Transaction& transaction, bool is_skipped);
+  // Whether `follow` has seen rows of the definition since the last DDL, so that more of them are no news.
+  bool has_noticed(const binlog::TableDef& table) const { return noticed_.contains(&table); }
 
  private:
   void follow_ddl(const binlog::Effect& effect, bool is_skipped, TableNews& news);

@@ -14,6 +14,7 @@ using binlog::Index;
 using binlog::quote_name;
 
 constexpr size_t kMostJoins = 60;  // the server's limit
+constexpr size_t kWorthCounting = 16;
 
 // The time limit is for an index that was redefined under its name, which a join would scan once for each row.
 constexpr std::string_view kTimedHints =
@@ -76,10 +77,15 @@ Rows RowLocks::take(binlog::Session& session, const KeyList& keys, const Rows& r
     for (const Index::Part& part : index->parts) found += fmt::format(" OR r.{} IS NULL", quote_name(part.column));
     found += ')';
   }
-  Rows ours = read_places(
-      session, fmt::format("SELECT {} {} FROM {} r {}{} WHERE {}{} FOR UPDATE{}", kTimedHints, keys.place(rows, "r."),
-                           quote_name(table_), force_index(key_index(keys)), joins, keys.in(rows, "r."), found,
-                           session.dialect().skips_locked_rows ? " SKIP LOCKED" : ""));
+  const auto locking = [&](const std::string& selected) {
+    return fmt::format("SELECT {} {} FROM {} r {}{} WHERE {}{} FOR UPDATE{}", kTimedHints, selected, quote_name(table_),
+                       force_index(key_index(keys)), joins, keys.in(rows, "r."), found,
+                       session.dialect().skips_locked_rows ? " SKIP LOCKED" : "");
+  };
+  // Usually all are free, and counting them is much quicker than telling which they are.
+  const bool has_all = rows.size() >= kWorthCounting && !key_index(keys).empty() &&
+                       session.value(locking("COUNT(*)")) == std::to_string(rows.size());
+  Rows ours = has_all ? rows : read_places(session, locking(keys.place(rows, "r.")));
   for (const Index* index : indexes) {
     if (!has_expression(*index) || ours.empty()) continue;
     ours = without(ours, lock_by_expression(session, table_, force_index(key_index(keys)), *index, keys, ours));

@@ -56,9 +56,11 @@ std::vector<binlog::TablePtr> ServerDueRows::tables(const binlog::TableFilter& f
 
 binlog::Chunk ServerDueRows::read(const Resend& resend, const binlog::TablePtr& table,
                                   const binlog::ScanCursor& cursor) {
+  const std::string time_zone = sql_time_zone(config_.source.time_zone);
+  selecting_.execute("SET time_zone = " + binlog::scan_time_zone(*table, time_zone));
   if (std::exchange(scanned_, {&resend, table}) != std::pair(&resend, table)) {
-    scan_.emplace(selecting_, table,
-                  binlog::ScanFilter{due_condition(resend, *table), sql_time_zone(config_.source.time_zone), true});
+    scan_.emplace(selecting_, table, read_indexes(selecting_, table->name),
+                  binlog::ScanFilter{due_condition(resend, *table), time_zone, true});
   }
   return scan_->read(cursor);
 }

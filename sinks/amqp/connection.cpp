@@ -198,6 +198,12 @@ uint64_t Connection::publish(const Message& message, bool mandatory) {
   return ++last_tag_;
 }
 
+// A channel returns a message as it routes it, and takes its methods in order. This one changes nothing.
+void Connection::ask_if_routed() {
+  amqp_channel_flow_t flow{.active = 1};
+  check(amqp_send_method(state_.get(), kChannel, AMQP_CHANNEL_FLOW_METHOD, &flow));
+}
+
 Notice Connection::receive(std::chrono::milliseconds timeout) { return handle(next_method(timeout)); }
 
 void Connection::pause(std::chrono::milliseconds time) {
@@ -229,6 +235,8 @@ Notice Connection::handle(const amqp_method_t& method) {
     case AMQP_BASIC_NACK_METHOD:
       return {Notice::Kind::nack, as<amqp_basic_nack_t>(method).delivery_tag,
               as<amqp_basic_nack_t>(method).multiple != 0};
+    case AMQP_CHANNEL_FLOW_OK_METHOD:
+      return {Notice::Kind::routed};
     case AMQP_BASIC_RETURN_METHOD:
       return read_content(Notice::Kind::returned);
     case AMQP_BASIC_DELIVER_METHOD:

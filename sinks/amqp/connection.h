@@ -27,7 +27,7 @@ class ChannelClosed : public base::Outage {
 
 // What the broker sends of its own accord.
 struct Notice {
-  enum class Kind { nothing, ack, nack, returned, delivered };
+  enum class Kind { nothing, ack, nack, returned, delivered, routed };
 
   Kind kind = Kind::nothing;
   uint64_t tag = 0;
@@ -67,6 +67,8 @@ class Connection {
   bool ready_to_publish();
   // Returns the tag of its confirm.
   uint64_t publish(const Message& message, bool mandatory = true);
+  // Asks for a `routed` notice, which follows the return of any message so far, but does not wait for the disk.
+  void ask_if_routed();
   // Also sends and checks heartbeats.
   Notice receive(std::chrono::milliseconds timeout);
   // Sleeps without missing heartbeats.

@@ -81,7 +81,8 @@ class Sender::Round {
     const auto exchange = sender_.routes_.find(message.exchange);
     const bool new_exchange = exchange == sender_.routes_.end();
     const bool new_route = new_exchange || !exchange->second.contains(message.topic);
-    if (new_exchange || (has_key(message) && keys_on_new_routes_.contains(message.key.bytes))) drain();
+    if (new_exchange) drain();
+    if (has_key(message) && keys_on_new_routes_.contains(message.key.bytes)) await_routing();
     // Such an exchange keeps the message and routes it later, but would also return it as unroutable.
     const bool delayed = asks_for_delay(message) && may_delay(message.exchange);
     while (!obstacle_ && !has_room()) absorb(connection_.receive(10ms));
@@ -111,8 +112,16 @@ class Sender::Round {
     keys_on_new_routes_.clear();
   }
 
+  void await_routing() {
+    connection_.ask_if_routed();
+    for (Notice notice; notice.kind != Notice::Kind::routed; absorb(notice)) notice = connection_.receive(1s);
+    if (has_returns_) drain();  // which makes the obstacle
+    keys_on_new_routes_.clear();
+  }
+
   void absorb(const Notice& notice) {
     if (notice.kind == Notice::Kind::returned) {
+      has_returns_ = true;
       // A return has no tag. It comes before the ack of its message.
       for (auto& [tag, flight] : flights_) flight.returned |= flight.message.id == notice.text;
     } else if (notice.kind == Notice::Kind::ack || notice.kind == Notice::Kind::nack) {
@@ -183,8 +192,9 @@ class Sender::Round {
   std::vector<Header> headers_;
   std::map<uint64_t, Flight> flights_;  // by tag
   size_t bytes_ = 0;
-  // These may come back, so the next message with one of them waits for the outcome.
+  // These may come back, so the next message with one of them waits until they are routed.
   std::unordered_set<std::string_view> keys_on_new_routes_;
+  bool has_returns_ = false;
   std::optional<Obstacle> obstacle_;
 };
 
@@ -211,7 +221,7 @@ std::vector<Refusal> Sender::deliver(const Batch& batch, std::optional<std::chro
   return refusals;
 }
 
-// No dead letter can stand for a `t`.
+// A TRUNCATE's message, which is to every partition, is never given up: no dead letter can stand for it.
 bool Sender::is_given_up(const Message& message, std::chrono::milliseconds patience) {
   if (missing_routes_.size() > kMaxRoutesPerExchange) missing_routes_.clear();
   const auto now = std::chrono::steady_clock::now();

@@ -117,6 +117,7 @@ Producer::~Producer() {
 
 void Producer::write(const Batch& batch, Wait& wait) {
   std::vector<Header> headers;
+  timestamp_ = std::chrono::system_clock::now().time_since_epoch() / 1ms;
   CompressionGauge::Slice slice{packs_ ? 0 : batch.size()};
   for (size_t i = 0; i < batch.size(); ++i) {
     if (i == slice.end) slice = gauge_.slice_from(batch, i);
@@ -124,8 +125,9 @@ void Producer::write(const Batch& batch, Wait& wait) {
     if (message.to_every_partition) {
       write_to_every_partition(message, wait);
     } else {
-      make_room(message, RD_KAFKA_PARTITION_UA, slice.share, wait);
-      enqueue(message, RD_KAFKA_PARTITION_UA, false, wait);
+      const Topics::Topic& topic = topics_.at(message.topic);
+      make_room(topic, message, RD_KAFKA_PARTITION_UA, slice.share, wait);
+      enqueue(topic, message, RD_KAFKA_PARTITION_UA, false, wait);
     }
   }
 }
@@ -138,8 +140,8 @@ void Producer::write_to_every_partition(Message message, Wait& wait) {
     const std::string id = id_of_copy(message.id, partition);
     Message copy = message;
     copy.id = id;
-    make_room(copy, partition, 1, wait);
-    enqueue(copy, partition, false, wait);
+    make_room(topic, copy, partition, 1, wait);
+    enqueue(topic, copy, partition, false, wait);
   }
 }
 
@@ -152,12 +154,13 @@ void Producer::write_and_keep(Batch& batch, Wait& wait) {
 }
 
 void Producer::write_state(const Message& message, Wait& wait) {
-  make_room(message, 0, 1, wait);
-  enqueue(message, 0, true, wait);
+  const Topics::Topic& topic = topics_.at(message.topic);
+  make_room(topic, message, 0, 1, wait);
+  enqueue(topic, message, 0, true, wait);
 }
 
-void Producer::make_room(const Message& message, int32_t partition, double share, Wait& wait) {
-  const auto& topic = topics_.at(message.topic);
+void Producer::make_room(const Topics::Topic& topic, const Message& message, int32_t partition, double share,
+                         Wait& wait) {
   const PartitionLoad::Limits limits{batch_size_, topic.limit.value_or(packs_ ? kUsualLimit : batch_size_)};
   if (limits.compressed >= limits.plain) return;
   // The partition is a guess, if the user has chosen another partitioner, and so only for those who trust the gauge.
@@ -176,19 +179,23 @@ void Producer::make_room(const Message& message, int32_t partition, double share
   fits();  // alone it does, as it was admitted
 }
 
-void Producer::enqueue(const Message& message, int32_t partition, bool is_state, Wait& wait) {
-  const auto& topic = topics_.at(message.topic);
+void Producer::enqueue(const Topics::Topic& topic, const Message& message, int32_t partition, bool is_state,
+                       Wait& wait) {
   Headers headers = is_state ? nullptr : headers_of(message);
-  const auto fields = std::to_array<rd_kafka_vu_t>({
-      {RD_KAFKA_VTYPE_RKT, {.rkt = topic.handle.get()}},
-      {RD_KAFKA_VTYPE_PARTITION, {.i32 = partition}},
-      {RD_KAFKA_VTYPE_MSGFLAGS, {.i = is_state ? RD_KAFKA_MSG_F_COPY : 0}},
-      {RD_KAFKA_VTYPE_KEY, {.mem = {bytes_of(message.key), message.key.bytes.size()}}},
-      {RD_KAFKA_VTYPE_VALUE, {.mem = {bytes_of(message.body), message.body.bytes.size()}}},
-      {RD_KAFKA_VTYPE_OPAQUE, {.ptr = deliveries_.opaque()}},
-      {RD_KAFKA_VTYPE_HEADERS, {.headers = headers.get()}},
-  });
-  while (const Error error{rd_kafka_produceva(client_.get(), fields.data(), fields.size())}) {
+  auto* next = fields_.begin();
+  const auto field = [&](rd_kafka_vtype_t type) -> auto& {
+    next->vtype = type;
+    return (next++)->u;
+  };
+  field(RD_KAFKA_VTYPE_RKT).rkt = topic.handle.get();
+  field(RD_KAFKA_VTYPE_PARTITION).i32 = partition;
+  field(RD_KAFKA_VTYPE_MSGFLAGS).i = is_state ? RD_KAFKA_MSG_F_COPY : 0;
+  field(RD_KAFKA_VTYPE_TIMESTAMP).i64 = is_state ? 0 : timestamp_;  // 0 is now
+  field(RD_KAFKA_VTYPE_KEY).mem = {bytes_of(message.key), message.key.bytes.size()};
+  field(RD_KAFKA_VTYPE_VALUE).mem = {bytes_of(message.body), message.body.bytes.size()};
+  field(RD_KAFKA_VTYPE_OPAQUE).ptr = deliveries_.opaque();
+  field(RD_KAFKA_VTYPE_HEADERS).headers = headers.get();
+  while (const Error error{rd_kafka_produceva(client_.get(), fields_.data(), fields_.size())}) {
     const auto code = rd_kafka_error_code(error.get());
     verify_deliveries();
     if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include <array>
 #include <unordered_map>
 #include <vector>
 #include "sinks/batch.h"
@@ -46,8 +47,8 @@ class Producer {
  private:
   void write_to_every_partition(Message message, Wait& wait);
   // Flushes if the message could otherwise make a record batch too large. Compression leaves a `share` of it.
-  void make_room(const Message& message, int32_t partition, double share, Wait& wait);
-  void enqueue(const Message& message, int32_t partition, bool is_state, Wait& wait);
+  void make_room(const Topics::Topic& topic, const Message& message, int32_t partition, double share, Wait& wait);
+  void enqueue(const Topics::Topic& topic, const Message& message, int32_t partition, bool is_state, Wait& wait);
   // Returns whether all have come.
   bool await_deliveries(int most_ms, Wait& wait);
   void keep_waiting(Wait& wait);
@@ -65,6 +66,8 @@ class Producer {
   CompressionGauge gauge_;
   // Since the last flush, for the topics that take less than `batch_size_`.
   std::unordered_map<const Topics::Topic*, std::vector<PartitionLoad>> loads_;
+  std::array<rd_kafka_vu_t, 8> fields_{};  // of one message; kept, as clearing them costs more than filling them
+  int64_t timestamp_ = 0;                  // for the messages that are being written
   std::optional<Wait::Clock::time_point> waiting_since_;
   TransactionTimeout* timeout_;
   std::optional<Wait::Clock::time_point> begun_;  // of the open transaction

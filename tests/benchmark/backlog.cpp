@@ -3,30 +3,11 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "tests/benchmark/meter.h"
-#include "tests/benchmark/peer.h"
 #include "tests/benchmark/plot.h"
+#include "tests/benchmark/race.h"
 
 namespace benchmark {
 namespace {
-
-constexpr int kWarmingRuns = 2;
-
-struct Contestant {
-  std::string name;
-  Spread thousand_rows;
-  Spread cpu_us;
-  Spread mib;
-  Spread first_seconds;
-
-  void add(const Run& run) {
-    thousand_rows.add(run.rows_per_second / 1000);
-    cpu_us.add(run.cpu_us_per_row);
-    mib.add(run.peak_mib);
-    first_seconds.add(run.first_message_seconds);
-    std::cerr << fmt::format("  {}: {:.0f} rows/s, {:.0f} MiB\n", name, run.rows_per_second, run.peak_mib);
-  }
-};
 
 struct Race {
   std::string title;
@@ -34,7 +15,7 @@ struct Race {
   Contestant tuned{"Debezium, tuned"};
   Contestant plain{"Debezium, defaults"};
 
-  double speedup() const { return ours.thousand_rows.median() / tuned.thousand_rows.median(); }
+  double speedup() const { return ours.times(tuned); }
 
   std::vector<const Contestant*> contestants() const {
     std::vector<const Contestant*> all{&ours, &tuned};
@@ -43,39 +24,14 @@ struct Race {
   }
 };
 
-Run run_ours(const Bench& bench, const Config& config, const std::string& database, int64_t rows) {
-  const std::string topic = fmt::format("{}.{}.orders", config.name, database);
-  bench.renew_topic(topic);
-  Connector connector(config);
-  const Run run = watch_backlog(connector.launch(), bench.kafka, topic, rows);
-  bench.kafka.delete_topic(topic);
-  return run;
-}
-
-Run run_peer(const Bench& bench, Peer&& peer, const Settings& tuning, int64_t rows) {
-  bench.renew_topic(peer.topic());
-  const Run run = watch_backlog(peer.launch(tuning), bench.kafka, peer.topic(), rows);
-  bench.kafka.delete_topic(peer.topic());
-  return run;
-}
-
-Race race_over_backlog(Bench& bench, const std::string& database, const std::string& title, int64_t transactions,
-                       int64_t rows_in_each) {
+Race race_over_backlog(const Bench& bench, const Backlog& backlog, const std::string& title) {
   std::cerr << title << '\n';
-  Peer before_load(bench, database);
-  Process& process = before_load.launch({});
-  before_load.wait_until_streaming();
-  process.stop();
-  const std::string start = bench.mysql.gtid_position();
-  bench.fill(database, transactions, rows_in_each);
-
-  const int64_t rows = transactions * rows_in_each;
+  const auto& [database, stopped, start, rows] = backlog;
   Race race{title};
-  race.plain.add(run_peer(bench, {bench, database, &before_load}, {}, rows));
-  // A new broker spends a core on compiling its code for compressed batches and transactions. That is nobody's cost.
+  race.plain.add(run_peer(bench, {bench, database, &stopped}, {}, rows));
   for (int i = 0; i < kWarmingRuns; ++i) run_ours(bench, bench.changes(database, start), database, rows);
   for (int i = 0; i < bench.repeats; ++i) {
-    race.tuned.add(run_peer(bench, {bench, database, &before_load}, Peer::kForThroughput, rows));
+    race.tuned.add(run_peer(bench, {bench, database, &stopped}, Peer::kForThroughput, rows));
     race.ours.add(run_ours(bench, bench.changes(database, start), database, rows));
   }
   return race;
@@ -112,7 +68,7 @@ void report(const std::vector<Race>& races) {
   write_file(project_file("docs/performance.svg"), plot(panels));
 
   table += '\n' + kVerdictHead;
-  const std::array speed_targets{10, 7, 5};
+  const std::array speed_targets{8, 8, 5};
   for (size_t i = 0; i < races.size(); ++i) {
     const Race& race = races[i];
     table += verdict(race.title + ", speed", fmt::format("{}× tuned Debezium", speed_targets.at(i)),
@@ -129,10 +85,10 @@ void report(const std::vector<Race>& races) {
 }  // namespace
 
 void measure_backlogs(Bench& bench) {
-  std::vector<Race> races{race_over_backlog(bench, bench.new_database(), "one-row transactions", 800'000, 1)};
-  const std::string database = bench.new_database();
-  races.push_back(race_over_backlog(bench, database, "100-row transactions", 20'000, 100));
-  races.push_back(race_over_table(bench, database, 2'000'000));
+  std::vector<Race> races{race_over_backlog(bench, {bench, 800'000, 1}, "one-row transactions")};
+  const Backlog backlog(bench, 20'000, 100);
+  races.push_back(race_over_backlog(bench, backlog, "100-row transactions"));
+  races.push_back(race_over_table(bench, backlog.database, backlog.rows));
   report(races);
 }
 

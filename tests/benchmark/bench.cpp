@@ -6,6 +6,17 @@
 
 namespace benchmark {
 
+void Bench::put_mysql_at(std::chrono::microseconds round_trip) {
+  far_mysql.set_round_trip(round_trip);
+  mysql_port = round_trip == 0ms ? mysql.port() : far_mysql.port();
+}
+
+void Bench::put_kafka_at(std::chrono::microseconds round_trip) {
+  far_kafka.retarget(kafka.secure_port());
+  far_kafka.set_round_trip(round_trip);
+  kafka_port = round_trip == 0ms ? kafka.port() : far_kafka.port();
+}
+
 std::string Bench::new_database() {
   std::string database = unique_name("b");
   mysql.sql({"FLUSH BINARY LOGS", "CREATE DATABASE " + database});
@@ -19,9 +30,9 @@ void Bench::fill(const std::string& database, int64_t transactions, int64_t rows
   mysql.sql({fmt::format("FLUSH TABLES {}.orders FOR EXPORT", database), "UNLOCK TABLES"});
 }
 
-void Bench::renew_topic(const std::string& topic) const {
+void Bench::renew_topic(const std::string& topic, int partitions) const {
   if (kafka.partitions(topic) > 0) kafka.delete_topic(topic);
-  kafka.create_topic(topic, 1, {{"message.timestamp.type", "LogAppendTime"}});
+  kafka.create_topic(topic, partitions, {{"message.timestamp.type", "LogAppendTime"}});
 }
 
 Config Bench::changes(const std::string& database, const std::string& start, bool snapshot) const {
@@ -29,8 +40,15 @@ Config Bench::changes(const std::string& database, const std::string& start, boo
           .rules = fmt::format("[[changes]]\ntables = ['{}.orders']\nformat = 'debezium'\nsnapshot = {}\n", database,
                                snapshot),
           .source_keys = fmt::format("start = '{}'\n", start),
-          .sink = kafka.url(),
+          .sink = fmt::format("kafka://127.0.0.1:{}", kafka_port),
           .name = unique_name("n")};
+}
+
+Config Bench::event(const std::string& database, const std::string& start, const std::string& keys) const {
+  Config config = changes(database, start);
+  config.rules = fmt::format("[[event]]\ntype = 'OrderCreated'\ntable = '{}.orders'\ntopic = '{}'\n{}", database,
+                             topic_of(config, database), keys);
+  return config;
 }
 
 double Spread::quantile(double share) const {
@@ -51,6 +69,10 @@ std::string figure(double value) { return fmt::format("{:.{}f}", value, value >=
 
 std::string verdict(const std::string& measure, const std::string& target, const std::string& result, bool met) {
   return fmt::format("| {} | {} | {} | {} |\n", measure, target, result, met ? "yes" : "**no**");
+}
+
+std::string ratio_verdict(const std::string& measure, double least, const std::string& other, double ratio) {
+  return verdict(measure, fmt::format("{:.2g}× {}", least, other), figure(ratio) + "×", ratio >= least);
 }
 
 void publish(const std::string& part, const std::string& markdown) {

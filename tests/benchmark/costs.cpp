@@ -1,31 +1,9 @@
-// RabbitMQ's rate, and what the gate costs the application.
+// What the gate costs the application.
 
 #include "tests/benchmark/bench.h"
-#include "tests/support/rabbitmq.h"
 
 namespace benchmark {
 namespace {
-
-Spread rabbitmq_rate(Bench& bench) {
-  constexpr int64_t kRows = 100'000;
-  const RabbitMq rabbitmq;
-  const std::string database = bench.new_database();
-  const std::string start = bench.mysql.gtid_position();
-  bench.fill(database, kRows / 100, 100);
-  rabbitmq.declare_queue("orders");
-  rabbitmq.bind("orders", "amq.topic", "#");
-  Spread rates;
-  for (int i = 0; i < bench.repeats; ++i) {
-    Connector connector(bench.changes(database, start));
-    connector.config.sink = rabbitmq.url();
-    const auto began = Clock::now();
-    connector.catch_up();
-    rates.add(kRows / seconds_since(began));
-    if (rabbitmq.depth("orders") != kRows) throw std::runtime_error("RabbitMQ did not get every order once");
-    rabbitmq.purge("orders");
-  }
-  return rates;
-}
 
 // One session commits as fast as it can, while the connector publishes with the gate on or off.
 std::string commit_times(Bench& bench, MySql& server) {
@@ -49,7 +27,6 @@ std::string commit_times(Bench& bench, MySql& server) {
 
 void measure_costs(Bench& bench) {
   std::string table = "| measure | result |\n|---|---|\n";
-  table += fmt::format("| RabbitMQ, one durable queue, thousand rows/s | {} |\n", rabbitmq_rate(bench).text(1000));
   table += fmt::format("| an application's commit with GTIDs, µs | {} |\n", commit_times(bench, bench.mysql));
   MySql defaults;
   table += fmt::format("| the same without GTIDs | {} |\n", commit_times(bench, defaults));

@@ -2,13 +2,12 @@
 
 #include <array>
 
-#include "tests/benchmark/meter.h"
+#include "tests/benchmark/race.h"
 
 namespace benchmark {
 namespace {
 
 constexpr int64_t kRows = 2'000'000;
-constexpr int kUncountedRuns = 2;
 constexpr double kMostCost = 0.2;
 
 struct Event {
@@ -36,18 +35,11 @@ void measure_expressions(Bench& bench) {
   const std::string start = bench.mysql.gtid_position();
   bench.fill(database, kRows / 100, 100);
   const auto run = [&](const Event& event) {
-    Connector connector(bench.changes(database, start));
-    const std::string topic = connector.config.name;
-    connector.config.rules = fmt::format("[[event]]\ntype = 'OrderCreated'\ntable = '{}.orders'\ntopic = '{}'\n{}",
-                                         database, topic, event.keys);
-    bench.renew_topic(topic);
-    const Run result = watch_backlog(connector.launch(), bench.kafka, topic, kRows);
-    bench.kafka.delete_topic(topic);
-    return result;
+    return run_ours(bench, bench.event(database, start, event.keys), database, kRows);
   };
 
   std::array<Event, 2> both = events();
-  for (int i = 0; i < kUncountedRuns; ++i) run(both[0]);
+  for (int i = 0; i < kWarmingRuns; ++i) run(both[0]);
   for (int i = 0; i < bench.repeats; ++i) {
     for (Event& event : both) {
       const Run result = run(event);

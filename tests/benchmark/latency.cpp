@@ -71,14 +71,14 @@ Latency measure(const std::string& name, Process& process, Probe probe) {
   return latency;
 }
 
-Latency of_ours(Bench& bench, const std::string& delivery) {
+Latency of_ours(Bench& bench, const std::string& delivery, const std::string& remark = "") {
   const std::string database = bench.new_database();
   Connector connector(bench.changes(database, "now"));
   connector.config.sink_keys = fmt::format("delivery = '{}'", delivery);
-  const std::string topic = fmt::format("{}.{}.orders", connector.config.name, database);
+  const std::string topic = topic_of(connector.config, database);
   bench.renew_topic(topic);
   connector.start();
-  return measure("aftercommit, " + delivery, connector.process(), {bench, database, topic});
+  return measure("aftercommit, " + delivery + remark, connector.process(), {bench, database, topic});
 }
 
 Latency of_peer(Bench& bench, const std::string& name, const Settings& tuning, Peer::Delivery delivery) {
@@ -99,10 +99,15 @@ void measure_latency(Bench& bench) {
   const Latency exact = of_ours(bench, "exactly-once");
   const Latency tuned = of_peer(bench, "tuned, at-least-once", Peer::kForLatency, at_least_once);
   const Latency quick = of_ours(bench, "at-least-once");
+  bench.put_kafka_at(1ms);
+  const Latency far_exact = of_ours(bench, "exactly-once", ", broker 1 ms away");
+  const Latency far_quick = of_ours(bench, "at-least-once", ", broker 1 ms away");
+  const Latency far_tuned = of_peer(bench, "tuned, at-least-once, broker 1 ms away", Peer::kForLatency, at_least_once);
+  bench.put_kafka_at(0ms);
 
   std::string table = "| p50 / p99, ms | 20 orders/s | 1,000 orders/s | idle CPU, % of a core |\n|---|---|---|---|\n";
   const auto both = [](const Spread& ms) { return figure(ms.median()) + " / " + figure(ms.quantile(0.99)); };
-  for (const Latency* each : {&exact, &quick, &plain, &tuned_exact, &tuned}) {
+  for (const Latency* each : {&exact, &quick, &plain, &tuned_exact, &tuned, &far_exact, &far_quick, &far_tuned}) {
     table +=
         fmt::format("| {} | {} | {} | {:.1f} |\n", each->name, both(each->slow), both(each->fast), each->idle_percent);
   }

@@ -7,11 +7,20 @@
 
 int main(int argc, char** argv) try {
   using namespace benchmark;
-  const std::vector<std::pair<std::string, void (*)(Bench&)>> parts{
-      {"backlog", measure_backlogs},        {"latency", measure_latency},
-      {"reading", measure_reading},         {"costs", measure_costs},
-      {"scaling", measure_scaling},         {"replica", measure_replica},
-      {"expressions", measure_expressions}, {"baseline", compare_with_baseline}};
+  const std::vector<std::pair<std::string, void (*)(Bench&)>> parts{{"backlog", measure_backlogs},
+                                                                    {"distance", measure_distance},
+                                                                    {"encodings", measure_encodings},
+                                                                    {"includes", measure_includes},
+                                                                    {"marks", measure_marks},
+                                                                    {"rabbitmq", measure_rabbitmq},
+                                                                    {"tables", measure_tables},
+                                                                    {"latency", measure_latency},
+                                                                    {"reading", measure_reading},
+                                                                    {"costs", measure_costs},
+                                                                    {"scaling", measure_scaling},
+                                                                    {"replica", measure_replica},
+                                                                    {"expressions", measure_expressions},
+                                                                    {"baseline", compare_with_baseline}};
   const Strings arguments(argv + 1, argv + argc);
   const int repeats = std::stoi(arguments.at(3));
   const Strings wanted(arguments.begin() + 4, arguments.end());

@@ -11,23 +11,25 @@ struct rd_kafka_s;
 
 namespace benchmark {
 
-// A read_committed consumer of a topic of orders with one partition. One thread.
+// A read_committed consumer of a topic of orders. One thread.
 class Meter {
  public:
   struct Order {
     int64_t id = 0;
     int64_t appended_ms = 0;  // by the broker's clock
+    int32_t partition = 0;
   };
 
   Meter(const Kafka& kafka, std::string topic);
 
-  // The offset of the topic's end, which is about the number of its messages.
+  // The sum of the partitions' ends, which is about the number of messages.
   int64_t end() const;
   // Fetching begins with the first call. Throws if there is none for a minute.
   Order next();
 
  private:
   std::string topic_;
+  int partitions_;
   std::unique_ptr<rd_kafka_s, void (*)(rd_kafka_s*)> consumer_;
   bool assigned_ = false;
 };
@@ -38,10 +40,14 @@ struct Run {
   double cpu_us_per_row = 0;   // of the same stretch
   double peak_mib = 0;
   double first_message_seconds = 0;
+  double last_message_seconds = 0;
 };
 
+enum class Ordering { by_id, none };
+
 // Watches a process that has just been launched until the topic has the orders 1 to `rows`, and stops it.
-// Throws unless they are all there, once and in order.
-Run watch_backlog(Process& process, const Kafka& kafka, const std::string& topic, int64_t rows);
+// Throws unless they are all there, once and in each partition in order.
+Run watch_backlog(Process& process, const Kafka& kafka, const std::string& topic, int64_t rows,
+                  Ordering ordering = Ordering::by_id);
 
 }  // namespace benchmark

@@ -65,7 +65,7 @@ Settings Peer::connector_settings(const Settings& tuning) const {
   settings.insert({{"name", name_},
                    {"connector.class", "io.debezium.connector.mysql.MySqlConnector"},
                    {"database.hostname", "127.0.0.1"},
-                   {"database.port", std::to_string(bench_.mysql.port())},
+                   {"database.port", std::to_string(bench_.mysql_port)},
                    {"database.user", "root"},
                    {"database.password", ""},
                    {"database.ssl.mode", "disabled"},
@@ -82,7 +82,7 @@ Settings Peer::connector_settings(const Settings& tuning) const {
 // With the heap that Kafka's own start scripts give a worker.
 Strings Peer::java(const std::string& main_class, const Settings& worker) const {
   Settings settings = worker;
-  settings.insert({{"bootstrap.servers", bench_.kafka.label()},
+  settings.insert({{"bootstrap.servers", fmt::format("127.0.0.1:{}", bench_.kafka_port)},
                    {"plugin.path", bench_.plugin_jars},
                    {"plugin.discovery", "service_load"}});
   for (const std::string part : {"key", "value"}) {

@@ -19,6 +19,7 @@ class Peer {
 
   std::string topic() const { return fmt::format("{}.{}.orders", name_, database_); }
   // Returns at once. Without snapshot.mode, it sends no rows that exist.
+  // Settings of converters and transforms go in `tuning` too.
   Process& launch(const Settings& tuning, Delivery delivery = Delivery::at_least_once);
   void wait_until_streaming() { process_->wait_for_log("Keepalive thread is running"); }
 

@@ -21,7 +21,7 @@ Run run_job(Bench& bench, const Job& job) {
   }
   Connector connector(bench.changes(database, bench.mysql.gtid_position()));
   bench.fill(database, job.transactions, job.rows_in_each);
-  const std::string topic = fmt::format("{}.{}.orders", connector.config.name, database);
+  const std::string topic = topic_of(connector.config, database);
   bench.renew_topic(topic);
   return watch_backlog(connector.launch(), bench.kafka, topic, job.transactions * job.rows_in_each);
 }

@@ -142,7 +142,13 @@ class FakeTableReader final : public binlog::TableReader {
     return names;
   }
 
-  uint64_t estimated_rows(const binlog::TableName& /*table*/) override { return 0; }
+  std::map<binlog::TableName, Description> describe(std::span<const binlog::TableName> tables) override {
+    std::map<binlog::TableName, Description> described;
+    for (const binlog::TableName& name : tables) {
+      if (binlog::TablePtr table = definition(name)) described[name] = {std::move(table)};
+    }
+    return described;
+  }
   binlog::FilePosition log_end() override { return selector_.log_end(); }
 
   binlog::Chunk read_chunk(const binlog::TablePtr& table, const std::string& condition,

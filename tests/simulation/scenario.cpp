@@ -212,9 +212,12 @@ class Scenario {
 
   void restart() {
     stop();
-    for (int writes = dice_.pick({0, 0, 3}); writes > 0; --writes) application_.write(server_);
+    // An event's snapshot is short, and has to make up for a transaction that is skipped while it lasts.
+    const std::optional<sinks::State>& state = world_.broker.state;
+    const bool skips_in_scan = state && connector::decode_state(*state).checkpoint.has_epochs() && !dice_.one_in(3);
+    for (int writes = skips_in_scan ? 1 : dice_.pick({0, 0, 3}); writes > 0; --writes) application_.write(server_);
     if (!dice_.one_in(3)) edit();
-    if (dice_.one_in(5)) skip();
+    if (skips_in_scan || dice_.one_in(5)) skip();
     start(Until::stopped);
   }
 

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <memory>
+#include <set>
 #include <span>
 
 #include "tests/support/consumers.h"
@@ -133,6 +134,41 @@ void RabbitMq::publish(const std::string& queue, const std::string& body) const 
   amqp_basic_publish(client.get(), kChannel, amqp_empty_bytes, bytes(queue), 0, 0, nullptr, bytes(body));
   // The queue answers this after it has taken the message.
   client.call(amqp_queue_declare, bytes(queue), 1, 0, 0, 0, amqp_empty_table);
+}
+
+void RabbitMq::publish_confirmed(const Messages& messages) const {
+  constexpr size_t kWindow = 4096;
+  const Client client(port_);
+  client.call(amqp_confirm_select);
+  std::set<uint64_t> unconfirmed;
+  const auto await_confirm = [&] {
+    amqp_maybe_release_buffers(client.get());
+    amqp_frame_t frame{};
+    if (amqp_simple_wait_frame(client.get(), &frame) != AMQP_STATUS_OK ||
+        frame.payload.method.id != AMQP_BASIC_ACK_METHOD)
+      throw std::runtime_error("RabbitMQ has not confirmed a message");
+    const auto& ack = *static_cast<const amqp_basic_ack_t*>(frame.payload.method.decoded);
+    unconfirmed.erase(ack.multiple != 0 ? unconfirmed.begin() : unconfirmed.lower_bound(ack.delivery_tag),
+                      unconfirmed.upper_bound(ack.delivery_tag));
+  };
+  std::vector<amqp_table_entry_t> fields;
+  for (uint64_t tag = 0; const Message& message : messages) {
+    fields.assign(1, {amqp_cstring_bytes("key"), {AMQP_FIELD_KIND_UTF8, {.bytes = bytes(message.key)}}});
+    for (const auto& [name, value] : message.headers) {
+      if (!name.starts_with('@')) fields.push_back({bytes(name), {AMQP_FIELD_KIND_UTF8, {.bytes = bytes(value)}}});
+    }
+    const amqp_basic_properties_t properties{._flags = AMQP_BASIC_CONTENT_TYPE_FLAG | AMQP_BASIC_HEADERS_FLAG |
+                                                       AMQP_BASIC_DELIVERY_MODE_FLAG | AMQP_BASIC_MESSAGE_ID_FLAG,
+                                             .content_type = bytes(message.headers.at("@content_type")),
+                                             .headers = {static_cast<int>(fields.size()), fields.data()},
+                                             .delivery_mode = AMQP_DELIVERY_PERSISTENT,
+                                             .message_id = bytes(message.headers.at("@message_id"))};
+    amqp_basic_publish(client.get(), kChannel, bytes(message.headers.at("@exchange")), bytes(message.topic), 1, 0,
+                       &properties, bytes(message.value.value()));
+    unconfirmed.insert(++tag);
+    while (unconfirmed.size() >= kWindow) await_confirm();
+  }
+  while (!unconfirmed.empty()) await_confirm();
 }
 
 bool RabbitMq::has_queue(const std::string& queue) const {

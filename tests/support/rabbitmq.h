@@ -32,6 +32,8 @@ class RabbitMq {
   void delete_queue(const std::string& queue) const;
   void delete_exchange(const std::string& exchange) const;
   void publish(const std::string& queue, const std::string& body) const;
+  // Sends again what `take` has returned, as fast as the broker confirms it, with up to 4,096 unconfirmed.
+  void publish_confirmed(const Messages& messages) const;
   bool has_queue(const std::string& queue) const;
   // How many messages wait for a consumer.
   size_t depth(const std::string& queue) const;

@@ -175,7 +175,8 @@ TEST_F(ScanTest, ASelectiveScanUsesTheIndexOfItsCondition) {
   shop_.sql("ANALYZE TABLE t");
   binlog::Session session = source_.connect({}, binlog::Session::kPatience);
   prepare_for_selection(session);
-  binlog::TableScan scan(session, table(), {.condition = "b = 7", .selective = true});
+  binlog::TableScan scan(session, table(), read_indexes(session, table()->name),
+                         {.condition = "b = 7", .selective = true});
   const uint64_t before = rows_read();
   const binlog::Chunk first = scan.read({});
   const binlog::Chunk second = scan.read(first.cursor);

@@ -26,7 +26,7 @@ class NoTables final : public binlog::TableReader {
   std::vector<binlog::TableName> list_tables() override { fail(); }
   bool is_hidden(const binlog::TableName& /*table*/) override { fail(); }
   binlog::TablePtr definition(const binlog::TableName& /*table*/) override { fail(); }
-  uint64_t estimated_rows(const binlog::TableName& /*table*/) override { fail(); }
+  std::map<binlog::TableName, Description> describe(std::span<const binlog::TableName> /*tables*/) override { fail(); }
   binlog::FilePosition log_end() override { fail(); }
   binlog::Chunk read_chunk(const binlog::TablePtr& /*table*/, const std::string& /*condition*/,
                            const binlog::ScanCursor& /*cursor*/) override {
