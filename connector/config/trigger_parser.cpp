@@ -57,6 +57,12 @@ bool can_scan(const Trigger& trigger) {
 void parse_trigger(const Setting& table, RuleConfig& rule) {
   Trigger& trigger = rule.trigger;
   if (const Setting* on = table.find("on")) trigger.on = parse_operations(*on);
+  // A snapshot's condition or a resend picks its own rows, such as those that are flagged as deleted.
+  if (!trigger.on.insert && !trigger.on.update && rule.snapshot && rule.snapshot->empty()) {
+    table.find("snapshot")
+        ->fail("would send rows that still exist, from a rule that is only on deletes",
+               R"(remove it, or say which rows count as deleted: snapshot = "deleted = 1")");
+  }
   if (const Setting* when = table.find("when")) {
     if (parse_condition(*when, trigger.when, trigger.when_expression))
       require_old_rows(*when, "names `old.`, so it ", rule);

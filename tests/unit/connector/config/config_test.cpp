@@ -73,6 +73,7 @@ TEST(Config, ErrorsNameTheLineAndTheFix) {
       {kEvent + "fields = { a = 'at | epoch_m' }", ":10: .* unknown conversion.*`epoch_ms`"},
       {event + "on = ['insert',\n'updtae']", ":12: .* did you mean `update`"},
       {event + "was = { a = 1 }", ":11: .* add on = \"update\""},
+      {event + "on = 'delete'\nsnapshot = true", ":12: `event.snapshot` would send rows that still exist.* remove it"},
       {event + "when = { a = [] }", ":11: .* empty list"},
       {event + "key = '{id'", ":11: .* brace"},
       {event + "id = 'id'", ":11: .* the same for every message"},
@@ -99,6 +100,14 @@ TEST(Config, ErrorsNameTheLineAndTheFix) {
   };
   for (const auto& [text, expected] : cases) EXPECT_THAT(problem(text), ContainsRegex("c.toml.*" + expected)) << text;
   EXPECT_THAT(error_of([] { load_config("/no/such.toml"); }), HasSubstr("/no/such.toml: No such file"));
+}
+
+TEST(Config, ARuleOnDeletesCanSendRowsThatItPicks) {
+  const auto rule = [](const char* keys) { return load_text(kEvent + "fields = '*'\n" + keys).rules.at(0); };
+  EXPECT_EQ(rule("on = 'delete'\nsnapshot = 'deleted = 1'").snapshot, "deleted = 1");
+  EXPECT_EQ(rule("on = 'delete'\nsnapshot = false").snapshot, std::nullopt);
+  EXPECT_EQ(rule("on = 'delete'\nresend = { where = 'deleted = 1' }").resends.size(), 1);
+  EXPECT_EQ(rule("on = ['update', 'delete']\nsnapshot = true").snapshot, "");
 }
 
 TEST(Config, RefusesDeepNestingQuickly) {
