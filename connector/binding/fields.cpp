@@ -155,10 +155,12 @@ RecordField compile_fields(const Field& fields, const Scope& scope) {
     const Include& include = includes[index];
     const auto places_it = [&](const IncludeSlot& slot) { return slot.include == index && !slot.column; };
     if (!include.fields || std::ranges::any_of(scope.uses->slots, places_it)) continue;
-    if (std::ranges::count(fields.members, include.name, &Field::name) > 0) {
+    if (std::ranges::count(members, include.name, &RecordField::name) > 0) {
       throw base::ConfigError(fmt::format("{}: the include `{}` has the name of a column of {}", include.origin,
                                           include.name, scope.table.definition().name.text()),
-                              "rename the include");
+                              fields.kind == Field::Kind::every_column
+                                  ? "rename the include, or add the column to `exclude`"
+                                  : "rename the include");
     }
     members.emplace_back(included({index}, include.one && !include.required, scope)).name = include.name;
   }

@@ -62,6 +62,18 @@ TEST_F(TypedRecord, IncludesComeLastAndOnlyOneRowCanBeMissing) {
   EXPECT_EQ(uses.slots[2].include, 1);
 }
 
+TEST_F(TypedRecord, AnIncludeCannotRepeatANameThatTheStarSends) {
+  const auto star_with = [](const std::string& name) {
+    return "fields = '*'\ninclude." + name + " = { table = 'shop.item', match = { order_id = 'id' }, fields = '*' }";
+  };
+  const auto refusal_of = [&](const char* name) { return error_of([&] { body(star_with(name)); }); };
+  EXPECT_THAT(refusal_of("total"), testing::HasSubstr("the include `total` has the name of a column of shop.orders"));
+  EXPECT_THAT(refusal_of("placedAt"), testing::EndsWith("rename the include, or add the column to `exclude`"));
+  EXPECT_THAT(
+      members(body(star_with("total"), {1})),
+      ElementsAre(is("id", unsigned_integer, false), is("placedAt", datetime, false), is("total", included, false)));
+}
+
 TEST_F(TypedRecord, HasTheTypesOfItsExpressionsAndFacts) {
   EXPECT_THAT(
       members(body("fields = { a = 'id > 1', b = 'total * 2', c = 'old.id', d = '@committed_at', e = '@position', "
