@@ -1,5 +1,6 @@
 #include "connector/backfill/intake.h"
 
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -32,19 +33,26 @@ std::string obstacle_to(const Backfill& backfill, const Checkpoint& checkpoint,
                         std::span<const RuleConfig* const> rules, std::span<const binlog::TableName> tables,
                         bool fold_case) {
   if (rules.empty()) return "the running config does not have its rule";
-  if (!can_scan(rules.front()->trigger)) return "its rule needs a change to go by";
-  const auto is_matched = [&](const binlog::TableName& table) {
-    return std::ranges::any_of(rules, [&](const RuleConfig* rule) { return rule->tables.matches(table, fold_case); });
+  // Every [[changes]] has the same key, so each table is judged by its own rule.
+  const auto rule_for = [&](const binlog::TableName& table) {
+    return std::ranges::find_if(rules, [&](const RuleConfig* rule) { return rule->tables.matches(table, fold_case); });
   };
+  std::vector<binlog::TableName> to_scan;
   const auto record = std::ranges::find(checkpoint.scans, backfill.id, &ScanRecord::backfill);
   if (record == checkpoint.scans.end()) {
-    const auto is_meant = [&](const auto& table) {
-      return backfill.tables.matches(table, fold_case) && is_matched(table);
-    };
-    return std::ranges::any_of(tables, is_meant) ? "" : "its rule has no table " + backfill.tables.text();
+    std::ranges::copy_if(tables, std::back_inserter(to_scan), [&](const binlog::TableName& table) {
+      return backfill.tables.matches(table, fold_case) && rule_for(table) != rules.end();
+    });
+    if (to_scan.empty()) return "its rule has no table " + backfill.tables.text();
+  } else {
+    for (const auto& [table, progress] : record->tables) {
+      if (!progress.done) to_scan.push_back(table);
+    }
   }
-  for (const auto& [table, progress] : record->tables) {
-    if (!progress.done && !is_matched(table)) return "its rule no longer has the table " + table.text();
+  for (const binlog::TableName& table : to_scan) {
+    const auto rule = rule_for(table);
+    if (rule == rules.end()) return "its rule no longer has the table " + table.text();
+    if (!can_scan((*rule)->trigger)) return fmt::format("its rule for {} needs a change to go by", table.text());
   }
   return "";
 }

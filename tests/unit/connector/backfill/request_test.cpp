@@ -36,5 +36,23 @@ TEST(Backfills, NoRequestRunsTwiceThoughTheSinkKeepsThemAllAndTheCheckpointFew) 
   EXPECT_EQ(progress.checkpoint().backfills.list.size(), 101);
 }
 
+TEST(Backfills, EachTableIsJudgedByItsOwnChangesRule) {
+  const std::string on_deletes = "[[changes]]\ntables = 'd.gone'\non = 'delete'\n";
+  const std::string on_all = "[[changes]]\ntables = 'd.t'\n";
+  const std::vector<binlog::TableName> tables{{"d", "gone"}, {"d", "t"}};
+  for (const std::string& rules : {on_deletes + on_all, on_all + on_deletes}) {
+    const Config config = load_text(kConfigHead + rules);
+    const auto failure_of = [&](const char* table) {
+      Checkpoint checkpoint;
+      checkpoint.backfills.list.push_back({"1", base::Instant(1s), "changes", {"d", table}});
+      return take_in({}, checkpoint, config, Identities(config, checkpoint, false), tables, false).list.at(0).reason;
+    };
+    EXPECT_EQ(failure_of("t"), "") << rules;
+    EXPECT_EQ(failure_of("gone"), "its rule for d.gone needs a change to go by") << rules;
+    EXPECT_EQ(failure_of("*"), "its rule for d.gone needs a change to go by") << rules;
+    EXPECT_EQ(failure_of("other"), "its rule has no table d.other") << rules;
+  }
+}
+
 }  // namespace
 }  // namespace connector
