@@ -80,6 +80,15 @@ std::string event_in_words(const RuleConfig& rule, const std::string& when) {
   return fmt::format("{} fires {}", subject, base::listed(occasions, "or"));
 }
 
+std::string changes_in_words(const RuleConfig& rule) {
+  Phrases operations;
+  if (rule.trigger.on.insert) operations.emplace_back("insert");
+  if (rule.trigger.on.update) operations.emplace_back("update");
+  if (rule.trigger.on.remove) operations.emplace_back("delete");
+  return fmt::format("{} sends every {}", rule.name.empty() ? "[[changes]]" : rule.name,
+                     base::listed(operations, "and"));
+}
+
 std::string every(std::chrono::milliseconds pause) {
   const int64_t ms = pause.count();
   if (ms % 60'000 == 0) return fmt::format("every {} min", ms / 60'000);
@@ -109,9 +118,7 @@ std::string miss_in_words(const Trigger& trigger, Filter::Miss miss) {
 
 std::string rule_in_words(const RuleConfig& rule, const std::vector<binlog::TableName>& tables) {
   const std::string when = backticked(rule.trigger.when, rule.trigger.when_expression);
-  std::string text = rule.is_changes()
-                         ? (rule.name.empty() ? "[[changes]]" : rule.name) + " sends every insert, update and delete"
-                         : event_in_words(rule, when);
+  std::string text = rule.is_changes() ? changes_in_words(rule) : event_in_words(rule, when);
   text += ", for " + (tables.empty() ? "no table yet" : name_tables(tables));
   if (rule.snapshot) {
     const std::string condition = rule.snapshot->empty() ? "" : backticked(*rule.snapshot);
