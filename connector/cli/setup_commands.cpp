@@ -33,7 +33,7 @@ void add_request(const Request& request, std::vector<StatusReport::Scan>& scans)
   const Backfill& backfill = request.backfill;
   auto scan = std::ranges::find(scans, backfill.id, &StatusReport::Scan::backfill);
   if (scan == scans.end())
-    scan = scans.insert(scan, {backfill.id, backfill.rule, "requested", "", backfill.tables.text()});
+    scan = scans.insert(scan, {backfill.id, identity_in(backfill.rule), "requested", "", backfill.tables.text()});
   if (request.cancels && scan->state != "done") scan->state = "cancelled";
 }
 

@@ -9,9 +9,6 @@ namespace {
 
 constexpr size_t kShown = 10;
 
-// Without the number that tells twins apart.
-std::string identity_in(const std::string& key) { return key.substr(0, key.find('\n')); }
-
 void count_tables(const ScanRecord& record, StatusReport::Scan& scan) {
   scan.tables = record.tables.size();
   for (const auto& [table, progress] : record.tables) {
@@ -21,6 +18,8 @@ void count_tables(const ScanRecord& record, StatusReport::Scan& scan) {
 }
 
 }  // namespace
+
+std::string identity_in(const std::string& key) { return key.substr(0, key.find('\n')); }
 
 Backfill::State state_of(const Backfill& backfill, const Checkpoint& checkpoint) {
   const auto record = std::ranges::find(checkpoint.scans, backfill.id, &ScanRecord::backfill);

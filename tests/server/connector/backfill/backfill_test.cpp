@@ -153,6 +153,24 @@ TEST(Backfill, ThatCannotGoOnFailsAndSparesTheStream) {
               ElementsAre("failed: the running config does not have its rule", HasSubstr("cannot send")));
 }
 
+TEST(Backfill, OfATwinShowsTheSameRuleBeforeAndAfterItIsTakenUp) {
+  Shop shop(shared_mysql());
+  shop.place(1);
+  Connector connector({.source = shop.server().url(),
+                       .rules = event_on(shop.orders(), "name = 'first'\nfields = '*'") +
+                                event_on(shop.orders(), "name = 'second'\nfields = '*'\non = 'update'")});
+  const auto shown = [&] {
+    const json status = json::parse(connector.command("status", {"--json"}).out);
+    const json& backfill = status.at("backfills").at(0);
+    return backfill.value("state", "") + ": " + backfill.value("rule", "");
+  };
+  connector.catch_up();
+  ask(connector, {"--table", shop.orders(), "--rule", "second"});
+  EXPECT_EQ(shown(), "requested: event E e");
+  connector.catch_up();
+  EXPECT_EQ(shown(), "done: event E e");
+}
+
 TEST(Backfill, IsNotRunAgainForANameThatBeginsAnew) {
   Shop shop(shared_mysql());
   shop.place(1);
