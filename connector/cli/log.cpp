@@ -62,7 +62,8 @@ void show_status_line(std::string_view text) {
     fmt::print(stderr, "{}{}", kClearLine, base::printable(text));
 }
 
-void log_failure(std::string_view cause, std::string_view advice) {
+void log_failure(std::string_view what, std::string_view advice) {
+  const std::string cause = naming_config(std::string(what), config_file);
   const std::string fix = naming_config(std::string(advice), config_file);
   if (chosen_format == LogFormat::text) {
     fmt::print(stderr, "error: {}\n  fix: {}\n", base::printable(cause), base::printable(fix));

@@ -16,7 +16,7 @@ bool log_is_on_terminal();
 void show_status_line(std::string_view text);
 
 // The last words of a command that failed.
-void log_failure(std::string_view cause, std::string_view advice);
+void log_failure(std::string_view what, std::string_view advice);
 
 // A line of a command's answer, on standard output at once.
 void say(std::string_view line);
