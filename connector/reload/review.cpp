@@ -13,7 +13,7 @@ void review_reload(const Config& running, const Config& next, const std::stop_to
   require_same(next.name == running.name, "`name`");
   require_same(next.state_dir == running.state_dir, "`state_dir`");
   require_same(next.sink_digest == running.sink_digest && next.sink.label() == running.sink.label(),
-               "the sink, but for `topic_prefix` and `dead_letter`");
+               "the sink, but for `topic_prefix`, `dead_letter` and `registry`");
 
   std::optional<Finding> problem;
   check_config(next, Forecasts::without, stop, [&](const Finding& finding) {
