@@ -20,7 +20,7 @@ enum ExitCode : uint8_t { done = 0, fault = 1, wrong_usage = 2 };
 using Command = void (*)(const Arguments&, const base::Shutdown&);
 
 constexpr const char* kPositions =
-    "POS is now, earliest, binlog.000007:1234, gtid:SET, 2025-03-04T05:06:07Z or '10m ago'.\n\n";
+    "POS is now, earliest, binlog.000007:1234, gtid:SET, before:GTID, 2025-03-04T05:06:07Z or '10m ago'.\n\n";
 
 class CommandLine {
  public:

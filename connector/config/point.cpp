@@ -77,7 +77,7 @@ binlog::Point parse_point(std::string_view text, std::string_view origin) {
   }
   if (parse_duration(text)) throw wrong("is not a position", fmt::format("did you mean \"{} ago\"?", text));
   throw wrong("is not a position",
-              "write now, earliest, binlog.000007:1234, gtid:SET, 2025-03-04T05:06:07Z or \"10m ago\"");
+              "write now, earliest, binlog.000007:1234, gtid:SET, before:GTID, 2025-03-04T05:06:07Z or \"10m ago\"");
 }
 
 }  // namespace connector

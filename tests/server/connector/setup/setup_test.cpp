@@ -180,6 +180,10 @@ TEST_P(MinimumGrants, AreEnough) {
   EXPECT_EQ(shop.value("SELECT SUM(total) FROM orders"), "2.00");
 }
 
+TEST(Help, ListsTheFormOfThePositionHeader) {
+  EXPECT_THAT(run_tool(aftercommit(Strings{"replay", "--help"})), testing::HasSubstr("before:GTID"));
+}
+
 TEST(Help, EndsWithExamples) {
   for (const Strings& command :
        std::vector<Strings>{{}, {"tail"}, {"init"}, {"check"}, {"run"}, {"status"}, {"replay"}, {"offset"}}) {

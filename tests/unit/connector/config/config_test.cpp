@@ -205,11 +205,17 @@ TEST(Point, ReadsEveryForm) {
 
 TEST(Point, SaysWhatIsWrong) {
   const std::pair<const char*, const char*> cases[] = {
-      {"2025-03-04 05:06:07", "no time zone"}, {"2025-03-04T05:06:07.5", "no time zone"},
-      {"2025-03-04", "2025-03-04T00:00:00Z"},  {"2025-02-30T00:00:00Z", "not a position"},
-      {"binlog.000007", "binlog.000007:4"},    {"10m", "10m ago"},
-      {"-5m ago", "not a position"},           {"9999999999999w ago", "not a position"},
-      {"gtid:nonsense", "not a GTID set"},     {"", "not a position"},
+      {"2025-03-04 05:06:07", "no time zone"},
+      {"2025-03-04T05:06:07.5", "no time zone"},
+      {"2025-03-04", "2025-03-04T00:00:00Z"},
+      {"2025-02-30T00:00:00Z", "not a position"},
+      {"binlog.000007", "binlog.000007:4"},
+      {"10m", "10m ago"},
+      {"-5m ago", "not a position"},
+      {"9999999999999w ago", "not a position"},
+      {"gtid:nonsense", "not a GTID set"},
+      {"", "not a position"},
+      {"nonsense", "before:GTID"},
   };
   for (const auto& entry : cases) {
     EXPECT_THAT(error_of([&] { parse_point(entry.first, "--to"); }),
