@@ -5,14 +5,10 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "connector/rules/message_values.h"
 
 namespace connector {
 namespace {
-
-void add_fields(const Field& field, std::vector<ColumnName>& names) {
-  if (field.kind == Field::Kind::column) names.push_back(field.column);
-  for (const Field& member : field.members) add_fields(member, names);
-}
 
 bool has_outbox_key(const RuleTable& table) {
   return table.rule().kind == RuleConfig::Kind::outbox && table.try_find({"aggregateid", table.rule().origin});
@@ -20,12 +16,9 @@ bool has_outbox_key(const RuleTable& table) {
 
 std::vector<ColumnName> sent_names(const RuleTable& table) {
   const RuleConfig& rule = table.rule();
-  std::vector<ColumnName> names;
-  if (rule.fields) add_fields(*rule.fields, names);
-  const auto add = [&](const Template& text) { std::ranges::copy(text.columns, std::back_inserter(names)); };
-  for (const Template& text : {rule.type, rule.topic, rule.key.value_or(Template()), rule.id.value_or(Template())})
-    add(text);
-  for (const RuleConfig::Header& header : rule.headers) add(header.value);
+  std::vector<ColumnName> names = message_values(rule);
+  if (table.naming().config->sink.driver->routes_by_exchange)
+    std::ranges::copy(rule.exchange.columns, std::back_inserter(names));
   if (rule.kind == RuleConfig::Kind::outbox && !rule.id) names.push_back({"id", rule.origin});
   if (!rule.key && has_outbox_key(table)) names.push_back({"aggregateid", rule.origin});
   return names;

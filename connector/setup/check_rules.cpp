@@ -8,6 +8,7 @@
 #include "binlog/schema/information_schema.h"
 #include "connector/binding/fields.h"
 #include "connector/rules/compile.h"
+#include "connector/rules/message_values.h"
 #include "connector/rules/validate.h"
 #include "connector/setup/check_strays.h"
 #include "connector/setup/rule_in_words.h"
@@ -18,11 +19,6 @@ namespace {
 using Level = Finding::Level;
 using ColumnNames = std::vector<ColumnName>;
 
-void collect(const Field& field, ColumnNames& names) {
-  if (field.kind == Field::Kind::column) names.push_back(field.column);
-  for (const Field& member : field.members) collect(member, names);
-}
-
 void collect(const std::vector<Condition>& conditions, ColumnNames& names) {
   for (const Condition& condition : conditions) names.push_back(condition.column);
 }
@@ -30,13 +26,8 @@ void collect(const std::vector<Condition>& conditions, ColumnNames& names) {
 // The columns and expressions that a rule names, to check one by one: compiling the rule stops at the first misfit.
 ColumnNames named_columns(const RuleConfig& rule) {
   if (rule.is_changes()) return {};
-  ColumnNames names;
-  if (rule.fields) collect(*rule.fields, names);
-  if (!rule.fields) names.push_back(rule.payload);
-  std::vector<Template> templates{rule.type, rule.topic, rule.exchange, rule.key.value_or(Template()),
-                                  rule.id.value_or(Template())};
-  for (const auto& header : rule.headers) templates.push_back(header.value);
-  for (const Template& text : templates) names.insert(names.end(), text.columns.begin(), text.columns.end());
+  ColumnNames names = message_values(rule);
+  std::ranges::copy(rule.exchange.columns, std::back_inserter(names));
   collect(rule.trigger.when, names);
   collect(rule.trigger.was, names);
   if (rule.mark_sent) {

@@ -1,6 +1,7 @@
 // What a config can say with expressions, on tables of three integers: id, status and user_id.
 
 #include "binlog/schema/table_edit.h"
+#include "connector/rules/hidden_key.h"
 #include "tests/unit/connector/rules/rules_fixture.h"
 
 namespace connector {
@@ -206,6 +207,19 @@ TEST_F(RuleExpressions, NoIdCanBeGuessedBackToAHiddenValue) {
   EXPECT_NE(id_under("a", "exclude = 'id'\nkey = ''"), id_under("b", "exclude = 'id'\nkey = ''"));
   for (const char* shown : {"", "exclude = 'id'", "exclude = 'id'\nkey = 'k{id}'"})
     EXPECT_EQ(id_under("a", shown), id_under("b", shown)) << shown;
+}
+
+TEST_F(RuleExpressions, AnExchangeShowsAnExcludedKeyOnlyWhereItIsSent) {
+  const auto hidden_on = [&](const char* sink, const char* exchange) {
+    const Config config =
+        load_text(fmt::format("name = 'n'\nsource.url = 'mysql://u@h'\nsink.url = '{}'\n{}fields = '*'\nexclude = "
+                              "'id'\nkey = ''\nexchange = '{}'",
+                              sink, kEvent, exchange));
+    return hidden_key_columns(RuleTable({&config, std::make_shared<const Aliases>()}, config.rules.at(0), *orders));
+  };
+  EXPECT_THAT(hidden_on("amqp://u:p@broker/v", "e{id}"), testing::IsEmpty());
+  EXPECT_THAT(hidden_on("amqp://u:p@broker/v", "e{status}"), ElementsAre(0));
+  EXPECT_THAT(hidden_on("kafka://broker", "e{id}"), ElementsAre(0));
 }
 
 TEST_F(RuleExpressions, ShardsShareATopicByTheirLogicalTable) {
