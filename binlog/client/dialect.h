@@ -24,6 +24,7 @@ struct Dialect {
   bool skips_locked_rows = true;
   bool has_invisible_indexes = true;
   bool quotes_defaults = false;  // the catalogue shows a default as SQL
+  bool prints_negative_zero = true;
   bool persists_settings = true;
 
   // Its words.

@@ -28,6 +28,7 @@ Dialect mariadb_dialect(unsigned version) {
           .skips_locked_rows = version >= 100600,
           .has_invisible_indexes = false,
           .quotes_defaults = true,
+          .prints_negative_zero = false,
           .persists_settings = false,
           .replica = "slave",
           .replication_grants = "REPLICATION SLAVE, BINLOG MONITOR, SLAVE MONITOR",

@@ -16,7 +16,12 @@ RowSet select_rows(Session& session, const TablePtr& table, std::string_view cla
                    std::string_view hints) {
   std::vector<std::string> expressions;
   expressions.reserve(table->columns.size());
-  for (const Column& column : table->columns) expressions.push_back(select_expression(column, quote_name(column.name)));
+  for (const Column& column : table->columns) {
+    std::string& sql = expressions.emplace_back(select_expression(column, quote_name(column.name)));
+    // The log has the sign of a zero, and ATAN2 can tell it.
+    if (!session.dialect().prints_negative_zero && column.is_any({ColumnType::float32, ColumnType::float64}))
+      sql = fmt::format("IF({0} = 0 AND ATAN2({0}, -1) < 0, '-0', CONCAT({0}))", sql);
+  }
 
   RowSet rows(table, Row::Origin::select);
   session.each_row(fmt::format("SELECT /*+ {} */ {} FROM {} {}", hints, fmt::join(expressions, ","),

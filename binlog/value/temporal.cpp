@@ -36,10 +36,10 @@ Time make_time(bool negative, uint64_t hour, uint64_t minute, uint64_t second, F
           static_cast<uint32_t>(fraction.microseconds)};
 }
 
-// No seconds at all is the zero date.
+// No time at all is the zero date. Only MariaDB stores the rest of the first second.
 Timestamp make_timestamp(uint64_t seconds, Fraction fraction) {
   const Time time = make_time(false, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60, fraction);
-  if (seconds == 0) return {{Date{}, time}};
+  if (seconds == 0 && fraction.microseconds == 0) return {{Date{}, time}};
   const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(seconds / 86'400))};
   return {{make_date(int{date.year()}, unsigned{date.month()}, unsigned{date.day()}), time}};
 }

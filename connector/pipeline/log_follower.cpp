@@ -12,7 +12,7 @@ LogFollower::LogFollower(const Attempt& attempt, const Checkpoint& checkpoint, b
               [&tables](const binlog::TableDef& table) { return tables.has_noticed(table); }),
       tables_(tables),
       snapshot_(snapshot),
-      sender_(attempt, checkpoint.partial, stream_) {}
+      sender_(attempt, checkpoint.partial, &stream_) {}
 
 void LogFollower::run(const std::optional<StopPosition>& stop, FinishLine& finish) {
   for (;;) {

@@ -6,10 +6,10 @@
 
 namespace connector {
 
-TransactionSender::TransactionSender(const Attempt& attempt, PartialCounts partial, Lookahead& stream)
+TransactionSender::TransactionSender(const Attempt& attempt, PartialCounts partial, Lookahead* stream)
     : attempt_(attempt),
       partial_at_start_(std::move(partial)),
-      emitter_(attempt, Status::Holds::stream, &stream),
+      emitter_(attempt, Status::Holds::stream, stream),
       walk_(attempt.config, attempt.stop) {}
 
 void TransactionSender::begin(const binlog::StreamItem& item) {

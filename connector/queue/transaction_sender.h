@@ -12,8 +12,8 @@ namespace connector {
 // It borrows `attempt` and `stream`. One thread. Calls throw Outage or Fault.
 class TransactionSender {
  public:
-  // `partial` is the checkpoint's.
-  TransactionSender(const Attempt& attempt, PartialCounts partial, Lookahead& stream);
+  // `partial` is the checkpoint's. Without `stream`, each transaction's includes are fetched by themselves.
+  TransactionSender(const Attempt& attempt, PartialCounts partial, Lookahead* stream = nullptr);
 
   binlog::TableReader& tables() { return emitter_.tables(); }
 

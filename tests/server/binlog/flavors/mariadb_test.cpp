@@ -49,6 +49,32 @@ TEST_F(MariaDb, SendsItsOwnTypesAsSelectGivesThem) {
   EXPECT_THAT(values(scanning.messages()), testing::UnorderedElementsAreArray(selected));
 }
 
+TEST_F(MariaDb, ComparesUnderItsNewDefaultCollationAndKeepsItsOddValues) {
+  const std::string condition = "when = \"status = 'PAID' AND UPPER(status) LIKE 'P%'\"\n";
+  shop_.sql(
+      "CREATE TABLE t (id INT PRIMARY KEY, status VARCHAR(9) COLLATE uca1400_ai_ci, at TIMESTAMP(1) NULL, f DOUBLE)");
+  Connector streaming(events(condition));
+  streaming.catch_up();
+  shop_.sql("INSERT INTO t VALUES (1, 'paid', '1970-01-01 00:00:00.5', -1e-300 * 1e-300), (2, 'new', NULL, 0)");
+  Connector scanning(events(condition + "snapshot = true\n"));
+  for (Connector* connector : {&streaming, &scanning}) {
+    connector->catch_up();
+    EXPECT_THAT(values(connector->messages()),
+                ElementsAre(R"({"id":1,"status":"paid","at":"1970-01-01T00:00:00.5Z","f":-0.0})"));
+  }
+}
+
+TEST_F(MariaDb, StopsByNameAtACollationThatMySqlLacks) {
+  Connector connector(events());
+  connector.catch_up();
+  shop_.sql(
+      {"CREATE TABLE t (id INT PRIMARY KEY, v CHAR(2) COLLATE utf8mb4_nopad_bin)", "INSERT INTO t VALUES (1, 'a')"});
+  const Outcome outcome = connector.run({"--to", "now"});
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.log, HasSubstr("utf8mb4_nopad_bin"));
+  EXPECT_THAT(connector.messages(), testing::IsEmpty());
+}
+
 TEST_F(MariaDb, FollowsItsOwnDdl) {
   EXPECT_THAT(
       sent_of({"CREATE OR REPLACE TABLE t (id INT PRIMARY KEY, a INT)",

@@ -156,8 +156,11 @@ void RandomValues::add_numbers(std::vector<RandomColumn>& columns) {
   columns.push_back({"YEAR", [this] { return std::to_string(between(1850, 2155)); }, "@ + 0"});
   for (const char* type : {"FLOAT", "DOUBLE"}) {
     const std::string declared = type + pick({"", "", "(12,3)", "(30,10)"});
+    // MariaDB stores the sign of a zero, and does not print it.
     columns.push_back({declared + sign(), reals,
-                       is_mariadb() || is_mysql_5() ? "CONCAT(@ * 1e0)" : "CAST(CAST(@ AS DOUBLE) AS JSON)"});
+                       is_mariadb()   ? "CONCAT(IF(@ * 1e0 = 0 AND ATAN2(@ * 1e0, -1) < 0, '-', ''), @ * 1e0)"
+                       : is_mysql_5() ? "CONCAT(@ * 1e0)"
+                                      : "CAST(CAST(@ AS DOUBLE) AS JSON)"});
   }
   const int precision = between(1, 65);
   const int scale = between(0, std::min(precision, 30));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "binlog/client/charset.h"
 #include "tests/server/binlog/value/exact_json.h"
 #include "tests/server/binlog/value/random_values.h"
 #include "tests/support/connector.h"
@@ -23,8 +24,9 @@ int seeds() {
 std::string oracle_for(std::string oracle, const std::string& column) {
   for (size_t at = 0; (at = oracle.find('@')) != std::string::npos;) oracle.replace(at, 1, column);
   oracle = "IFNULL(CONVERT(" + oracle + " USING utf8mb4), 'null')";
-  // The JSON of MySQL 5.7 leaves this one control character bare.
-  return is_mysql_5() ? "REPLACE(" + oracle + R"(, CHAR(31 USING utf8mb4), '\\u001f'))" : oracle;
+  // The JSON of MySQL 5.7 leaves one control character bare, and the line breaks of base64.
+  if (!is_mysql_5()) return oracle;
+  return "REPLACE(REPLACE(" + oracle + R"(, CHAR(31 USING utf8mb4), '\\u001f'), '\n', '\\n'))";
 }
 
 // The text of each message's `after`, untouched.
@@ -179,9 +181,8 @@ int code_count(const std::string& charset, const std::string& most_bytes) {
 
 TEST_F(Values, InEveryCharacterSetAreConvertedAsTheServerDoes) {
   shop_.sql(
-      {"SET cte_max_recursion_depth = 65536, group_concat_max_len = 1000000",
-       "CREATE TEMPORARY TABLE codes WITH RECURSIVE n (code) AS "
-       "(SELECT 0 UNION ALL SELECT code + 1 FROM n WHERE code < 65535) SELECT code FROM n",
+      {"SET group_concat_max_len = 1000000",
+       "CREATE TEMPORARY TABLE codes SELECT i AS code FROM " + counter(65536) + " n ORDER BY i",
        "SET @unicode = (SELECT CONCAT(GROUP_CONCAT(CHAR(code USING utf32) SEPARATOR ''), _utf32 x'0001f6000010ffff') "
        "FROM codes WHERE code NOT BETWEEN 0xd800 AND 0xdfff)"});
   // One row has what Unicode converts to; the other has every code of one or two bytes, mapped or not.
@@ -207,18 +208,24 @@ TEST_P(ValuesUnderEitherMetadata, OfEveryCollationAreKnown) {
   std::vector<RandomColumn> columns;
   const auto collations = server_.query("SHOW COLLATION WHERE Collation <> 'binary'");
   columns.reserve(collations.rows.size());
-  for (const auto& row : collations.rows)
+  for (const auto& row : collations.rows) {
+    // Those that only MariaDB has stop the stream by name, which its own tests show.
+    if (is_mariadb() && (row[1].empty() || !binlog::Charset::named(row[0]))) continue;
     columns.push_back({.type = "VARCHAR(2) COLLATE " + row[0], .oracle = kTextOracle});
+  }
+  ASSERT_GT(columns.size(), 200);
   create(columns);
   insert(fmt::format("{}", fmt::join(Strings(columns.size(), "'aé'"), ", ")));
   expect_as_selected(columns);
 }
 
 TEST_P(ValuesUnderEitherMetadata, KeepEmojiAndControlCharacters) {
-  create("`备注` VARCHAR(9), doc JSON, mood ENUM('😀', 'ok')");
+  // The older servers do not tell a label's emoji, and MariaDB's JSON is text.
+  create(fmt::format("`备注` VARCHAR(9), doc JSON, mood ENUM('{}', 'ok')", is_mariadb() || is_mysql_5() ? "中" : "😀"));
   insert(R"(CONCAT('ok😀', CHAR(0 USING utf8mb4), '"'), '{"😀":"é"}', 1)");
+  const std::string doc = is_mariadb() ? R"("{\"😀\":\"é\"}")" : R"({"😀":"é"})";
   const std::string mood = shop_.value("SELECT mood FROM " + table_);
-  expect_rows({R"({"id":1,"备注":"ok😀\u0000\"","doc":{"😀":"é"},"mood":")" + mood + "\"}"});
+  expect_rows({R"({"id":1,"备注":"ok😀\u0000\"","doc":)" + doc + R"(,"mood":")" + mood + "\"}"});
 }
 
 TEST_F(Values, ThatUnicodeLacksAreStillValidUtf8) {
@@ -241,8 +248,8 @@ TEST_F(Values, InATimestampKeyCarryAScanFromChunkToChunk) {
   create("at TIMESTAMP(3) NOT NULL, KEY (id)");
   shop_.sql({"ALTER TABLE " + table_ + " DROP PRIMARY KEY, ADD PRIMARY KEY (at, id)",
              "INSERT INTO " + table_ +
-                 " (at) WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 700) "
-                 "SELECT IF(i < 100, '0000-00-00', FROM_UNIXTIME(1700000000 + i * 0.007)) FROM n"});
+                 " (at) SELECT IF(i < 99, '0000-00-00', FROM_UNIXTIME(1700000000 + i * 0.007)) FROM " + counter(700) +
+                 " n ORDER BY i"});
   const Strings rows = streamed();
   ASSERT_EQ(rows.size(), 700U);
   expect_same(scanned(), rows);

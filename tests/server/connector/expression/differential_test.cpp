@@ -48,7 +48,7 @@ class ExpressionDifferential : public testing::Test {
       session->execute("USE " + database_);
       session->execute("SET sql_log_bin = 0");
     }
-    plain_.execute("SET NAMES utf8mb4 COLLATE utf8mb4_0900_ai_ci");
+    if (!is_older_) plain_.execute("SET NAMES utf8mb4 COLLATE utf8mb4_0900_ai_ci");
     plain_.execute("SET character_set_results = binary");
     odd_.execute(
         "SET character_set_connection = latin1, character_set_results = binary, time_zone = '-03:30', sql_mode = "
@@ -73,7 +73,7 @@ class ExpressionDifferential : public testing::Test {
       const std::string sql = computation->sql([&](size_t input) { return rows.table()->columns[input].name; });
       // Against its manual, the server drops a literal's offset in a comparison, so there too only `sql()` is compared.
       const bool has_offset = text.find("+00:00'") != std::string::npos || text.find("+08:00'") != std::string::npos;
-      if (is_offset && !has_offset && !agrees(plain_, text, computation->type(), ours, rows)) continue;
+      if (is_offset && !has_offset && !is_older_ && !agrees(plain_, text, computation->type(), ours, rows)) continue;
       if (agrees(odd_, sql, computation->type(), ours, rows)) check_where(*computation, sql, ours, rows);
     }
   }
@@ -194,6 +194,8 @@ class ExpressionDifferential : public testing::Test {
     ADD_FAILURE() << message;
   }
 
+  // An expression means what it does in MySQL 8.4, so on these only `sql()` is compared.
+  const bool is_older_ = is_mariadb() || is_mysql_5();
   const std::string database_ = fmt::format("expressions_{}", getpid());
   binlog::Session plain_ = shared_mysql().session();
   binlog::Session odd_ = shared_mysql().session();

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "binlog/client/session.h"
+#include "tests/support/mysql.h"
 
 // Braces evaluate their items in order, and arguments need not. So a seed gives the same text with any compiler.
 #define JOINED(...) fmt::format("{}", fmt::join(std::vector<std::string>{__VA_ARGS__}, ""))
@@ -21,6 +22,9 @@ using Self = RandomExpressions;
 // utf8mb3: general_ci, bin. latin1: swedish_ci, bin, german2_ci. Then ascii, gbk, gb18030, utf16, ucs2 and binary.
 constexpr auto kCollations = std::to_array<uint32_t>(
     {255, 255, 255, 45, 46, 224, 278, 309, 265, 233, 246, 33, 83, 8, 47, 31, 11, 28, 248, 54, 35, 63});
+
+constexpr uint32_t kLastOfMariaDb = 247;
+constexpr uint32_t kLastOfMySql5 = 250;
 
 const std::vector<std::string> kDays = {"2025-01-01", "2025-03-09", "2025-11-02",
                                         "2024-02-29", "1970-01-01", "2037-12-31"};
@@ -57,15 +61,26 @@ Self::RandomExpressions(unsigned seed) : random_(seed) {
           fmt::format("{}({})", name, scale));
     }
   }
-  add(documents_, {"ext", binlog::ColumnType::json}, "JSON");
-  add(documents_, {"ext2", binlog::ColumnType::json}, "JSON");
+  const Column document = is_mariadb() ? Column{.type = blob, .charset = Charset::of_collation(46)}
+                                       : Column{.type = binlog::ColumnType::json};
+  for (const char* name : {"ext", "ext2"}) {
+    Column column = document;
+    column.name = name;
+    add(documents_, std::move(column), "JSON");
+  }
   add(documents_, {.name = "loose", .type = blob, .charset = Charset::of_collation(45)},
       "TEXT COLLATE utf8mb4_general_ci");
   add_texts();
 }
 
 void Self::add_texts() {
-  const auto random_charset = [&] { return Charset::of_collation(kCollations[below(kCollations.size())]); };
+  const auto random_charset = [&] {
+    for (;;) {
+      const uint32_t id = kCollations[below(kCollations.size())];
+      if (id <= (is_mariadb() ? kLastOfMariaDb : is_mysql_5() ? kLastOfMySql5 : UINT32_MAX))
+        return Charset::of_collation(id);
+    }
+  };
   const Charset charset = random_charset();
   const auto add_text = [&](Words& group, Column column, const std::string& type) {
     const std::string declaration = fmt::format("{} COLLATE `{}`", type, column.charset.collation_name());
@@ -152,8 +167,8 @@ std::string Self::document(int depth) {
 }
 
 std::string Self::cell(const Column& column) {
-  if (column.type == binlog::ColumnType::json || column.name == "loose") {
-    const bool broken = column.type == blob && below(20) == 0;
+  if (column.name.starts_with("ext") || column.name == "loose") {
+    const bool broken = column.name == "loose" && below(20) == 0;
     return binlog::quote_text(broken ? pick({"", "{a: 1}", "[1,]", "01", "1 2", "\"\\x\"", "1e999"}) : document(2));
   }
   switch (column.type) {

@@ -166,6 +166,33 @@ TEST(IncludeCost, ASnapshotAndAnUpdateOfManyRowsFetchInBatches) {
   EXPECT_EQ(values(connector.messages()), wanted + wanted);
 }
 
+TEST(IncludeCost, SmallTransactionsOfABacklogShareQueriesAndAFaultKeepsItsPlace) {
+  MySql server(kGtids);
+  Shop shop(server);
+  shop.sql("CREATE TABLE users (id BIGINT PRIMARY KEY, name VARCHAR(9))");
+  Connector connector(
+      {.source = server.url(),
+       .rules = event_on(shop.orders(), fmt::format("fields = {{ name = 'user.name' }}\ninclude.user = {{ "
+                                                    "table = '{}.users', match = {{ id = 'id' }}, one = true }}",
+                                                    shop.database()))});
+  connector.catch_up();
+  Strings expected;
+  for (int id = 1; id <= 2000; ++id) {
+    shop.sql(fmt::format("INSERT INTO users VALUES ({0}, 'user {0}')", id));
+    shop.place(id);
+    if (id == 900) shop.sql("ALTER TABLE orders ADD note TEXT");
+    expected.push_back(fmt::format(R"({{"name":"user {}"}})", id));
+  }
+  shop.sql({"SET binlog_format = STATEMENT", "INSERT INTO orders (id) VALUES (0)", "SET binlog_format = ROW"});
+  shop.place(2001);
+
+  const int64_t before = server_counter(server, "Com_select");
+  const Outcome outcome = connector.run({"--to", "now"});
+  EXPECT_LT(server_counter(server, "Com_select") - before, 300);
+  EXPECT_THAT(outcome.log, HasSubstr("binlog_format is not ROW"));
+  EXPECT_EQ(values(connector.messages()), expected);
+}
+
 TEST(IncludeCost, PastItsLimitsARowIsUnsendableInBoundedMemory) {
   using testing::AllOf;
   const auto too_many = AllOf(HasSubstr("include"), testing::ContainsRegex("100,?000"));

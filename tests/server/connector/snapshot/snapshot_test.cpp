@@ -129,6 +129,24 @@ TEST(Snapshot, IsTakenOnceForEachTableAndCondition) {
                                                              R"(r{"id":7})", R"(c{"id":9})", R"(r{"id":3})"));
 }
 
+TEST(Snapshot, OfManySmallTablesTakesOneQueryForEachAndFollowsDdlOnThoseThatWait) {
+  constexpr int kTables = 150;
+  MySql server(kGtids);
+  Shop shop(server);
+  Strings expected;
+  for (int table = 100; table < 100 + kTables; ++table) {
+    shop.sql(fmt::format("CREATE TABLE t{0} (id INT PRIMARY KEY) SELECT {0} AS id", table));
+    expected.push_back(fmt::format(R"({{"id":{}{}}})", table, table == 150 ? R"(,"later":7)" : ""));
+  }
+  Connector connector({.source = server.url(), .rules = shop.changes()});
+  const int64_t before = server_counter(server, "Com_select");
+  connector.freeze_at(Step::chunk_queued, 3);
+  shop.sql("ALTER TABLE t150 ADD later INT DEFAULT 7");
+  connector.thaw();
+  EXPECT_EQ(values_at(connector.wait_for(kTables), "/after"), expected);
+  EXPECT_LT(server_counter(server, "Com_select") - before, 2 * kTables);
+}
+
 TEST(Snapshot, GoesByTheServersOrderOfAnyKey) {
   Shop shop(shared_mysql());
   shop.sql({"SET cte_max_recursion_depth = 10000",
