@@ -33,7 +33,9 @@ size_t plain_prefix(std::string_view text) {
   return size;
 }
 
-void append_escape(std::string& out, char byte) {
+}  // namespace
+
+void append_json_escape(std::string& out, char byte) {
   constexpr std::string_view kNamed = "\"\\\n\r\t\b\f";
   constexpr std::string_view kNames = "\"\\nrtbf";
   constexpr std::string_view kDigits = "0123456789abcdef";
@@ -45,8 +47,6 @@ void append_escape(std::string& out, char byte) {
   }
 }
 
-}  // namespace
-
 bool is_plain_json(std::string_view utf8) { return plain_prefix(utf8) == utf8.size(); }
 
 void append_json_string(std::string& out, std::string_view utf8) {
@@ -55,7 +55,7 @@ void append_json_string(std::string& out, std::string_view utf8) {
     const size_t plain = plain_prefix(utf8);
     out.append(utf8.data(), plain);
     if (plain == utf8.size()) break;
-    append_escape(out, utf8[plain]);
+    append_json_escape(out, utf8[plain]);
     utf8.remove_prefix(plain + 1);
   }
   out += '"';

@@ -25,6 +25,7 @@ struct Dialect {
   bool has_invisible_indexes = true;
   bool quotes_defaults = false;  // the catalogue shows a default as SQL
   bool prints_negative_zero = true;
+  bool computes_as_mysql_8 = true;  // in JSON, rounding and collations
   bool persists_settings = true;
 
   // Its words.

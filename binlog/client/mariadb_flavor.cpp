@@ -29,6 +29,7 @@ Dialect mariadb_dialect(unsigned version) {
           .has_invisible_indexes = false,
           .quotes_defaults = true,
           .prints_negative_zero = false,
+          .computes_as_mysql_8 = false,
           .persists_settings = false,
           .replica = "slave",
           .replication_grants = "REPLICATION SLAVE, BINLOG MONITOR, SLAVE MONITOR",

@@ -23,6 +23,7 @@ Dialect mysql_dialect(unsigned version) {
                   .has_recursion = is_8,
                   .skips_locked_rows = is_8,
                   .has_invisible_indexes = is_8,
+                  .computes_as_mysql_8 = is_8,
                   .persists_settings = is_8};
   if (version >= 80200) dialect.log_status = "SHOW BINARY LOG STATUS";
   if (version < kSaysReplica) {

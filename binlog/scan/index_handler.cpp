@@ -137,8 +137,9 @@ std::string IndexHandler::fetch_clauses(const RowSet& rows, const std::string& c
   for (size_t row = 0; row < rows.size(); ++row) {
     std::vector<std::string> literals = sql.literals(scan_key(rows[row]));
     for (size_t i = 0; i < literals.size(); ++i) {
-      // A SET would be compared with its number as a double, which has too few bits.
       const Column& column = table_->columns[table_->key[i]];
+      literals[i] = with_type_of(column, literals[i]);
+      // A SET would be compared with its number as a double, which has too few bits.
       if (column.type != set) continue;
       literals[i] =
           fmt::format("CONVERT({} USING `{}`) COLLATE `{}`", sql_literal(rows[row].value(table_->key[i], scratch)),
@@ -151,7 +152,9 @@ std::string IndexHandler::fetch_clauses(const RowSet& rows, const std::string& c
   std::string matches = condition.empty() ? "TRUE" : condition;
   for (size_t i = 0; i < whole.size(); ++i) {
     names += fmt::format(", column_{} AS aftercommit_{}", i + 1, i);
-    matches += fmt::format(" AND {} = aftercommit_{}", quote_name(whole[i].name), i);
+    // MySQL 5.7 copies a bare column into an ENUM as text, so that the number 1 would find the label '1'.
+    const std::string_view as_number = whole[i].type == enumeration ? " + 0" : "";
+    matches += fmt::format(" AND {} = aftercommit_{}{}", quote_name(whole[i].name), i, as_number);
   }
   return fmt::format(
       "FORCE INDEX ({}) JOIN (SELECT {} FROM {} literals LIMIT {}) aftercommit_keys WHERE {} ORDER BY "

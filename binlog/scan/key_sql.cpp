@@ -103,7 +103,10 @@ KeySql::KeySql(const TableDef& table, std::vector<KeyColumn> order, Instants ins
 std::string KeySql::order_by(bool backwards) const {
   std::string sql = "ORDER BY ";
   for (size_t i = 0; i < order_.size(); ++i) {
-    sql += fmt::format("{}{}{}", i == 0 ? "" : ", ", expressions_[i], order_[i].descending != backwards ? " DESC" : "");
+    // MySQL 5.7 sorts by as many weights as a text can have characters, and `ä` can weigh as `ae`.
+    const std::string value =
+        order_[i].prefix == 0 ? expressions_[i] : fmt::format("IF(TRUE, {0}, REPEAT({0}, 2))", expressions_[i]);
+    sql += fmt::format("{}{}{}", i == 0 ? "" : ", ", value, order_[i].descending != backwards ? " DESC" : "");
   }
   return sql;
 }

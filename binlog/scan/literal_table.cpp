@@ -20,4 +20,25 @@ std::string literal_table(const Dialect& dialect, const std::vector<std::vector<
   return sql + ')';
 }
 
+std::string with_type_of(const Column& column, const std::string& sql) {
+  using enum ColumnType;
+  const auto cast = [&](std::string_view type) { return fmt::format("CAST({} AS {})", sql, type); };
+  switch (column.type) {
+    case integer:
+      return cast(column.is_unsigned ? "UNSIGNED" : "SIGNED");
+    case bit:
+      return cast("UNSIGNED");
+    case decimal:
+      return cast(fmt::format("DECIMAL({}, {})", column.size, column.scale));
+    case date:
+      return cast("DATE");
+    case time:
+      return cast(fmt::format("TIME({})", column.scale));
+    case datetime:
+      return cast(fmt::format("DATETIME({})", column.scale));
+    default:
+      return sql;
+  }
+}
+
 }  // namespace binlog

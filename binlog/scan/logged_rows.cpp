@@ -82,7 +82,8 @@ std::string literal(const Row& row, const StandIn& stand_in) {
     return string_literal(row.cell(stand_in.column), column.charset);
   if (column.type == timestamp && stand_in.declared.empty())
     return fmt::format("FROM_UNIXTIME({})", epoch_seconds(std::get<Timestamp>(value)));
-  return sql_literal(value);
+  // Among small numbers a huge one would become a DECIMAL, which MySQL 5.7 casts to 63 bits.
+  return column.is_any({integer, bit}) ? with_type_of(column, sql_literal(value)) : sql_literal(value);
 }
 
 // Gives the column's type to its literal.
@@ -96,24 +97,7 @@ std::string typed(const Column& column, const StandIn& stand_in, const std::stri
   if (is_text && stand_in.declared.empty() && !column.charset.is_binary())
     return fmt::format("CONVERT({} USING `{}`) COLLATE `{}`", sql, column.charset.name(),
                        column.charset.collation_name());
-  switch (column.type) {
-    case integer:
-      return cast(column.is_unsigned ? "UNSIGNED" : "SIGNED");
-    case bit:
-      return cast("UNSIGNED");
-    case decimal:
-      return cast(fmt::format("DECIMAL({}, {})", column.size, column.scale));
-    case date:
-      return cast("DATE");
-    case time:
-      return cast(fmt::format("TIME({})", column.scale));
-    case datetime:
-      return cast(fmt::format("DATETIME({})", column.scale));
-    case json:
-      return cast("JSON");
-    default:
-      return sql;
-  }
+  return column.type == json ? cast("JSON") : with_type_of(column, sql);
 }
 
 // A query for the numbers of the rows in `values` that meet the condition.

@@ -2,12 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 namespace binlog {
 
 AskedTables::AskedTables(Session& session, std::span<const TableName> tables) {
-  const bool fold_case = session.value("SELECT @@lower_case_table_names") != "0";
+  const bool has_capitals =
+      std::ranges::any_of(tables, [](const TableName& table) { return stored_name(table, true) != table; });
+  const bool fold_case = has_capitals && session.value("SELECT @@lower_case_table_names") != "0";
   for (const TableName& table : tables) by_listed_name_.emplace(stored_name(table, fold_case), table);
 }
 

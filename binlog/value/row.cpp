@@ -1,10 +1,12 @@
 #include "binlog/value/row.h"
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <cmath>
 #include <utility>
 
+#include "base/json.h"
 #include "base/utf8.h"
 #include "binlog/value/decimal.h"
 #include "binlog/value/json_text.h"
@@ -133,6 +135,16 @@ std::string_view without_zerofill(std::string_view decimal) {
   return decimal;
 }
 
+// MySQL 5.7 leaves some control characters in strings as they are. No server puts one between tokens.
+Json selected_json(std::string_view cell, std::string& scratch) {
+  const auto is_control = [](unsigned char byte) { return byte < ' '; };
+  if (std::ranges::none_of(cell, is_control)) return {Charset().to_utf8(cell, scratch)};
+  scratch.clear();
+  for (const char byte : cell) is_control(byte) ? base::append_json_escape(scratch, byte) : scratch.push_back(byte);
+  base::repair_utf8(scratch);
+  return {scratch};
+}
+
 Value selected_value(const Column& column, std::string_view cell, std::string& scratch) {
   switch (column.type) {
     case ColumnType::integer:
@@ -160,7 +172,7 @@ Value selected_value(const Column& column, std::string_view cell, std::string& s
     case ColumnType::set:
       return set_value(column, parse_number<uint64_t>(cell), scratch);
     case ColumnType::json:
-      return Json{Charset().to_utf8(cell, scratch)};
+      return selected_json(cell, scratch);
     default:
       // The server sends strings, geometries and vectors as it logs them.
       return logged_value(column, cell, scratch);

@@ -43,4 +43,12 @@ std::string sql_of_where(const std::string& where, const RuleTable& table) {
   return condition.sql();
 }
 
+void check_where(const std::string& where, const RuleTable& table, const binlog::Dialect& dialect) {
+  if (sql_of_where(where, table).empty() || dialect.computes_as_mysql_8) return;
+  if (BoundExpression({where, kOrigin}, table, Place::condition).is_portable()) return;
+  throw base::ConfigError(fmt::format("{}: this server could pick other rows by it than MySQL 8 does", kOrigin),
+                          "compare columns with values, and do without JSON, choices, ROUND, `*` and `/`; "
+                          "docs/servers.md has the whole list");
+}
+
 }  // namespace connector

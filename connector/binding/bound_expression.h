@@ -48,6 +48,8 @@ class BoundExpression final : public Computed, private Inputs {
   void bind_include(size_t include, const binlog::TableDef& table);
   // The expression as SQL for the server. Only for a condition that does not name `old.`.
   std::string sql() const;
+  // Whether the older servers take the same rows to meet that SQL.
+  bool is_portable() const { return computation_->is_boolean() && computation_->is_portable(); }
 
  private:
   struct Input {

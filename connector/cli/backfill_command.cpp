@@ -72,7 +72,7 @@ Backfill plan(const Config& config, const Arguments& arguments, const Checkpoint
   const std::string where(base::trim(arguments.where));
   for (const binlog::TablePtr& table : read_tables(source.session(), tables)) {
     if (table->key.empty()) throw binlog::keyless_fault(table->name);
-    sql_of_where(where, {naming, config.rules[*rule_for(table->name)], *table});  // throws if it does not fit
+    check_where(where, {naming, config.rules[*rule_for(table->name)], *table}, source.dialect());
   }
   return {.id = base::new_secret().substr(0, kIdDigits),
           // Whatever this machine's clock says, the request must not pass for a forgotten one.

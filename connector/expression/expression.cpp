@@ -132,6 +132,8 @@ binlog::Value Computation::evaluate(const Inputs& inputs) {
 
 bool Computation::holds(const Inputs& inputs) { return program_->compute(inputs) && expr::is_true(program_->root); }
 
+bool Computation::is_portable() const { return expr::is_portable(program_->root); }
+
 std::string Computation::sql(const std::function<std::string(size_t input)>& sql_of) const {
   return expr::write_sql(program_->root, sql_of);
 }

@@ -82,6 +82,8 @@ class Computation {
   // The same expression for a server, in parentheses, whatever the session's sql_mode, character set and zone.
   // `sql_of` writes a reference. Literals stay literals.
   std::string sql(const std::function<std::string(size_t input)>& sql_of) const;
+  // Whether MySQL 5.7 and MariaDB give that SQL the same meaning.
+  bool is_portable() const;
 
  private:
   struct Program;

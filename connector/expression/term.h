@@ -77,6 +77,8 @@ bool compute(Term& term, const Inputs& inputs);
 // Whether a number that has been computed is not zero.
 bool is_true(const Term& term);
 
+// Whether servers before MySQL 8 give its SQL the same meaning.
+bool is_portable(const Term& term);
 std::string write_sql(const Term& term, const std::function<std::string(size_t input)>& sql_of);
 
 }  // namespace connector::expr

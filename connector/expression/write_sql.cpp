@@ -109,7 +109,10 @@ class Writer {
   // A choice has the number of the branch that it takes, and a DATE's has fewer digits. So each branch is converted.
   std::string number_of(const Term& moment) const {
     if (!moment.args.empty() && moment.op != Op::wall_clock) return bare(moment, true);
-    return fmt::format("({} * {})", bare(moment), moment.type.kind == Kind::date ? 1000000 : 1);
+    std::string number = fmt::format("({} * {})", bare(moment), moment.type.kind == Kind::date ? 1000000 : 1);
+    if (moment.op != Op::wall_clock) return number;
+    // MySQL 5.7 would make 0 of a NULL.
+    return fmt::format("IF({} <=> NULL, NULL, {})", sql_of_(moment.args[0].input), number);
   }
 
   std::string bare(const Term& term, bool as_number = false) const {
@@ -171,6 +174,38 @@ class Writer {
 };
 
 }  // namespace
+
+bool is_portable(const Term& term) {
+  const auto any_arg = [&](const auto& holds) { return std::ranges::any_of(term.args, holds); };
+  if (term.type.kind == Kind::json || !std::ranges::all_of(term.args, is_portable)) return false;
+  if (term.recoded_to && term.recoded_to->collation_name().find("_0900_") != std::string_view::npos) return false;
+  switch (term.op) {
+    case Op::round:
+    case Op::multiply:
+    case Op::divide:
+    case Op::case_when:
+    case Op::case_of:
+    case Op::coalesce:
+    case Op::nullif:
+      return false;
+    // MySQL 5.7 gets these forms of the rest wrong.
+    case Op::all:
+    case Op::any:
+      return !any_arg([](const Term& arg) { return arg.type.kind > Kind::integer; });
+    case Op::is_null:
+      return !term.args[0].type.is_boolean;
+    case Op::like:
+      return term.args[1].op == Op::string;
+    case Op::to_text:
+      return term.args[0].op != Op::wall_clock;
+    case Op::between:
+      return !any_arg([](const Term& arg) { return arg.type.is_unsigned; }) || !any_arg([](const Term& arg) {
+        return arg.type.kind == Kind::integer && !arg.type.is_unsigned && arg.op != Op::constant;
+      });
+    default:
+      return true;
+  }
+}
 
 std::string write_sql(const Term& term, const std::function<std::string(size_t input)>& sql_of) {
   const std::string sql = Writer(sql_of).write(term);

@@ -94,6 +94,7 @@ Attempt Startup::attempt_of(Start& start, BatchQueue& queue, std::optional<Repla
 }
 
 void Startup::note_streaming() {
+  has_unstored_renames_ = false;
   has_streamed_ = true;
   backfill_news_ = {};
 }
@@ -165,7 +166,11 @@ void Startup::take_up_config(Start& start, const std::stop_token& stop) {
   const std::vector<binlog::TableName> captured = captured_among(start.visible, config_, fold_case);
   Aliases aliases = checkpoint.tables.aliases;
   aliases.track(config_);
-  if (unexplained_) explain(start, aliases);
+  if (unexplained_) {
+    explain(start, aliases);
+  } else if (has_unstored_renames_) {
+    look_ahead(start, aliases);
+  }
   last_aliases_ = aliases;
 
   if (!has_streamed_) {
@@ -208,6 +213,7 @@ void Startup::explain(const Start& start, Aliases& aliases) {
   }
   if (aliases == last_aliases_) std::rethrow_exception(unexplained_);
   unexplained_ = nullptr;
+  has_unstored_renames_ = true;
 }
 
 void Startup::look_ahead(const Start& start, Aliases& aliases) const {

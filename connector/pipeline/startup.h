@@ -81,6 +81,7 @@ class Startup {
   std::optional<StopPosition> stop_position_;
   base::Instant validated_at_;
   std::exception_ptr unexplained_;
+  bool has_unstored_renames_ = false;  // an attempt has found some, and has ended before its first commit
   BackfillNews backfill_news_;
   Aliases last_aliases_;  // as the last attempt began
   bool is_first_start_ = false;

@@ -83,9 +83,10 @@ Rows RowLocks::take(binlog::Session& session, const KeyList& keys, const Rows& r
                        session.dialect().skips_locked_rows ? " SKIP LOCKED" : "");
   };
   // Usually all are free, and counting them is much quicker than telling which they are.
-  const bool has_all = rows.size() >= kWorthCounting && !key_index(keys).empty() &&
+  const bool has_all = had_all_ && rows.size() >= kWorthCounting && !key_index(keys).empty() &&
                        session.value(locking("COUNT(*)")) == std::to_string(rows.size());
   Rows ours = has_all ? rows : read_places(session, locking(keys.place(rows, "r.")));
+  had_all_ = ours.size() == rows.size();
   for (const Index* index : indexes) {
     if (!has_expression(*index) || ours.empty()) continue;
     ours = without(ours, lock_by_expression(session, table_, force_index(key_index(keys)), *index, keys, ours));

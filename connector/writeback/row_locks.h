@@ -46,6 +46,7 @@ class RowLocks {
   std::vector<std::string> generated_;           // columns
   std::vector<std::string> stamped_;             // columns with ON UPDATE CURRENT_TIMESTAMP
   std::map<std::string, bool> finds_one_entry_;  // by index
+  bool had_all_ = true;                          // of the rows that the last `take` asked for
 };
 
 }  // namespace connector

@@ -52,10 +52,10 @@ TEST_F(MariaDb, SendsItsOwnTypesAsSelectGivesThem) {
 TEST_F(MariaDb, ComparesUnderItsNewDefaultCollationAndKeepsItsOddValues) {
   const std::string condition = "when = \"status = 'PAID' AND UPPER(status) LIKE 'P%'\"\n";
   shop_.sql(
-      "CREATE TABLE t (id INT PRIMARY KEY, status VARCHAR(9) COLLATE uca1400_ai_ci, at TIMESTAMP(1) NULL, f DOUBLE)");
+      "CREATE TABLE t (id INT PRIMARY KEY, status VARCHAR(9) COLLATE uca1400_ai_ci, at TIMESTAMP(1) NULL, f FLOAT)");
   Connector streaming(events(condition));
   streaming.catch_up();
-  shop_.sql("INSERT INTO t VALUES (1, 'paid', '1970-01-01 00:00:00.5', -1e-300 * 1e-300), (2, 'new', NULL, 0)");
+  shop_.sql("INSERT INTO t VALUES (1, 'paid', '1970-01-01 00:00:00.5', -1e-60), (2, 'new', NULL, 0)");
   Connector scanning(events(condition + "snapshot = true\n"));
   for (Connector* connector : {&streaming, &scanning}) {
     connector->catch_up();

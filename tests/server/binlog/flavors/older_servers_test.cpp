@@ -49,6 +49,21 @@ TEST_P(OlderServers, ScanByAnyKeyAndReplayFromAMessage) {
   EXPECT_EQ(values_at(parse_lines(printed), "/after/id"), numbers(2, 3));
 }
 
+TEST_P(OlderServers, BackfillOnlyByConditionsThatTheyComputeAsMySql8Does) {
+  Shop shop(shared());
+  shop.sql("INSERT INTO orders VALUES (1, 'Paid', 5), (2, 'new', 5), (3, 'paid', 1)");
+  Connector connector(all_columns_of(shop, "orders", "name = 'all'\n"));
+  connector.start();
+  const auto backfill = [&](const std::string& where) {
+    return connector.command("backfill", {"--rule", "all", "--table", shop.orders(), "--where", where, "--wait"});
+  };
+  const Outcome refused = backfill("ROUND(total / 3) = 2");
+  EXPECT_EQ(refused.exit_code, 2);
+  EXPECT_THAT(refused.log, HasSubstr("could pick other rows"));
+  EXPECT_EQ(backfill("status = 'PAID' AND total - 1 > 0").exit_code, 0);
+  EXPECT_EQ(keys(connector.wait_for(1)), Strings{"1"});
+}
+
 TEST_P(OlderServers, MarkAllButARowThatStaysLocked) {
   MySql server(flags());
   Shop shop(server);

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <random>
 
+#include <gmock/gmock.h>
 #include "tests/server/binlog/scan/scan_fixture.h"
 
 namespace support {
@@ -111,11 +112,11 @@ class RandomKeys : public ScanTest {
         change = fmt::format("MODIFY c{} {} NOT NULL, ", round, types[round]);
       }
       change += "DROP PRIMARY KEY, ADD " + random_key(types);
-      ASSERT_EQ(awaited(logged, condition), left) << story;
+      ASSERT_THAT(awaited(logged, condition), testing::ContainerEq(left)) << story;
       story += "; " + change;
       shop_.sql("ALTER TABLE t " + change + ", ALGORITHM = COPY");
       logged = logged_rows();
-      ASSERT_EQ(awaited(logged, condition), left) << story;
+      ASSERT_THAT(awaited(logged, condition), testing::ContainerEq(left)) << story;
     }
     take(rest(condition));
     EXPECT_EQ(left, Numbers()) << story;
@@ -126,7 +127,7 @@ class RandomKeys : public ScanTest {
 
 TEST_F(RandomKeys, EachRowIsSentOnceAndIsAwaitedUntilThen) {
   const char* wanted = std::getenv("AFTERCOMMIT_SEEDS");
-  const size_t seeds = wanted != nullptr ? std::stoul(wanted) : kKinds.size();
+  const size_t seeds = wanted != nullptr ? std::stoul(wanted) : 2 * kKinds.size();
   for (unsigned seed = 0; seed < seeds; ++seed) {
     try {
       run(seed);

@@ -360,11 +360,11 @@ void compare_with_server(unsigned seed, size_t count) {
     const auto old = effects.size() == 1 && effects[0].alteration
                          ? before_edit(*seeded.find(name), *effects[0].alteration)
                          : nullptr;
-    if (old) {
+    if (old && previous) {
       ++undone;
-      ASSERT_EQ(describe(previous.value(), *old), describe(*previous)) << step.history;
+      ASSERT_EQ(describe(*previous, *old), describe(*previous)) << step.history;
     }
-    previous = logged;
+    previous = map.named || catalogue_is_exact ? std::optional(logged) : std::nullopt;
   }
   EXPECT_LE(unknown, count / 50) << "too many statements were not followed:\n" << not_followed;
   EXPECT_GE(undone, count / 10);

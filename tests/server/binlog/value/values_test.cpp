@@ -50,6 +50,17 @@ void expect_same(const Strings& actual, const Strings& expected) {
   }
 }
 
+// In a JSON document, MySQL 5.7 prints the double 1.0 as it prints the integer 1.
+Strings comparable(Strings rows) {
+  if (!is_mysql_5()) return rows;
+  for (std::string& row : rows) {
+    for (const std::string_view whole : {".0,", ".0]", ".0}", R"(.0")"}) {
+      for (size_t at = 0; (at = row.find(whole, at)) != std::string::npos;) row.erase(at, 2);
+    }
+  }
+  return rows;
+}
+
 class Values : public testing::Test {
  protected:
   explicit Values(MySql& server = shared_mysql()) : server_(server) {}
@@ -99,8 +110,8 @@ class Values : public testing::Test {
         ASSERT_EQ(members.at(1 + column), exact_json(expected)) << columns[column].type << ", row " << row + 1;
       }
     }
-    expect_same(scanned(), rows);
-    expect_same(scanned("debezium"), streamed("debezium"));
+    expect_same(comparable(scanned()), comparable(rows));
+    expect_same(comparable(scanned("debezium")), comparable(streamed("debezium")));
   }
 
   void create(const std::vector<RandomColumn>& columns) {
@@ -237,7 +248,9 @@ TEST_F(Values, ThatUnicodeLacksAreStillValidUtf8) {
 TEST_F(Values, ThatAnAddedColumnLeavesInOldRowsAreRead) {
   create("n INT");
   insert("1");
-  shop_.sql({"ALTER TABLE " + table_ + " ADD doc JSON NOT NULL, ADD mood ENUM('ok') NOT NULL, ADD day DATE NOT NULL",
+  // MariaDB does not let an empty text pass for JSON.
+  shop_.sql({fmt::format("ALTER TABLE {} ADD doc JSON {}, ADD mood ENUM('ok') NOT NULL, ADD day DATE NOT NULL", table_,
+                         is_mariadb() ? "" : "NOT NULL"),
              "UPDATE " + table_ + " SET n = 2"});
   const std::string row = R"({"id":1,"n":2,"doc":null,"mood":"ok","day":"0000-00-00"})";
   EXPECT_EQ(streamed(), (Strings{R"({"id":1,"n":1})", row}));
@@ -285,10 +298,10 @@ TEST(ValuesOnTheirOwnServer, MayBeLargerThanAPacket) {
   Shop shop(server);
   shop.sql("CREATE TABLE scans (id INT PRIMARY KEY, scan LONGTEXT)");
   const std::string start = server.file_position();
-  // The row's event and the byte before it come to 45 bytes more than the text, so the middle one fills a packet
+  // The row's event and the byte before it come to so many bytes more than the text, so the middle one fills a packet
   // exactly and is followed by an empty one.
-  constexpr size_t kFull = 0xffffff - 45;
-  const std::vector<size_t> sizes{kFull - 1, kFull, kFull + 1, 40'000'000, 1};
+  const size_t full = 0xffffff - (is_mariadb() ? 43 : 45);
+  const std::vector<size_t> sizes{full - 1, full, full + 1, 40'000'000, 1};
   for (const size_t size : sizes) shop.sql(fmt::format("INSERT INTO scans VALUES ({0}, REPEAT('z', {0}))", size));
   const std::string events = fmt::format("SHOW BINLOG EVENTS IN '{}'", start.substr(0, start.find(':')));
   const auto log = server.query(events);

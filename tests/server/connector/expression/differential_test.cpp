@@ -35,6 +35,8 @@ struct RowInputs final : connector::Inputs {
 };
 
 std::string show(const binlog::Value& value) {
+  // MariaDB prints no sign for a zero.
+  if (const auto* real = std::get_if<double>(&value); real != nullptr && *real == 0 && is_mariadb()) return "zero";
   std::string text = fmt::format("{}:", value.index());
   connector::append_text(text, value);
   return text;
@@ -53,6 +55,8 @@ class ExpressionDifferential : public testing::Test {
     odd_.execute(
         "SET character_set_connection = latin1, character_set_results = binary, time_zone = '-03:30', sql_mode = "
         "'ANSI,TRADITIONAL,NO_BACKSLASH_ESCAPES,NO_UNSIGNED_SUBTRACTION,PAD_CHAR_TO_FULL_LENGTH,HIGH_NOT_PRECEDENCE'");
+    // There only a scan runs the SQL.
+    if (is_older_) odd_.execute("SET character_set_connection = utf8mb4, sql_mode = 'ALLOW_INVALID_DATES'");
   }
   void TearDown() override { plain_.execute("DROP DATABASE " + database_); }
 
@@ -66,7 +70,7 @@ class ExpressionDifferential : public testing::Test {
       const std::string text = random.expression();
       ++generated_;
       std::optional<Computation> computation = compile(text, *rows.table(), zone);
-      if (!computation) continue;
+      if (!computation || (is_older_ && !computation->is_portable())) continue;
       ++compared_;
       SCOPED_TRACE(fmt::format("seed {}: {}", seed, text));
       const Results ours = evaluate(*computation, rows);
@@ -82,7 +86,7 @@ class ExpressionDifferential : public testing::Test {
     for (unsigned seed = 0; seed < seeds; ++seed) run(seed, zones[seed % zones.size()]);
     std::cout << fmt::format("{} expressions, of which {} were compared: {} values, {} NULLs and {} errors\n",
                              generated_, compared_, values_, nulls_, errors_);
-    EXPECT_GT(compared_, generated_ * 3 / 4);
+    EXPECT_GT(compared_, is_older_ ? generated_ / 5 : generated_ * 3 / 4);
     EXPECT_GT(values_, nulls_ * 2);
     EXPECT_GT(errors_, 0);
   }
@@ -194,7 +198,7 @@ class ExpressionDifferential : public testing::Test {
     ADD_FAILURE() << message;
   }
 
-  // An expression means what it does in MySQL 8.4, so on these only `sql()` is compared.
+  // An expression means what it does in MySQL 8.4, so on these only a portable `sql()` is compared.
   const bool is_older_ = is_mariadb() || is_mysql_5();
   const std::string database_ = fmt::format("expressions_{}", getpid());
   binlog::Session plain_ = shared_mysql().session();

@@ -138,7 +138,8 @@ TEST(Snapshot, OfManySmallTablesTakesOneQueryForEachAndFollowsDdlOnThoseThatWait
     shop.sql(fmt::format("CREATE TABLE t{0} (id INT PRIMARY KEY) SELECT {0} AS id", table));
     expected.push_back(fmt::format(R"({{"id":{}{}}})", table, table == 150 ? R"(,"later":7)" : ""));
   }
-  Connector connector({.source = server.url(), .rules = shop.changes()});
+  Connector connector(
+      {.source = server.url(), .rules = fmt::format("[[changes]]\ntables = ['{}.*']\n", shop.database())});
   const int64_t before = server_counter(server, "Com_select");
   connector.freeze_at(Step::chunk_queued, 3);
   shop.sql("ALTER TABLE t150 ADD later INT DEFAULT 7");
