@@ -23,7 +23,7 @@ Rows without(const Rows& rows, const Rows& others) {
 
 Rows KeyList::distinct() const {
   Rows rows;
-  std::unordered_set<std::string> seen;
+  std::unordered_set<std::string> seen(literals_.size());
   for (size_t row = 0; row * columns_.size() < literals_.size(); ++row) {
     if (seen.insert(tuple(row)).second) rows.push_back(row);
   }
@@ -36,7 +36,9 @@ std::vector<std::string> KeyList::keys_of(const Rows& rows) const {
   return literals;
 }
 
-std::string KeyList::tuple(size_t row) const { return fmt::format("({})", fmt::join(key(row), ",")); }
+std::string KeyList::tuple(size_t row) const {
+  return columns_.size() == 1 ? key(row).front() : fmt::format("({})", fmt::join(key(row), ","));
+}
 
 std::string KeyList::in(std::span<const size_t> rows, std::string_view prefix) const {
   std::string sql = "(";

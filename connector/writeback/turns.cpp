@@ -13,7 +13,7 @@ constexpr size_t kMostRemembered = 100'000;  // a caller need not come back for 
 std::vector<Rows> Turns::divide(const KeyList& keys, const Rows& rows) const {
   std::map<uint64_t, Rows> by_turn;
   for (const size_t row : rows) {
-    const auto found = turns_.find(keys.tuple(row));
+    const auto found = turns_.empty() ? turns_.end() : turns_.find(keys.tuple(row));
     by_turn[found == turns_.end() ? 0 : found->second].push_back(row);
   }
   std::vector<Rows> parts;

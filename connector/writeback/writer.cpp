@@ -87,8 +87,11 @@ RowLocks& Writer::locks_of(const binlog::TableName& table) {
 
 void Writer::change_in_turns(const binlog::TableName& table, const KeyList& keys, const Statement& statement,
                              Rows& pending) {
-  // Each time, since the zone's offset changes with the seasons.
-  session_.execute("SET time_zone = " + sql_time_zone(config_.source.time_zone));
+  // The zone's offset changes with the seasons.
+  if (std::string zone = sql_time_zone(config_.source.time_zone); zone != time_zone_) {
+    session_.execute("SET time_zone = " + zone);
+    time_zone_ = std::move(zone);
+  }
   for (const Rows& rows : turns_[table].divide(keys, pending)) {
     if (session_.dialect().skips_locked_rows) {
       change_free_rows(table, keys, rows, statement, pending);

@@ -52,6 +52,7 @@ class Writer {
 
   const Config& config_;
   binlog::Session session_;
+  std::string time_zone_;  // as it was last set
   std::map<binlog::TableName, binlog::TablePtr> tables_;
   std::map<binlog::TableName, RowLocks> locks_;
   std::map<binlog::TableName, Turns> turns_;

@@ -27,7 +27,8 @@ void measure_rabbitmq(Bench& bench) {
   const auto ours = [&](const std::string& keys) {
     Connector connector(bench.changes(database, start));
     connector.config.sink = rabbitmq.url();
-    connector.config.rules = fmt::format("[[event]]\ntype = 'OrderCreated'\ntable = '{}.orders'\n{}", database, keys);
+    connector.config.rules =
+        fmt::format("[[event]]\ntype = 'OrderCreated'\ntable = '{}.orders'\nfields = '*'\n{}", database, keys);
     Run run;
     run.rows_per_second = timed([&] {
       connector.launch().wait_until(
