@@ -35,9 +35,11 @@ ByteReader full_images(const TableDef& table, EventType type, std::string_view b
     throw Malformed(fmt::format("rows of {} do not have the columns of their table map", table.name.text()));
   }
   for (int images = has_before(type) && has_after(type) ? 2 : 1; images > 0; --images) {
-    const Bitmap present(in, count);
-    for (size_t column = 0; column < count; ++column) {
-      if (present.low_first(column)) continue;
+    const std::string_view present = in.take((count + 7) / 8);
+    const auto unused = static_cast<uint8_t>(0xfe << ((count - 1) % 8));  // the bits of the last byte
+    const bool is_full = present.find_first_not_of('\xff') >= present.size() - 1 &&
+                         (static_cast<uint8_t>(present.back()) | unused) == 0xff;
+    if (!is_full) {
       throw base::Fault(
           fmt::format("a change to {} was logged without all of its columns, because binlog_row_image was "
                       "not FULL in the session that made it",

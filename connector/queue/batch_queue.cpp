@@ -22,7 +22,8 @@ void BatchQueue::put(const std::stop_token& stop, Entry entry, Output& output, c
   if (entry.outcomes > 0) open_.output.take_from(output);
   if (passed != nullptr) {
     Vitals& vitals = open_.vitals;
-    vitals.here = passed->here;
+    if (vitals.here.file != passed->here.file) vitals.here.file = passed->here.file;
+    vitals.here.offset = passed->here.offset;
     vitals.idle = passed->idle;
     vitals.open_branches = passed->open_branches;
     if (passed->transaction != nullptr) vitals.time = entry.commit.time();

@@ -10,9 +10,15 @@ bool was_purged(rd_kafka_resp_err_t code) {
 
 }  // namespace
 
-void Deliveries::wait_for_less_than(size_t bytes, std::chrono::milliseconds patience) {
+size_t Deliveries::pending() const {
+  size_t bytes = 0;
+  for (const Count& count : counts_) bytes += count.pending();
+  return bytes;
+}
+
+bool Deliveries::wait_for_more_than(uint64_t reports, std::chrono::milliseconds patience) {
   std::unique_lock lock(mutex_);
-  reported_.wait_for(lock, patience, [&] { return pending() < bytes; });
+  return reported_.wait_for(lock, patience, [&] { return reports_ > reports; });
 }
 
 Deliveries::Failure Deliveries::failure() const {
@@ -24,7 +30,7 @@ Deliveries::Failure Deliveries::failure() const {
 bool Deliveries::note(rd_kafka_event_t* event) {
   const rd_kafka_message_t* first = rd_kafka_event_message_next(event);
   if (first == nullptr) return false;
-  std::array<size_t, 2> bytes{};
+  std::array<size_t, kGenerations> bytes{};
   for (const auto* message = first; message != nullptr; message = rd_kafka_event_message_next(event)) {
     bytes[static_cast<const Count*>(message->_private) - counts_.data()] += message->len + 1;
   }
@@ -35,6 +41,7 @@ bool Deliveries::note(rd_kafka_event_t* event) {
     failure_ = {first->err, rd_kafka_topic_name(first->rkt)};
   }
   for (size_t i = 0; i < counts_.size(); ++i) counts_[i].reported += bytes[i];
+  ++reports_;
   reported_.notify_one();
   return delivered;
 }

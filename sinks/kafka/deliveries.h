@@ -11,10 +11,12 @@
 
 namespace sinks::kafka {
 
-// What has become of a producer's messages, in two generations: the open one, and the one before it. They are counted
+// What has become of a producer's messages, in generations: the open one, and a few before it. They are counted
 // in bytes of bodies, with one more for each message. `note` is for the client's thread, and the rest for the writer's.
 class Deliveries {
  public:
+  static constexpr size_t kGenerations = 3;
+
   struct Failure {
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
     std::string topic;
@@ -23,13 +25,14 @@ class Deliveries {
   // The opaque to give to a message of the open generation.
   void* opaque() { return &counts_[open_]; }
   void count_written(size_t body_bytes) { counts_[open_].written += body_bytes + 1; }
-  // Reuses the older generation's counters, so `pending_from_before` must be 0.
-  void open_generation() { open_ = 1 - open_; }
+  // Reuses the oldest generation's counters, so `pending_of_oldest` must be 0.
+  void open_generation() { open_ = (open_ + 1) % kGenerations; }
 
-  size_t pending() const { return counts_[0].pending() + counts_[1].pending(); }
-  size_t pending_from_before() const { return counts_[1 - open_].pending(); }
-  // Until a report makes `pending` less than `bytes`, or the time is up.
-  void wait_for_less_than(size_t bytes, std::chrono::milliseconds patience);
+  size_t pending() const;
+  size_t pending_of_oldest() const { return counts_[(open_ + 1) % kGenerations].pending(); }
+  uint64_t reports() const { return reports_; }
+  // False if there are no more than `reports` when the time is up.
+  bool wait_for_more_than(uint64_t reports, std::chrono::milliseconds patience);
   // The first that failed, if any has.
   Failure failure() const;
 
@@ -47,7 +50,8 @@ class Deliveries {
   mutable std::mutex mutex_;
   std::condition_variable reported_;
   Failure failure_;
-  std::array<Count, 2> counts_;
+  std::atomic<uint64_t> reports_ = 0;  // changes under the mutex
+  std::array<Count, kGenerations> counts_;
   size_t open_ = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <array>
 
 #include <algorithm>
+#include <utility>
 #include "base/assert.h"
 #include "base/hash.h"
 #include "sinks/store_name.h"
@@ -24,7 +25,7 @@ constexpr size_t kPackedBatchSize = 4'000'000;
 constexpr size_t kUsualLimit = 1'000'000;
 // A wait for more than this is one for throughput, and not for latency.
 constexpr size_t kMuchPending = size_t{256} << 10;
-constexpr auto kNudgePause = 4ms;
+constexpr auto kNudgePause = 8ms;
 constexpr auto kTimeoutKey = "transaction.timeout.ms";
 
 // The gauge tries lz4, and the other two leave less than that.
@@ -147,9 +148,11 @@ void Producer::write_to_every_partition(Message message, Wait& wait) {
 
 void Producer::write_and_keep(Batch& batch, Wait& wait) {
   write(batch, wait);
-  while (deliveries_.pending_from_before() > 0) await_deliveries(1, wait);
+  nudge();
+  while (deliveries_.pending_of_oldest() > 0) await_deliveries(1, wait);
   deliveries_.open_generation();
-  std::swap(kept_, batch);
+  std::swap(kept_.front(), batch);
+  std::ranges::rotate(kept_, kept_.begin() + 1);
   batch.clear();
 }
 
@@ -210,15 +213,24 @@ void Producer::enqueue(const Topics::Topic& topic, const Message& message, int32
 void Producer::flush(Wait& wait) {
   while (!await_deliveries(Wait::kSliceMs, wait)) continue;
   loads_.clear();
+  nudged_at_.reset();
 }
 
 // librdkafka has one request in flight for each partition, and while it is told to flush, its thread spins until that
-// is answered. So with much to wait for, it is only nudged now and then, and after each answer.
+// is answered. So in a backlog it is told only for a moment, and only when an answer may have freed a partition.
+void Producer::nudge() {
+  const uint64_t reports = deliveries_.reports();
+  if (std::exchange(nudged_at_, reports) != reports) rd_kafka_flush(client_.get(), 1);
+}
+
 bool Producer::await_deliveries(int most_ms, Wait& wait) {
-  const size_t pending = deliveries_.pending();
-  const bool nudges = pending > kMuchPending;
-  const bool done = rd_kafka_flush(client_.get(), nudges ? 1 : most_ms) == RD_KAFKA_RESP_ERR_NO_ERROR;
-  if (nudges && !done) deliveries_.wait_for_less_than(pending, kNudgePause);
+  bool done = false;
+  if (deliveries_.pending() > kMuchPending) {
+    nudge();
+    if (!deliveries_.wait_for_more_than(*nudged_at_, kNudgePause)) nudged_at_.reset();
+  } else {
+    done = rd_kafka_flush(client_.get(), most_ms) == RD_KAFKA_RESP_ERR_NO_ERROR;
+  }
   verify_deliveries();
   if (done) waiting_since_.reset();
   if (!done) keep_waiting(wait);

@@ -29,7 +29,7 @@ class Producer {
 
   // The batch must have been admitted by `topics()`.
   void write(const Batch& batch, Wait& wait);
-  // The same, but it takes the messages. It waits for those that it took before, and leaves their buffer in `batch`.
+  // The same, but it takes the messages. It waits for the oldest that it still has, and leaves their buffer in `batch`.
   void write_and_keep(Batch& batch, Wait& wait);
   // Writes a copy of the key and the body to partition 0, with no headers.
   void write_state(const Message& message, Wait& wait);
@@ -51,13 +51,15 @@ class Producer {
   void enqueue(const Topics::Topic& topic, const Message& message, int32_t partition, bool is_state, Wait& wait);
   // Returns whether all have come.
   bool await_deliveries(int most_ms, Wait& wait);
+  void nudge();
   void keep_waiting(Wait& wait);
   void verify_deliveries();
   [[noreturn]] void fail(rd_kafka_resp_err_t code, std::string_view task, std::string_view detail);
   void complete(rd_kafka_error_t* (*step)(rd_kafka_t*, int), std::string_view task, Wait& wait);
 
   Deliveries deliveries_;
-  Batch kept_;  // the messages of the generation before the open one
+  std::array<Batch, Deliveries::kGenerations - 1> kept_;  // the messages of those before the open one, oldest first
+  std::optional<uint64_t> nudged_at_;                     // a count of reports; empty if the next wait should nudge
   bool* trusts_gauge_;
   const bool packs_;  // record batches may be larger than their topics take uncompressed
   Client client_;
