@@ -94,6 +94,7 @@ Attempt Startup::attempt_of(Start& start, BatchQueue& queue, std::optional<Repla
 }
 
 void Startup::note_streaming() {
+  unexplained_ = nullptr;
   has_unstored_renames_ = false;
   has_streamed_ = true;
   backfill_news_ = {};
@@ -211,7 +212,11 @@ void Startup::explain(const Start& start, Aliases& aliases) {
       spdlog::warn("cannot tell whether the writer has renamed a column: {}", rebuff.what());
     }
   }
-  if (aliases == last_aliases_) std::rethrow_exception(unexplained_);
+  if (aliases == last_aliases_) {
+    if (has_streamed_) std::rethrow_exception(unexplained_);
+    // The catalogue may have shown a table whose DROP the checkpoint has passed. A second such fault is final.
+    return wait_for_catalogue(start, start.database->log().locate(binlog::Now()));
+  }
   unexplained_ = nullptr;
   has_unstored_renames_ = true;
 }

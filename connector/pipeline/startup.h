@@ -50,7 +50,7 @@ class Startup {
   void add_requests(std::span<const Request> requests);
   void add_failure(const BackfillFailed& failure);
   // For a Fault that `lacks_column`. The next `prepare` looks for renames in the log ahead, and throws the fault again
-  // unless it then knows more than the attempt that failed.
+  // unless it then knows more than the attempt that failed, or the source's catalogue was behind its log.
   void suspect_rename(std::exception_ptr fault) { unexplained_ = std::move(fault); }
   bool is_explaining() const { return unexplained_ != nullptr; }
   bool has_streamed() const { return has_streamed_; }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "base/assert.h"
 #include "sinks/kafka/admin.h"
 #include "sinks/kafka/coordinators.h"
@@ -17,6 +19,17 @@ auto drop_on_failure(std::optional<Producer>& producer, const auto& work) {
     producer.reset();
     throw;
   }
+}
+
+// By the quickest of a few questions, since a busy machine slows any one of them.
+bool is_far(Admin& admin, const std::string& topic) {
+  constexpr std::chrono::milliseconds kNear{3};
+  for (int tries = 0; tries < 4; ++tries) {
+    const auto asked = Wait::Clock::now();
+    admin.has_topic(topic);
+    if (Wait::Clock::now() - asked < kNear) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -37,10 +50,14 @@ void KafkaSink::acquire(const std::stop_token& stop, const WaitObserver& waiting
   start_up([&] {
     Wait wait(stop, waiting);
     shorten_timeout();
-    producer_.emplace(options_, options_.exactly_once ? &timeout_ : nullptr, &trusts_gauge_);
+    const auto make_producer = [&] {
+      producer_.emplace(options_, options_.exactly_once ? &timeout_ : nullptr, &packing_);
+    };
+    make_producer();
     Admin admin(producer_->client(), wait);
     verify_coordinators(admin, options_.exactly_once);
     store_.prepare(admin);
+    if (const bool far = is_far(admin, store_.name()); std::exchange(packing_.is_far, far) != far) make_producer();
     if (!lease_) lease_.emplace(options_);
     producer_->topics().learn({store_.name()}, wait);
     lease_->acquire(wait);
@@ -86,7 +103,7 @@ std::vector<Refusal> KafkaSink::admit(const Batch& batch, const std::stop_token&
   }
   return drop_on_failure(sender_, [&] {
     Wait wait(stop, waiting);
-    if (!sender_) sender_.emplace(options_, nullptr, &trusts_gauge_);
+    if (!sender_) sender_.emplace(options_, nullptr, &packing_);
     return sender_->topics().admit(batch, wait);
   });
 }

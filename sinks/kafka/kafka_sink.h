@@ -45,7 +45,7 @@ class KafkaSink final : public Sink {
   Options options_;
   CheckpointTopic store_;
   TransactionTimeout timeout_;
-  bool trusts_gauge_ = true;
+  Packing packing_;
   std::optional<Membership> lease_;
   std::optional<Producer> producer_;  // from a successful `acquire` to the next failure
   std::optional<Producer> sender_;    // for `send`, which must not fence

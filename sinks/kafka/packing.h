@@ -6,8 +6,17 @@
 #include "sinks/batch.h"
 
 // A partition gets one record batch for each round trip, so record batches should be large. librdkafka limits their
-// size before compression, and the broker after it. These two classes keep within both limits.
+// size before compression, and the broker after it. These keep within both limits.
 namespace sinks::kafka {
+
+// What a sink has learnt, which outlasts its producers.
+struct Packing {
+  bool trusts_gauge = true;  // until the broker finds a record batch too large
+  bool is_far = false;       // the broker
+
+  // Before compression. Beyond what a round trip needs, a larger one only falls out of the processor's cache.
+  size_t batch_size() const { return is_far ? 4'000'000 : 2'000'000; }
+};
 
 // Tells what compression will leave of a Batch, by trying lz4 on some slices of it. One thread.
 class CompressionGauge {

@@ -20,12 +20,11 @@ using namespace std::chrono_literals;
 constexpr auto kTransactionGap = 2500us;
 constexpr int kFarewellMs = 300;
 constexpr auto kSuspiciousWait = 3s;
-// The limit of a record batch before compression, and the broker's after it if the topic does not tell.
-constexpr size_t kPackedBatchSize = 4'000'000;
+// Of a record batch, if its topic does not tell.
 constexpr size_t kUsualLimit = 1'000'000;
 // A wait for more than this is one for throughput, and not for latency.
 constexpr size_t kMuchPending = size_t{256} << 10;
-constexpr auto kNudgePause = 8ms;
+constexpr auto kNudgePause = 12ms;
 constexpr auto kTimeoutKey = "transaction.timeout.ms";
 
 // The gauge tries lz4, and the other two leave less than that.
@@ -37,7 +36,7 @@ bool compresses_well(const Options& options) {
   });
 }
 
-Settings producer_settings(const Options& options, const TransactionTimeout* timeout, bool packs) {
+Settings producer_settings(const Options& options, const TransactionTimeout* timeout, const Packing* packing) {
   Settings settings{{"enable.idempotence", "true"},
                     {"partitioner", "murmur2_random"},
                     {"compression.type", "lz4"},
@@ -48,7 +47,8 @@ Settings producer_settings(const Options& options, const TransactionTimeout* tim
                     // The topic's own limit decides.
                     {"message.max.bytes", "1000000000"},
                     {"topic.metadata.propagation.max.ms", "5000"}};
-  if (packs) settings.insert({{"batch.size", std::to_string(kPackedBatchSize)}, {"batch.num.messages", "30000"}});
+  if (packing != nullptr)
+    settings.insert({{"batch.size", std::to_string(packing->batch_size())}, {"batch.num.messages", "30000"}});
   if (timeout != nullptr) {
     settings["transactional.id"] = store_name(options);
     settings[kTimeoutKey] = std::to_string(timeout->value() / 1ms);
@@ -96,10 +96,9 @@ std::string id_of_copy(std::string_view id, int32_t partition) {
 
 }  // namespace
 
-Producer::Producer(const Options& options, TransactionTimeout* timeout, bool* trusts_gauge)
-    : trusts_gauge_(trusts_gauge),
-      packs_(trusts_gauge != nullptr && *trusts_gauge && compresses_well(options)),
-      client_(RD_KAFKA_PRODUCER, fitted(options, timeout), producer_settings(options, timeout, packs_),
+Producer::Producer(const Options& options, TransactionTimeout* timeout, Packing* packing)
+    : packing_(packing != nullptr && packing->trusts_gauge && compresses_well(options) ? packing : nullptr),
+      client_(RD_KAFKA_PRODUCER, fitted(options, timeout), producer_settings(options, timeout, packing_),
               [this](rd_kafka_t* /*handle*/, rd_kafka_event_t* event) {
                 if (deliveries_.note(event)) client_.forget_error();
               }),
@@ -119,7 +118,7 @@ Producer::~Producer() {
 void Producer::write(const Batch& batch, Wait& wait) {
   std::vector<Header> headers;
   timestamp_ = std::chrono::system_clock::now().time_since_epoch() / 1ms;
-  CompressionGauge::Slice slice{packs_ ? 0 : batch.size()};
+  CompressionGauge::Slice slice{packing_ != nullptr ? 0 : batch.size()};
   for (size_t i = 0; i < batch.size(); ++i) {
     if (i == slice.end) slice = gauge_.slice_from(batch, i);
     const Message message = batch.at(i, headers);
@@ -164,10 +163,11 @@ void Producer::write_state(const Message& message, Wait& wait) {
 
 void Producer::make_room(const Topics::Topic& topic, const Message& message, int32_t partition, double share,
                          Wait& wait) {
-  const PartitionLoad::Limits limits{batch_size_, topic.limit.value_or(packs_ ? kUsualLimit : batch_size_)};
+  const PartitionLoad::Limits limits{batch_size_,
+                                     topic.limit.value_or(packing_ != nullptr ? kUsualLimit : batch_size_)};
   if (limits.compressed >= limits.plain) return;
   // The partition is a guess, if the user has chosen another partitioner, and so only for those who trust the gauge.
-  const int32_t partitions = packs_ ? std::max(topic.partitions, 1) : 1;
+  const int32_t partitions = packing_ != nullptr ? std::max(topic.partitions, 1) : 1;
   if (partition == RD_KAFKA_PARTITION_UA && partitions > 1) {
     partition = rd_kafka_msg_partitioner_murmur2(topic.handle.get(), message.key.bytes.data(), message.key.bytes.size(),
                                                  partitions, nullptr, nullptr);
@@ -213,6 +213,7 @@ void Producer::enqueue(const Topics::Topic& topic, const Message& message, int32
 void Producer::flush(Wait& wait) {
   while (!await_deliveries(Wait::kSliceMs, wait)) continue;
   loads_.clear();
+  batches_fill_ = true;
   nudged_at_.reset();
 }
 
@@ -220,14 +221,18 @@ void Producer::flush(Wait& wait) {
 // is answered. So in a backlog it is told only for a moment, and only when an answer may have freed a partition.
 void Producer::nudge() {
   const uint64_t reports = deliveries_.reports();
-  if (std::exchange(nudged_at_, reports) != reports) rd_kafka_flush(client_.get(), 1);
+  const bool has_full_batch = batches_fill_ && deliveries_.pending() > batch_size_;
+  if (std::exchange(nudged_at_, reports) != reports && !has_full_batch) rd_kafka_flush(client_.get(), 1);
 }
 
 bool Producer::await_deliveries(int most_ms, Wait& wait) {
   bool done = false;
   if (deliveries_.pending() > kMuchPending) {
     nudge();
-    if (!deliveries_.wait_for_more_than(*nudged_at_, kNudgePause)) nudged_at_.reset();
+    if (!deliveries_.wait_for_more_than(*nudged_at_, kNudgePause)) {
+      batches_fill_ = false;
+      nudged_at_.reset();
+    }
   } else {
     done = rd_kafka_flush(client_.get(), most_ms) == RD_KAFKA_RESP_ERR_NO_ERROR;
   }
@@ -283,10 +288,10 @@ void Producer::verify_deliveries() {
   const std::string task = "write to topic " + failure.topic;
   const bool too_large = failure.code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
   // The next producer reads the new limit, and either keeps below it or names the message.
-  if (too_large && (packs_ || topics_.at(failure.topic).limit)) {
-    if (packs_) *trusts_gauge_ = false;
+  if (too_large && (packing_ != nullptr || topics_.at(failure.topic).limit)) {
+    if (packing_ != nullptr) packing_->trusts_gauge = false;
     throw base::Outage(fmt::format("cannot {}: its max.message.bytes has been lowered{}", task,
-                                   packs_ ? ", or messages compress less than others like them" : ""));
+                                   packing_ != nullptr ? ", or messages compress less than others like them" : ""));
   }
   fail(failure.code, task, rd_kafka_err2str(failure.code));
 }

@@ -19,9 +19,9 @@ namespace sinks::kafka {
 // After any exception, it must be destroyed.
 class Producer {
  public:
-  // With a timeout it uses transactions, and tells that how long each took. With `trusts_gauge` set, it counts on
-  // compression to make record batches fit, and clears the flag if one does not. It borrows both.
-  Producer(const Options& options, TransactionTimeout* timeout, bool* trusts_gauge = nullptr);
+  // With a timeout it uses transactions, and tells that how long each took. With `packing`, it counts on
+  // compression to make record batches fit, and notes there if one does not. It borrows both.
+  Producer(const Options& options, TransactionTimeout* timeout, Packing* packing = nullptr);
   ~Producer();
 
   Client& client() { return client_; }
@@ -60,8 +60,8 @@ class Producer {
   Deliveries deliveries_;
   std::array<Batch, Deliveries::kGenerations - 1> kept_;  // the messages of those before the open one, oldest first
   std::optional<uint64_t> nudged_at_;                     // a count of reports; empty if the next wait should nudge
-  bool* trusts_gauge_;
-  const bool packs_;  // record batches may be larger than their topics take uncompressed
+  bool batches_fill_ = true;                              // so that librdkafka sends them unasked
+  Packing* const packing_;  // null unless record batches may be larger than their topics take uncompressed
   Client client_;
   Topics topics_;
   size_t batch_size_;
