@@ -130,7 +130,7 @@ TEST_F(ScanTest, EndsThoughTheTableGrows) {
   }
 }
 
-TEST_F(ScanTest, ASmallTableTakesThreeStatements) {
+TEST_F(ScanTest, ASmallTableTakesTwoStatements) {
   create("a INT PRIMARY KEY", "n", 10);
   const binlog::TablePtr definition = table();
   step(definition);
@@ -138,7 +138,7 @@ TEST_F(ScanTest, ASmallTableTakesThreeStatements) {
   const uint64_t before = work("Questions");
   EXPECT_EQ(step(std::make_shared<const binlog::TableDef>(*definition)), selected());
   EXPECT_FALSE(more_);
-  EXPECT_EQ(work("Questions") - before, 3);
+  EXPECT_EQ(work("Questions") - before, 2);
 }
 
 TEST_F(ScanTest, ASlowConditionIsCutOffAndTriedOnFewerRows) {
