@@ -78,7 +78,7 @@ void Committer::commit(const sinks::Batch& messages, sinks::State state) {
         untouched_ = std::exchange(first_state_, {});
       }
       if (sends) sink_.write(messages, shutdown_.abort, waiting_);
-      if (sends) base::pass_step("written");
+      if (counts_messages) base::pass_step("written");
       sink_.store(keeping_ == Keeping::in_sink ? state : *untouched_, shutdown_.abort, waiting_);
     }
   });
