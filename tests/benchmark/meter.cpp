@@ -110,7 +110,7 @@ Run watch_backlog(Process& process, const Kafka& kafka, const std::string& topic
   run.rows_per_second =
       static_cast<double>(times.end() - cold_end) * 1000 / static_cast<double>(times.back() - times[warm_from]);
   run.peak_mib = static_cast<double>(process.peak_rss_bytes()) / (1 << 20);
-  process.stop();
+  process.kill();  // a worker with Apicurio's converter never ends by itself
   return run;
 }
 
