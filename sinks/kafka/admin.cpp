@@ -97,12 +97,18 @@ void Admin::ask(const std::string& task, To to, const Request& request,
   }
 }
 
-Admin::Names Admin::missing_topics(const Names& topics, std::map<std::string, int32_t>* partitions) {
-  return describe(topics, [&](const auto* topic) {
+std::map<std::string, int32_t> Admin::count_partitions(const Names& topics) {
+  std::map<std::string, int32_t> partitions;
+  describe(topics, [&](const auto* topic) {
     size_t count = 0;
     rd_kafka_TopicDescription_partitions(topic, &count);
-    if (partitions != nullptr) (*partitions)[rd_kafka_TopicDescription_name(topic)] = static_cast<int32_t>(count);
+    partitions[rd_kafka_TopicDescription_name(topic)] = static_cast<int32_t>(count);
   });
+  return partitions;
+}
+
+Admin::Names Admin::missing_topics(const Names& topics) {
+  return describe(topics, [](const auto* /*topic*/) {});
 }
 
 std::string Admin::topic_id(const std::string& topic) {
@@ -197,12 +203,6 @@ std::map<std::string, Settings> Admin::settings_of(rd_kafka_ResourceType_t type,
         return true;
       });
   return found;
-}
-
-int32_t Admin::count_partitions(const std::string& topic) {
-  std::map<std::string, int32_t> partitions;
-  missing_topics({topic}, &partitions);
-  return partitions[topic];
 }
 
 int64_t Admin::offset(const std::string& topic, int64_t which, rd_kafka_IsolationLevel_t isolation, int32_t partition) {

@@ -25,8 +25,9 @@ class Admin {
 
   Admin(Client& client, Wait& wait) : client_(client), wait_(wait) {}
 
-  // `partitions` gets the number for each of the others.
-  Names missing_topics(const Names& topics, std::map<std::string, int32_t>* partitions = nullptr);
+  // Leaves out the topics that do not exist.
+  std::map<std::string, int32_t> count_partitions(const Names& topics);
+  Names missing_topics(const Names& topics);
   bool has_topic(const std::string& topic) { return missing_topics({topic}).empty(); }
   // Returns once they exist. -1 is the broker's default. False if there are too few brokers for `replicas`.
   bool create_topics(const Names& topics, int partitions, int replicas, const Settings& settings);
@@ -36,8 +37,6 @@ class Admin {
   std::string topic_id(const std::string& topic);
   // By name. Empty for one that does not exist; left out for one that this user may not see.
   std::map<std::string, Settings> settings_of(rd_kafka_ResourceType_t type, const Names& names);
-  // 0 if there is no such topic.
-  int32_t count_partitions(const std::string& topic);
   // `which` is an rd_kafka_OffsetSpec_t, or a time in milliseconds; that gives -1 if no record is as late.
   int64_t offset(const std::string& topic, int64_t which, rd_kafka_IsolationLevel_t isolation, int32_t partition = 0);
   std::string cluster_id();

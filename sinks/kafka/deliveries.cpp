@@ -1,14 +1,6 @@
 #include "sinks/kafka/deliveries.h"
 
 namespace sinks::kafka {
-namespace {
-
-// What the messages behind a failed one get.
-bool was_purged(rd_kafka_resp_err_t code) {
-  return code == RD_KAFKA_RESP_ERR__PURGE_QUEUE || code == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT;
-}
-
-}  // namespace
 
 size_t Deliveries::pending() const {
   size_t bytes = 0;
@@ -37,7 +29,7 @@ bool Deliveries::note(rd_kafka_event_t* event) {
 
   const bool delivered = first->err == RD_KAFKA_RESP_ERR_NO_ERROR;
   const std::lock_guard lock(mutex_);
-  if (!delivered && (failure_.code == RD_KAFKA_RESP_ERR_NO_ERROR || was_purged(failure_.code))) {
+  if (!delivered && (failure_.code == RD_KAFKA_RESP_ERR_NO_ERROR || failure_.is_purge())) {
     failure_ = {first->err, rd_kafka_topic_name(first->rkt)};
   }
   for (size_t i = 0; i < counts_.size(); ++i) counts_[i].reported += bytes[i];

@@ -20,6 +20,11 @@ class Deliveries {
   struct Failure {
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
     std::string topic;
+
+    // The messages behind a failed one are purged, and their report may come before its own.
+    bool is_purge() const {
+      return code == RD_KAFKA_RESP_ERR__PURGE_QUEUE || code == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT;
+    }
   };
 
   // The opaque to give to a message of the open generation.

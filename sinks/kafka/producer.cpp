@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <array>
-
 #include <algorithm>
+#include <array>
 #include <utility>
+
 #include "base/assert.h"
 #include "base/hash.h"
 #include "sinks/store_name.h"
@@ -25,6 +25,7 @@ constexpr size_t kUsualLimit = 1'000'000;
 // A wait for more than this is one for throughput, and not for latency.
 constexpr size_t kMuchPending = size_t{256} << 10;
 constexpr auto kNudgePause = 12ms;
+constexpr int kFlusherMs = 20;
 constexpr auto kTimeoutKey = "transaction.timeout.ms";
 
 // The gauge tries lz4, and the other two leave less than that.
@@ -102,11 +103,12 @@ Producer::Producer(const Options& options, TransactionTimeout* timeout, Packing*
               [this](rd_kafka_t* /*handle*/, rd_kafka_event_t* event) {
                 if (deliveries_.note(event)) client_.forget_error();
               }),
-      topics_(client_, options.new_topics),
+      topics_(client_, options),
       batch_size_(client_.number_setting("batch.size")),
       timeout_(timeout) {}
 
 Producer::~Producer() {
+  flusher_ = {};
   if (begun_) {
     timeout_->note(*begun_, Wait::Clock::now(), false);
     // Left open, it would hold up read_committed consumers until the next start, or until it times out.
@@ -116,20 +118,37 @@ Producer::~Producer() {
 }
 
 void Producer::write(const Batch& batch, Wait& wait) {
+  plan_turns(batch);
   std::vector<Header> headers;
   timestamp_ = std::chrono::system_clock::now().time_since_epoch() / 1ms;
-  CompressionGauge::Slice slice{packing_ != nullptr ? 0 : batch.size()};
-  for (size_t i = 0; i < batch.size(); ++i) {
-    if (i == slice.end) slice = gauge_.slice_from(batch, i);
-    const Message message = batch.at(i, headers);
+  for (const Turn& turn : turns_) {
+    const Message message = batch.at(turn.index, headers);
     if (message.to_every_partition) {
       write_to_every_partition(message, wait);
     } else {
       const Topics::Topic& topic = topics_.at(message.topic);
-      make_room(topic, message, RD_KAFKA_PARTITION_UA, slice.share, wait);
-      enqueue(topic, message, RD_KAFKA_PARTITION_UA, false, wait);
+      enqueue(topic, message, {.partition = topics_.partition_for(topic, message), .share = turn.share}, wait);
     }
   }
+}
+
+// librdkafka walks a partition's messages several times, which is slow if they lie among those of other partitions.
+void Producer::plan_turns(const Batch& batch) {
+  turns_.clear();
+  CompressionGauge::Slice slice{packing_ != nullptr ? 0 : batch.size()};
+  for (size_t i = 0; i < batch.size(); ++i) {
+    if (i == slice.end) slice = gauge_.slice_from(batch, i);
+    turns_.push_back({.index = i, .share = slice.share});
+  }
+  if (!topics_.are_partitioned()) return;
+  std::vector<Header> headers;
+  for (Turn& turn : turns_) {
+    const Message message = batch.at(turn.index, headers);
+    turn.partition = topics_.partition_for(topics_.at(message.topic), message);
+    // Such a message may share a partition with any other.
+    if (turn.partition == RD_KAFKA_PARTITION_UA || message.to_every_partition) return;
+  }
+  std::ranges::stable_sort(turns_, {}, &Turn::partition);
 }
 
 void Producer::write_to_every_partition(Message message, Wait& wait) {
@@ -140,14 +159,17 @@ void Producer::write_to_every_partition(Message message, Wait& wait) {
     const std::string id = id_of_copy(message.id, partition);
     Message copy = message;
     copy.id = id;
-    make_room(topic, copy, partition, 1, wait);
-    enqueue(topic, copy, partition, false, wait);
+    enqueue(topic, copy, {.partition = partition}, wait);
   }
 }
 
 void Producer::write_and_keep(Batch& batch, Wait& wait) {
   write(batch, wait);
-  nudge();
+  if (!topics_.are_partitioned()) {
+    nudge();
+  } else if (packing_ != nullptr && packing_->is_far) {
+    keep_flushing();
+  }
   while (deliveries_.pending_of_oldest() > 0) await_deliveries(1, wait);
   deliveries_.open_generation();
   std::swap(kept_.front(), batch);
@@ -156,34 +178,28 @@ void Producer::write_and_keep(Batch& batch, Wait& wait) {
 }
 
 void Producer::write_state(const Message& message, Wait& wait) {
-  const Topics::Topic& topic = topics_.at(message.topic);
-  make_room(topic, message, 0, 1, wait);
-  enqueue(topic, message, 0, true, wait);
+  enqueue(topics_.at(message.topic), message, {.is_state = true}, wait);
 }
 
-void Producer::make_room(const Topics::Topic& topic, const Message& message, int32_t partition, double share,
-                         Wait& wait) {
+void Producer::make_room(const Topics::Topic& topic, const Message& message, const Manner& manner, Wait& wait) {
   const PartitionLoad::Limits limits{batch_size_,
                                      topic.limit.value_or(packing_ != nullptr ? kUsualLimit : batch_size_)};
   if (limits.compressed >= limits.plain) return;
-  // The partition is a guess, if the user has chosen another partitioner, and so only for those who trust the gauge.
-  const int32_t partitions = packing_ != nullptr ? std::max(topic.partitions, 1) : 1;
-  if (partition == RD_KAFKA_PARTITION_UA && partitions > 1) {
-    partition = rd_kafka_msg_partitioner_murmur2(topic.handle.get(), message.key.bytes.data(), message.key.bytes.size(),
-                                                 partitions, nullptr, nullptr);
-  }
+  // Without the gauge nothing may overflow, so all count as one partition, as those of librdkafka's choice always do.
+  const size_t partition = packing_ != nullptr ? std::max(manner.partition, 0) : 0;
   const auto fits = [&] {
     std::vector<PartitionLoad>& loads = loads_[&topic];
-    loads.resize(partitions);
-    return loads[partitions > 1 ? partition : 0].add(record_size(message), topic.keeps_compression ? share : 1, limits);
+    loads.resize(topic.partitions);
+    return loads[partition].add(record_size(message), topic.keeps_compression ? manner.share : 1, limits);
   };
   if (fits()) return;
   flush(wait);
   fits();  // alone it does, as it was admitted
 }
 
-void Producer::enqueue(const Topics::Topic& topic, const Message& message, int32_t partition, bool is_state,
-                       Wait& wait) {
+void Producer::enqueue(const Topics::Topic& topic, const Message& message, const Manner& manner, Wait& wait) {
+  make_room(topic, message, manner, wait);
+  const bool is_state = manner.is_state;
   Headers headers = is_state ? nullptr : headers_of(message);
   auto* next = fields_.begin();
   const auto field = [&](rd_kafka_vtype_t type) -> auto& {
@@ -191,7 +207,7 @@ void Producer::enqueue(const Topics::Topic& topic, const Message& message, int32
     return (next++)->u;
   };
   field(RD_KAFKA_VTYPE_RKT).rkt = topic.handle.get();
-  field(RD_KAFKA_VTYPE_PARTITION).i32 = partition;
+  field(RD_KAFKA_VTYPE_PARTITION).i32 = manner.partition;
   field(RD_KAFKA_VTYPE_MSGFLAGS).i = is_state ? RD_KAFKA_MSG_F_COPY : 0;
   field(RD_KAFKA_VTYPE_TIMESTAMP).i64 = is_state ? 0 : timestamp_;  // 0 is now
   field(RD_KAFKA_VTYPE_KEY).mem = {bytes_of(message.key), message.key.bytes.size()};
@@ -199,9 +215,9 @@ void Producer::enqueue(const Topics::Topic& topic, const Message& message, int32
   field(RD_KAFKA_VTYPE_OPAQUE).ptr = deliveries_.opaque();
   field(RD_KAFKA_VTYPE_HEADERS).headers = headers.get();
   while (const Error error{rd_kafka_produceva(client_.get(), fields_.data(), fields_.size())}) {
-    const auto code = rd_kafka_error_code(error.get());
-    verify_deliveries();
-    if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL) {
+    if (const auto code = rd_kafka_error_code(error.get()); code != RD_KAFKA_RESP_ERR__QUEUE_FULL) {
+      linger();  // a failed transaction refuses new messages before the report that says why
+      verify_deliveries();
       fail(code, fmt::format("write to topic {}", message.topic), rd_kafka_error_string(error.get()));
     }
     await_deliveries(1, wait);
@@ -212,6 +228,7 @@ void Producer::enqueue(const Topics::Topic& topic, const Message& message, int32
 
 void Producer::flush(Wait& wait) {
   while (!await_deliveries(Wait::kSliceMs, wait)) continue;
+  flusher_ = {};
   loads_.clear();
   batches_fill_ = true;
   nudged_at_.reset();
@@ -225,9 +242,20 @@ void Producer::nudge() {
   if (std::exchange(nudged_at_, reports) != reports && !has_full_batch) rd_kafka_flush(client_.get(), 1);
 }
 
+// So that no partition of a far broker sits out a round trip while the writer is busy.
+void Producer::keep_flushing() {
+  if (flusher_.joinable()) return;
+  flusher_ = std::jthread([this](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      if (rd_kafka_flush(client_.get(), kFlusherMs) == RD_KAFKA_RESP_ERR_NO_ERROR) std::this_thread::sleep_for(1ms);
+    }
+  });
+}
+
+// Several partitions get a real flush: none fills a record batch, and a nudge is over before all have been served.
 bool Producer::await_deliveries(int most_ms, Wait& wait) {
   bool done = false;
-  if (deliveries_.pending() > kMuchPending) {
+  if (deliveries_.pending() > kMuchPending && !topics_.are_partitioned()) {
     nudge();
     if (!deliveries_.wait_for_more_than(*nudged_at_, kNudgePause)) {
       batches_fill_ = false;
@@ -283,8 +311,9 @@ void Producer::complete(rd_kafka_error_t* (*step)(rd_kafka_t*, int), std::string
 }
 
 void Producer::verify_deliveries() {
+  if (deliveries_.failure().code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+  if (deliveries_.failure().is_purge()) linger();
   const Deliveries::Failure failure = deliveries_.failure();
-  if (failure.code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
   const std::string task = "write to topic " + failure.topic;
   const bool too_large = failure.code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
   // The next producer reads the new limit, and either keeps below it or names the message.

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
-
-#include <array>
+#include <thread>
 #include <unordered_map>
 #include <vector>
+
 #include "sinks/batch.h"
 #include "sinks/kafka/client.h"
 #include "sinks/kafka/deliveries.h"
@@ -45,13 +46,29 @@ class Producer {
   void commit(Wait& wait);
 
  private:
+  // When a message of a batch is written.
+  struct Turn {
+    size_t index = 0;
+    double share = 1;
+    int32_t partition = 0;
+  };
+
+  // How a message is written.
+  struct Manner {
+    int32_t partition = 0;
+    double share = 1;       // of its bytes that compression leaves
+    bool is_state = false;  // copied, and without headers
+  };
+
+  void plan_turns(const Batch& batch);
   void write_to_every_partition(Message message, Wait& wait);
-  // Flushes if the message could otherwise make a record batch too large. Compression leaves a `share` of it.
-  void make_room(const Topics::Topic& topic, const Message& message, int32_t partition, double share, Wait& wait);
-  void enqueue(const Topics::Topic& topic, const Message& message, int32_t partition, bool is_state, Wait& wait);
+  // Flushes if the message could otherwise make a record batch too large.
+  void make_room(const Topics::Topic& topic, const Message& message, const Manner& manner, Wait& wait);
+  void enqueue(const Topics::Topic& topic, const Message& message, const Manner& manner, Wait& wait);
   // Returns whether all have come.
   bool await_deliveries(int most_ms, Wait& wait);
   void nudge();
+  void keep_flushing();
   void keep_waiting(Wait& wait);
   void verify_deliveries();
   [[noreturn]] void fail(rd_kafka_resp_err_t code, std::string_view task, std::string_view detail);
@@ -66,6 +83,7 @@ class Producer {
   Topics topics_;
   size_t batch_size_;
   CompressionGauge gauge_;
+  std::vector<Turn> turns_;  // of the batch that is being written
   // Since the last flush, for the topics that take less than `batch_size_`.
   std::unordered_map<const Topics::Topic*, std::vector<PartitionLoad>> loads_;
   std::array<rd_kafka_vu_t, 8> fields_{};  // of one message; kept, as clearing them costs more than filling them
@@ -73,6 +91,7 @@ class Producer {
   std::optional<Wait::Clock::time_point> waiting_since_;
   TransactionTimeout* timeout_;
   std::optional<Wait::Clock::time_point> begun_;  // of the open transaction
+  std::jthread flusher_;  // from `write_and_keep` to the next `flush`, for the partitions of a far broker
 };
 
 }  // namespace sinks::kafka

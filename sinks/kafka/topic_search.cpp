@@ -24,7 +24,7 @@ std::optional<Finder::Found> TopicSearch::find(const std::string& topic, std::st
   Wait wait(stop);
   Admin admin(client_, wait);
   std::map<int32_t, Span> partitions;
-  for (int32_t partition = admin.count_partitions(topic); partition-- > 0;) {
+  for (int32_t partition = admin.count_partitions({topic})[topic]; partition-- > 0;) {
     const int64_t first = admin.offset(topic, since.time_since_epoch() / 1ms, kCommitted, partition);
     if (first >= 0)
       partitions[partition] = {first, admin.offset(topic, RD_KAFKA_OFFSET_SPEC_LATEST, kCommitted, partition)};

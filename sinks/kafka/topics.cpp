@@ -38,23 +38,36 @@ size_t wire_size(const Message& message) {
   return kBatchFraming + record_size(message);
 }
 
+Topics::Topics(Client& client, const Options& options)
+    : client_(client),
+      new_topics_(options.new_topics),
+      client_limit_(client.number_setting("message.max.bytes")),
+      has_own_partitioner_(options.client.contains("partitioner") || options.client.contains("topic.partitioner")),
+      // -1, for never, reads as the largest number.
+      refresh_interval_(std::min<uint64_t>(client.number_setting("topic.metadata.refresh.interval.ms"), INT32_MAX)) {}
+
+int32_t Topics::partition_for(const Topic& topic, const Message& message) const {
+  if (has_own_partitioner_ || message.key.content == Content::none) return RD_KAFKA_PARTITION_UA;
+  if (topic.partitions == 1) return 0;
+  return rd_kafka_msg_partitioner_murmur2(topic.handle.get(), message.key.bytes.data(), message.key.bytes.size(),
+                                          topic.partitions, nullptr, nullptr);
+}
+
 std::vector<Refusal> Topics::admit(const Batch& batch, Wait& wait) {
   std::vector<Header> headers;
-  // Topics that are new, or whose settings may have changed since they were read.
+  // Topics that are new, or whose settings or partitions may have changed since they were read.
   std::set<std::string_view> doubtful;
-  std::set<std::string_view> to_count;
+  const auto stale_before = Wait::Clock::now() - refresh_interval_;
   size_t first_doubt = batch.size();
   for (size_t i = 0; i < batch.size(); ++i) {
     const Message message = batch.at(i, headers);
     const auto known = topics_.find(message.topic);
-    if (known != topics_.end() && accepts(known->second, message) && !message.to_every_partition) continue;
+    const bool is_fresh = known != topics_.end() && known->second.learnt_at >= stale_before;
+    if (is_fresh && accepts(known->second, message) && !message.to_every_partition) continue;
     first_doubt = std::min(first_doubt, i);
-    if (!is_legal_topic(message.topic)) continue;
-    doubtful.insert(message.topic);
-    if (message.to_every_partition) to_count.insert(message.topic);
+    if (is_legal_topic(message.topic)) doubtful.insert(message.topic);
   }
   if (!doubtful.empty()) learn({doubtful.begin(), doubtful.end()}, wait);
-  for (const auto name : to_count) topics_.find(name)->second.partitions = count_partitions(std::string(name), wait);
   std::vector<Refusal> refusals;
   for (size_t i = first_doubt; i < batch.size(); ++i) {
     const Message message = batch.at(i, headers);
@@ -69,26 +82,38 @@ void Topics::learn(const std::vector<std::string>& names, Wait& wait) {
   std::map<std::string, Settings> settings;
   std::map<std::string, int32_t> partitions;
   for (;; client_.pause(wait, "tell all its brokers of a new topic")) {
-    if (const auto missing = admin.missing_topics(names, &partitions); !missing.empty()) {
-      if (!admin.create_topics(missing, new_topics_.partitions, new_topics_.replicas, new_topics_.settings)) {
-        throw base::Rebuff(
-            fmt::format("Kafka has too few brokers for {} replicas of topic {}", new_topics_.replicas, missing.front()),
-            "lower new_topics.replicas in [sink]");
-      }
-      for (const auto& name : missing) spdlog::info("created Kafka topic {}", name);
-      admin.missing_topics(missing, &partitions);
+    partitions = admin.count_partitions(names);
+    Admin::Names missing;
+    std::ranges::copy_if(names, std::back_inserter(missing),
+                         [&](const auto& name) { return !partitions.contains(name); });
+    if (!missing.empty()) {
+      create(missing, wait);
+      partitions = admin.count_partitions(names);
+      if (partitions.size() < names.size()) continue;
     }
     settings = admin.settings_of(RD_KAFKA_RESOURCE_TOPIC, names);
     if (std::ranges::none_of(settings, [](const auto& entry) { return entry.second.empty(); })) break;
   }
   for (const auto& name : names) {
     Topic& topic = topics_[name];
-    topic = {.handle = client_.open_topic(name), .partitions = partitions[name]};
+    const bool has_grown = topic.handle && topic.partitions != partitions[name];
+    topic = {.handle = client_.open_topic(name), .partitions = partitions[name], .learnt_at = Wait::Clock::now()};
+    if (has_grown) topic.partitions = refresh_partitions(name, wait);
+    are_partitioned_ |= topic.partitions > 1;
     Settings& own = settings[name];
     if (const auto& limit = own["max.message.bytes"]; !limit.empty()) topic.limit = std::stoull(limit);
     topic.needs_key = own["cleanup.policy"].find("compact") != std::string::npos;
     topic.keeps_compression = own["compression.type"] != "uncompressed" && own["compression.type"] != "snappy";
   }
+}
+
+void Topics::create(const std::vector<std::string>& names, Wait& wait) {
+  if (!Admin(client_, wait).create_topics(names, new_topics_.partitions, new_topics_.replicas, new_topics_.settings)) {
+    throw base::Rebuff(
+        fmt::format("Kafka has too few brokers for {} replicas of topic {}", new_topics_.replicas, names.front()),
+        "lower new_topics.replicas in [sink]");
+  }
+  for (const auto& name : names) spdlog::info("created Kafka topic {}", name);
 }
 
 void Topics::verify_present(Wait& wait) try {
@@ -100,8 +125,8 @@ void Topics::verify_present(Wait& wait) try {
   return;  // which is no reason to give up messages that are on their way
 }
 
-// This request also tells the producer of new partitions, which by itself it looks for only every five minutes.
-int32_t Topics::count_partitions(const std::string& name, Wait& wait) {
+// librdkafka refuses a message for a partition that it has yet to hear of, and only this request tells it.
+int32_t Topics::refresh_partitions(const std::string& name, Wait& wait) {
   const std::string task = "list the partitions of topic " + name;
   for (int timeout_ms = 500;; timeout_ms = std::min(2 * timeout_ms, 4'000)) {
     const rd_kafka_metadata_t* answer = nullptr;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "tests/support/connector.h"
+#include "tests/support/proxy.h"
 #include "tests/support/shared.h"
 #include "tests/support/shop.h"
 
@@ -19,17 +20,17 @@ class KafkaPacking : public testing::Test {
 
   // Sends a backlog whose bodies are SQL of the row's number `i`, and returns how often the stream began again.
   size_t send(const std::string& body, int partitions = 1, const Settings& topic = {}) {
-    shared_kafka().create_topic(shop_.topic(), partitions, topic);
+    kafka_->create_topic(shop_.topic(), partitions, topic);
     shop_.sql("ALTER TABLE orders ADD body MEDIUMBLOB");
     Connector connector({.source = shop_.server().url(),
                          .rules = fmt::format("[[event]]\ntype = 'T'\ntable = '{}'\ntopic = '{}'\npayload = 'body'\n",
                                               shop_.orders(), shop_.topic()),
-                         .sink = shared_kafka().url()});
+                         .sink = url_});
     connector.catch_up();
     shop_.sql(fmt::format("INSERT INTO orders (id, body) SELECT i, {} FROM {} n ORDER BY i", body, counter(kRows)));
     connector.catch_up();
 
-    Messages messages = shared_kafka().wait_for(shop_.topic(), kRows);
+    Messages messages = kafka_->wait_for(shop_.topic(), kRows);
     const auto place = [](const Message& message) { return std::pair(message.partition, std::stoi(message.key)); };
     EXPECT_TRUE(std::ranges::is_sorted(messages, {}, place));
     std::ranges::sort(messages, {}, [&](const Message& message) { return place(message).second; });
@@ -40,7 +41,14 @@ class KafkaPacking : public testing::Test {
     return occurrences(connector.log(), "streaming from") - 1;
   }
 
+  void use(const Kafka& kafka, uint16_t port) {
+    kafka_ = &kafka;
+    url_ = fmt::format("kafka://127.0.0.1:{}", port);
+  }
+
  private:
+  const Kafka* kafka_ = &shared_kafka();
+  std::string url_ = kafka_->url();
   Shop shop_{shared_gtid_mysql()};
 };
 
@@ -52,6 +60,15 @@ TEST_F(KafkaPacking, SoDoRowsThatCeaseToCompressFromTimeToTime) {
 
 TEST_F(KafkaPacking, SoDoRowsToATopicThatStoresThemUncompressed) {
   EXPECT_EQ(send("REPEAT('a', 1000)", 1, {{"compression.type", "uncompressed"}}), 0);
+}
+
+TEST_F(KafkaPacking, SoDoRowsToThePartitionsOfAFarBroker) {
+  Proxy way(0);
+  const Kafka kafka({.security = "PLAINTEXT", .advertised_port = way.port()});
+  way.retarget(kafka.secure_port());
+  way.set_round_trip(10ms);
+  use(kafka, way.port());
+  EXPECT_EQ(send("IF(i % 5 = 0, RANDOM_BYTES(1000), REPEAT('a', 1000))", 6), 0);
 }
 
 // Each body is in one slice eight times, and in most partitions once.

@@ -109,6 +109,28 @@ TEST_P(KafkaSink, AMessageToEveryPartitionKeepsItsPlaceInEachAndReachesNewOnes) 
                                   testing::Each(testing::MatchesRegex("00000000-0000-8000-8000-[0-9a-f]{12}"))));
 }
 
+TEST_P(KafkaSink, KeysReachNewPartitionsWithoutARestart) {
+  kafka.create_topic(topic, 1);
+  options.client["topic.metadata.refresh.interval.ms"] = "200";
+  const auto sink = acquired();
+  commit(*sink, orders(1, 2), checkpoint("1"));
+  kafka.grow_topic(topic, 3);
+  // Of three partitions, the key 2 goes to the last.
+  size_t sent = 2;
+  eventually("a message in a new partition", [&] {
+    commit(*sink, orders(2, 2), checkpoint("2"));
+    return kafka.wait_for(topic, ++sent).back().partition == 2;
+  });
+}
+
+TEST_P(KafkaSink, LeavesPartitionsToAPartitionerThatTheUserNames) {
+  kafka.create_topic(topic, 2);
+  options.client["partitioner"] = "consistent";
+  commit(*acquired(), orders(1, 8), checkpoint("1"));
+  // By the keys' CRC-32.
+  EXPECT_EQ(keys(kafka.wait_for(topic, 8)), (Strings{"4", "5", "6", "7", "1", "2", "3", "8"}));
+}
+
 TEST_P(KafkaSink, WritesALargeAttachmentOnceAndDeletesTheOneBefore) {
   std::string tables;
   for (const auto& number : numbers(1, 400'000)) tables += number;
