@@ -9,6 +9,13 @@
 namespace binlog {
 namespace {
 
+// Other tables show no one moment to two statements.
+bool is_transactional(Session& session, const TableName& table) {
+  return session.value(fmt::format("SELECT ENGINE FROM information_schema.TABLES WHERE TABLE_SCHEMA = {} AND "
+                                   "TABLE_NAME = {}",
+                                   quote_text(table.database), quote_text(table.table))) == "InnoDB";
+}
+
 constexpr const char* kUtc = "'+00:00'";
 
 KeyIndex key_index(const TableDef& table, std::vector<Index> indexes) {
@@ -107,8 +114,7 @@ void TableScan::walk(Chunk& chunk, const std::string& condition) {
   after = final_key(chunk.rows);
 
   if (!condition.empty() || !handler_->has_whole_rows()) {
-    chunk.rows = select_rows(session_, table_, handler_->fetch_clauses(chunk.rows, condition), Pace::kMostBytes,
-                             fmt::format("{} {}", pace_.time_limit(), IndexHandler::kFetchHint));
+    chunk.rows = fetch(chunk.rows, condition);
     bytes = std::max(bytes, chunk.rows.bytes());
     if (chunk.rows.bytes() > Pace::kMostBytes) {
       chunk.more = true;
@@ -120,6 +126,23 @@ void TableScan::walk(Chunk& chunk, const std::string& condition) {
   // The chunk may have run past `last`, which does no harm.
   if (!chunk.cursor.last.empty())
     chunk.more = session_.value("SELECT " + sql_.is_after(chunk.cursor.last, after)) == "1";
+}
+
+RowSet TableScan::fetch(const RowSet& keys, const std::string& condition) {
+  const std::string hints = fmt::format("{} {}", pace_.time_limit(), IndexHandler::kFetchHint);
+  RowSet rows = select_rows(session_, table_, handler_->fetch_clauses(keys, condition), Pace::kMostBytes, hints);
+  if (rows.size() == keys.size() || rows.bytes() > Pace::kMostBytes) return rows;
+
+  // A key that the server does not take for its own literal would lose its row without a word.
+  const auto count_all = [&] {
+    return std::stoull(session_.value(fmt::format("SELECT /*+ {} */ COUNT(*) FROM {} {}", hints,
+                                                  quote_name(table_->name), handler_->fetch_clauses(keys, ""))));
+  };
+  const size_t found = condition.empty() ? rows.size() : count_all();
+  if (found == keys.size() || !is_transactional(session_, table_->name)) return rows;
+  throw base::Fault(fmt::format("{} cannot be scanned for a snapshot: the server finds {} rows by {} of their keys",
+                                table_->name.text(), found, keys.size()),
+                    "give it a primary key without a prefix, ENUM or SET, exclude it, or set snapshot = false");
 }
 
 // Both steps see one moment, or the fetch would miss a row whose key has just changed beyond its prefix.

@@ -38,6 +38,8 @@ class TableScan {
   void select(Chunk& chunk, const std::string& condition);
   void walk(Chunk& chunk, const std::string& condition);
   void walk_and_fetch(Chunk& chunk, const std::string& condition);
+  // The whole rows of those keys that meet the condition. Throws Fault if the server does not find every key.
+  RowSet fetch(const RowSet& keys, const std::string& condition);
 
   std::string where(const ScanKey& after, const ScanKey& last) const;
   std::string hints() const;
