@@ -48,6 +48,20 @@ std::vector<size_t> rules_meant(const Config& config, const std::optional<std::s
                           "send its messages from the log, with `aftercommit replay`");
 }
 
+// A request for one [[changes]] is a request for all, as the checkpoint does not tell them apart.
+void refuse_tables_of_other_changes(const Config& config, size_t named, std::span<const binlog::TableName> tables,
+                                    bool fold_case) {
+  if (!config.rules[named].is_changes()) return;
+  for (const size_t other : rules_meant(config, std::nullopt)) {
+    for (const binlog::TableName& table : tables) {
+      if (config.rules[named].tables.matches(table, fold_case)) continue;
+      if (!config.rules[other].tables.matches(table, fold_case)) continue;
+      throw base::ConfigError(fmt::format("--table: it also matches {}, which another [[changes]] sends", table.text()),
+                              "narrow --table, or leave out --rule to send both");
+    }
+  }
+}
+
 // Holds the request against the tables as they are now, so that a mistake shows here and not in the connector's log.
 Backfill plan(const Config& config, const Arguments& arguments, const Checkpoint& checkpoint,
               const std::stop_token& stop) {
@@ -60,8 +74,9 @@ Backfill plan(const Config& config, const Arguments& arguments, const Checkpoint
                                 [&](size_t rule) { return config.rules[rule].tables.matches(table, fold_case); });
   };
   std::vector<binlog::TableName> tables = list_tables(source.session());
-  std::erase_if(
-      tables, [&](const auto& table) { return !pattern.matches(table, fold_case) || rule_for(table) == rules.end(); });
+  std::erase_if(tables, [&](const auto& table) { return !pattern.matches(table, fold_case); });
+  if (arguments.rule) refuse_tables_of_other_changes(config, rules.front(), tables, fold_case);
+  std::erase_if(tables, [&](const auto& table) { return rule_for(table) == rules.end(); });
   if (tables.empty()) {
     throw base::ConfigError(
         fmt::format("--table: {} sends no table {}", arguments.rule.value_or("[[changes]]"), pattern.text()),

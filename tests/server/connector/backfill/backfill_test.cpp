@@ -136,6 +136,18 @@ TEST(Backfill, OfAnEventSendsTheRowsThatAreAskedForAndCanBeCancelled) {
   EXPECT_THAT(connector.command("status").out, testing::ContainsRegex("backfill +" + halted + " cancelled"));
 }
 
+TEST(Backfill, ForOneOfSeveralChangesRefusesTheTablesOfTheOthers) {
+  Shop shop(shared_mysql());
+  shop.sql("CREATE TABLE others (id INT PRIMARY KEY)");
+  Connector connector({.source = shop.server().url(),
+                       .rules = changes_of(shop.orders(), "snapshot = false") +
+                                changes_of(shop.database() + ".others", "snapshot = false")});
+  connector.catch_up();
+  expect_error(connector.command("backfill", {"--table", shop.database() + ".o*", "--rule", shop.orders()}), 2,
+               {".others, which another [[changes]] sends", "narrow --table"});
+  ask(connector, {"--table", shop.database() + ".or*", "--rule", shop.orders()});
+}
+
 TEST(Backfill, ThatCannotGoOnFailsAndSparesTheStream) {
   Shop shop(shared_gtid_mysql());
   shop.sql("INSERT INTO orders (id, status) VALUES (1, '1'), (2, 'bad')");
