@@ -100,7 +100,7 @@ std::string parse_rule_name(const Setting& table) {
 uint64_t digest_of(const Setting& table) {
   std::string settings;
   for (const char* key : {"key", "id", "headers", "exchange", "fields", "payload", "exclude", "include", "mark_sent",
-                          "format", "encoding"}) {
+                          "format", "encoding", "key_encoding", "content_type", "tombstone"}) {
     if (const Setting* setting = table.find(key)) setting->append_written(settings);
   }
   return base::hash_bytes(settings).low;
