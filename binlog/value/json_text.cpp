@@ -9,6 +9,7 @@
 #include <cmath>
 #include <iterator>
 
+#include "base/json.h"
 #include "binlog/value/decimal.h"
 #include "binlog/value/digits.h"
 #include "binlog/value/field_type.h"
@@ -44,7 +45,7 @@ void append_temporal(std::string& out, FieldType type, int64_t packed) {
   char* const end = type == FieldType::time   ? write_time(text.data(), unpack_time(packed))
                     : type == FieldType::date ? write_date(text.data(), unpack_datetime(packed).date)
                                               : write_datetime(text.data(), unpack_datetime(packed), ' ');
-  append_json_quoted(out, {text.data(), end});
+  base::append_json_string(out, {text.data(), end});
 }
 
 // The server breaks base64 into lines of 76 characters.
@@ -94,7 +95,7 @@ void append_container(std::string& out, const JsonValue& container, size_t depth
   for (bool first = true; members.next(key, value); first = false) {
     if (!first) out += ", ";
     if (container.is_object()) {
-      append_json_quoted(out, key);
+      base::append_json_string(out, key);
       out += ": ";
     }
     append_value(out, value, depth);
@@ -127,30 +128,13 @@ void append_value(std::string& out, const JsonValue& value, size_t depth) {
     case JsonType::float64:
       return append_double(out, in);
     case JsonType::string:
-      return append_json_quoted(out, take_json_string(in));
+      return base::append_json_string(out, take_json_string(in));
     case JsonType::opaque:
       return append_opaque(out, in);
   }
 }
 
 }  // namespace
-
-void append_json_quoted(std::string& out, std::string_view text) {
-  const auto special = [](char byte) { return static_cast<uint8_t>(byte) < 0x20 || byte == '"' || byte == '\\'; };
-  out += '"';
-  for (;;) {
-    const size_t plain = std::ranges::find_if(text, special) - text.begin();
-    out.append(text.data(), plain);
-    if (plain == text.size()) break;
-    if (const size_t named = kJsonEscaped.find(text[plain]); named != std::string_view::npos) {
-      out += {'\\', kJsonEscapeNames[named]};
-    } else {
-      fmt::format_to(std::back_inserter(out), "\\u{:04x}", int{text[plain]});
-    }
-    text.remove_prefix(plain + 1);
-  }
-  out += '"';
-}
 
 void append_json_text(std::string& out, std::string_view document) {
   append_value(out, JsonValue::of_document(document), 0);

@@ -7,7 +7,5 @@ namespace binlog {
 
 // Appends a binary JSON document as the server prints it. Throws Malformed.
 void append_json_text(std::string& out, std::string_view document);
-// Appends a string as the server prints it in a document.
-void append_json_quoted(std::string& out, std::string_view text);
 
 }  // namespace binlog

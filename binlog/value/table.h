@@ -53,6 +53,8 @@ struct Column {
   Declaration declared;             // empty if the table map has names, and nobody has asked for more
 
   bool is_any(std::initializer_list<ColumnType> types) const;
+  // Of text or of bytes.
+  bool is_string() const { return is_any({ColumnType::fixed_string, ColumnType::var_string, ColumnType::blob}); }
 };
 
 // A table as it was when a row was written. Immutable once shared, so any thread may read it.

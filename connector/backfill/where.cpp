@@ -25,11 +25,8 @@ bool is_hidden(size_t column, const RuleTable& table) {
   return std::ranges::count(is_in_key ? hidden_key_columns(table) : table.hidden_columns(), column) > 0;
 }
 
-}  // namespace
-
-std::string sql_of_where(const std::string& where, const RuleTable& table) {
-  if (where.empty()) return "";
-  const BoundExpression condition({where, kOrigin}, table, Place::condition);
+BoundExpression bind_where(const std::string& where, const RuleTable& table) {
+  BoundExpression condition({where, kOrigin}, table, Place::condition);
   if (condition.names_old_row())
     throw base::ConfigError(fmt::format("{}: a scan has no `old.` row", kOrigin), "name the columns alone");
   for (const auto& [qualifier, name] : Expression(where, kOrigin).references()) {
@@ -40,12 +37,20 @@ std::string sql_of_where(const std::string& where, const RuleTable& table) {
           "pick the rows by other columns");
     }
   }
-  return condition.sql();
+  return condition;
+}
+
+}  // namespace
+
+std::string sql_of_where(const std::string& where, const RuleTable& table) {
+  return where.empty() ? "" : bind_where(where, table).sql();
 }
 
 void check_where(const std::string& where, const RuleTable& table, const binlog::Dialect& dialect) {
-  if (sql_of_where(where, table).empty() || dialect.computes_as_mysql_8) return;
-  if (BoundExpression({where, kOrigin}, table, Place::condition).is_portable()) return;
+  if (where.empty()) return;
+  const BoundExpression condition = bind_where(where, table);
+  std::ignore = condition.sql();  // throws for what has no SQL
+  if (dialect.computes_as_mysql_8 || condition.is_portable()) return;
   throw base::ConfigError(fmt::format("{}: this server could pick other rows by it than MySQL 8 does", kOrigin),
                           "compare columns with values, and do without JSON, choices, ROUND, `*` and `/`; "
                           "docs/servers.md has the whole list");

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <tuple>
 
+#include "base/json.h"
 #include "binlog/value/json_binary.h"
 #include "binlog/value/json_text.h"
 #include "connector/expression/syntax.h"
@@ -95,7 +96,7 @@ bool JsonNormaliser::value(size_t depth) {
   if (accept('[')) return depth < kMostLevels && array(depth + 1);
   if (rest_.starts_with('"')) {
     if (!take_json_string(rest_, scratch_)) return false;
-    binlog::append_json_quoted(out_, scratch_);
+    base::append_json_string(out_, scratch_);
     return true;
   }
   for (const std::string_view word : {"true", "false", "null"}) {
@@ -152,7 +153,7 @@ bool JsonNormaliser::object(size_t depth) {
     if (!take_json_string(rest_, scratch_) || !accept(':')) return false;
     Member member{keys_.size(), scratch_.size(), out_.size(), 0};
     keys_ += scratch_;
-    binlog::append_json_quoted(out_, scratch_);
+    base::append_json_string(out_, scratch_);
     out_ += ": ";
     if (!value(depth)) return false;
     member.size = out_.size() - member.start;

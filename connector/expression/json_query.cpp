@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/json.h"
 #include "binlog/client/exact_number.h"
 #include "binlog/value/json_text.h"
 #include "connector/expression/json_normaliser.h"
@@ -37,7 +38,7 @@ std::optional<binlog::JsonStep> take_step(std::string_view& rest) {
       key = take(rest, std::ranges::find_if_not(rest, is_word) - rest.begin());
       if (key.empty() || is_digit(key[0])) return std::nullopt;
     }
-    binlog::append_json_quoted(step.key.emplace(), key);
+    base::append_json_string(step.key.emplace(), key);
     return step;
   }
   if (!accept(rest, "[")) return std::nullopt;

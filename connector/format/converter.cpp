@@ -22,7 +22,7 @@ using Kind = Conversion::Kind;
 
 bool suits(Kind kind, const binlog::Column& column) {
   using enum ColumnType;
-  const bool is_string = column.is_any({fixed_string, var_string, blob});
+  const bool is_string = column.is_string();
   switch (kind) {
     case Kind::instant:
     case Kind::local:

@@ -19,7 +19,7 @@ void append_comparable(std::string& out, const binlog::Value& value, const binlo
   std::string text;
   const auto* bytes = std::get_if<binlog::Bytes>(&value);
   bytes != nullptr ? void(text = bytes->data) : append_text(text, value);
-  if (theirs.is_any({fixed_string, var_string, blob})) return theirs.charset.append_sort_key(out, text);
+  if (theirs.is_string()) return theirs.charset.append_sort_key(out, text);
   // Sessions are in UTC, where a TIMESTAMP equals the DATETIME of the same digits.
   if (ours.type == timestamp) text.pop_back();
   if (theirs.type == timestamp) text += 'Z';

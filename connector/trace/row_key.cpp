@@ -16,14 +16,9 @@ namespace {
 
 using binlog::Column;
 
-bool is_string(const Column& column) {
-  using enum binlog::ColumnType;
-  return column.is_any({fixed_string, var_string, blob});
-}
-
 // What two equal values have in common.
 std::string_view comparable(const Column& column, std::string_view text, std::string& sort_key) {
-  if (!is_string(column) || column.charset.is_binary()) return text;
+  if (!column.is_string() || column.charset.is_binary()) return text;
   sort_key.clear();
   column.charset.append_sort_key(sort_key, text);
   return sort_key;
@@ -33,7 +28,7 @@ std::vector<std::string> forms_of(const Column& column, const std::string& typed
   std::vector<std::string> forms;
   std::string sort_key;
   if (const auto text = text_in_column(column, typed)) forms.emplace_back(comparable(column, *text, sort_key));
-  if (!is_string(column) || !column.charset.is_binary()) return forms;
+  if (!column.is_string() || !column.charset.is_binary()) return forms;
   forms.push_back(typed);
   std::string digits = typed.substr(typed.starts_with("0x") ? 2 : 0);
   std::erase(digits, '-');

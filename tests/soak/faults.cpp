@@ -129,8 +129,7 @@ void rename_guests(Rig& rig, Random& /*random*/) {
   rig.tables().rename_guests();
 }
 
-}  // namespace
-
+// Those that suit the sink and the form of the run.
 std::vector<Fault> faults_for(const Options& options) {
   const bool file = options.sink == "file";
   const bool kafka = options.sink == "kafka";
@@ -197,6 +196,8 @@ std::vector<Fault> faults_for(const Options& options) {
   std::erase_if(faults, [](const Fault& fault) { return fault.weight == 0; });
   return faults;
 }
+
+}  // namespace
 
 std::vector<Fault> opening_for(const Options& options) {
   const std::vector<Fault> all = faults_for(options);

@@ -18,9 +18,6 @@ struct Fault {
 // The next fault follows this one at once, so that it meets the scan.
 constexpr std::string_view kAddSnapshot = "restart both with another snapshot";
 
-// Those that suit the sink and the form of the run.
-std::vector<Fault> faults_for(const Options& options);
-
 // How every run begins, and all of a short one: the cheapest faults once each, during both kinds of snapshot.
 std::vector<Fault> opening_for(const Options& options);
 

@@ -1,19 +1,25 @@
 #include "tests/support/port.h"
 
 #include <fmt/core.h>
+#include <netinet/in.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #include <random>
+#include <system_error>
 
 namespace support {
 namespace {
 
+sockaddr_in loopback(uint16_t port) {
+  return {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+}
+
 // A socket bound to `address`, or -1.
 template <typename Address>
-int bound(int family, const Address& address) {
-  const int descriptor = socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+int bound(int family, const Address& address, int flags = 0) {
+  const int descriptor = socket(family, SOCK_STREAM | SOCK_CLOEXEC | flags, 0);
   if (bind(descriptor, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) return descriptor;
   close(descriptor);
   return -1;
@@ -40,8 +46,11 @@ uint16_t free_port() {
   }
 }
 
-sockaddr_in loopback(uint16_t port) {
-  return {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+int listen_on(uint16_t port, int flags) {
+  const int descriptor = bound(AF_INET, loopback(port), flags);
+  if (descriptor < 0 || listen(descriptor, SOMAXCONN) != 0)
+    throw std::system_error(errno, std::generic_category(), fmt::format("cannot listen on port {}", port));
+  return descriptor;
 }
 
 int connect_to(uint16_t port) {

@@ -1,15 +1,15 @@
 #include "tests/support/proxy.h"
 
+#include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <array>
-#include <system_error>
-
-#include <poll.h>
 #include <algorithm>
+#include <array>
 #include <deque>
+
 #include "tests/support/port.h"
 #include "tests/support/wait.h"
 
@@ -85,13 +85,8 @@ Proxy::Proxy(uint16_t target, std::string word, std::string substitute)
     : word_(std::move(word)),
       substitute_(std::move(substitute)),
       port_(free_port()),
-      listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)),
+      listener_(listen_on(port_)),
       target_(target) {
-  const sockaddr_in address = loopback(port_);
-  if (bind(listener_, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
-      listen(listener_, SOMAXCONN) != 0) {
-    throw std::system_error(errno, std::generic_category(), "the proxy cannot listen");
-  }
   acceptor_ = std::thread([this] { accept_clients(); });
 }
 

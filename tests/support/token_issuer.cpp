@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <array>
 #include <ctime>
-#include <system_error>
 
 #include "base/json.h"
 #include "tests/support/port.h"
@@ -26,12 +25,7 @@ std::string base64url(std::string_view bytes) {
 
 }  // namespace
 
-TokenIssuer::TokenIssuer() : port_(free_port()), listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
-  const sockaddr_in address = loopback(port_);
-  if (bind(listener_, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
-      listen(listener_, SOMAXCONN) != 0) {
-    throw std::system_error(errno, std::generic_category(), "the token issuer cannot listen");
-  }
+TokenIssuer::TokenIssuer() : port_(free_port()), listener_(listen_on(port_)) {
   thread_ = std::thread([this] {
     for (int client = 0; (client = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC)) >= 0; close(client))
       answer(client);

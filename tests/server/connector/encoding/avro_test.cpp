@@ -158,12 +158,7 @@ TEST(Avro, HoldsTogetherWithARegistry) {
 // Apicurio has no passwords of its own, so a socket takes its place.
 TEST(Avro, LogsInAndKeepsThePasswordOutOfItsErrors) {
   const uint16_t port = free_port();
-  const sockaddr_in address = loopback(port);
-  const int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-  const int yes = 1;
-  setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-  ASSERT_EQ(bind(listener, reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
-  ASSERT_EQ(listen(listener, 1), 0);
+  const int listener = listen_on(port, SOCK_NONBLOCK);
   const Shop shop(shared_mysql());
   Connector connector({.source = shop.server().url(),
                        .rules = shop.changes() + "encoding = 'avro'\n",
