@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <sstream>
+
 #include "tests/support/connector.h"
 #include "tests/support/shared.h"
 #include "tests/support/shop.h"
@@ -29,6 +31,13 @@ class EachKindOfLog : public testing::TestWithParam<bool> {
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Bool(), [](const auto& run) { return run.param ? "Gtids" : "Defaults"; })
 // NOLINTEND(bugprone-macro-parentheses)
 
+// Flags for a server whose commits stall, logged and not yet readable, while rpl_semi_sync_source_enabled is ON.
+inline const Strings kSemiSync{"--plugin-load-add=semisync_source.so", "--rpl-semi-sync-source-timeout=120000",
+                               "--rpl-semi-sync-source-wait-point=AFTER_SYNC"};
+
+// A further key for a rule on Shop's orders.
+inline const std::string kMarkSent = "mark_sent = { from = { status = 'new' }, set = { status = 'sent' } }\n";
+
 // OrderCreated from the shop's own server to a file.
 inline Config orders_to_file(const Shop& shop, std::string source_keys = "") {
   return {.source = shop.server().url(), .rules = shop.order_created(), .source_keys = std::move(source_keys)};
@@ -37,6 +46,13 @@ inline Config orders_to_file(const Shop& shop, std::string source_keys = "") {
 inline std::string start_at(std::string_view position) { return fmt::format("start = \"{}\"\n", position); }
 
 inline std::string read_by(std::string_view url) { return fmt::format("readers = [\"{}\"]\n", url); }
+
+inline Strings lines_of(const std::string& text) {
+  Strings lines;
+  std::istringstream in(text);
+  for (std::string line; std::getline(in, line);) lines.push_back(line);
+  return lines;
+}
 
 // The program ended with a cause and a fix, which between them mention all of `words`, and showed no password.
 inline void expect_error(const Outcome& outcome, int exit_code, const Strings& words) {

@@ -21,6 +21,13 @@ class ExampleDatabase : public MySql {
   ProcessOptions to(const RabbitMq& broker) const { return {{"MYSQL_URL=" + url(), "AMQP_URL=" + broker.url()}}; }
 };
 
+// The first cell of each row.
+inline Strings column(MySql& mysql, std::string_view query) {
+  Strings cells;
+  for (const auto& row : mysql.query(query).rows) cells.push_back(row.at(0));
+  return cells;
+}
+
 inline std::string shop_program(std::string_view name) { return fmt::format("{}/shop-{}", AFTERCOMMIT_SHOP_DIR, name); }
 
 inline void declare_shop_queues(const RabbitMq& broker, std::chrono::seconds order_ttl,

@@ -15,12 +15,6 @@ class Example {
     run_tool(command_, {server.to(shared_kafka()).environment + variables});
   }
 
-  Strings column(const std::string& query) {
-    Strings values;
-    for (const auto& row : server.query(query).rows) values.push_back(row[0]);
-    return values;
-  }
-
   ExampleDatabase server;
 
  private:
@@ -35,7 +29,7 @@ TEST(Pattern, AFlagOnTheRowIsSetAndRowsLeftAtZeroAreResent) {
   // Old enough to be due, but the stream gets there first.
   example.server.sql("INSERT INTO demo.demo_order VALUES (3, 19.90, 0, NOW() - INTERVAL 1 DAY)");
   example.catch_up();
-  EXPECT_THAT(example.column("SELECT notify_status FROM demo.demo_order"), ElementsAre("1", "1", "1"));
+  EXPECT_THAT(column(example.server, "SELECT notify_status FROM demo.demo_order"), ElementsAre("1", "1", "1"));
   example.server.sql("UPDATE demo.demo_order SET notify_status = 0 WHERE id = 3");
   example.catch_up();
   example.catch_up();
@@ -49,7 +43,8 @@ TEST(Pattern, AFlagOnTheRowIsSetAndRowsLeftAtZeroAreResent) {
 TEST(Pattern, AFailedTaskIsRetriedUpToItsLimit) {
   Example example("dispatch-task");
   const auto state = [&] {
-    return example.column(
+    return column(
+        example.server,
         "SELECT CONCAT_WS(' ', status, retry_count, sent_at IS NOT NULL) FROM demo.demo_dispatch_task ORDER BY id");
   };
   example.catch_up();
@@ -101,7 +96,7 @@ TEST(Pattern, AShopsOwnOutboxIsEmptiedAfterSending) {
   EXPECT_THAT(values(messages), ElementsAre("waiting, and not JSON", "{ \"spaced\" :\n1 }"));
   EXPECT_THAT(headers(messages, "id"),
               ElementsAre("11111111-1111-1111-1111-111111111111", "22222222-2222-2222-2222-222222222222"));
-  EXPECT_THAT(example.column("SELECT order_id FROM demo.event_queue"), IsEmpty());
+  EXPECT_THAT(column(example.server, "SELECT order_id FROM demo.event_queue"), IsEmpty());
 }
 
 TEST(Pattern, OrdersWithoutAReservationAreSentAgain) {

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <regex>
 #include <set>
-#include <sstream>
 
 #include "tests/server/common.h"
 
@@ -19,13 +18,6 @@ std::set<std::string> case_names() {
   std::set<std::string> names;
   for (const auto& entry : std::filesystem::directory_iterator(case_file(""))) names.insert(entry.path().stem());
   return names;
-}
-
-Strings lines_of(const std::string& text) {
-  Strings lines;
-  std::istringstream in(text);
-  for (std::string line; std::getline(in, line);) lines.push_back(line);
-  return lines;
 }
 
 // The values of a header, each once, in the order in which they first come.

@@ -11,12 +11,6 @@ namespace {
 
 using namespace support;
 
-Strings column(MySql& mysql, std::string_view query) {
-  Strings cells;
-  for (const auto& row : mysql.query(query).rows) cells.push_back(row.at(0));
-  return cells;
-}
-
 // "ROUTING_KEY TYPE BODY"
 Strings summaries(const Messages& messages) {
   Strings lines;

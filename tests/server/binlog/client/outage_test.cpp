@@ -73,7 +73,7 @@ TEST(Outages, AnErrorThatIsNotKnownToLastIsWaitedOutInTheServersWords) {
             "ELSEIF @code > 0 THEN SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = @code, MESSAGE_TEXT = @words; "
             "END IF; END"});
   Config config = orders_to_file(shop);
-  config.rules += "mark_sent = { from = { status = 'new' }, set = { status = 'sent' } }\n";
+  config.rules += kMarkSent;
   Connector connector(config);
   int id = 0;
   for (const int code : {1041, 1047, 3100, 3101, 1114, 1021, 65000}) {
@@ -127,7 +127,7 @@ TEST(Outages, AWriterThatIsAReplicaForAWhileIsAwaited) {
   demoted.sql({"CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1'", "START REPLICA SQL_THREAD"});
   Proxy writer(shop.server().port());
   Config config = orders_to_file(shop, fmt::format("writer = \"{}\"", mysql_url(writer.port())));
-  config.rules += "mark_sent = { from = { status = 'new' }, set = { status = 'sent' } }\n";
+  config.rules += kMarkSent;
   Connector connector(config);
   const auto wait_for_marks = [&] {
     connector.process().wait_until(

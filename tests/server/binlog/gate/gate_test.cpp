@@ -63,8 +63,7 @@ TEST_P(Gate, AReplicaAsTheSourceWaitsForItsLaggingSibling) {
 }
 
 TEST_P(Gate, NoOrderIsMissedWhileSemiSyncStallsItsCommit) {
-  MySql source(flags() + Strings{"--plugin-load-add=semisync_source.so", "--rpl-semi-sync-source-timeout=120000",
-                                 "--rpl-semi-sync-source-wait-point=AFTER_SYNC"});
+  MySql source(flags() + kSemiSync);
   Shop shop(source);
   Connector gated(orders_to_file(shop));
   Connector ungated(orders_to_file(shop, kGateOff));

@@ -2,11 +2,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <random>
 
 #include <gmock/gmock.h>
 #include "tests/server/binlog/scan/scan_fixture.h"
+#include "tests/server/seeds.h"
 
 namespace support {
 namespace {
@@ -126,8 +126,7 @@ class RandomKeys : public ScanTest {
 };
 
 TEST_F(RandomKeys, EachRowIsSentOnceAndIsAwaitedUntilThen) {
-  const char* wanted = std::getenv("AFTERCOMMIT_SEEDS");
-  const size_t seeds = wanted != nullptr ? std::stoul(wanted) : 2 * kKinds.size();
+  const size_t seeds = seed_count(2 * kKinds.size());
   for (unsigned seed = 0; seed < seeds; ++seed) {
     try {
       run(seed);

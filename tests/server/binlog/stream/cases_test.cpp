@@ -1,16 +1,12 @@
 // Runs tests/cases through `aftercommit tail`.
-#include <fmt/core.h>
-#include <gmock/gmock.h>
 
 #include <filesystem>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>
-#include <sstream>
 
 #include "tests/server/binlog/value/exact_json.h"
-#include "tests/support/connector.h"
-#include "tests/support/shared.h"
+#include "tests/server/common.h"
 
 namespace support {
 namespace {
@@ -34,8 +30,7 @@ std::set<std::string> case_names() {
 
 Strings exact_lines(const std::string& text) {
   Strings lines;
-  std::istringstream in(text);
-  for (std::string line; std::getline(in, line);) lines.push_back(exact_json(line));
+  for (const std::string& line : lines_of(text)) lines.push_back(exact_json(line));
   return lines;
 }
 
@@ -126,8 +121,7 @@ void blank(Json& object, const Strings& names) {
 
 Strings comparable(const std::string& output) {
   Strings lines;
-  std::istringstream in(output);
-  for (std::string line; std::getline(in, line);) {
+  for (const std::string& line : lines_of(output)) {
     Json message = Json::parse(line);
     blank(message, {"topic"});
     message.at("headers").erase("id");

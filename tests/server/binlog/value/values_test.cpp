@@ -8,6 +8,7 @@
 #include "binlog/client/charset.h"
 #include "tests/server/binlog/value/exact_json.h"
 #include "tests/server/binlog/value/random_values.h"
+#include "tests/server/seeds.h"
 #include "tests/support/connector.h"
 #include "tests/support/shared.h"
 #include "tests/support/shop.h"
@@ -16,10 +17,7 @@ namespace support {
 namespace {
 
 // Each seed gives its own table. A failure names the seed.
-int seeds() {
-  const char* wanted = std::getenv("AFTERCOMMIT_SEEDS");
-  return wanted != nullptr ? std::stoi(wanted) : 10;
-}
+int seeds() { return static_cast<int>(seed_count(10)); }
 
 std::string oracle_for(std::string oracle, const std::string& column) {
   for (size_t at = 0; (at = oracle.find('@')) != std::string::npos;) oracle.replace(at, 1, column);

@@ -5,7 +5,6 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <iostream>
 #include <regex>
 
@@ -15,6 +14,7 @@
 #include "connector/format/unsendable.h"
 #include "connector/format/value_text.h"
 #include "tests/server/connector/expression/random_expressions.h"
+#include "tests/server/seeds.h"
 #include "tests/support/shared.h"
 
 namespace support {
@@ -208,10 +208,7 @@ class ExpressionDifferential : public testing::Test {
 
 const std::vector<std::string> kOffsets = {"+08:00", "+00:00", "-05:30"};
 
-TEST_F(ExpressionDifferential, RandomExpressionsGiveWhatSelectGives) {
-  const char* wanted = std::getenv("AFTERCOMMIT_SEEDS");
-  run_seeds(wanted != nullptr ? std::stoul(wanted) : 16, kOffsets);
-}
+TEST_F(ExpressionDifferential, RandomExpressionsGiveWhatSelectGives) { run_seeds(seed_count(16), kOffsets); }
 
 TEST_F(ExpressionDifferential, SqlKnowsTheOffsetsOfANamedZone) { run_seeds(4, {"America/New_York", "Asia/Shanghai"}); }
 

@@ -294,8 +294,7 @@ TEST(Monitoring, TheLogCanBeJsonAndNoOutputHasAPassword) {
     all += outcome.out + outcome.log;
   }
   connector.stop();
-  std::istringstream log(connector.log());
-  for (std::string line; std::getline(log, line);) EXPECT_TRUE(json::parse(line).contains("message")) << line;
+  for (const std::string& line : lines_of(connector.log())) EXPECT_TRUE(json::parse(line).contains("message")) << line;
   EXPECT_THAT(all + connector.log(), Not(HasSubstr(kPassword)));
 
   connector.config.source.insert(connector.config.source.find(kPassword), "not-");

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "tests/server/connector/tables/common.h"
+#include "tests/server/tail.h"
 
 namespace {
 
@@ -202,9 +203,7 @@ TEST(CopiesInATail, OnlyATruncateIsAT) {
   const std::string start = shop.server().gtid_position();
   shop.sql({kPartitioned, "INSERT INTO p VALUES (1)", "ALTER TABLE p DROP PARTITION high", "TRUNCATE p",
             "RENAME TABLE p TO q", "DROP TABLE q"});
-  const Outcome outcome = Process(aftercommit({"tail", shop.server().url(), "--table", shop.database() + ".*", "--from",
-                                               start, "--to", "now"}))
-                              .wait();
+  const Outcome outcome = tail_from(shop.server().url(), shop.database() + ".*", start);
   EXPECT_EQ(outcome.exit_code, 0) << outcome.log;
   EXPECT_THAT(changes_in(parse_lines(outcome.out)), ElementsAre("p c 1", "p t"));
   EXPECT_EQ(occurrences(outcome.log, "logs no rows"), 3) << outcome.log;

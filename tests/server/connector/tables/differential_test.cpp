@@ -7,6 +7,7 @@
 
 #include "base/rebuff.h"
 #include "tests/server/connector/tables/common.h"
+#include "tests/server/seeds.h"
 
 namespace {
 
@@ -171,8 +172,7 @@ class Story {
 };
 
 TEST_P(TableDifferential, ApplyingTheChangesRebuildsEveryTable) {
-  const char* wanted = std::getenv("AFTERCOMMIT_SEEDS");
-  for (uint32_t seed = 1; seed <= (wanted != nullptr ? std::stoul(wanted) : 3) && !HasFailure(); ++seed) {
+  for (uint32_t seed = 1; seed <= seed_count(3) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Story(shared(), 2 * seed + (gtids() ? 1 : 0)).play();
   }

@@ -16,8 +16,7 @@ std::vector<json> trace(Connector& connector, const std::string& table, const st
   EXPECT_EQ(outcome.exit_code, 0) << outcome.log;
   EXPECT_THAT(outcome.out + outcome.log, Not(HasSubstr("secret")));
   std::vector<json> lines;
-  std::istringstream text(outcome.out);
-  for (std::string line; std::getline(text, line);) lines.push_back(json::parse(line));
+  for (const std::string& line : lines_of(outcome.out)) lines.push_back(json::parse(line));
   return lines;
 }
 

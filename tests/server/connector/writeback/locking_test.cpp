@@ -203,7 +203,7 @@ TEST_F(Locking, ALockedGapHoldsOnlyItsOwnRow) {
 int failures_under_load(Shop& shop, std::string_view from) {
   shop.sql({"ALTER TABLE orders ADD g INT AS (id % 8) STORED, ADD KEY (status, g)", "GRANT UPDATE ON orders TO cdc"});
   Config config = orders_to_file(shop);
-  config.rules += "mark_sent = { from = { status = 'new' }, set = { status = 'sent' } }\n";
+  config.rules += kMarkSent;
   Connector connector(config);
   connector.start();
   std::atomic<bool> placing = true;

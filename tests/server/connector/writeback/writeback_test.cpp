@@ -14,9 +14,7 @@ using namespace support;
 
 FOR_EACH_KIND_OF_LOG(Writeback);
 
-const std::string kMark = "mark_sent = { from = { status = 'new' }, set = { status = 'sent' } }\n";
-
-Config marking(Shop& shop, const std::string& keys = kMark) {
+Config marking(Shop& shop, const std::string& keys = kMarkSent) {
   shop.sql("GRANT UPDATE, DELETE ON " + shop.database() + ".* TO cdc");
   return {.source = shop.server().url(), .rules = shop.order_created() + keys};
 }
@@ -100,7 +98,7 @@ TEST(Marks, WithoutFromChangeOnlyARowThatIsAsItWasSent) {
 
 TEST(Marks, NeedTheirGrantAndAPossibleValue) {
   Shop shop(shared_mysql());
-  Connector connector({.source = shop.server().url(), .rules = shop.order_created() + kMark});
+  Connector connector({.source = shop.server().url(), .rules = shop.order_created() + kMarkSent});
   expect_fault(connector.run(), {"GRANT SELECT, UPDATE ON `" + shop.database()});
   connector.config.rules = shop.order_created() + "mark_sent = { from = { total = 'x' }, set = { total = 1 } }";
   expect_error(connector.run(), 2, {"config.toml:", "can never be"});
@@ -114,7 +112,7 @@ TEST_P(Writeback, GoesToThePrimaryAndFiresNoEventOnTheWayBack) {
   replica.replicate_from(primary, 1s);
   Shop shop(primary);
   shop.place(1);
-  Config config = marking(shop, kMark + "resend = { where = \"status = 'new'\", every = '50ms' }\n");
+  Config config = marking(shop, kMarkSent + "resend = { where = \"status = 'new'\", every = '50ms' }\n");
   config.source = replica.url();
   config.rules +=
       fmt::format("[[event]]\ntype = 'Updated'\ntopic = 'u'\ntable = '{}'\non = 'update'\nfields = {{ s = 'status' }}",
@@ -149,7 +147,7 @@ TEST(Resends, TakeTurnsWhenARoundIsFull) {
 
 TEST(Resends, GoOnWhileASentRowIsLockedAndLeaveThatRowOut) {
   Shop shop(shared_mysql());
-  Connector connector(marking(shop, kMark + "resend = { where = \"status = 'new'\", every = '20ms' }"));
+  Connector connector(marking(shop, kMarkSent + "resend = { where = \"status = 'new'\", every = '20ms' }"));
   connector.catch_up();
   shop.place_together(1, 2);
   binlog::Session consumer = shop.server().session();

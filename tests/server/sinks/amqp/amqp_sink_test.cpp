@@ -16,8 +16,6 @@ using namespace support;
 using sinks::Content;
 using testing::Pair;
 
-constexpr auto kMarkSent = "mark_sent = { from = { status = 'new' }, set = { status = 'sent' } }\n";
-
 // Each message's first copy. Later ones must equal it, id and all.
 Messages first_copies(const Messages& messages) {
   Messages firsts;
