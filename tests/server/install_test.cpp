@@ -1,5 +1,6 @@
 // What users get: the package, an installation from source, and the files for monitoring.
 
+#include <filesystem>
 #include <regex>
 #include <set>
 

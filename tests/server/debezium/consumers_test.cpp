@@ -1,6 +1,8 @@
 // Consumers that were written for Debezium, unchanged. `scripts/test consumers` installs them, and names them in the
 // environment.
 
+#include <cstdlib>
+
 #include "tests/server/debezium/imported.h"
 
 namespace {

@@ -1,5 +1,6 @@
 // Real Debezium is the oracle: each connector and its imported config follow the same writes.
 
+#include <array>
 #include <regex>
 
 #include "tests/server/debezium/imported.h"

@@ -1,5 +1,6 @@
 // From a running Debezium connector to aftercommit, with `import --offset`.
 
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "tests/server/debezium/imported.h"
@@ -66,7 +67,7 @@ void move_under_load(Connect& connect, Move& move) {
   expect_each_order_once(move.topic(), last);
 }
 
-// Small batches keep Debezium slow enough to be stopped there.
+// Small batches keep Debezium slow enough to be stopped inside the transaction.
 void move_inside_a_transaction(Connect& connect, Move& move) {
   constexpr int64_t kOrders = 30'000;
   const std::string start = move.shop.server().file_position();

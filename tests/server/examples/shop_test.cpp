@@ -1,6 +1,7 @@
 // The example shop, and the example configs that it is made of.
 
 #include <algorithm>
+#include <iostream>
 #include <list>
 #include <random>
 #include <thread>

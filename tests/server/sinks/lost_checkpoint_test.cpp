@@ -1,5 +1,7 @@
 // A name that has run never starts afresh by itself, however its checkpoint is lost.
 
+#include <filesystem>
+
 #include "tests/server/sinks/outlet.h"
 
 namespace {
@@ -52,7 +54,7 @@ TEST_F(LostOnKafka, StopsUntilTheOffsetIsSet) {
   expect_each_order_once();
 }
 
-// Version 0.1.0 left no mark.
+// The mark here is the topic NAME.started, which version 0.1.0 did not make.
 TEST_F(LostOnKafka, ANameWithoutAMarkGetsOneWithItsCheckpointOrWithItsLoss) {
   kafka.delete_topic(store + ".started");
   connector.catch_up();

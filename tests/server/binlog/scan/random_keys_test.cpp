@@ -1,10 +1,11 @@
 // Random keys, whose order DDL changes in mid-scan.
+
 #include <fmt/format.h>
+#include <gmock/gmock.h>
 
 #include <algorithm>
 #include <random>
 
-#include <gmock/gmock.h>
 #include "tests/server/binlog/scan/scan_fixture.h"
 #include "tests/server/seeds.h"
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "binlog/schema/information_schema.h"
 #include "binlog/stream/stream.h"

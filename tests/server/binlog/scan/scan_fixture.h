@@ -2,8 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include <functional>
-
 #include "binlog/scan/server_table_reader.h"
 #include "tests/support/shared.h"
 #include "tests/support/shop.h"

@@ -1,11 +1,11 @@
 // Where column names can be known, the stream does not stop for them. Tables are made unlogged, as if the log with
 // their CREATE had been purged.
 
+#include <atomic>
 #include <future>
 
 #include "tests/server/tail.h"
 #include "tests/support/proxy.h"
-#include "tests/support/wait.h"
 
 namespace {
 

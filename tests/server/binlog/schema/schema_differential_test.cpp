@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <random>
+#include <span>
 
 #include "base/rebuff.h"
 #include "binlog/client/log_reader.h"

@@ -1,5 +1,6 @@
 // Positions in a log file are 32 bits wide, and one transaction can take a file past that.
 
+#include <filesystem>
 #include <fstream>
 
 #include "tests/server/common.h"

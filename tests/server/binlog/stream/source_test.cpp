@@ -1,7 +1,6 @@
 // Servers whose log does not hold what the rules ask for, or the names of its columns.
 
 #include "tests/server/common.h"
-#include "tests/support/port.h"
 
 namespace {
 

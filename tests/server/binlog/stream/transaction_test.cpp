@@ -1,5 +1,9 @@
 // Transactions that are more than BEGIN, rows and COMMIT.
 
+#include <filesystem>
+#include <iostream>
+#include <set>
+
 #include "tests/server/common.h"
 
 namespace {

@@ -1,4 +1,5 @@
 // The server is the oracle: what the stream sends and what a snapshot sends must be what SELECT shows.
+
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
@@ -296,8 +297,8 @@ TEST(ValuesOnTheirOwnServer, MayBeLargerThanAPacket) {
   Shop shop(server);
   shop.sql("CREATE TABLE scans (id INT PRIMARY KEY, scan LONGTEXT)");
   const std::string start = server.file_position();
-  // The row's event and the byte before it come to so many bytes more than the text, so the middle one fills a packet
-  // exactly and is followed by an empty one.
+  // The row's event and the byte before it come to 45 bytes more than the text, or 43 on MariaDB. So a text of `full`
+  // bytes fills a packet exactly, and an empty packet follows.
   const size_t full = 0xffffff - (is_mariadb() ? 43 : 45);
   const std::vector<size_t> sizes{full - 1, full, full + 1, 40'000'000, 1};
   for (const size_t size : sizes) shop.sql(fmt::format("INSERT INTO scans VALUES ({0}, REPEAT('z', {0}))", size));

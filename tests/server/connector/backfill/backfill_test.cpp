@@ -13,7 +13,7 @@ namespace {
 using namespace support;
 using nlohmann::json;
 
-// Returns its id.
+// Runs `backfill`, which must succeed. For a new request, returns its id.
 std::string ask(Connector& connector, const Strings& arguments) {
   const Outcome outcome = connector.command("backfill", arguments);
   if (outcome.exit_code != 0) throw std::runtime_error(outcome.log);

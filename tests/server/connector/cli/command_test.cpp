@@ -4,9 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <list>
 
-#include "tests/server/connector/common.h"
+#include "tests/server/common.h"
 #include "tests/support/proxy.h"
 
 namespace {

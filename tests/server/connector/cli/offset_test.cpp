@@ -1,6 +1,6 @@
 // Showing and moving the offset.
 
-#include "tests/server/connector/common.h"
+#include "tests/server/common.h"
 
 namespace {
 

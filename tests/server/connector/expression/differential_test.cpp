@@ -55,7 +55,7 @@ class ExpressionDifferential : public testing::Test {
     odd_.execute(
         "SET character_set_connection = latin1, character_set_results = binary, time_zone = '-03:30', sql_mode = "
         "'ANSI,TRADITIONAL,NO_BACKSLASH_ESCAPES,NO_UNSIGNED_SUBTRACTION,PAD_CHAR_TO_FULL_LENGTH,HIGH_NOT_PRECEDENCE'");
-    // There only a scan runs the SQL.
+    // On MySQL 5.7 and MariaDB, only a scan runs the SQL.
     if (is_older_) odd_.execute("SET character_set_connection = utf8mb4, sql_mode = 'ALLOW_INVALID_DATES'");
   }
   void TearDown() override { plain_.execute("DROP DATABASE " + database_); }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <span>
 
 #include "binlog/client/session.h"
 #include "tests/support/mysql.h"

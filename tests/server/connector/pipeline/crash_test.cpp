@@ -1,5 +1,6 @@
 // Every order once and in order, whatever is killed.
 
+#include <iostream>
 #include <random>
 #include <thread>
 

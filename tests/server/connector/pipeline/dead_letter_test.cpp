@@ -1,6 +1,7 @@
 // Rows that cannot be sent.
 
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "tests/server/connector/common.h"
 #include "tests/server/sinks/outlet.h"

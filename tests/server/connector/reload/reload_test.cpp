@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "tests/server/connector/common.h"
+#include "tests/server/common.h"
 #include "tests/server/sinks/outlet.h"
 #include "tests/support/certificates.h"
 #include "tests/support/load.h"
@@ -12,7 +12,7 @@ namespace {
 
 using namespace support;
 
-// Returns once the log has `words` once more.
+// Sends SIGHUP with the present config, and returns once the log has `words` once more.
 void hang_up(Connector& connector, std::string_view words) {
   const size_t before = occurrences(connector.log(), words);
   connector.write_config();
@@ -35,7 +35,7 @@ TEST_P(ReloadOnEachSink, TwentyUnderLoadKeepTheLeaseAndLoseAndRepeatNothing) {
   Connector standby(first);
   active.start();
   standby.launch().wait_for_log("standing by");
-  // Each round reads the whole topic.
+  // A light load, since each round reads the whole topic.
   Load load(shop, 30ms);
 
   const std::vector<std::pair<std::function<void(Config&)>, std::string>> spoilers{
@@ -90,7 +90,7 @@ TEST(Reload, FreesAStreamThatWaitsForARoute) {
   EXPECT_THAT(keys(outlet.read(1)), ElementsAre("1"));
 }
 
-// As a program that renews it does.
+// Replaces the file in one step, as a program that renews secrets does.
 void renew(const std::string& file, const std::string& secret) {
   write_file(file + ".new", secret + '\n');
   std::filesystem::rename(file + ".new", file);

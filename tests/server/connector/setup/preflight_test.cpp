@@ -1,5 +1,7 @@
 // `check` and `run` agree on what cannot work.
 
+#include <filesystem>
+
 #include "tests/server/connector/common.h"
 
 namespace {

@@ -2,6 +2,7 @@
 
 #include <future>
 #include <random>
+#include <set>
 #include <thread>
 
 #include "tests/server/connector/common.h"

@@ -1,5 +1,6 @@
 // Checkpoints that earlier releases stored, put back into each sink. See tests/fixtures/README.md.
 
+#include <filesystem>
 #include <map>
 
 #include "connector/config/config.h"

@@ -1,5 +1,7 @@
 // A name goes on from a checkpoint of format 1, with nothing lost or repeated.
 
+#include <filesystem>
+
 #include "binlog/schema/history.h"
 #include "sinks/record.h"
 #include "tests/server/connector/common.h"

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <filesystem>
 #include <future>
-
 #include <thread>
 
 #include "tests/server/connector/common.h"

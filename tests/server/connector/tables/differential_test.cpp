@@ -1,6 +1,7 @@
 // Random operations on whole tables, with the server as the oracle: applying the changes rebuilds every table.
 // AFTERCOMMIT_SEEDS sets the number of stories.
 
+#include <array>
 #include <map>
 #include <random>
 #include <set>

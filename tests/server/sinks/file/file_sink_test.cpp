@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <filesystem>
+
 #include "tests/support/connector.h"
 #include "tests/support/shared.h"
 #include "tests/support/shop.h"

@@ -71,7 +71,7 @@ TEST_F(KafkaPacking, SoDoRowsToThePartitionsOfAFarBroker) {
   EXPECT_EQ(send("IF(i % 5 = 0, RANDOM_BYTES(1000), REPEAT('a', 1000))", 6), 0);
 }
 
-// Each body is in one slice eight times, and in most partitions once.
+// Each body is eight times in the slice that CompressionGauge tries, and in most partitions once.
 TEST_F(KafkaPacking, RowsThatMisleadTheGaugeCostOneNewStart) {
   std::string pieces;
   for (int piece = 0; piece < 16; ++piece) pieces += fmt::format(", UNHEX(SHA2(i DIV 8 * 16 + {}, 512))", piece);

@@ -81,7 +81,7 @@ TEST(KafkaSecurity, EachRefusalNamesItsFixUntilScramOverTlsWorksWithTheFewestRig
   EXPECT_EQ(keys(kafka.wait_for(shop.topic(), 20)), numbers(1, 20));
   EXPECT_THAT(connector.log(), Not(HasSubstr(kPassword)));
 
-  // Without a mark, the topic that a failed `offset set` has made must itself show the loss.
+  // Without NAME.started, the topic that a failed `offset set` has made must itself show the loss.
   kafka.delete_topic(store);
   allow(kafka, RD_KAFKA_ACL_OPERATION_CREATE, RD_KAFKA_RESOURCE_TOPIC, store);
   EXPECT_NE(connector.command("offset", {"set", "binlog.999999:4"}).exit_code, 0);

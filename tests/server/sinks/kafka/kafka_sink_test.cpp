@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "sinks/driver.h"
 #include "sinks/kafka/admin.h"
 #include "sinks/kafka/checkpoint_records.h"
