@@ -88,7 +88,8 @@ TEST_P(BackfillOnEachSink, LeavesTheCopyExactUnderWritesAKillAndATakeover) {
     ask(standby, {"--table", shop.orders(), "--where", fmt::format("id > {}", kRows)});
   EXPECT_THAT(states(standby), ElementsAre("done", "requested", "requested"));
   standby.catch_up();
-  const Messages all = outlet.read();
+  Messages all;
+  within(kPatience, [&] { return (all = outlet.read()).size() >= sent + 2; });
   ASSERT_EQ(all.size(), sent + 2);
   EXPECT_NE(all[sent].headers.at("id"), all[sent + 1].headers.at("id"));
 }

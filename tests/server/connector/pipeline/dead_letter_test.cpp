@@ -31,7 +31,7 @@ TEST(DeadLetters, ARowThatCannotBeSentStopsTheStreamOrBecomesADeadLetter) {
   EXPECT_THAT(values_at(dead, "/reason"),
               ElementsAre(HasSubstr("legal"), HasSubstr("NULL"), HasSubstr("legal"), HasSubstr("bytes")));
   EXPECT_THAT(*dead[0].value, Not(HasSubstr("secret")));
-  EXPECT_THAT(headers(shared_kafka().read(prefix + "outbox.event.Order"), "id"), ElementsAre("e5"));
+  EXPECT_THAT(headers(shared_kafka().wait_for(prefix + "outbox.event.Order", 1), "id"), ElementsAre("e5"));
 }
 
 Config with_dead_letters_to_kafka(const Shop& shop, const std::string& rules) {
@@ -169,7 +169,7 @@ TEST(DeadLetters, OfChangesAreRecoveredOnceTheLimitIsRaised) {
   connector.catch_up();
   shared_kafka().configure_topic(outlet.topic(), "max.message.bytes", "1000000");
   recover(dead.read(2).at(0), "replay");
-  const Messages sent = outlet.read();
+  const Messages sent = shared_kafka().wait_for(outlet.topic(), 6);
   EXPECT_THAT(values_at(sent, "/after/id"), ElementsAre("2", "1", "2", "1", "1", "1"));
   EXPECT_EQ(sent.back().at("/after"), sent.at(1).at("/after"));
 }

@@ -188,7 +188,7 @@ TEST(Resends, UseUpNoRetriesWhileTheBrokerIsAway) {
   kafka.thaw();
   eventually("it to give up", [&] { return statuses(shop) == "failed"; });
   EXPECT_EQ(shop.value("SELECT tries FROM orders"), "3");
-  const Strings ids = headers(kafka.read(shop.topic()), "id");
+  const Strings ids = headers(kafka.wait_for(shop.topic(), 4), "id");
   EXPECT_EQ(ids, Strings(4, ids.at(0)));
 }
 
