@@ -12,12 +12,6 @@ const std::string kPlain = kPlainFields + ", name = 'address' }\n";
 // The runs are long enough to time, for the plain event too.
 constexpr int64_t kEventRows = 1'000'000;
 
-std::string row_of(const Contestant& each) {
-  return fmt::format("| {} | {} | {} |\n", each.name, each.thousand_rows.text(),
-                     each.mib.runs.empty() ? "" : figure(each.mib.quantile(1)));
-}
-const std::string kEventHead = "| | thousand rows/s | peak memory, MiB |\n|---|---|---|\n";
-
 double bare_updates(Bench& bench, const std::string& database, int64_t rows) {
   constexpr int64_t kRowsInEach = 1000;
   const auto began = Clock::now();
@@ -32,7 +26,7 @@ double bare_updates(Bench& bench, const std::string& database, int64_t rows) {
 }  // namespace
 
 void measure_includes(Bench& bench) {
-  std::string table = kEventHead;
+  std::string table = kRatesHead;
   std::string verdicts = kVerdictHead;
   const auto compare = [&](const std::string& title, const std::string& database, const std::string& start,
                            int64_t rows) {
@@ -102,7 +96,7 @@ void measure_marks(Bench& bench) {
     bare.thousand_rows.add(bare_updates(bench, database, kMarkedRows) / 1000);
     unmark();
   }
-  publish("marks", kEventHead + row_of(plain) + row_of(marking) + row_of(bare) + '\n' + kVerdictHead +
+  publish("marks", kRatesHead + row_of(plain) + row_of(marking) + row_of(bare) + '\n' + kVerdictHead +
                        ratio_verdict("`mark_sent`", 0.25, "the plain event", marking.times(plain)) +
                        ratio_verdict("or else", 0.8, "the bare UPDATEs", marking.times(bare)));
 }

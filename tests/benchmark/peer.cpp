@@ -1,14 +1,13 @@
 #include "tests/benchmark/peer.h"
 
+#include "tests/support/connect.h"
 #include "tests/support/port.h"
 
 namespace benchmark {
 namespace {
 
 std::string write_properties(const std::string& path, const Settings& settings) {
-  std::string text;
-  for (const auto& [key, value] : settings) text += fmt::format("{}={}\n", key, value);
-  write_file(path, text);
+  write_file(path, as_properties(settings));
   return path;
 }
 

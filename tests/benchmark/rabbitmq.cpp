@@ -58,10 +58,7 @@ void measure_rabbitmq(Bench& bench) {
     one_key.add(ours("topic = 'order.{id}'\nkey = '{currency}'\n"));
     rabbitmq.purge("orders");
   }
-  std::string table = "| | thousand rows/s | peak memory, MiB |\n|---|---|---|\n";
-  table += fmt::format("| {} | {} | |\n", bare.name, bare.thousand_rows.text());
-  for (const Contestant& each : {plain, one_key})
-    table += fmt::format("| {} | {} | {} |\n", each.name, each.thousand_rows.text(), figure(each.mib.quantile(1)));
+  const std::string table = kRatesHead + row_of(bare) + row_of(plain) + row_of(one_key);
   publish("rabbitmq", table + '\n' + kVerdictHead +
                           ratio_verdict("plain", 0.8, "the bare publisher", plain.times(bare)) +
                           ratio_verdict("with one key", 0.4, "the bare publisher", one_key.times(bare)));

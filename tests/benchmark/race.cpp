@@ -12,6 +12,11 @@ void Contestant::add(const Run& run) {
   std::cerr << fmt::format("  {}: {:.0f} rows/s, {:.0f} MiB\n", name, run.rows_per_second, run.peak_mib);
 }
 
+std::string row_of(const Contestant& each) {
+  return fmt::format("| {} | {} | {} |\n", each.name, each.thousand_rows.text(),
+                     each.mib.runs.empty() ? "" : figure(each.mib.quantile(1)));
+}
+
 Backlog::Backlog(Bench& bench, int64_t transactions, int64_t rows_in_each)
     : database(bench.new_database()), peer(bench, database), rows(transactions * rows_in_each) {
   Process& process = peer.launch({});

@@ -20,6 +20,10 @@ struct Contestant {
   double times(const Contestant& other) const { return thousand_rows.median() / other.thousand_rows.median(); }
 };
 
+// A row of a table of rates. Its memory is blank if none was measured.
+std::string row_of(const Contestant& each);
+inline const std::string kRatesHead = "| | thousand rows/s | peak memory, MiB |\n|---|---|---|\n";
+
 // The orders 1 to `rows` in a new database, and the place just before them for either contestant.
 struct Backlog {
   Backlog(Bench& bench, int64_t transactions, int64_t rows_in_each);

@@ -65,9 +65,8 @@ void measure_reading(Bench& bench) {
   std::string verdicts = '\n' + kVerdictHead;
   const auto compare = [&](const std::string& measure, const Spread& ours, const std::string& other,
                            const Spread& theirs, double target) {
-    const double ratio = ours.median() / theirs.median();
     table += fmt::format("| {} | {} | {}: {} |\n", measure, ours.text(), other, theirs.text());
-    verdicts += verdict(measure, fmt::format("{}× {}", target, other), figure(ratio) + "×", ratio >= target);
+    verdicts += ratio_verdict(measure, target, other, ours.median() / theirs.median());
   };
   const Stretch small = write_stretch(bench, 400'000, 1);
   compare("uncaptured one-row transactions", of_tail(bench, small, "other"), "the bare dump",

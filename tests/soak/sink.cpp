@@ -189,8 +189,7 @@ class KafkaCluster : public KafkaSink {
         "broker.heartbeat.interval.ms=1000",
         "initial.broker.registration.timeout.ms=600000",
         "log.cleaner.dedupe.buffer.size=4000000"};
-    node.process.emplace(command,
-                         ProcessOptions{.environment = {"JDK_JAVA_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}});
+    node.process.emplace(command, ProcessOptions{.environment = kFrugalJava});
   }
 
   std::array<Node, kNodes> nodes_;

@@ -130,8 +130,7 @@ Kafka::Kafka(const KafkaOptions& options)
 }
 
 void Kafka::start() {
-  const Strings frugal{"JDK_JAVA_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"};
-  process_.emplace(command_, ProcessOptions{.environment = long_lived_ ? Strings() : frugal});
+  process_.emplace(command_, ProcessOptions{.environment = long_lived_ ? Strings() : kFrugalJava});
   // The first start on a machine may download the broker.
   process_->wait_until("Kafka to start", [&] { return listening(port_); }, 10min);
   wait_for_partitions(connect(*this, RD_KAFKA_PRODUCER).get(), "");

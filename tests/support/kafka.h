@@ -11,6 +11,9 @@ namespace support {
 
 using Settings = std::map<std::string, std::string>;
 
+// For a broker's environment. A short-lived one spends more on Java's usual compiler and collector than it gains.
+inline const Strings kFrugalJava{"JDK_JAVA_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"};
+
 struct KafkaOptions {
   // Broker settings, as KEY=VALUE.
   Strings properties;
@@ -21,7 +24,7 @@ struct KafkaOptions {
   std::string key;
   // With the `security` "PLAINTEXT": the second listener tells its clients this port, where a Proxy is to be.
   uint16_t advertised_port = 0;
-  // Runs it with Java's usual compiler and collector, on which a short-lived broker spends more than it gains.
+  // Runs it without kFrugalJava.
   bool long_lived = false;
 };
 
