@@ -1,6 +1,6 @@
 #include "tests/simulation/application.h"
 
-#include <fmt/core.h>
+#include <utility>
 
 namespace simulation {
 namespace {

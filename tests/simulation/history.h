@@ -37,7 +37,6 @@ struct AskedBackfill {
   bool low_v = false;
   size_t deliveries = 0;  // how many there were when it was asked for
   size_t published = 0;   // how many transactions were
-  size_t logged = 0;      // and how many were in the log
   bool is_done = false;   // in the end, and not cancelled or failed
 };
 

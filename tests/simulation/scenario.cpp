@@ -254,9 +254,8 @@ class Scenario {
     tell("a backfill");
     History& history = world_.history;
     const connector::Checkpoint checkpoint = connector::decode_state(world_.broker.state.value()).checkpoint;
-    const AskedBackfill& asked = history.backfills.emplace_back(
-        AskedBackfill{std::to_string(history.backfills.size()), rule.tag, dice_.one_in(2), history.deliveries.size(),
-                      published(), server_.log().size()});
+    const AskedBackfill& asked = history.backfills.emplace_back(AskedBackfill{
+        std::to_string(history.backfills.size()), rule.tag, dice_.one_in(2), history.deliveries.size(), published()});
     requests_.push_back({{asked.id,
                           world_.fibers.wall(),
                           key_of(rule, checkpoint),

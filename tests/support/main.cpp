@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <iostream>
-
 #include <thread>
 
 #include "tests/support/shared.h"

@@ -1,7 +1,6 @@
 #include "base/spool.h"
 
 #include <gtest/gtest.h>
-
 #include <sys/stat.h>
 
 #include <list>

@@ -44,7 +44,7 @@ TEST(Turnover, KnowsOnlineSchemaChangesByTheirNames) {
 }
 
 TEST(Turnover, AppliedAtOnceGivesWhatTheRenamesGiveInTurn) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
+  std::mt19937 random(1);
   const auto any_name = [&] { return TableName{"d", std::to_string(random() % 6)}; };
   for (int round = 0; round < 2000; ++round) {
     std::map<TableName, int> before;
