@@ -51,7 +51,7 @@ await() {
 # await_log NAME TEXT
 await_log() { await "$1" grep -qF "$2" "$scratch/$1.log"; }
 
-# start_server mysql|kafka NAME PORT [ARGUMENT]...: as scripts/server, without waiting for it.
+# start_server mysql|kafka|rabbitmq NAME PORT [ARGUMENT]...: as scripts/server, without waiting for it.
 start_server() { background "$2" "$root/scripts/server" "$1" "$scratch/$2" "${@:3}" >>"$scratch/$2.log"; }
 
 # sql PORT STATEMENTS: prints the bare values.

@@ -70,12 +70,12 @@ struct Spread {
   std::string text(double unit = 1) const;
 };
 
-// Three significant digits, and no exponent.
+// With two decimals below 10, one below 100, and otherwise none.
 std::string figure(double value);
 
 // A row of a table of targets.
 std::string verdict(const std::string& measure, const std::string& target, const std::string& result, bool met);
-// The same for a ratio that should reach `least`, a multiple of `other`.
+// The same for a target of `least` times the rate of `other`.
 std::string ratio_verdict(const std::string& measure, double least, const std::string& other, double ratio);
 inline const std::string kVerdictHead = "| measure | target | result | met |\n|---|---|---|---|\n";
 

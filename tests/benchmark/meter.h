@@ -44,8 +44,8 @@ struct Run {
 
 enum class Ordering { by_id, none };
 
-// Watches a process that has just been launched until the topic has the orders 1 to `rows`, and stops it.
-// Throws unless they are all there, once and in each partition in order.
+// Watches a process that has just been launched until the topic has the orders 1 to `rows`, and kills it.
+// Throws unless each is there once, and for Ordering::by_id in order within its partition.
 Run watch_backlog(Process& process, const Kafka& kafka, const std::string& topic, int64_t rows,
                   Ordering ordering = Ordering::by_id);
 

@@ -18,8 +18,8 @@ class Peer {
   Peer(const Bench& bench, const std::string& database, const Peer* earlier = nullptr);
 
   std::string topic() const { return fmt::format("{}.{}.orders", name_, database_); }
-  // Returns at once. Without snapshot.mode, it sends no rows that exist.
-  // Settings of converters and transforms go in `tuning` too.
+  // Returns at once, or for exactly_once when the worker has taken the connector's config. Unless `tuning` has a
+  // snapshot.mode, it sends no rows that exist. Settings of converters and transforms go in `tuning` too.
   Process& launch(const Settings& tuning, Delivery delivery = Delivery::at_least_once);
   void wait_until_streaming() { process_->wait_for_log("Keepalive thread is running"); }
 

@@ -63,8 +63,7 @@ void check_ids(const Evidence& evidence) {
     }
     counted_ids[subject].insert(message.delivery->id);
     const auto [earlier, is_new] = subjects.try_emplace(message.delivery->id, subject);
-    // An outbox's id is made of its row.
-    // So is that of an event from a scan, which a backfill sends again.
+    // An outbox's id is made of its row. So is that of an event from a scan, which a backfill sends again.
     const bool is_backfilled = message.kind == event && !message.transaction && evidence.backfills_before(message) > 0;
     const bool may_repeat =
         message.rule->kind == Rule::Kind::outbox || is_backfilled || (message.op == 'r' && earlier->second == subject);

@@ -29,22 +29,22 @@ struct Message {
 // One row from its insert on.
 struct Life {
   struct Step {
-    size_t logged = 0;       // how many transactions had been, with this step's
+    size_t logged = 0;       // how many transactions had been logged, with this step's
     std::optional<Row> row;  // empty once it is deleted
   };
 
   size_t table = 0;
   std::vector<Step> steps;
   bool was_bad = false;
-  bool was_skipped = false;     // one of its transactions was
-  bool was_lost = false;        // one of its transactions was, so consumers may have a row that never was
+  bool was_skipped = false;     // `offset skip` has passed over one of its transactions
+  bool was_lost = false;        // one of its transactions was lost, so consumers may have a row that never was
   bool has_reused_key = false;  // another row had its first key before it
   bool has_moved = false;       // to another key, or with its table to another name
 };
 
 // How a table came to the database `shop`.
 struct Arrival {
-  size_t logged = 0;      // how many transactions had been, with the rename; 0 if the table was made there
+  size_t logged = 0;      // how many transactions had been logged, with the rename; 0 if the table was made there
   bool replaces = false;  // it took another table's name
 };
 

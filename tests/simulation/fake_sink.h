@@ -40,7 +40,7 @@ class FakeSink final : public sinks::Sink {
   FakeSink(Process& process, Fibers& fibers, Broker& broker, const Server& server, const Rules& rules, History& history)
       : process_(process), fibers_(fibers), broker_(broker), server_(server), rules_(rules), history_(history) {}
 
-  // With the next checkpoint, as another config runs.
+  // Another config runs now, so the next checkpoint begins a Reign.
   void begin_reign() { reigns_ = false; }
 
   void acquire(const std::stop_token& stop, const sinks::WaitObserver& waiting) override;

@@ -26,8 +26,8 @@ struct Delivery {
 // From the first checkpoint of a process or a reload until that of the next.
 struct Reign {
   Rules rules;
-  size_t published = 0;      // how many transactions were, at its start
-  bool has_partial = false;  // the next one was, in part
+  size_t published = 0;      // how many transactions were published at its start
+  bool has_partial = false;  // the next one was published in part
 };
 
 // A backfill of all of a rule's tables.
@@ -36,7 +36,7 @@ struct AskedBackfill {
   int rule = 0;  // its tag
   bool low_v = false;
   size_t deliveries = 0;  // how many there were when it was asked for
-  size_t published = 0;   // how many transactions were
+  size_t published = 0;   // how many transactions were published then
   bool is_done = false;   // in the end, and not cancelled or failed
 };
 
@@ -44,7 +44,7 @@ struct MadeMark {
   int rule = 0;  // its tag
   size_t table = 0;
   int32_t key = 0;
-  size_t acknowledged = 0;  // how many deliveries had been
+  size_t acknowledged = 0;  // how many deliveries had been acknowledged when it was made
 };
 
 // What happened outside the connector in one run, for the checker.
@@ -56,7 +56,7 @@ struct History {
   std::vector<size_t> accepted_losses;  // how many deliveries there were at each `offset set`
   std::set<size_t> skipped;             // indexes into the log
   size_t acknowledged = 0;              // how many deliveries there were at the last checkpoint
-  size_t published = 0;                 // how many transactions were, in the end
+  size_t published = 0;                 // how many transactions were published in the end
 };
 
 }  // namespace simulation

@@ -58,7 +58,7 @@ struct Rules {
   void edit(Dice& dice);
 
   const Rule* find(int tag) const;
-  // Each rule starts on a line of its own, which `at_line` finds again.
+  // Every rule takes the same number of lines, so `at_line` can tell the rule from a line's number.
   std::string toml() const;
   const Rule& at_line(size_t line) const;
 

@@ -203,7 +203,7 @@ std::vector<Fault> opening_for(const Options& options) {
   const std::vector<Fault> all = faults_for(options);
   std::vector<Fault> opening;
   std::ranges::copy_if(all, std::back_inserter(opening), &Fault::in_short_form);
-  // The kill comes first, and meets the one kind of snapshot. The cut of the source comes third, and meets the other.
+  // An event's snapshot is added before the first fault, and one of [[changes]] before the third.
   const Fault& add_snapshot = *std::ranges::find(all, kAddSnapshot, &Fault::name);
   opening.insert(opening.begin() + 2, add_snapshot);
   opening.insert(opening.begin(), add_snapshot);

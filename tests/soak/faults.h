@@ -12,7 +12,7 @@ struct Fault {
   bool in_short_form;
   // Breaks something, and mends it. It does not wait for the connector to recover.
   void (*strike)(Rig& rig, std::mt19937& random);
-  bool needs_flow = false;  // whether the connector must have recovered from the fault before
+  bool needs_flow = false;  // whether it waits for the recovery from the previous fault
 };
 
 // The next fault follows this one at once, so that it meets the scan.

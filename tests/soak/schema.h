@@ -20,6 +20,7 @@
 //   job                                     three outboxes that differ only in `when`  the state that its mark gives
 //   parcel, malformed, oversized            an event that deletes, and dead letters    the same
 //   reminder, due                           an event that marks and resends            the same
+//   lost                                    none: it dies with a lost primary          0
 namespace soak {
 
 constexpr int64_t kCustomers = 5;

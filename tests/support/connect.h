@@ -5,6 +5,7 @@
 
 namespace support {
 
+// The text of a Java .properties file.
 std::string as_properties(const Settings& settings);
 
 // A real Kafka Connect worker with Debezium, ready when the constructor returns. Its converters are JSON with schemas.

@@ -38,7 +38,7 @@ auto connect(const Kafka& kafka, rd_kafka_type_t type, Settings settings = {}) {
   return client;
 }
 
-// Sends one admin request. Callers wait for its effect, which the broker learns of after the controller's answer.
+// Sends one admin request. It returns with the controller's answer, so the broker may not show its effect yet.
 template <typename Request>
 void administer(const Kafka& kafka, Request* request,
                 void (*send)(rd_kafka_t*, Request**, size_t, const rd_kafka_AdminOptions_t*, rd_kafka_queue_t*),

@@ -17,7 +17,7 @@ inline const Strings kFrugalJava{"JDK_JAVA_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+
 struct KafkaOptions {
   // Broker settings, as KEY=VALUE.
   Strings properties;
-  // "SASL_PLAINTEXT", "SASL_SSL" or "SSL" adds a second listener, at secure_url(). SASL is SCRAM-SHA-256.
+  // A protocol, such as "SASL_PLAINTEXT" or "SSL", adds a second listener, at secure_url(). SASL is SCRAM-SHA-256.
   std::string security;
   // PEM files for a listener with TLS.
   std::string cert;

@@ -55,7 +55,7 @@ class Process {
   // SIGTERM, and returns the exit code.
   int stop(std::chrono::milliseconds limit = kPatience);
 
-  // Once it has ended, the kernel's figure is no lower than the size of the test when it started the process.
+  // Ask while it runs: once it has ended, the kernel's figure is at least the test's own size at the fork.
   size_t peak_rss_bytes();
   // Of all its threads so far. It must be running.
   double cpu_seconds() const;

@@ -25,7 +25,7 @@ class Proxy {
 
   // Closes every open connection.
   void cut();
-  // Closes one connection, once: the one on which the server's next `bytes` bytes run out.
+  // Closes one connection, once: the one on which the server's next `bytes` bytes run out. -1 calls that off.
   void cut_after(int64_t bytes) { budget_ = bytes; }
   bool cut_is_pending() const { return budget_ >= 0; }
   // Forwards nothing on open and new connections, and keeps their sockets open.

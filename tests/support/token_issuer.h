@@ -18,7 +18,7 @@ class TokenIssuer {
   ~TokenIssuer();
 
   std::string url() const { return "http://127.0.0.1:" + std::to_string(port_) + "/token"; }
-  // Such a token.
+  // A token like those that it serves, but with this lifetime.
   static std::string issue(std::chrono::seconds lifetime);
   void refuse(bool refuses) { refuses_ = refuses; }
 
