@@ -129,6 +129,8 @@ void rename_guests(Rig& rig, Random& /*random*/) {
   rig.tables().rename_guests();
 }
 
+constexpr std::string_view kFreeze = "freeze it for a moment";
+
 // Those that suit the sink and the form of the run.
 std::vector<Fault> faults_for(const Options& options) {
   const bool file = options.sink == "file";
@@ -143,7 +145,7 @@ std::vector<Fault> faults_for(const Options& options) {
       {"SIGTERM the active connector", kafka ? 4 : 12, false, restart_active, true},
       {"reload both connectors", 8, true, reload},
       {"ask for a backfill", 6, true, [](Rig& rig, Random&) { rig.backfill(); }, true},
-      {"freeze it for a moment", 20, true,
+      {kFreeze, 20, true,
        [](Rig& rig, Random& random) {
          freeze(rig, [&] {
            moment(random);
@@ -203,9 +205,10 @@ std::vector<Fault> opening_for(const Options& options) {
   const std::vector<Fault> all = faults_for(options);
   std::vector<Fault> opening;
   std::ranges::copy_if(all, std::back_inserter(opening), &Fault::in_short_form);
-  // An event's snapshot is added before the first fault, and one of [[changes]] before the third.
+  // An event's snapshot is added before the first fault, and one of [[changes]] before the first freeze.
+  // Neither fault waits for flow, during which the scan could end.
   const Fault& add_snapshot = *std::ranges::find(all, kAddSnapshot, &Fault::name);
-  opening.insert(opening.begin() + 2, add_snapshot);
+  opening.insert(std::ranges::find(opening, kFreeze, &Fault::name), add_snapshot);
   opening.insert(opening.begin(), add_snapshot);
   return opening;
 }

@@ -58,7 +58,8 @@ TEST_P(Trace, TellsEachOutcome) {
   set("total = 0, doc = '{}'");
   connector.catch_up();
   set("total = 50");
-  while (occurrences(connector.command("offset", {"skip"}).out, shop.orders()) == 0) continue;
+  eventually("a skip of the update",
+             [&] { return occurrences(connector.command("offset", {"skip"}).out, shop.orders()) > 0; });
   shop.sql({"BEGIN", "UPDATE orders SET total = 0", "UPDATE orders SET total = 1", "COMMIT"});
   set("total = 60");
   shop.sql("DELETE FROM orders");

@@ -367,7 +367,8 @@ TEST_F(AmqpOwnBroker, DelaysWithoutCopiesAndOutlastsARefusedLogin) {
   connector.wait_for_log("streaming from", 2);
   connector.stop();
   connector.catch_up();
-  EXPECT_THAT(connector.command("check").log, Not(HasSubstr("ACCESS_REFUSED")));
+  const Outcome check = connector.command("check");
+  EXPECT_THAT(check.out + check.log, Not(HasSubstr("ACCESS_REFUSED")));
   EXPECT_THAT(keys(rabbit.take(queue)), testing::AnyOf(ElementsAre("2"), ElementsAre("1", "2")));
 
   const auto options = [](const RabbitMq& server) {

@@ -85,7 +85,7 @@ TEST(ValueDebezium, WritesAnImpossibleDateAsNullOrTheEpoch) {
   EXPECT_EQ(debezium(binlog::Timestamp{}, required), R"("1970-01-01T00:00:00Z")");
 }
 
-class ChangePlanTest : public testing::Test {
+class ChangeFormat : public testing::Test {
  protected:
   std::string envelope(ChangeOp op, const binlog::Row& after, const std::vector<size_t>& shown = {0, 1}) {
     std::string out;
@@ -106,7 +106,7 @@ class ChangePlanTest : public testing::Test {
   ChangeSource source_;
 };
 
-TEST_F(ChangePlanTest, WritesTheSourceOfItsLatestTransaction) {
+TEST_F(ChangeFormat, WritesTheSourceOfItsLatestTransaction) {
   source_.set({.gtid = binlog::Gtid{}, .time_us = 1});
   source_.set({.start = {"binlog.000007", 4}, .time_us = 1798686135261494, .server_id = 3, .thread_id = 9});
   EXPECT_THAT(envelope(ChangeOp::create, row_),
@@ -116,7 +116,7 @@ TEST_F(ChangePlanTest, WritesTheSourceOfItsLatestTransaction) {
                         R"("transaction":null,"op":"c","ts_ms":)"));
 }
 
-TEST_F(ChangePlanTest, KeepsExcludedColumnsInTheKeyOnly) {
+TEST_F(ChangeFormat, KeepsExcludedColumnsInTheKeyOnly) {
   source_.set({});
   const std::vector<size_t> shown{1};
   std::string key;
