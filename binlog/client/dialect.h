@@ -26,6 +26,7 @@ struct Dialect {
   bool quotes_defaults = false;  // the catalogue shows a default as SQL
   bool prints_negative_zero = true;
   bool computes_as_mysql_8 = true;  // in JSON, rounding and collations
+  bool rounds_quotients = false;    // at once, where MySQL 8 computes on with more digits than it shows
   bool persists_settings = true;
 
   // Its words.

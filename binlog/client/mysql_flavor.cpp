@@ -24,6 +24,7 @@ Dialect mysql_dialect(unsigned version) {
                   .skips_locked_rows = is_8,
                   .has_invisible_indexes = is_8,
                   .computes_as_mysql_8 = is_8,
+                  .rounds_quotients = version >= 90000,
                   .persists_settings = is_8};
   if (version >= 80200) dialect.log_status = "SHOW BINARY LOG STATUS";
   if (version < kSaysReplica) {

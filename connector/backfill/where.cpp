@@ -50,8 +50,11 @@ void check_where(const std::string& where, const RuleTable& table, const binlog:
   if (where.empty()) return;
   const BoundExpression condition = bind_where(where, table);
   std::ignore = condition.sql();  // throws for what has no SQL
+  const std::string cause = fmt::format("{}: this server could pick other rows by it than MySQL 8 does", kOrigin);
+  if (dialect.rounds_quotients && condition.has_decimal_quotient())
+    throw base::ConfigError(cause, "multiply the other side in place of `/`, as in `total > 3 * quantity`");
   if (dialect.computes_as_mysql_8 || condition.is_portable()) return;
-  throw base::ConfigError(fmt::format("{}: this server could pick other rows by it than MySQL 8 does", kOrigin),
+  throw base::ConfigError(cause,
                           "compare columns with values, and do without JSON, choices, ROUND, `*` and `/`; "
                           "docs/servers.md has the whole list");
 }

@@ -50,6 +50,7 @@ class BoundExpression final : public Computed, private Inputs {
   std::string sql() const;
   // Whether the older servers take the same rows to meet that SQL.
   bool is_portable() const { return computation_->is_boolean() && computation_->is_portable(); }
+  bool has_decimal_quotient() const { return computation_->has_decimal_quotient(); }
 
  private:
   struct Input {

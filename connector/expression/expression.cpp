@@ -134,6 +134,8 @@ bool Computation::holds(const Inputs& inputs) { return program_->compute(inputs)
 
 bool Computation::is_portable() const { return expr::is_portable(program_->root); }
 
+bool Computation::has_decimal_quotient() const { return expr::has_decimal_quotient(program_->root); }
+
 std::string Computation::sql(const std::function<std::string(size_t input)>& sql_of) const {
   return expr::write_sql(program_->root, sql_of);
 }

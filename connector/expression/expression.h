@@ -84,6 +84,8 @@ class Computation {
   std::string sql(const std::function<std::string(size_t input)>& sql_of) const;
   // Whether MySQL 5.7 and MariaDB give that SQL the same meaning.
   bool is_portable() const;
+  // Whether it divides integers or decimals, which MySQL 9 does with fewer digits.
+  bool has_decimal_quotient() const;
 
  private:
   struct Program;

@@ -79,6 +79,7 @@ bool is_true(const Term& term);
 
 // Whether servers before MySQL 8 give its SQL the same meaning.
 bool is_portable(const Term& term);
+bool has_decimal_quotient(const Term& term);
 std::string write_sql(const Term& term, const std::function<std::string(size_t input)>& sql_of);
 
 }  // namespace connector::expr

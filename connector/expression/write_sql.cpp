@@ -207,6 +207,11 @@ bool is_portable(const Term& term) {
   }
 }
 
+bool has_decimal_quotient(const Term& term) {
+  return (term.op == Op::divide && term.type.kind == Kind::decimal) ||
+         std::ranges::any_of(term.args, has_decimal_quotient);
+}
+
 std::string write_sql(const Term& term, const std::function<std::string(size_t input)>& sql_of) {
   const std::string sql = Writer(sql_of).write(term);
   return term.type.kind == Kind::timestamp ? fmt::format("(FROM_UNIXTIME({}))", sql) : fmt::format("({})", sql);

@@ -30,6 +30,7 @@ std::string_view picked_server() {
 
 bool is_mariadb() { return picked_server() == "mariadb"; }
 bool is_mysql_5() { return picked_server() == "5.7"; }
+bool is_mysql_9() { return picked_server() == "9"; }
 
 std::string mysql_url(uint16_t port) { return fmt::format("mysql://{}:{}@127.0.0.1:{}", kUser, kPassword, port); }
 

@@ -22,6 +22,7 @@ std::string mysql_url(uint16_t port);
 // Which server AFTERCOMMIT_MYSQL picks.
 bool is_mariadb();
 bool is_mysql_5();
+bool is_mysql_9();
 
 // A real MySQL server, ready when the constructor returns. AFTERCOMMIT_MYSQL picks the version. For one thread.
 class MySql {

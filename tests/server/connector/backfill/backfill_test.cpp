@@ -149,6 +149,27 @@ TEST(Backfill, ForOneOfSeveralChangesRefusesTheTablesOfTheOthers) {
   ask(connector, {"--table", shop.database() + ".or*", "--rule", shop.orders()});
 }
 
+// Of 1 / 3 * 3, MySQL 8 makes 0.999999999, and MySQL 9 makes 0.9999.
+TEST(Backfill, ByAQuotientPicksTheRowsOfMySql8OrIsRefused) {
+  Shop shop(shared_mysql());
+  shop.sql("INSERT INTO orders (id) VALUES (1), (2)");
+  Connector connector(orders_to_file(shop));
+  connector.start();
+  const auto backfill = [&](const std::string& where) {
+    return connector.command("backfill",
+                             {"--rule", "OrderCreated", "--table", shop.orders(), "--where", where, "--wait"});
+  };
+  const Outcome divided = backfill("ROUND(id / 3 * 3, 4) = 1");
+  if (is_mysql_9()) {
+    EXPECT_EQ(shop.value("SELECT COUNT(*) FROM orders WHERE ROUND(id / 3 * 3, 4) = 1"), "0");
+    expect_error(divided, 2, {"could pick other rows", "in place of `/`"});
+    EXPECT_EQ(backfill("id * 3 = 3").exit_code, 0);
+  } else {
+    EXPECT_EQ(divided.exit_code, 0);
+  }
+  EXPECT_EQ(keys(connector.wait_for(1)), Strings{"1"});
+}
+
 TEST(Backfill, ThatCannotGoOnFailsAndSparesTheStream) {
   Shop shop(shared_gtid_mysql());
   shop.sql("INSERT INTO orders (id, status) VALUES (1, '1'), (2, 'bad')");

@@ -71,6 +71,7 @@ class ExpressionDifferential : public testing::Test {
       ++generated_;
       std::optional<Computation> computation = compile(text, *rows.table(), zone);
       if (!computation || (is_older_ && !computation->is_portable())) continue;
+      if (is_mysql_9() && computation->has_decimal_quotient()) continue;  // a backfill refuses it there
       ++compared_;
       SCOPED_TRACE(fmt::format("seed {}: {}", seed, text));
       const Results ours = evaluate(*computation, rows);
