@@ -73,14 +73,19 @@ void expect_first_start_amid_alters(MySql& server) {
   });
   const std::shared_ptr<void> stop_at_exit(nullptr, [&](void*) { running = false; });
   eventually("the first ALTER", [&] { return last > 0; });
-  Connector connector({.source = server.url(), .rules = shop.changes()});
-  const int at_launch = last;
-  connector.start();
-  const int at_start = last;
+  std::unique_ptr<Connector> started;
+  int at_start = 0;
+  eventually("a first start that an ALTER falls into", [&] {
+    started = std::make_unique<Connector>(Config{.source = server.url(), .rules = shop.changes()});
+    const int at_launch = last;
+    started->start();
+    at_start = last;
+    return at_start > at_launch + 1;
+  });
+  Connector& connector = *started;
   eventually("more ALTERs", [&] { return last > at_start + 3; });
   running = false;
   migration.get();
-  ASSERT_GT(at_start, at_launch + 1) << "no ALTER fell into the start";
   connector.stop();
 
   const Strings rows = caught_up(connector);
