@@ -51,7 +51,7 @@ class GtidSet {
   static GtidSet decode(std::string_view bytes);
 
   std::string text() const;
-  // As a dump request wants it.
+  // As MySQL's dump request wants it. MariaDB's GTIDs have no such form.
   std::string encode() const;
 
   void add(const Gtid& gtid) { add(gtid.source, {gtid.number, gtid.number + 1}); }

@@ -57,6 +57,11 @@ TEST_P(Positions, EveryFormNamesTheSamePlace) {
   for (const auto& from : starts) expect_fault(tail(shop, from, "now"), {"purged"});
 }
 
+TEST(PositionOfMariaDb, IsRefusedByMySql) {
+  const Shop shop(shared_gtid_mysql());
+  expect_fault(tail(shop, "gtid:23-33-4", "now"), {"23-33-4 are GTIDs of MariaDB", "@@gtid_executed"});
+}
+
 TEST_P(Positions, APurgedLogStopsItButAQuietTableDoesNot) {
   MySql mysql(flags());
   Shop shop(mysql);
