@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "base/assert.h"
 #include "binlog/schema/table_filter.h"
 
 namespace binlog {
@@ -169,7 +170,9 @@ IndirectWrites::IndirectWrites(std::function<Session&()> session, StatementSearc
     : server_(std::move(session), fold_case),
       log_(std::move(log)),
       fold_case_(fold_case),
-      captured_(std::move(captured)) {}
+      captured_(std::move(captured)) {
+  ASSERT_HOLDS(captured_.table && captured_.in_database);
+}
 
 void IndirectWrites::follow(const Statement& statement) {
   for (const ObjectChange& change : read_object_changes(statement, fold_case_)) {

@@ -34,6 +34,11 @@ Process& Connector::launch(const Strings& flags, const ProcessOptions& options) 
 
 void Connector::start(const Strings& flags) { launch(flags).wait_for_log("streaming from"); }
 
+void Connector::start_scanned() {
+  catch_up();
+  start();
+}
+
 void Connector::catch_up() { require_success(run({"--to", "now"})); }
 
 void Connector::kill_at(Step step, int nth) {

@@ -42,6 +42,8 @@ class Connector {
   Process& launch(const Strings& flags = {}, const ProcessOptions& options = {});
   // Begins `run`, and waits until it says that it is streaming.
   void start(const Strings& flags = {});
+  // The same, once its snapshots are over. A scan that is still running may read what the test writes next.
+  void start_scanned();
   // `run` to its end: for --to, and for what must stop it.
   Outcome run(const Strings& flags = {}) { return launch(flags).wait(); }
   // Publishes all that is in the log, and throws unless it then exits with 0.

@@ -81,6 +81,7 @@ binlog::RowSet ScanTest::logged_rows() {
   const binlog::TableName name{shop_.database(), "t"};
   binlog::StreamOptions options{.from = {source_.settings().uuid(), reader_.log_end()}};
   options.captures = [&](const binlog::TableName& each) { return each == name; };
+  options.captures_in = [&](std::string_view database) { return database == name.database; };
   options.spill_directory = std::filesystem::temp_directory_path();
   options.known_schemas = read_schemas(source_.session(), {&name, 1});
   options.published = options.rows_after = options.from;

@@ -50,7 +50,7 @@ TEST_P(Cascades, OfDeletesStopAtTheStatementThatBringsThem) {
   stage.sql(item_with("ON DELETE CASCADE"));
   shop.sql(item_with(""));
   Connector connector(config_of(shop, copy_of(shop)));
-  connector.start();
+  connector.start_scanned();
   shop.place(1);
   shop.sql("ALTER TABLE item ADD CONSTRAINT bad FOREIGN KEY (order_id) REFERENCES orders (id) ON DELETE CASCADE");
   expect_fault(connector.process().wait(), {"bad", "ON DELETE CASCADE", "skip"});
@@ -86,7 +86,7 @@ TEST_P(Cascades, OfUpdatesStopOnlyWhenAReferencedKeyChanges) {
 TEST_P(Cascades, OfUpdatesAreFollowedThroughOtherTablesAndThroughDdl) {
   Shop shop(shared());
   Connector connector(config_of(shop, changes_of(shop.database() + ".note")));
-  connector.start();
+  connector.start_scanned();
   shop.sql({item_with("ON UPDATE CASCADE"), "INSERT INTO orders (id) VALUES (1)",
             "CREATE TABLE other (id INT PRIMARY KEY)", "INSERT INTO other VALUES (1)",
             "ALTER TABLE item ADD UNIQUE (order_id)",
