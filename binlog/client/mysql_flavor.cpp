@@ -101,7 +101,7 @@ class MySqlFlavor final : public Flavor {
   GtidSet purged_gtids(Session& session) const override { return read_gtid_set(session, "gtid_purged"); }
 
   GtidSet implied_by(Session& session, const GtidSet& gtids) const override {
-    if (std::ranges::none_of(gtids.lasts(), [](const Gtid& gtid) { return gtid.source.has_domain(); })) return gtids;
+    if (!gtids.has_domains()) return gtids;
     throw base::Fault(
         fmt::format("{} are GTIDs of MariaDB, and {} runs MySQL", gtids.text(), session.endpoint().label()),
         "give the set as `SELECT @@gtid_executed` shows it");

@@ -228,6 +228,10 @@ std::optional<Gtid> Gtid::parse(std::string_view text) {
   return *set == reached ? std::optional(last) : std::nullopt;
 }
 
+bool GtidSet::has_domains() const {
+  return std::ranges::any_of(sources_, [](const auto& entry) { return entry.first.has_domain(); });
+}
+
 std::vector<Gtid> GtidSet::lasts() const {
   std::vector<Gtid> gtids;
   gtids.reserve(sources_.size());

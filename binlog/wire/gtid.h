@@ -51,7 +51,7 @@ class GtidSet {
   static GtidSet decode(std::string_view bytes);
 
   std::string text() const;
-  // As MySQL's dump request wants it. MariaDB's GTIDs have no such form.
+  // As MySQL's dump request wants it. A set with domains has no such form.
   std::string encode() const;
 
   void add(const Gtid& gtid) { add(gtid.source, {gtid.number, gtid.number + 1}); }
@@ -65,6 +65,8 @@ class GtidSet {
   uint64_t count() const;
   bool empty() const { return sources_.empty(); }
   bool is_one_range() const { return sources_.size() == 1 && sources_.begin()->second.size() == 1; }
+  // Whether any GTID is MariaDB's.
+  bool has_domains() const;
   // The highest of some source. The set must not be empty.
   Gtid any_last() const { return {sources_.begin()->first, sources_.begin()->second.back().end - 1}; }
   // The highest of each source.

@@ -52,13 +52,12 @@ std::vector<size_t> rules_meant(const Config& config, const std::optional<std::s
 void refuse_tables_of_other_changes(const Config& config, size_t named, std::span<const binlog::TableName> tables,
                                     bool fold_case) {
   if (!config.rules[named].is_changes()) return;
-  for (const size_t other : rules_meant(config, std::nullopt)) {
-    for (const binlog::TableName& table : tables) {
-      if (config.rules[named].tables.matches(table, fold_case)) continue;
-      if (!config.rules[other].tables.matches(table, fold_case)) continue;
-      throw base::ConfigError(fmt::format("--table: it also matches {}, which another [[changes]] sends", table.text()),
-                              "narrow --table, or leave out --rule to send both");
-    }
+  const std::vector<size_t> all = rules_meant(config, std::nullopt);
+  for (const binlog::TableName& table : tables) {
+    const auto sends = [&](size_t rule) { return config.rules[rule].tables.matches(table, fold_case); };
+    if (sends(named) || std::ranges::none_of(all, sends)) continue;
+    throw base::ConfigError(fmt::format("--table: it also matches {}, which another [[changes]] sends", table.text()),
+                            "narrow --table, or leave out --rule to send both");
   }
 }
 

@@ -110,8 +110,7 @@ void ddl(std::string_view input) {
 
 void check_set(const GtidSet& set) {
   require(GtidSet::parse(set.text()) == set, "a set's text reads back");
-  const bool has_bytes = std::ranges::none_of(set.lasts(), [](const Gtid& gtid) { return gtid.source.has_domain(); });
-  require(!has_bytes || GtidSet::decode(set.encode()) == set, "the bytes of a set of MySQL's read back");
+  require(set.has_domains() || GtidSet::decode(set.encode()) == set, "the bytes of a set of MySQL's read back");
   require(set.contains(set) && set.minus(set).empty(), "a set is all of itself");
 }
 
