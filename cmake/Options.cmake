@@ -5,6 +5,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict)
 endif()
 add_compile_options("-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # Or base/prefetch.h fetches for reading only. Processors without the instruction pass over it.
+  add_compile_options(-mprfchw)
+endif()
 
 # With relaxation, Debian 12's ld corrupts conda-forge's librdkafka.a, which then crashes on getting a producer id.
 add_link_options(-Wl,--no-relax)

@@ -1,7 +1,9 @@
 #include "sinks/batch.h"
 
+#include <algorithm>
 #include <cstring>
 
+#include "base/prefetch.h"
 #include "base/write.h"
 
 namespace sinks {
@@ -12,6 +14,7 @@ namespace {
 using Length = uint32_t;
 
 constexpr size_t kLookAhead = 8;
+constexpr size_t kMostPrefetched = 1024;
 
 char* put(char* out, Length number) {
   std::memcpy(out, &number, sizeof number);
@@ -57,6 +60,9 @@ void Batch::add(const Message& message) {
 void Batch::append(const Batch& other) {
   for (const size_t start : other.starts_) starts_.push_back(buffer_.size() + start);
   buffer_ += other.buffer_;
+  // The next append is likely to be of the same size. The processor sees a long copy coming by itself.
+  base::prefetch_room(buffer_, std::min(other.bytes(), kMostPrefetched));
+  base::prefetch_room(starts_, sizeof(size_t));
 }
 
 void Batch::truncate(size_t count) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/prefetch.h"
+
 namespace connector {
 
 BatchQueue::BatchQueue(base::Scheduler& scheduler, const Sizes& sizes, Status& status, binlog::FilePosition here)
@@ -30,6 +32,7 @@ void BatchQueue::put(const std::stop_token& stop, Entry entry, Output& output, c
     if (passed->idle) vitals.time = scheduler_.wall();
   }
   open_.entries.push_back(std::move(entry));
+  base::prefetch_room(open_.entries, sizeof(Entry));
   status_.set_queue_bytes(open_.output.bytes() + taken_bytes_);
   const bool has_arrived =
       std::ranges::any_of(awaited_, [&](const auto& place) { return open_.vitals.here.covers(place); });

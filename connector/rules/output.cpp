@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/prefetch.h"
 #include "binlog/value/identity.h"
 
 namespace connector {
@@ -53,6 +54,8 @@ void Output::take_from(Output& other) {
   for (Outcome& outcome : other.outcomes) outcomes.emplace_back(std::move(outcome)).cells += cells_.size();
   for (const auto& rule : other.rules_) keep(rule);
   cells_ += other.cells_;
+  base::prefetch_room(outcomes, sizeof(Outcome));
+  base::prefetch_room(cells_, sizeof(uint64_t));
   mark_bytes_ += other.mark_bytes_;
   other.clear();
 }
