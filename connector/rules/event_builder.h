@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
@@ -46,7 +47,8 @@ class EventBuilder final : public MessageBuilder {
   std::optional<CompiledTemplate> id_;
   std::vector<std::pair<std::string, CompiledTemplate>> headers_;
   std::vector<std::pair<std::string, std::string>> fixed_headers_;
-  std::optional<EventEncoders> encoders_;  // for Debezium's types, in place of `fields_`
+  // For Debezium's types, in place of `fields_`. Apart, as it is large and each of many tables has a builder.
+  std::unique_ptr<EventEncoders> encoders_;
 };
 
 }  // namespace connector

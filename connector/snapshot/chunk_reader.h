@@ -2,13 +2,14 @@
 
 #include <exception>
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "connector/queue/attempt.h"
 
 namespace connector {
 
-// Reads the chunks of one table one after another, each on a thread of its own while the one before is sent.
+// Reads the chunks of one table one after another on a thread of its own, each while the one before is sent.
 // It borrows `attempt` and `tables`, and nobody else may use `tables` while it lives. One thread.
 class ChunkReader {
  public:
@@ -26,16 +27,21 @@ class ChunkReader {
   Read next(bool read_ahead);
 
  private:
-  void begin(const binlog::ScanCursor& cursor);
+  void run(const std::stop_token& stop);
+  Read read_after(const binlog::ScanCursor& cursor);
 
   const Attempt& attempt_;
   binlog::TableReader& tables_;
   const binlog::TablePtr table_;
   const std::string condition_;
-  // These two are the thread's for as long as there is one.
+  std::mutex mutex_;
+  std::unique_ptr<base::Condition> changed_;
+  std::optional<binlog::ScanCursor> begun_;  // until the chunk after this cursor is read
+  // These two are the worker's while a chunk is begun.
   std::optional<Read> read_;
   std::exception_ptr failure_;
-  std::unique_ptr<base::Thread> thread_;
+  // One for all chunks: the allocator is slow to reuse the memory of a thread that has ended.
+  base::Worker worker_;
 };
 
 }  // namespace connector
