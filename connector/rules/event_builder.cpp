@@ -87,7 +87,8 @@ EventBuilder::EventBuilder(const RuleTable& table, const IdSalts& salts)
   for (size_t index = 0; index < rule.includes.size(); ++index) includes_.emplace_back(table, index, uses);
   included_texts_.resize(uses.slots.size());
   fixed_headers_ = context_headers(*table.naming().config, rule);
-  if (rule.encoding.debezium) encoders_ = std::make_unique<EventEncoders>(table, std::move(record), key_column(table), uses.slots);
+  if (rule.encoding.debezium)
+    encoders_ = std::make_unique<EventEncoders>(table, std::move(record), key_column(table), uses.slots);
 }
 
 MessageId EventBuilder::id_of_row(const binlog::Row& row, RenderContext::Buffers& buffers) const {

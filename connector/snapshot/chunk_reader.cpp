@@ -48,8 +48,8 @@ void ChunkReader::run(const std::stop_token& stop) {
 }
 
 ChunkReader::Read ChunkReader::read_after(const binlog::ScanCursor& cursor) {
-  const auto waiting = attempt_.status.blocked(
-      "the source to send rows of " + table_->name.text() + " for a snapshot", Status::Holds::aside);
+  const auto waiting = attempt_.status.blocked("the source to send rows of " + table_->name.text() + " for a snapshot",
+                                               Status::Holds::aside);
   binlog::Chunk chunk = tables_.read_chunk(table_, condition_, cursor);
   return {std::move(chunk), tables_.log_end()};
 }

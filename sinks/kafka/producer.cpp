@@ -127,7 +127,8 @@ void Producer::write(const Batch& batch, Wait& wait) {
       write_to_every_partition(message, wait);
     } else {
       const Topics::Topic& topic = topics_.at(message.topic);
-      enqueue(topic, message, {.partition = topics_.partition_for(topic, message), .share = turn.share}, wait);
+      const int32_t partition = turn.partition ? *turn.partition : topics_.partition_for(topic, message);
+      enqueue(topic, message, {.partition = partition, .share = turn.share}, wait);
     }
   }
 }

@@ -50,7 +50,7 @@ class Producer {
   struct Turn {
     size_t index = 0;
     double share = 1;
-    int32_t partition = 0;
+    std::optional<int32_t> partition;  // if the order of the turns has needed it
   };
 
   // How a message is written.
