@@ -8,12 +8,15 @@ namespace {
 
 constexpr int kSmallTables = 30;
 
-double seconds_to_scan(const MySql& server, const Shop& shop) {
+double seconds_to_scan(const MySql& server, const Shop& shop, size_t rows) {
   Connector connector(
       {.source = server.url(), .rules = fmt::format("[[changes]]\ntables = ['{}.*']\n", shop.database())});
   const Clock::time_point start = Clock::now();
   connector.catch_up();
-  return seconds_since(start);
+  const double seconds = seconds_since(start);
+  const size_t sent = occurrences(read_file(connector.file()), "\n");
+  if (sent != rows) throw std::runtime_error(fmt::format("a snapshot of {} rows sent {}", rows, sent));
+  return seconds;
 }
 
 }  // namespace
@@ -34,12 +37,13 @@ void measure_replica(Bench& bench) {
   load.wait_for_more(200);
 
   std::string table = kVerdictHead;
-  for (const auto& [title, shop] : {std::pair("200,000 rows", &large), {"30 tables of 100 rows", &small}}) {
+  for (const auto& [title, shop, rows] :
+       {std::tuple("200,000 rows", &large, 200'000), {"30 tables of 100 rows", &small, kSmallTables * 100}}) {
     Spread direct;
     Spread behind;
     for (int i = 0; i < bench.repeats; ++i) {
-      direct.add(seconds_to_scan(primary, *shop));
-      behind.add(seconds_to_scan(replica, *shop));
+      direct.add(seconds_to_scan(primary, *shop, rows));
+      behind.add(seconds_to_scan(replica, *shop, rows));
     }
     table += verdict(title, fmt::format("twice the primary's {} s, plus 10 s", direct.text()), behind.text() + " s",
                      behind.median() <= 2 * direct.median() + 10);
