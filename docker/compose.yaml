@@ -59,7 +59,7 @@ services:
       source: {condition: service_healthy}
 
   kafka:
-    image: apache/kafka:4.3.1
+    image: apache/kafka:4.2.2 # from 4.3, a lone broker's restart can lose a transaction's markers (KAFKA-20734)
     ports: ["127.0.0.1:9092:9092"]
     environment:
       KAFKA_NODE_ID: "1"

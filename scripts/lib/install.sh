@@ -176,9 +176,10 @@ need_cloudevents() {
 
 # Sets $kafka_jars to their folder.
 need_kafka() {
-  kafka_jars=$cache/kafka-$kafka_version
+  local version=${AFTERCOMMIT_KAFKA:-$kafka_version}
+  kafka_jars=$cache/kafka-$version
   need_command java openjdk-17-jre-headless
-  cached "$kafka_jars" maven_jars "$root/scripts/lib/kafka.pom.xml" "$kafka_version"
+  cached "$kafka_jars" maven_jars "$root/scripts/lib/kafka.pom.xml" "$version"
 }
 
 # unpack_packages PACKAGE... DIR: their files, without running their scripts.

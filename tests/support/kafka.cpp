@@ -110,7 +110,8 @@ Strings secure_listener(const KafkaOptions& options, const std::string& listener
 }  // namespace
 
 Kafka::Kafka(const KafkaOptions& options)
-    : port_(free_port()), secure_port_(free_port()), long_lived_(options.long_lived) {
+    : port_(free_port()), secure_port_(free_port()), environment_(options.long_lived ? Strings() : kFrugalJava) {
+  if (!options.version.empty()) environment_.push_back("AFTERCOMMIT_KAFKA=" + options.version);
   const uint16_t controller = free_port();
   command_ = {project_file("scripts/server"), "kafka", dir_.path(), std::to_string(port_), std::to_string(controller),
               // A killed broker may come back only once its old session has run out.
@@ -130,7 +131,7 @@ Kafka::Kafka(const KafkaOptions& options)
 }
 
 void Kafka::start() {
-  process_.emplace(command_, ProcessOptions{.environment = long_lived_ ? Strings() : kFrugalJava});
+  process_.emplace(command_, ProcessOptions{.environment = environment_});
   // The first start on a machine may download the broker.
   process_->wait_until("Kafka to start", [&] { return listening(port_); }, 10min);
   wait_for_partitions(connect(*this, RD_KAFKA_PRODUCER).get(), "");

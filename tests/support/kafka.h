@@ -26,6 +26,8 @@ struct KafkaOptions {
   uint16_t advertised_port = 0;
   // Runs it without kFrugalJava.
   bool long_lived = false;
+  // Another than the usual one. `scripts/server install` should name it too.
+  std::string version;
 };
 
 enum class Isolation { read_committed, read_uncommitted };
@@ -76,7 +78,7 @@ class Kafka {
   uint16_t port_;
   uint16_t secure_port_ = 0;
   Strings command_;
-  bool long_lived_ = false;
+  Strings environment_;
   std::optional<Process> process_;
 };
 

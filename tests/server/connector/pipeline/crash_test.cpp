@@ -83,7 +83,8 @@ TEST_P(Crashes, ALargeTransactionFinishesDespiteKillsPartWay) {
 
 TEST_P(Crashes, NothingIsLostOrRepeatedWhenMySqlAndKafkaRestart) {
   MySql mysql(flags());
-  Kafka kafka;
+  // From 4.3, the restart of a lone broker can lose a transaction's markers (KAFKA-20734).
+  Kafka kafka({.version = "4.2.2"});
   Shop shop(mysql);
   Connector to_file(orders_to_file(shop));
   Connector to_kafka(orders_to_kafka(shop, kafka));
