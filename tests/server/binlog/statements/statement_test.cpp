@@ -6,11 +6,17 @@ namespace {
 
 using namespace support;
 
+// Not a shared one, where a logged statement could stop the stream of any test that captures by a regular expression.
+MySql& statement_server() {
+  static MySql server;
+  return server;
+}
+
 // A shop whose session logs statements. Only `orders` is captured.
 class StatementShop : public Shop {
  public:
   // With `logged` false, only the server knows of what `setup` makes, as if its log had been purged.
-  StatementShop(std::initializer_list<std::string_view> setup, bool logged) : Shop(shared_mysql()) {
+  StatementShop(std::initializer_list<std::string_view> setup, bool logged) : Shop(statement_server()) {
     sql({logged ? "DO 0" : "SET sql_log_bin = 0", "CREATE TABLE audit (n BIGINT)", "CREATE TABLE notes (m BIGINT)"});
     sql(setup);
     sql("SET sql_log_bin = 1");
@@ -29,14 +35,14 @@ class StatementShop : public Shop {
   }
 
   void expect_passes(std::initializer_list<std::string_view> statements,
-                     const std::string& url = shared_mysql().url()) {
+                     const std::string& url = statement_server().url()) {
     SCOPED_TRACE(*statements.begin());
     const Outcome outcome = tail(statements, url);
     expect_rows(outcome, {plain_order(first_), plain_order(first_ + 1)});
   }
 
   void expect_stops(std::initializer_list<std::string_view> statements, const Strings& words,
-                    const std::string& url = shared_mysql().url()) {
+                    const std::string& url = statement_server().url()) {
     SCOPED_TRACE(*statements.begin());
     const Outcome outcome = tail(statements, url);
     expect_fault(outcome, words + Strings{"binlog_format"});

@@ -90,7 +90,8 @@ TEST_P(Transactions, AFaultInABranchCountsOnlyIfItCommits) {
 }
 
 TEST(Transaction, OfAMixedSessionWithATemporaryTableKeepsOnlyWhatItCommits) {
-  Shop shop(shared_mysql());
+  MySql server;
+  Shop shop(server);
   Connector connector(orders_to_file(shop));
   connector.catch_up();
   // UUID() makes such a session log rows.
