@@ -156,10 +156,11 @@ void Emitter::put(Entry entry, const binlog::StreamItem* passed) {
   attempt_.queue.put(attempt_.stop, std::move(entry), output_, passed);
 }
 
-void Emitter::put_selection(std::vector<ScanUpdate> scan_updates) {
+void Emitter::put_selection(std::vector<ScanUpdate> scan_updates, TableUpdate table_update) {
   Entry entry{.kind = Entry::Kind::selection, .commit = selected_};
   entry.extras = std::make_unique<Entry::Extras>();
   entry.extras->scan_updates = std::move(scan_updates);
+  entry.extras->table_update = std::move(table_update);
   put(std::move(entry));
 }
 

@@ -50,7 +50,7 @@ class Emitter {
 
   // These put all the output so far.
   void put(Entry entry, const binlog::StreamItem* passed = nullptr);
-  void put_selection(std::vector<ScanUpdate> scan_updates = {});
+  void put_selection(std::vector<ScanUpdate> scan_updates = {}, TableUpdate table_update = {});
 
  private:
   void add_upcoming_parents(CompiledRule& rule, const CompiledInclude& include);

@@ -28,7 +28,7 @@ bool may_grant(std::string_view ddl) {
 }  // namespace
 
 Snapshot::Snapshot(const Attempt& attempt, ScanPlan plan, const binlog::Position& start, PartialCounts skipped,
-                   const TableWatch& watch, FinishLine& finish)
+                   TableWatch& watch, FinishLine& finish)
     : attempt_(attempt),
       turn_(attempt.scheduler),
       is_enabled_(has_snapshots(attempt.config) || plan.awaits_any()),
@@ -185,7 +185,10 @@ void Snapshot::look_for_tables() {
   std::vector<ScanUpdate> updates;
   plan_.notice(tables, position_, updates);
   take_up(updates, position_);
-  if (!updates.empty()) emitter_.put_selection(std::move(updates));
+  if (updates.empty()) return;
+  TableUpdate table_update;
+  for (const ScanUpdate& update : updates) watch_.notice_scan(update.table, table_update);
+  emitter_.put_selection(std::move(updates), std::move(table_update));
 }
 
 // Returns, with the task done or not, whenever the plan has to be asked again.

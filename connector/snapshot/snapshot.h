@@ -34,7 +34,7 @@ class Snapshot {
  public:
   // `start` is where the stream starts, and `skipped` is the checkpoint's.
   Snapshot(const Attempt& attempt, ScanPlan plan, const binlog::Position& start, PartialCounts skipped,
-           const TableWatch& watch, FinishLine& finish);
+           TableWatch& watch, FinishLine& finish);
 
   // Whether a rule has a snapshot, or a backfill runs, so that `run` is needed.
   bool is_enabled() const { return is_enabled_; }
@@ -76,7 +76,7 @@ class Snapshot {
   base::FairLock turn_;
   const bool is_enabled_;
   const PartialCounts skipped_;
-  const TableWatch& watch_;
+  TableWatch& watch_;
   FinishLine& finish_;
   std::mutex mutex_;
   std::unique_ptr<base::Condition> woken_;

@@ -41,6 +41,8 @@ class TableWatch {
 
   // Takes each transaction once, before any of its messages is made. Most have no news, and give null.
   std::unique_ptr<TableNews> follow(const binlog::Transaction& transaction, bool is_skipped);
+  // Takes a table that a grant has shown to the snapshot. Consumers get its rows, though the log may have none.
+  void notice_scan(const binlog::TableName& table, TableUpdate& update) { copies_.notice(table, update); }
   // Whether `follow` has seen rows of the definition since the last DDL, so that more of them are no news.
   bool has_noticed(const binlog::TableDef& table) const { return noticed_.contains(&table); }
 

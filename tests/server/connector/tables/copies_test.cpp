@@ -124,6 +124,22 @@ TEST_P(Copies, ATableThatIsGrantedLaterIsScanned) {
   EXPECT_THAT(changes_in(connector.wait_for(3)), ElementsAre("orders r 1", "b r 2", "c r 3"));
 }
 
+TEST_P(Copies, ATableThatOnlyALateScanHasSentIsClearedByItsDrop) {
+  for (const bool restarts : {false, true}) {
+    Shop shop(shared());
+    shop.place(1);
+    Account account(shared());
+    Connector connector({.source = account.url(), .rules = copy_of(shop)});
+    connector.start_scanned();
+    account.grant(shop.orders());
+    connector.wait_for(1);
+    if (restarts) connector.stop();
+    shop.sql("DROP TABLE orders");
+    if (restarts) connector.start();
+    EXPECT_THAT(changes_in(connector.wait_for(2)), ElementsAre("orders r 1", "orders t"));
+  }
+}
+
 TEST_P(Copies, TablesDoNotShareATopicByAccident) {
   Shop shop(shared());
   shop.sql({"CREATE TABLE 订单 (id INT PRIMARY KEY)", "INSERT INTO 订单 VALUES (1)"});
